@@ -1,0 +1,57 @@
+# Each library comes from the first of: the folder that scripts/bundle-dependencies fills for
+# offline machines, an installed package, a pinned download. Each is the target deps::NAME.
+include(FetchContent)
+
+set(TERCET_BUNDLE "" CACHE PATH "Folder made by scripts/bundle-dependencies")
+find_package(Threads REQUIRED)
+
+function(tercet_header_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;HEADER;GIT;TAG;INCLUDE;HEADER_ONLY" "")
+  add_library(deps::${name} INTERFACE IMPORTED GLOBAL)
+  if(TERCET_BUNDLE)
+    set(headers ${TERCET_BUNDLE}/include)
+  elseif(arg_TARGET)
+    find_package(${name} QUIET)
+    if(TARGET ${arg_TARGET})
+      target_link_libraries(deps::${name} INTERFACE ${arg_TARGET})
+      return()
+    endif()
+  else()
+    find_path(${name}_INCLUDE_DIR ${arg_HEADER})
+    set(headers ${${name}_INCLUDE_DIR})
+  endif()
+  if(NOT headers)
+    # A SOURCE_SUBDIR that does not exist keeps the library's own build out of ours.
+    FetchContent_Declare(${name} GIT_REPOSITORY ${arg_GIT} GIT_TAG ${arg_TAG} GIT_SHALLOW ON
+                         SOURCE_SUBDIR headers-only)
+    FetchContent_MakeAvailable(${name})
+    FetchContent_GetProperties(${name} SOURCE_DIR source)
+    set(headers ${source}/${arg_INCLUDE})
+  endif()
+  target_include_directories(deps::${name} INTERFACE ${headers})
+  target_compile_definitions(deps::${name} INTERFACE ${arg_HEADER_ONLY})
+endfunction()
+
+tercet_header_library(Eigen3 TARGET Eigen3::Eigen INCLUDE .
+  GIT https://gitlab.com/libeigen/eigen.git TAG 3.4.0)
+tercet_header_library(xsimd TARGET xsimd INCLUDE include
+  GIT https://github.com/xtensor-stack/xsimd.git TAG 8.1.0)
+tercet_header_library(CLI11 TARGET CLI11::CLI11 INCLUDE include
+  GIT https://github.com/CLIUtils/CLI11.git TAG v2.1.2)
+tercet_header_library(fmt TARGET fmt::fmt INCLUDE include HEADER_ONLY FMT_HEADER_ONLY
+  GIT https://github.com/fmtlib/fmt.git TAG 9.1.0)
+tercet_header_library(nlohmann_json TARGET nlohmann_json::nlohmann_json INCLUDE include
+  GIT https://github.com/nlohmann/json.git TAG v3.11.2)
+tercet_header_library(Random123 HEADER Random123/philox.h INCLUDE include
+  GIT https://github.com/DEShawResearch/random123.git TAG v1.14.0)
+
+if(TERCET_TESTS)
+  set(INSTALL_GTEST OFF)
+  if(TERCET_BUNDLE)
+    add_subdirectory(${TERCET_BUNDLE}/googletest googletest EXCLUDE_FROM_ALL SYSTEM)
+  else()
+    FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest.git
+                         GIT_TAG release-1.12.1 GIT_SHALLOW ON FIND_PACKAGE_ARGS)
+    FetchContent_MakeAvailable(GTest)
+  endif()
+endif()

@@ -1,0 +1,22 @@
+// What a model needs from a table.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tercet {
+
+enum class ValueRange { finite, positive };
+
+struct Role {
+  std::string name;
+  std::vector<std::string> aliases;  // Other header names that mean this role, in lower case.
+  ValueRange range = ValueRange::finite;
+  bool required = true;  // An optional role is read only when the user assigns it a column.
+};
+
+// Values by role name, all of one length.
+using Columns = std::map<std::string, std::vector<double>>;
+
+}  // namespace tercet
