@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include "host/diagnostics/half_chains.hpp"
+#include "host/diagnostics/mixing.hpp"
+#include "host/diagnostics/modes.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr double clip_sds = 8;
+constexpr int most_clips = 10;
+
+// The points of one mode that have weight.
+struct Members {
+  std::vector<std::size_t> rows;
+  std::vector<double> shares;  // Of the weight of all modes.
+  double share = 0;
+  double squared_shares = 0;
+};
+
+struct Spread {
+  double center = 0;
+  double sd = 0;
+  double reach = 0;  // The distance to the farthest value counted.
+};
+
+std::vector<Members> group_by_label(const PointCloud& points, std::span<const int> labels) {
+  double total = 0;
+  for (std::size_t row = 0; row < labels.size(); ++row) total += points.weight(row);
+  std::vector<Members> groups;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    if (labels[row] < 0) throw std::invalid_argument("mode labels start at zero");
+    const double share = points.weight(row) / total;
+    if (!(share > 0)) continue;
+    const auto label = static_cast<std::size_t>(labels[row]);
+    if (label >= groups.size()) groups.resize(label + 1);
+    Members& members = groups[label];
+    members.rows.push_back(row);
+    members.shares.push_back(share);
+    members.share += share;
+    members.squared_shares += share * share;
+  }
+  return groups;
+}
+
+// Of the values within `limit` of `origin`. Sums are taken about the origin to keep precision.
+Spread spread_within(std::span<const double> values, std::span<const double> shares, double origin,
+                     double limit) {
+  const auto counts = [&](double value) { return std::abs(value - origin) <= limit; };
+  double mass = 0;
+  double moment = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!counts(values[i])) continue;
+    mass += shares[i];
+    moment += shares[i] * (values[i] - origin);
+  }
+  Spread spread{.center = origin + moment / mass};
+  double squares = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!counts(values[i])) continue;
+    const double distance = std::abs(values[i] - spread.center);
+    squares += shares[i] * distance * distance;
+    spread.reach = std::max(spread.reach, distance);
+  }
+  spread.sd = std::sqrt(squares / mass);
+  return spread;
+}
+
+// Clipping removes strays from far modes too small to have parts of their own.
+Spread spread_of(std::span<const double> column, const Members& members, bool clip) {
+  std::vector<double> values(members.rows.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = column[members.rows[i]];
+  Spread spread =
+      spread_within(values, members.shares, values[0], std::numeric_limits<double>::infinity());
+  for (int pass = 0; clip && pass < most_clips && spread.reach > clip_sds * spread.sd; ++pass) {
+    const Spread clipped =
+        spread_within(values, members.shares, spread.center, clip_sds * spread.sd);
+    if (!(clipped.sd > 0)) break;  // One heavy point is all that is left.
+    spread = clipped;
+  }
+  return spread;
+}
+
+// The delta method: the root of sum w^2 (indicator - weight)^2.
+double independent_error(const Members& members, double weight, double all_squared_shares) {
+  const double outside = std::max(0.0, all_squared_shares - members.squared_shares);
+  return std::sqrt((1 - weight) * (1 - weight) * members.squared_shares +
+                   weight * weight * outside);
+}
+
+template <class Differ>
+std::size_t count_steps(std::span<const int> labels, int chains, Differ differ) {
+  const std::size_t length = diagnostics::chain_length(labels.size(), chains);
+  std::size_t steps = 0;
+  for (std::size_t start = 0; start < labels.size(); start += length) {
+    for (std::size_t i = start + 1; i < start + length; ++i) {
+      steps += differ(labels[i - 1], labels[i]) ? 1 : 0;
+    }
+  }
+  return steps;
+}
+
+// Chains that never cross only show where they started, however many there are. So the effective
+// size is at most that of the independent draws that would cross as often, 2 p (1 - p) a draw.
+double chain_error(std::span<const int> labels, int chains, int label, double weight) {
+  const double variance = weight * (1 - weight);
+  if (variance <= 0) return 0;
+  const std::size_t crossings =
+      count_steps(labels, chains, [&](int a, int b) { return (a == label) != (b == label); });
+  double size = static_cast<double>(crossings) / (2 * variance);
+  const std::size_t length = labels.size() / chains;
+  if (crossings > 0 && length >= diagnostics::shortest_chain) {
+    diagnostics::HalfChains halves(chains, length);
+    halves.assign([&](std::size_t i) { return labels[i] == label ? 1.0 : 0.0; });
+    size = std::min(size, diagnostics::effective_size(halves));
+  }
+  return std::sqrt(variance / std::max(size, 1.0));
+}
+
+}  // namespace
+
+std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int> labels,
+                                  int chains) {
+  if (labels.size() != points.size()) throw std::invalid_argument("each point needs one label");
+  const std::vector<Members> groups = group_by_label(points, labels);
+  double all_shares = 0;
+  double all_squared_shares = 0;
+  int occupied = 0;
+  for (const Members& members : groups) {
+    all_shares += members.share;
+    all_squared_shares += members.squared_shares;
+    if (!members.rows.empty()) ++occupied;
+  }
+
+  std::vector<Mode> modes;
+  for (std::size_t label = 0; label < groups.size(); ++label) {
+    const Members& members = groups[label];
+    if (members.rows.empty()) continue;
+    Mode& mode = modes.emplace_back();
+    mode.weight = members.share / all_shares;
+    mode.weight_err = chains > 0 ? chain_error(labels, chains, static_cast<int>(label), mode.weight)
+                                 : independent_error(members, mode.weight, all_squared_shares);
+    for (const std::span<const double> column : points.parameters) {
+      const Spread spread = spread_of(column, members, occupied > 1);
+      mode.center.push_back(spread.center);
+      mode.sd.push_back(spread.sd);
+    }
+  }
+  std::stable_sort(modes.begin(), modes.end(),
+                   [](const Mode& a, const Mode& b) { return a.weight > b.weight; });
+  return modes;
+}
+
+std::size_t count_crossings(std::span<const int> labels, int chains) {
+  return chains > 0 ? count_steps(labels, chains, [](int a, int b) { return a != b; }) : 0;
+}
+
+}  // namespace tercet
