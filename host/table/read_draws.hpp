@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tercet {
@@ -15,5 +16,8 @@ struct DrawTable {
 
 // Throws InputError.
 DrawTable read_draws(const std::filesystem::path& file);
+
+// The same for text in memory, which messages call `source`.
+DrawTable parse_draws(std::string_view text, std::string_view source);
 
 }  // namespace tercet

@@ -1,0 +1,39 @@
+// Small operations on the text of one cell.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tercet::table {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr bool is_one_of(char c, std::string_view set) { return set.find(c) != set.npos; }
+
+// Without outer spaces, tabs and no-break spaces.
+std::string_view trim(std::string_view text);
+
+std::string lower_case(std::string_view text);
+
+// The trimmed parts between separators.
+std::vector<std::string_view> split_list(std::string_view text, std::string_view separator);
+
+// A name without case or word separators: "Mag Err" and "mag_err" give "magerr".
+std::string name_key(std::string_view name);
+
+// The name_key of a header cell, less any unit in brackets.
+std::string header_key(std::string_view name);
+
+// Such as #N/A, which would otherwise start a comment.
+bool starts_with_spreadsheet_error(std::string_view text);
+
+// Empty, or a usual way to write "no value".
+bool is_missing(std::string_view cell);
+
+bool is_printable_utf8(std::string_view text);
+
+// For messages: in quotes, shortened, with '?' for anything that a terminal should not get.
+std::string quote(std::string_view text);
+
+}  // namespace tercet::table

@@ -1,0 +1,12 @@
+// Sizes far above real use, past which a wrong file would exhaust memory.
+#pragma once
+
+#include <cstddef>
+
+namespace tercet::table {
+
+inline constexpr std::size_t max_file_bytes = std::size_t{2} << 30;
+inline constexpr std::size_t max_lines = 100'000'000;
+inline constexpr std::size_t max_columns = 100'000;
+
+}  // namespace tercet::table

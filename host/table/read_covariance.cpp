@@ -1,0 +1,126 @@
+#include "host/table/read_covariance.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/table/cell_text.hpp"
+#include "host/table/dialect.hpp"
+#include "host/table/numbers.hpp"
+#include "host/table/refuse.hpp"
+#include "host/table/text_file.hpp"
+
+namespace tercet {
+namespace {
+
+using table::refuse;
+
+// As a share of sqrt(C_ii C_jj): one unit in the last place of four printed digits.
+constexpr double max_asymmetry = 1e-3;
+
+// Every number in the file. Skipping titles and empty cells is safe, as the count is checked.
+std::vector<double> read_values(std::string_view text, std::string_view source, std::size_t n) {
+  const auto lines = table::split_lines(text, source);
+  char delimiter = table::detect_dialect(lines, source).delimiter;
+  // With one value to a line, a comma can only be a decimal mark.
+  if (delimiter == '\t' || (delimiter == ',' && n > 2 && lines.size() >= n * n)) {
+    delimiter = table::whitespace;
+  }
+  std::vector<double> values;
+  table::DecimalMarks marks;
+  table::Cells cells;
+  for (const table::Line& line : lines) {
+    if (line.is_comment) continue;
+    table::split_cells(line.text, delimiter, cells, table::max_lines);
+    if (values.empty() && table::count_numbers(cells) < (table::filled_size(cells) + 1) / 2)
+      continue;
+    for (const std::string_view cell : cells) {
+      if (cell.empty()) continue;
+      const auto value = table::parse_number(cell);
+      if (!value || !std::isfinite(*value)) {
+        refuse(
+            "{}, line {}: {} is not a finite number. Give the matrix as plain numbers, without "
+            "labels.",
+            source, line.number, table::quote(cell));
+      }
+      marks.note(cell, line.number);
+      values.push_back(*value);
+    }
+  }
+  marks.require_unambiguous(source, delimiter);
+  return values;
+}
+
+// The N x N values, without the N that may precede them.
+std::span<const double> square_part(std::span<const double> values, std::string_view source,
+                                    std::size_t n) {
+  const auto count = static_cast<double>(values.size());
+  const double side = std::floor(std::sqrt(count));
+  const bool is_square = count == side * side;
+  if (!is_square && (count != side * side + 1 || values[0] != side)) {
+    refuse(
+        "{} holds {} numbers, but {} rows of data need {} x {} = {}, with or without a leading {}. "
+        "Give the whole matrix, without labels.",
+        source, values.size(), n, n, n, n * n, n);
+  }
+  if (side != static_cast<double>(n)) {
+    refuse(
+        "{} is a {} x {} matrix, but the data have {} rows. Give the matrix of the whole data "
+        "file, before any selection of rows.",
+        source, side, side, n);
+  }
+  // Otherwise a file that has lost one value would be read shifted by one place.
+  if (is_square && n > 1 && values[0] == side && values[1] != values[n] &&
+      std::abs(values[1] - values[n]) > max_asymmetry * std::abs(values[1])) {
+    refuse("{} starts with its size, {}, but only {} of {} values follow. Give the whole matrix.",
+           source, n, n * n - 1, n * n);
+  }
+  return values.last(n * n);
+}
+
+void require_symmetric(std::span<const double> matrix, std::string_view source, std::size_t n) {
+  std::vector<double> sd(n);
+  for (std::size_t i = 0; i < n; ++i) {
+    if (matrix[i * n + i] < 0) {
+      refuse("{}: the variance in row {} is {}. A covariance has no negative diagonal.", source,
+             i + 1, matrix[i * n + i]);
+    }
+    sd[i] = std::sqrt(matrix[i * n + i]);
+    for (std::size_t j = 0; j < i; ++j) {
+      const double lower = matrix[i * n + j];
+      const double upper = matrix[j * n + i];
+      if (std::abs(lower - upper) <= max_asymmetry * std::max(sd[i] * sd[j], std::abs(lower))) {
+        continue;
+      }
+      refuse(
+          "{} is not symmetric: row {}, column {} is {} but row {}, column {} is {}. Give the "
+          "whole covariance, not a triangle or a factor.",
+          source, j + 1, i + 1, upper, i + 1, j + 1, lower);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<double> read_covariance(const std::filesystem::path& file, std::size_t total_rows,
+                                    std::span<const std::size_t> kept_rows) {
+  return parse_covariance(table::read_text_file(file), file.string(), total_rows, kept_rows);
+}
+
+std::vector<double> parse_covariance(std::string_view text, std::string_view source,
+                                     std::size_t total_rows,
+                                     std::span<const std::size_t> kept_rows) {
+  const auto values = read_values(text, source, total_rows);
+  const auto matrix = square_part(values, source, total_rows);
+  require_symmetric(matrix, source, total_rows);
+  std::vector<double> kept;
+  kept.reserve(kept_rows.size() * kept_rows.size());
+  for (const std::size_t i : kept_rows) {
+    for (const std::size_t j : kept_rows) {
+      kept.push_back(std::midpoint(matrix[i * total_rows + j], matrix[j * total_rows + i]));
+    }
+  }
+  return kept;
+}
+
+}  // namespace tercet
