@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "host/table/cell_text.hpp"
 #include "host/table/numbers.hpp"
@@ -25,6 +26,8 @@ std::size_t count_expected(const Cells& cells, const ExpectedNames& expected) {
   return found.size();
 }
 
+bool is_fraction(std::string_view cell) { return parse_number(cell) && joins_numbers(cell, ".,"); }
+
 // Neither a number, a mistyped number nor a missing value.
 bool is_word(std::string_view cell) {
   if (is_missing(cell) || parse_number(cell) || joins_numbers(cell, ".,;|\t ")) return false;
@@ -46,10 +49,7 @@ bool is_label_row(const Cells& cells, const Cells& data) {
 // Whether a line above a table without a header is prose rather than a damaged row.
 bool is_title(std::string_view line, const Dialect& dialect, const Cells& data) {
   const Cells cells = cells_of(line, dialect.delimiter);
-  const bool rows_start_with_text = !parse_number(data[0]);
-  if (rows_start_with_text && dialect.delimiter != whitespace && cells.size() >= data.size()) {
-    return false;
-  }
+
   if (dialect.delimiter != whitespace && cells.size() >= data.size() && count_numbers(cells) > 0) {
     return false;
   }
@@ -57,18 +57,20 @@ bool is_title(std::string_view line, const Dialect& dialect, const Cells& data) 
   for (const std::string_view cell : cells) {
     if (cell.empty()) continue;
     for (const std::string_view token : cells_of(cell, whitespace)) {
-      if (parse_number(token) && joins_numbers(token, ".,")) return false;
+      if (is_fraction(token)) return false;
       words_over_values += is_word(token) ? 1 : -1;
     }
   }
-  return words_over_values > 0;
+  // Where rows start with a name, one word may be a row that has lost its values.
+  return words_over_values > (parse_number(data[0]) ? 0 : 1);
 }
 
 // Splits a line of names, keeping "mu (mag)" and an unquoted "Sigma[1,2]" whole.
 Cells split_names(const Line& line, char delimiter) {
   Cells names;
   int open_brackets = 0;
-  for (const std::string_view cell : cells_of(line.text, delimiter)) {
+  for (std::string_view cell : cells_of(line.text, delimiter)) {
+    if (delimiter == whitespace && cell.ends_with(',')) cell.remove_suffix(1);
     const bool is_unit =
         delimiter == whitespace && (cell.starts_with('(') || cell.starts_with('['));
     if (!names.empty() && (open_brackets > 0 || is_unit)) {
@@ -92,10 +94,13 @@ Cells split_names(const Line& line, char delimiter) {
 }
 
 // The line as one name for each column, if it can be read so.
-std::optional<Cells> as_names(const Line& line, const Dialect& dialect, bool rows_start_quoted) {
+std::optional<Cells> as_names(const Line& line, const Dialect& dialect, const Line& row,
+                              const ExpectedNames& expected) {
   const auto fit = [&](char delimiter) -> std::optional<Cells> {
     Cells names = split_names(line, delimiter);
     if (names.size() < dialect.filled || filled_size(names) > dialect.cells) return std::nullopt;
+    // Spreadsheets pad a title with empty cells.
+    if (filled_size(names) == 1 && names.size() > 1) return std::nullopt;
     names.resize(std::max(dialect.filled, filled_size(names)));
     return names;
   };
@@ -107,13 +112,17 @@ std::optional<Cells> as_names(const Line& line, const Dialect& dialect, bool row
   }
   Cells names = split_names(
       line, dialect.delimiter == '\t' && line.is_comment ? whitespace : dialect.delimiter);
-  // The published Pantheon tables name one column more than they have.
+  // The published Pantheon tables name one column more than they have, at the end. If a name
+  // such as "id" stands over a fraction, the surplus may be at the start instead.
   if (line.is_comment && names.size() == dialect.cells + 1 && !names[0].empty()) {
+    const std::string_view first = cells_of(row.text, dialect.delimiter)[0];
+    if (is_fraction(first) && !expected.contains(header_key(names[0]))) return std::nullopt;
     names.pop_back();
     return names;
   }
   // R's write.table gives no name to its quoted row labels.
-  if (rows_start_quoted && line.text.starts_with('"') && names.size() + 1 == dialect.cells) {
+  if (row.text.starts_with('"') && line.text.starts_with('"') &&
+      names.size() + 1 == dialect.cells) {
     names.insert(names.begin(), "");
     return names;
   }
@@ -155,7 +164,7 @@ Header find_header(std::span<const Line> lines, const Dialect& dialect,
   std::optional<std::size_t> misfit;
   for (std::size_t i = 0; i < sound; ++i) {
     const Line& line = lines[i];
-    const auto names = as_names(line, dialect, lines[sound].text.starts_with('"'));
+    const auto names = as_names(line, dialect, lines[sound], expected);
     if (!names) {
       const Cells cells = split_names(line, dialect.delimiter);
       if (!line.is_comment && count_expected(cells, expected) >= 2) misfit = i;

@@ -46,7 +46,7 @@ std::size_t row_length(std::string_view text) {
 bool is_blank_or_rule(std::string_view line) {
   const auto only = [&](std::string_view set) { return line.find_first_not_of(set) == npos; };
   if (line.empty() || is_digit(line.back())) return line.empty();
-  return trim(line).empty() || only(",;|\t \"") ||
+  return trim(line).empty() || line.starts_with("```") || only(",;|\t \"") ||
          (only(",;|\t -=+:") && (line.find("---") != npos || line.find("===") != npos));
 }
 

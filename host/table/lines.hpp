@@ -20,7 +20,8 @@ using Cells = std::vector<std::string_view>;
 // As a delimiter: any run of spaces and tabs.
 inline constexpr char whitespace = ' ';
 
-// Leaves out blank lines and rules such as "-----". Throws InputError if nothing else is there.
+// Leaves out blank lines, rules such as "-----" and code fences. Throws InputError if no line is
+// left.
 std::vector<Line> split_lines(std::string_view text, std::string_view source);
 
 // Fills `cells`, trimmed and without their outer quotes. Stops once there are more than `limit`.

@@ -32,15 +32,16 @@ std::vector<double> read_values(std::string_view text, std::string_view source, 
   for (const table::Line& line : lines) {
     if (line.is_comment) continue;
     table::split_cells(line.text, delimiter, cells, table::max_lines);
-    if (values.empty() && table::count_numbers(cells) < (table::filled_size(cells) + 1) / 2)
+    if (values.empty() && table::count_numbers(cells) < (table::filled_size(cells) + 1) / 2) {
       continue;
+    }
     for (const std::string_view cell : cells) {
       if (cell.empty()) continue;
       const auto value = table::parse_number(cell);
       if (!value || !std::isfinite(*value)) {
         refuse(
-            "{}, line {}: {} is not a finite number. Give the matrix as plain numbers, without "
-            "labels.",
+            "{}, line {}: {} is not a finite number. Write each entry like -1234.5 or 1.2e3, "
+            "without labels or thousands separators.",
             source, line.number, table::quote(cell));
       }
       marks.note(cell, line.number);

@@ -73,6 +73,18 @@ std::vector<std::size_t> padding_columns(const Table& data) {
   return columns;
 }
 
+double parameter_value(Table::Row& row, std::size_t column) {
+  const std::string_view cell = row.text(column);
+  if (row.index() == 0 && !table::is_missing(cell) && !table::parse_number(cell)) {
+    row.refuse_cell(
+        column,
+        fmt::format(
+            "{} is not a number. Correct it, or remove the column if it is not a parameter.",
+            quote(cell)));
+  }
+  return row.require_number(column);
+}
+
 // The rows chain after chain, in draw order.
 std::vector<std::size_t> ordered_rows(const Table& data, Chains& chains) {
   std::vector<std::size_t> rows;
@@ -122,7 +134,7 @@ DrawTable parse_draws(std::string_view text, std::string_view source) {
     chain.label = label;
     chain.draws.emplace_back(row.require_number(draw_column), row.index());
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-      result.values[i].push_back(row.require_number(parameters[i]));
+      result.values[i].push_back(parameter_value(row, parameters[i]));
     }
     for (const std::size_t column : padding) {
       if (row.text(column).empty()) continue;
