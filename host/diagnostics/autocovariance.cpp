@@ -11,23 +11,33 @@
 namespace tercet::diagnostics {
 namespace {
 
-constexpr std::size_t lags_per_block = 8;
-constexpr std::size_t draws_per_tile = 1024;  // Stays in the first-level cache across blocks.
-constexpr std::size_t most_direct_lags = 256;
-static_assert(lags_per_block + Lanes::size <= HalfChains::padding);
+constexpr std::size_t comb_teeth = 8;
+constexpr std::size_t lags_per_block = comb_teeth * Lanes::size;
+constexpr std::size_t draws_per_tile = 1024;  // Stays in the first-level cache across combs.
+constexpr std::size_t most_direct_lags = 512;
+static_assert(Lanes::size <= HalfChains::padding);
 
-using Block = std::array<Lanes, lags_per_block>;
+// Sums for lags a whole batch apart. These share their loads, which would otherwise set the speed.
+using Comb = std::array<Lanes, comb_teeth>;
 
-// Adds early[t] late[t + k] to sums[k], for t below `count` rounded up to whole batches.
-void add_products(const double* early, const double* late, std::size_t count, Block& sums) {
-  Block local = sums;
-  for (std::size_t t = 0; t < count; t += Lanes::size) {
-    const Lanes x = Lanes::load_unaligned(early + t);
-    for (std::size_t k = 0; k < lags_per_block; ++k) {
-      local[k] = xsimd::fma(x, Lanes::load_unaligned(late + t + k), local[k]);
-    }
+// Adds to sums[k] the products row[t + lag] row[t - k * Lanes::size], for t from `start` to `end`
+// rounded up to a whole batch.
+void add_products(const double* row, std::size_t lag, std::size_t start, std::size_t end,
+                  Comb& sums) {
+  Comb local;
+  Comb earlier;
+  for (std::size_t k = 0; k < comb_teeth; ++k) {
+    local[k] = sums[k];
+    earlier[k] =
+        start == 0 ? Lanes(0.0) : Lanes::load_unaligned(row + start - (k + 1) * Lanes::size);
   }
-  sums = local;
+  for (std::size_t t = start; t < end; t += Lanes::size) {
+    const Lanes late = Lanes::load_unaligned(row + t + lag);
+    for (std::size_t k = comb_teeth - 1; k > 0; --k) earlier[k] = earlier[k - 1];
+    earlier[0] = Lanes::load_unaligned(row + t);
+    for (std::size_t k = 0; k < comb_teeth; ++k) local[k] = xsimd::fma(late, earlier[k], local[k]);
+  }
+  for (std::size_t k = 0; k < comb_teeth; ++k) sums[k] = local[k];
 }
 
 // The shortest of 4, 5 and 6 times a power of two that holds `least`; a multiple of four.
@@ -39,15 +49,17 @@ std::size_t fft_length(std::size_t least) {
 
 }  // namespace
 
-Autocovariance::Autocovariance(const HalfChains& halves) : halves_(halves) {
+Autocovariance::Autocovariance(const HalfChains& halves, std::size_t likely_lags)
+    : halves_(halves), likely_lags_(likely_lags) {
   if (halves.sum_of_squares() == 0) products_.resize(halves.length());
 }
 
 double Autocovariance::at(std::size_t lag) {
   while (lag >= products_.size()) {
     // The lags of a short half are cheap to finish, as late ones have few terms.
-    if (products_.size() < most_direct_lags || halves_.length() < 4 * most_direct_lags) {
-      extend_directly(std::max(lags_per_block, products_.size()));
+    if (std::max(products_.size(), likely_lags_) < most_direct_lags ||
+        halves_.length() < 2 * most_direct_lags) {
+      extend_directly();
     } else {
       complete_by_fft();
     }
@@ -55,24 +67,23 @@ double Autocovariance::at(std::size_t lag) {
   return products_[lag] / static_cast<double>(halves_.count() * halves_.length());
 }
 
-void Autocovariance::extend_directly(std::size_t lags) {
+// The next block of lags, as one comb for each shift within a batch.
+void Autocovariance::extend_directly() {
   const std::size_t length = halves_.length();
-  Block zeros;
-  zeros.fill(Lanes(0.0));
-  std::vector<Block> blocks(lags / lags_per_block, zeros);
+  const std::size_t first_lag = products_.size();
+  std::array<Comb, Lanes::size> combs;
+  for (Comb& comb : combs) comb.fill(Lanes(0.0));
   for (std::size_t half = 0; half < halves_.count(); ++half) {
-    for (std::size_t start = 0; start < length; start += draws_per_tile) {
-      const double* tile = halves_.deviations(half) + start;
-      std::size_t lag = products_.size();
-      for (Block& block : blocks) {
-        if (start + lag >= length) break;
-        add_products(tile, tile + lag, std::min(draws_per_tile, length - start - lag), block);
-        lag += lags_per_block;
+    for (std::size_t start = 0; start + first_lag < length; start += draws_per_tile) {
+      for (std::size_t shift = 0; shift < Lanes::size && first_lag + shift < length; ++shift) {
+        const std::size_t lag = first_lag + shift;
+        add_products(halves_.deviations(half), lag, start,
+                     std::min(start + draws_per_tile, length - lag), combs[shift]);
       }
     }
   }
-  for (const Block& block : blocks) {
-    for (const Lanes& sums : block) products_.push_back(sum_lanes(sums));
+  for (std::size_t k = 0; k < lags_per_block; ++k) {
+    products_.push_back(sum_lanes(combs[k % Lanes::size][k / Lanes::size]));
   }
 }
 

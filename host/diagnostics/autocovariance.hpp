@@ -11,16 +11,18 @@ namespace tercet::diagnostics {
 // demand, because chains that mix well need only the first few.
 class Autocovariance {
  public:
-  explicit Autocovariance(const HalfChains& halves);
+  // `likely_lags` guesses how many will be asked for, which only chooses the method.
+  Autocovariance(const HalfChains& halves, std::size_t likely_lags);
 
   // `lag` is below the length of a half.
   double at(std::size_t lag);
 
  private:
-  void extend_directly(std::size_t lags);
+  void extend_directly();
   void complete_by_fft();
 
   const HalfChains& halves_;
+  std::size_t likely_lags_;
   std::vector<double> products_;  // Sums of x[t] x[t + lag].
 };
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "host/diagnostics/half_chains.hpp"
+#include "host/diagnostics/large_vector.hpp"
 #include "host/diagnostics/mixing.hpp"
 #include "host/diagnostics/normal_scores.hpp"
 #include "host/diagnostics/sort.hpp"
@@ -17,6 +18,7 @@ namespace tercet {
 namespace {
 
 using diagnostics::HalfChains;
+using diagnostics::large_vector;
 using diagnostics::Sorted;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -76,7 +78,7 @@ void drop_middle_draws(Sorted& sorted, std::uint32_t length) {
 Sorted fold(const Sorted& sorted) {
   const std::size_t count = sorted.values.size();
   const double median = sorted.values[count / 2 - 1] / 2 + sorted.values[count / 2] / 2;
-  Sorted folded{std::vector<double>(count), std::vector<std::uint32_t>(count)};
+  Sorted folded{large_vector<double>(count), large_vector<std::uint32_t>(count)};
   std::size_t low = 0;
   for (std::size_t left = count; left-- > 0;) {
     const double below = median - sorted.values[low];
@@ -92,7 +94,7 @@ Sorted fold(const Sorted& sorted) {
 
 void add_rank_diagnostics(const Sorted& sorted, std::size_t draws, int chains_per_group,
                           HalfChains& halves, Marginal& marginal) {
-  std::vector<double> scores(draws);
+  auto scores = large_vector<double>(draws);
   const auto rhat_of = [&](const Sorted& ranked) {
     diagnostics::write_normal_scores(ranked, scores);
     halves.assign([&](std::size_t i) { return scores[i]; });

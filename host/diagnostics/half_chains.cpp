@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "host/diagnostics/lanes.hpp"
+#include "host/diagnostics/large_vector.hpp"
 
 namespace tercet::diagnostics {
 
@@ -18,7 +19,7 @@ HalfChains::HalfChains(std::size_t chains, std::size_t draws_per_chain)
     : draws_per_chain_(draws_per_chain),
       length_(draws_per_chain / 2),
       stride_(length_ + padding),
-      deviations_(2 * chains * stride_),
+      deviations_(large_vector<double>(2 * chains * stride_)),
       means_(2 * chains),
       squares_(2 * chains) {}
 

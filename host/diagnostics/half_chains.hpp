@@ -16,7 +16,7 @@ inline constexpr std::size_t shortest_chain = 4;
 class HalfChains {
  public:
   // Zeros after each half, so that vector loops need no remainder.
-  static constexpr std::size_t padding = 16;
+  static constexpr std::size_t padding = 8;
 
   HalfChains(std::size_t chains, std::size_t draws_per_chain);
 

@@ -50,8 +50,11 @@ double effective_size(const HalfChains& halves) {
   const double within = squares / static_cast<double>(halves.count() * (length - 1));
   const double total = squares / draws + sample_variance(halves.means());
   if (total == 0) return draws;
+  if (!std::isfinite(total)) return std::numeric_limits<double>::quiet_NaN();
 
-  Autocovariance covariance(halves);
+  // The share of variance between halves is about tau / length, and a few tau of lags are needed.
+  const double rough_tau = static_cast<double>(length) * (1 - squares / draws / total);
+  Autocovariance covariance(halves, static_cast<std::size_t>(3 * std::max(rough_tau, 0.0)));
   const auto correlation = [&](std::size_t lag) {
     return lag < length ? 1 - (within - covariance.at(lag)) / total : 0;
   };

@@ -6,9 +6,10 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
-#include <memory>
 #include <stdexcept>
 #include <utility>
+
+#include "host/diagnostics/large_vector.hpp"
 
 namespace tercet::diagnostics {
 namespace {
@@ -101,11 +102,11 @@ Sorted sort_values(std::span<const double> values) {
     throw std::length_error("diagnostics take fewer than 2^32 draws of a parameter");
   }
   if (count == 0) return {};
-  const auto buffer = std::make_unique_for_overwrite<Record[]>(2 * count);
-  write_keys(values, buffer.get());
-  const Record* records = radix_sort(buffer.get(), buffer.get() + count, count);
+  auto buffer = large_vector<Record>(2 * count);
+  write_keys(values, buffer.data());
+  const Record* records = radix_sort(buffer.data(), buffer.data() + count, count);
 
-  Sorted sorted{std::vector<double>(count), std::vector<std::uint32_t>(count)};
+  Sorted sorted{large_vector<double>(count), large_vector<std::uint32_t>(count)};
   for (std::size_t i = 0; i < count; ++i) {
     sorted.origins[i] = static_cast<std::uint32_t>(records[i]);
     sorted.values[i] = values[sorted.origins[i]];

@@ -14,8 +14,8 @@
 namespace tercet::diagnostics {
 namespace {
 
-// Above 5.2, the most that the shadow of a thin ring reaches with the windows of Peaks.
-constexpr double required_depth = 8;
+// Above the 9 that the shadow of a thin ring reaches with the windows of Peaks.
+constexpr double required_depth = 10;
 constexpr int narrowest_peak_log2 = 3;
 constexpr int windows_per_span_log2 = 2;
 
@@ -23,7 +23,7 @@ double square(double x) { return x * x; }
 
 // The root of a Poisson count has sd 1/2. Both bounds err toward a shallower valley.
 double count_at_least(std::size_t count) { return square(std::sqrt(count) - 1); }
-double count_at_most(std::size_t count) { return square(std::sqrt(count) + 2); }
+double count_at_most(std::size_t count) { return square(std::sqrt(count) + 1.5); }
 
 // The highest density on each side of any position.
 class Peaks {
@@ -104,8 +104,9 @@ LineSurvey survey_line(std::span<const double> values) {
   Valley deepest{.position = 0, .strength = 1};
   for (std::size_t span = 1; span < count; span *= 4) {
     const double per_count = 1 / (required_depth * count_at_most(span));
-    for (std::size_t first = smallest_side - 1; first + span + smallest_side <= count;
-         first += (span + 1) / 2) {
+    // Both sides must outweigh the floor, or any steep rise at an edge would pass for a peak.
+    const std::size_t side = std::max(smallest_side, 4 * span);
+    for (std::size_t first = side - 1; first + span + side <= count; first += (span + 1) / 2) {
       const std::size_t last = first + span;
       const std::size_t smaller_side = std::min(first + 1, count - last);
       const double width = distinct[last] - distinct[first];
