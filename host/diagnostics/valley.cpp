@@ -14,7 +14,7 @@
 namespace tercet::diagnostics {
 namespace {
 
-// Above the 9 that the shadow of a thin ring reaches with the windows of Peaks.
+// Above the 7 that the shadow of a thin ring reaches with the windows of Peaks.
 constexpr double required_depth = 10;
 constexpr int narrowest_peak_log2 = 3;
 constexpr int windows_per_span_log2 = 2;
@@ -42,12 +42,12 @@ class Peaks {
     }
   }
 
-  // The lower of the peaks up to index `first` and from index `last`. A peak must span a quarter to
-  // a half of the smaller side, which rules out the spike where a curve turns back, and the clump
-  // where a chain lingers.
+  // The lower of the peaks up to index `first` and from index `last`. A peak must span a third to
+  // two thirds of the smaller side, which rules out the spike where a curve turns back, and the
+  // clump where a chain lingers.
   double lower(std::size_t first, std::size_t last, std::size_t smaller_side) const {
     const int span_log2 =
-        std::max(narrowest_peak_log2, static_cast<int>(std::bit_width(smaller_side)) - 2);
+        std::max(narrowest_peak_log2, static_cast<int>(std::bit_width(smaller_side / 3)));
     const int step_log2 = span_log2 - windows_per_span_log2;
     const Scale& scale = scales_[span_log2 - narrowest_peak_log2];
     return std::min(scale.up_to[(first - (std::size_t{1} << span_log2)) >> step_log2],

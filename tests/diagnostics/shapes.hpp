@@ -111,6 +111,17 @@ inline Point diagonal_pair(Random& random, int dimension, double gap) {
   return point;
 }
 
+// Importance sampling from a box fills the valley with light points.
+inline Cloud weighted_unequal_pair(Random& random) {
+  Cloud cloud;
+  for (int i = 0; i < 50000; ++i) {
+    const double x = random.uniform(-4, 4);
+    cloud.add({x, random.normal()}, 3 * std::exp(-std::pow((x + 1) / 0.3, 2) / 2) +
+                                        std::exp(-std::pow((x - 1) / 0.03, 2) / 2));
+  }
+  return cloud;
+}
+
 inline Cloud correlated_grid(Random& /*random*/) {
   Cloud cloud;
   for (int i = -60; i <= 60; ++i) {
@@ -186,6 +197,7 @@ inline std::vector<Shape> multimodal_shapes(int count) {
                     if (r.uniform() < 0.9) return Point{-4 + 0.3 * r.normal(), 0.3 * r.normal()};
                     return Point{4 + 0.03 * r.normal(), 0.03 * r.normal()};
                   }),
+      {"weighted_unequal", 2, weighted_unequal_pair},
       independent("egg_box", 18, count, egg_box),
       independent("eight_sd_apart", 2, count, [](Random& r) { return diagonal_pair(r, 1, 8); }),
       independent("diagonal_10d", 2, count, [](Random& r) { return diagonal_pair(r, 10, 3); }),
