@@ -1,0 +1,297 @@
+// The No-U-Turn sampler as a state machine that takes one gradient per step.
+//
+// Multinomial sampling along the trajectory (Betancourt 2017), with three U-turn checks at each
+// merge: across both halves, and across each half extended by the nearest point of the other.
+// Momenta are whitened by the metric's factor F (inverse metric = F F'), so they are standard
+// normal and every check is a plain dot product.
+#pragma once
+
+#include "kernels/draw_sink.hpp"
+#include "kernels/job.hpp"
+#include "kernels/random.hpp"
+
+namespace tercet {
+
+// One chain's sums over one launch.
+struct NutsTally {
+  double acceptance = 0;  // Of each draw's mean acceptance probability.
+  i64 gradients = 0;
+  i64 divergences = 0;
+  i64 depth_limit_hits = 0;
+};
+
+struct NutsJob : JobShape {
+  static constexpr Space space = Space::unconstrained;
+  static constexpr int deepest = 14;
+  static constexpr double divergent_energy_error = 1000;
+
+  // A chain's state: position, gradient, log density.
+  TERCET_HD static constexpr int state_size(int dim) { return 2 * dim + 1; }
+  TERCET_HD static constexpr int scratch_size(int dim) { return (12 + 3 * deepest) * dim; }
+
+  u64 seed;
+  u32 first_iteration;
+  int iterations;
+  int max_depth;
+  double* states;            // [chain][state_size]
+  const double* step_sizes;  // [chain]
+  const double* factors;     // F: its diagonal, or if dense its rows, lower triangular.
+  int factor_stride;         // From one chain's F to the next; 0 if they share one.
+  bool dense;
+  NutsTally* tallies;
+  DrawSink sink;
+
+  template <class Dim, class Team>
+  class Worker;
+};
+
+template <class Dim, class Team>
+class NutsJob::Worker {
+ public:
+  TERCET_HD Worker(const NutsJob& job, int chain, Dim dim, double* scratch, Team team)
+      : job_(job),
+        scratch_(scratch),
+        factor_(job.factors + i64{chain} * job.factor_stride),
+        step_size_(job.step_sizes[chain]),
+        chain_(chain),
+        dim_(dim),
+        team_(team) {
+    const double* state = stored_state();
+    copy_state(vector(sample), state);
+    sample_log_density_ = state[2 * dim_];
+    if (job_.iterations > 0) begin_trajectory();
+  }
+
+  TERCET_HD const double* propose() {
+    if (iteration_ == job_.iterations) {
+      store();
+      return nullptr;
+    }
+    double* position = edge(side_, edge_position);
+    double* momentum = edge(side_, edge_momentum);
+    const double* force = edge(side_, edge_force);
+    const double step = signed_step();
+    each([&](int i) { momentum[i] += 0.5 * step * force[i]; });
+    team_.barrier();
+    each([&](int i) { position[i] += step * factor_times(momentum, i); });
+    team_.barrier();
+    return position;
+  }
+
+  TERCET_HD void tell(const Answer& answer) {
+    double* momentum = edge(side_, edge_momentum);
+    double* force = edge(side_, edge_force);
+    const double step = signed_step();
+    double norm2 = 0;
+    each([&](int i) {
+      force[i] = factor_transposed_times([&](int j) { return answer.extra(j); }, i);
+      momentum[i] += 0.5 * step * force[i];
+      norm2 += momentum[i] * momentum[i];
+    });
+    const double log_weight = initial_energy_ + answer.log_density() - 0.5 * team_.sum(norm2);
+    ++steps_;
+    if (!(log_weight > -divergent_energy_error)) {
+      ++tally_.divergences;
+      return end_trajectory();
+    }
+    // The cap acts only far from equilibrium, where the weight would overflow.
+    const double weight = exp(smaller(log_weight, 600.0));
+    acceptance_ += smaller(weight, 1.0);
+    subtree_weight_ += weight;
+    if (leaf_ == 0 || random_.coarse_uniform() * subtree_weight_ < weight) pick_leaf(answer);
+    add_leaf();
+  }
+
+ private:
+  // Vectors in the scratch. A state is two: position and gradient. Level k of the stack holds the
+  // finished subtree of 2^k points that awaits its sibling: momentum sum, first and last momentum.
+  enum : int { sample = 0, candidate = 2, edges = 4, tree_sum = 10, span_sum = 11, stack = 12 };
+  enum : int { edge_position, edge_momentum, edge_force };
+  enum : int { level_sum, level_first, level_last };
+
+  TERCET_HD double* vector(int index) const { return scratch_ + index * dim_; }
+  TERCET_HD double* edge(int side, int part) const { return vector(edges + 3 * side + part); }
+  TERCET_HD double* level(int k, int part) const { return vector(stack + 3 * k + part); }
+  TERCET_HD double signed_step() const { return (2 * side_ - 1) * step_size_; }
+  TERCET_HD double* stored_state() const { return job_.states + i64{chain_} * state_size(dim_); }
+
+  template <class Body>
+  TERCET_HD void each(const Body& body) const {
+    for (int i = team_.rank(); i < dim_; i += team_.size()) body(i);
+  }
+
+  TERCET_HD void copy_state(double* to, const double* from) const {
+    each([&](int i) {
+      to[i] = from[i];
+      to[dim_ + i] = from[dim_ + i];
+    });
+  }
+
+  TERCET_HD double factor_times(const double* x, int i) const {
+    if (!job_.dense) return factor_[i] * x[i];
+    double sum = 0;
+    for (int j = 0; j <= i; ++j) sum += factor_[i * dim_ + j] * x[j];
+    return sum;
+  }
+
+  template <class Element>
+  TERCET_HD double factor_transposed_times(const Element& x, int i) const {
+    if (!job_.dense) return factor_[i] * x(i);
+    double sum = 0;
+    for (int j = i; j < dim_; ++j) sum += factor_[j * dim_ + i] * x(j);
+    return sum;
+  }
+
+  TERCET_HD void begin_trajectory() {
+    const u32 iteration = job_.first_iteration + iteration_;
+    double* momentum = vector(tree_sum);
+    team_.barrier();
+    for (int i = 2 * team_.rank(); i < dim_; i += 2 * team_.size()) {
+      Random(job_.seed, Purpose::momentum, chain_, iteration, i / 2)
+          .fill_normal(momentum + i, i + 1 < dim_ ? 2 : 1);
+    }
+    team_.barrier();
+    const double* position = vector(sample);
+    const double* gradient = vector(sample + 1);
+    double norm2 = 0;
+    each([&](int i) {
+      const double force = factor_transposed_times([&](int j) { return gradient[j]; }, i);
+      for (int side = 0; side < 2; ++side) {
+        edge(side, edge_position)[i] = position[i];
+        edge(side, edge_momentum)[i] = momentum[i];
+        edge(side, edge_force)[i] = force;
+      }
+      norm2 += momentum[i] * momentum[i];
+    });
+    initial_energy_ = 0.5 * team_.sum(norm2) - sample_log_density_;
+    random_ = Random(job_.seed, Purpose::tree, chain_, iteration);
+    directions_ = random_.bits();
+    tree_weight_ = 1;
+    acceptance_ = 0;
+    steps_ = 0;
+    depth_ = 0;
+    begin_subtree();
+  }
+
+  // The tree so far goes on the stack, as the elder sibling of the subtree to come.
+  TERCET_HD void begin_subtree() {
+    side_ = static_cast<int>(directions_ >> depth_ & 1);
+    leaf_ = 0;
+    subtree_weight_ = 0;
+    push(depth_, vector(tree_sum), edge(1 - side_, edge_momentum), edge(side_, edge_momentum));
+  }
+
+  TERCET_HD void push(int k, const double* sum, const double* first, const double* last) const {
+    each([&](int i) {
+      level(k, level_sum)[i] = sum[i];
+      level(k, level_first)[i] = first[i];
+      level(k, level_last)[i] = last[i];
+    });
+  }
+
+  TERCET_HD void pick_leaf(const Answer& answer) {
+    const double* position = edge(side_, edge_position);
+    each([&](int i) {
+      vector(candidate)[i] = position[i];
+      vector(candidate + 1)[i] = answer.extra(i);
+    });
+    candidate_log_density_ = answer.log_density();
+  }
+
+  // Merges like the carries of a binary counter: once for each trailing 1 of the leaf's number.
+  TERCET_HD void add_leaf() {
+    const double* last = edge(side_, edge_momentum);
+    const double* first = last;
+    const double* sum = last;
+    int k = 0;
+    for (; (leaf_ >> k & 1) != 0; ++k) {
+      if (merge_turns(k, sum, first, last, vector(span_sum))) return end_trajectory();
+      sum = vector(span_sum);
+      first = level(k, level_first);
+    }
+    if (k < depth_) {
+      push(k, sum, first, last);
+      ++leaf_;
+      return;
+    }
+    // Biased progressive sampling favours the new half.
+    if (random_.coarse_uniform() * tree_weight_ < subtree_weight_) {
+      copy_state(vector(sample), vector(candidate));
+      sample_log_density_ = candidate_log_density_;
+    }
+    tree_weight_ += subtree_weight_;
+    if (merge_turns(k, sum, first, last, vector(tree_sum))) return end_trajectory();
+    if (++depth_ < job_.max_depth) return begin_subtree();
+    ++tally_.depth_limit_hits;
+    end_trajectory();
+  }
+
+  // Joins the span (sum, first, last) to its elder sibling at level k. Says if the whole turns.
+  TERCET_HD bool merge_turns(int k, const double* sum, const double* first, const double* last,
+                             double* merged_sum) const {
+    const double* elder_sum = level(k, level_sum);
+    const double* elder_first = level(k, level_first);
+    const double* elder_last = level(k, level_last);
+    double dots[6] = {};
+    each([&](int i) {
+      const double whole = elder_sum[i] + sum[i];
+      const double early = elder_sum[i] + first[i];
+      const double late = elder_last[i] + sum[i];
+      dots[0] += whole * elder_first[i];
+      dots[1] += whole * last[i];
+      dots[2] += early * elder_first[i];
+      dots[3] += early * first[i];
+      dots[4] += late * elder_last[i];
+      dots[5] += late * last[i];
+      merged_sum[i] = whole;
+    });
+    double least = infinity();
+    for (const double dot : dots) least = smaller(least, team_.sum(dot));
+    return least <= 0;
+  }
+
+  TERCET_HD void end_trajectory() {
+    tally_.acceptance += acceptance_ / steps_;
+    tally_.gradients += steps_;
+    const DrawSink& sink = job_.sink;
+    if (sink.values != nullptr) {
+      each([&](int i) {
+        const double natural = sink.priors[i].from_unconstrained(vector(sample)[i]).natural;
+        sink.write(i, chain_, iteration_, natural);
+      });
+    }
+    if (++iteration_ < job_.iterations) begin_trajectory();
+  }
+
+  TERCET_HD void store() const {
+    double* state = stored_state();
+    copy_state(state, vector(sample));
+    if (team_.rank() != 0) return;
+    state[2 * dim_] = sample_log_density_;
+    job_.tallies[chain_] = tally_;
+  }
+
+  const NutsJob& job_;
+  double* scratch_;
+  const double* factor_;
+  double step_size_;
+  int chain_;
+  Dim dim_;
+  Team team_;
+  Random random_;
+  NutsTally tally_;
+  double sample_log_density_ = 0;
+  double candidate_log_density_ = 0;
+  double initial_energy_ = 0;
+  double tree_weight_ = 0;
+  double subtree_weight_ = 0;
+  double acceptance_ = 0;
+  u32 directions_ = 0;
+  int iteration_ = 0;
+  int steps_ = 0;
+  int depth_ = 0;
+  int leaf_ = 0;
+  int side_ = 0;
+};
+
+}  // namespace tercet

@@ -1,0 +1,135 @@
+// Joins a model to its priors: the one place where coordinates turn into parameters.
+//
+// A model is plain data with these members, for any number type T:
+//   static constexpr int max_size, max_linear;
+//   const double* table;                       its hoisted constants, in the backend's memory
+//   int size() const;                          parameters, fixed ones included
+//   T log_like(const T* parameters) const;
+//   T log_like(const T* parameters, T* gradient) const;
+// and, if max_linear > 0:
+//   int linear_count() const;  int linear_index(int k) const;
+//   void linear_system(const T* parameters, LinearSystem<T, max_linear>&) const;
+#pragma once
+
+#include "kernels/job.hpp"
+#include "kernels/linear.hpp"
+#include "kernels/portable.hpp"
+#include "kernels/prior.hpp"
+
+namespace tercet {
+
+template <class T>
+struct Density {
+  T log_like;
+  T log_prior;
+};
+
+template <class Model>
+struct Posterior {
+  static constexpr int max_extras = Model::max_size + conditional_size(Model::max_linear);
+
+  Model model;
+  const Prior* priors;  // One for each parameter of the model. Points hold only the free ones.
+
+  TERCET_HD int linear_count() const {
+    if constexpr (Model::max_linear > 0) {
+      return model.linear_count();
+    } else {
+      return 0;
+    }
+  }
+
+  TERCET_HD int extra_count(Space space, int dim) const {
+    if (space == Space::collapsed) return conditional_size(linear_count());
+    return space == Space::unconstrained ? dim : 0;
+  }
+
+  template <Space space, class T>
+  TERCET_HD Density<T> evaluate(const T* point, T* extras) const {
+    if constexpr (space == Space::unconstrained) {
+      return with_gradient(point, extras);
+    } else {
+      T parameters[Model::max_size];
+      const T log_prior = place<space>(point, parameters);
+      T log_like;
+      if constexpr (space == Space::collapsed && Model::max_linear > 0) {
+        log_like = collapse(parameters, extras);
+      } else {
+        log_like = model.log_like(parameters);
+      }
+      return {select(log_prior > T(-infinity()), log_like, T(-infinity())), log_prior};
+    }
+  }
+
+ private:
+  TERCET_HD bool is_linear([[maybe_unused]] int index) const {
+    if constexpr (Model::max_linear > 0) {
+      for (int k = 0; k < model.linear_count(); ++k) {
+        if (model.linear_index(k) == index) return true;
+      }
+    }
+    return false;
+  }
+
+  // Fills the parameters and returns the log prior. A coordinate outside its prior is replaced by
+  // one inside, so that the model sees only valid points.
+  template <Space space, class T>
+  TERCET_HD T place(const T* point, T* parameters) const {
+    T log_prior(0.0);
+    for (int i = 0; i < model.size(); ++i) {
+      const Prior& prior = priors[i];
+      if (!prior.is_free() || (space == Space::collapsed && is_linear(i))) {
+        parameters[i] = T(prior.center);
+        continue;
+      }
+      const T x = *point++;
+      if constexpr (space == Space::unit) {
+        const auto inside = (x > T(0.0)) && (x < T(1.0));
+        parameters[i] = prior.value(prior.from_unit(select(inside, x, T(0.5))));
+        log_prior = select(inside, log_prior, T(-infinity()));
+      } else {
+        const auto inside = (x >= T(prior.low)) && (x <= T(prior.high));
+        const double valid = smaller(larger(prior.center, prior.low), prior.high);
+        parameters[i] = prior.value(select(inside, x, T(valid)));
+        log_prior = select(inside, log_prior + prior.log_density(x), T(-infinity()));
+      }
+    }
+    return log_prior;
+  }
+
+  template <class T>
+  TERCET_HD Density<T> with_gradient(const T* point, T* gradient) const {
+    T parameters[Model::max_size];
+    T slopes[Model::max_size];
+    T log_prior(0.0);
+    for (int i = 0, free = 0; i < model.size(); ++i) {
+      const Prior& prior = priors[i];
+      parameters[i] = T(prior.center);
+      slopes[i] = T(0.0);
+      if (!prior.is_free()) continue;
+      const Unconstrained<T> at = prior.from_unconstrained(point[free]);
+      parameters[i] = prior.value(at.natural);
+      slopes[i] = prior.logarithmic ? parameters[i] * at.natural_slope : at.natural_slope;
+      log_prior += at.log_density;
+      gradient[free++] = at.log_density_slope;
+    }
+    T like_gradient[Model::max_size];
+    const T log_like = model.log_like(parameters, like_gradient);
+    for (int i = 0, free = 0; i < model.size(); ++i) {
+      if (priors[i].is_free()) gradient[free++] += slopes[i] * like_gradient[i];
+    }
+    return {log_like, log_prior};
+  }
+
+  template <class T>
+  TERCET_HD T collapse(const T* parameters, T* conditional) const {
+    LinearSystem<T, Model::max_linear> system;
+    model.linear_system(parameters, system);
+    const Prior* linear_priors[Model::max_linear];
+    for (int k = 0; k < model.linear_count(); ++k)
+      linear_priors[k] = priors + model.linear_index(k);
+    return integrate_linear(system, model.linear_count(), linear_priors, conditional);
+  }
+};
+
+}  // namespace tercet
