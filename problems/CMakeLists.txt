@@ -1,0 +1,16 @@
+# Each reference table becomes a string literal, so the program needs no files beside it.
+foreach(table supernovae/reference.csv sinusoid/reference.csv)
+  file(READ ${table} text)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/problems/${table}.inc
+       CONTENT "R\"csv(${text})csv\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+endforeach()
+
+add_library(tercet_problems STATIC
+  registry.cpp
+  sinusoid/frequency_range.cpp
+  sinusoid/setup.cpp
+  supernovae/distance_rule.cpp
+  supernovae/setup.cpp)
+target_include_directories(tercet_problems PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(tercet_problems PUBLIC tercet_base PRIVATE deps::Eigen3 deps::fmt)

@@ -1,0 +1,52 @@
+#include "problems/sinusoid/frequency_range.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tercet {
+namespace {
+
+// Cycles per unit of time: for days, periods down to an hour.
+constexpr double usual_highest = 24;
+// Cycles over the whole span, which sets the cost of a scan. It matters for times in seconds.
+constexpr double most_cycles = 3e5;
+
+// The step of the lattice on which all gaps lie, or 0. Sorted gaps.
+double lattice_step(const std::vector<double>& gaps) {
+  constexpr double rounding = 0.002;
+  double span = 0;
+  double steps = 0;
+  double step = gaps.front();
+  // Short gaps first, so that the step is precise by the time a long gap is counted in it.
+  for (const double gap : gaps) {
+    const double multiple = std::round(gap / step);
+    if (std::abs(gap / step - multiple) > rounding * std::sqrt(multiple)) return 0;
+    span += gap;
+    steps += multiple;
+    step = span / steps;
+  }
+  return step;
+}
+
+}  // namespace
+
+Interval default_frequency_range(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  const double span = times.back() - times.front();
+  std::vector<double> gaps;
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    if (times[i] > times[i - 1]) gaps.push_back(times[i] - times[i - 1]);
+  }
+  std::sort(gaps.begin(), gaps.end());
+
+  // Regular sampling mirrors every peak at the Nyquist frequency. Irregular sampling does not, and
+  // sees periods far shorter than its usual gap.
+  const double step = lattice_step(gaps);
+  const double usual_nyquist = 0.5 / gaps[gaps.size() / 2];
+  const double wanted = std::max(usual_highest, usual_nyquist);
+  const double highest =
+      std::min(step > 0 ? std::min(0.5 / step, wanted) : wanted, most_cycles / span);
+  return {std::min(0.5 / span, 0.1 * highest), highest};
+}
+
+}  // namespace tercet

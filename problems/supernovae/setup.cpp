@@ -1,0 +1,108 @@
+#include "problems/supernovae/setup.hpp"
+
+#include <Eigen/Core>
+#include <Eigen/Householder>
+#include <cmath>
+
+#include "problems/supernovae/distance_rule.hpp"
+
+namespace tercet {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+constexpr double speed_of_light = 299792.458;  // km/s
+
+constexpr std::string_view reference_csv =
+#include "problems/supernovae/reference.csv.inc"
+    ;
+
+std::vector<Role> roles() {
+  return {
+      {"z", {"redshift", "zcmb", "z_cmb", "zhd"}, ValueRange::positive},
+      {"mu", {"distmod", "distance_modulus", "modulus", "mu_sh0es", "mb"}},
+      {"mu_err",
+       {"dmu", "muerr", "mu_error", "e_mu", "sigma_mu", "distmod_err", "mu_sh0es_err_diag", "dmb",
+        "err", "error", "sigma"},
+       ValueRange::positive},
+      {"z_hel", {}, ValueRange::finite, false},
+  };
+}
+
+ArrayXd column(const Data& data, const std::string& role) {
+  const std::vector<double>& values = data.columns.at(role);
+  return ArrayXd::Map(values.data(), values.size());
+}
+
+// Householder reflections leave R in the upper triangle, with the same chi-squared.
+void triangularize(MatrixXd& system) {
+  VectorXd workspace(system.cols());
+  for (Eigen::Index k = 0; k < system.cols(); ++k) {
+    auto rest = system.bottomRightCorner(system.rows() - k, system.cols() - k);
+    double tau = 0;
+    double pivot = 0;
+    rest.col(0).makeHouseholderInPlace(tau, pivot);
+    rest.rightCols(rest.cols() - 1)
+        .applyHouseholderOnTheLeft(rest.col(0).tail(rest.rows() - 1), tau, workspace.data());
+    rest.col(0).setZero();
+    rest(0, 0) = pivot;
+  }
+}
+
+template <class Model>
+PreparedModel prepare(const Data& data, std::span<const Prior> priors) {
+  const ArrayXd z = column(data, "z");
+  const ArrayXd z_hel = data.columns.contains("z_hel") ? column(data, "z_hel") : z;
+  const ArrayXd error = column(data, "mu_err");
+  const ArrayXd x = z.log1p();
+
+  constexpr double prior_sds = 6;
+  const Interval w = Model::has_w ? value_range(priors[Model::state], prior_sds) : Interval{-1, -1};
+  const DistanceRule rule = choose_distance_rule(
+      x.maxCoeff(), value_range(priors[Model::matter], prior_sds), w, Model::max_nodes);
+  const auto nodes = static_cast<int>(rule.nodes().size());
+
+  // Rows of zeros make the system at least square.
+  MatrixXd system = MatrixXd::Zero(std::max<Eigen::Index>(z.size(), nodes + 1), nodes + 1);
+  system.topRows(z.size()) << rule.interpolation(x),
+      column(data, "mu") - 25 - 5 * ((1 + z_hel) * speed_of_light * x).log10();
+  system.topRows(z.size()).array().colwise() /= error;
+  triangularize(system);
+
+  VectorXd table(nodes * (3 + 2 * nodes));
+  table << rule.nodes(), (3 * rule.nodes().array()).exp(), system.col(nodes).head(nodes),
+      rule.integration().reshaped<Eigen::RowMajor>(),
+      system.topLeftCorner(nodes, nodes).reshaped<Eigen::RowMajor>();
+  const double constant =
+      -0.5 * std::pow(system(nodes, nodes), 2) - error.log().sum() - z.size() * half_log_two_pi;
+  return {Model{nullptr, nodes, constant}, {table.begin(), table.end()}};
+}
+
+constexpr Interval positive = {0, TERCET_INFINITY};
+
+std::vector<Parameter> lcdm_parameters(const Data& /*data*/) {
+  return {
+      {"Om", uniform(0.05, 0.6), positive}, {"H0", uniform(55, 85), positive}, {"M", fixed_at(0)}};
+}
+
+// Beyond Om = 1 the dark energy is negative, and for some w so is E^2.
+std::vector<Parameter> wcdm_parameters(const Data& /*data*/) {
+  return {{"Om", uniform(0.05, 0.6), {0, 1}},
+          {"w", uniform(-2.5, -0.3)},
+          {"H0", fixed_at(70), positive},
+          {"M", fixed_at(0)}};
+}
+
+}  // namespace
+
+Problem lcdm_problem() {
+  return {"lcdm", reference_csv, roles(), lcdm_parameters, prepare<LcdmModel>};
+}
+
+Problem wcdm_problem() {
+  return {"wcdm", reference_csv, roles(), wcdm_parameters, prepare<WcdmModel>};
+}
+
+}  // namespace tercet
