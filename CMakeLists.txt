@@ -13,17 +13,36 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
+if(TERCET_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(TERCET_CUDA AND CMAKE_CUDA_COMPILER)
+  set(TERCET_HAS_CUDA ON)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    # Machine code for the A100 and H100, and PTX that the driver compiles for any card from sm_75.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+endif()
+
 include(cmake/Dependencies.cmake)
 
 # Include root and compiler flags of every target.
 add_library(tercet_base INTERFACE)
 target_include_directories(tercet_base INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(tercet_base INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-march=${TERCET_ARCH} -fno-math-errno -Wall -Wextra
+  $<$<COMPILE_LANGUAGE:CXX>:-march=${TERCET_ARCH} -fno-math-errno -ffp-contract=fast -Wall -Wextra
                             $<$<BOOL:${TERCET_WERROR}>:-Werror>>)
+# GCC 12 raises this falsely inside its own AVX-512 headers.
+target_compile_options(tercet_base INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(tercet_base INTERFACE deps::Random123 Threads::Threads)
 
+add_subdirectory(cuda)
 add_subdirectory(host)
+add_subdirectory(problems)
 
 if(TERCET_TESTS)
   enable_testing()

@@ -34,7 +34,8 @@ endfunction()
 
 tercet_header_library(Eigen3 TARGET Eigen3::Eigen INCLUDE .
   GIT https://gitlab.com/libeigen/eigen.git TAG 3.4.0)
-tercet_header_library(xsimd TARGET xsimd INCLUDE include
+# By its header, since the CMake package in Debian 12 asks for a library that does not exist.
+tercet_header_library(xsimd HEADER xsimd/xsimd.hpp INCLUDE include
   GIT https://github.com/xtensor-stack/xsimd.git TAG 8.1.0)
 tercet_header_library(CLI11 TARGET CLI11::CLI11 INCLUDE include
   GIT https://github.com/CLIUtils/CLI11.git TAG v2.1.2)

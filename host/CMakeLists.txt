@@ -1,2 +1,3 @@
-add_subdirectory(diagnostics)
-add_subdirectory(table)
+foreach(part cli cpu diagnostics measure run samplers table)
+  add_subdirectory(${part})
+endforeach()

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include "cuda/cuda_backend.hpp"
+#include "host/cli/commands.hpp"
+#include "host/cli/progress_bar.hpp"
+#include "host/cli/report.hpp"
+#include "host/cli/text.hpp"
+#include "host/measure/throughput.hpp"
+
+namespace tercet {
+namespace {
+
+std::string_view quantity(const ThroughputCurve& curve) {
+  return curve.with_gradient ? "gradient" : "likelihood";
+}
+
+void print_throughput(const Throughput& throughput) {
+  std::vector<std::vector<std::string>> rows = {{throughput.model, "batch of"}};
+  for (const int size : throughput.batch_sizes) rows[0].push_back(std::to_string(size));
+  rows[0].emplace_back("overhead");
+  for (const ThroughputCurve& curve : throughput.curves) {
+    auto& row = rows.emplace_back();
+    row = {std::string(quantity(curve)), curve.path};
+    for (const double rate : curve.per_second) row.push_back(abbreviated(rate));
+    row.push_back(duration(curve.overhead_seconds));
+  }
+  fmt::print("\n");
+  print_table(rows, 2);
+}
+
+Json to_json(const Throughput& throughput) {
+  Json json = {{"batch_sizes", throughput.batch_sizes}};
+  for (const ThroughputCurve& curve : throughput.curves) {
+    json[quantity(curve)][curve.path] = {{"per_second", curve.per_second},
+                                         {"overhead_seconds", curve.overhead_seconds}};
+  }
+  return json;
+}
+
+}  // namespace
+
+int bench_command(const Arguments& arguments) {
+  const std::vector<std::string> models = models_or_all(arguments.models);
+  const bool use_gpu = arguments.device == Device::cuda || (arguments.device == Device::automatic &&
+                                                            !find_cuda_devices().devices.empty());
+  ThreadPool pool(arguments.threads);
+  if (!arguments.json) {
+    fmt::print("Evaluations per second, priors included, on {}{}\n",
+               describe_device("cpu", pool.size()),
+               use_gpu ? " and the GPU" : "; GPU not measured");
+  }
+  Json json;
+  for (const std::string& model : models) {
+    const Throughput throughput =
+        measure_throughput(model, arguments.max_batch, use_gpu, pool, ProgressBar().callback());
+    json[model] = to_json(throughput);
+    if (!arguments.json) print_throughput(throughput);
+  }
+  if (arguments.json) {
+    fmt::print("{}", to_text(json));
+  } else {
+    fmt::print("\noverhead: the time of a call with one point, less the best time per point\n");
+  }
+  return 0;
+}
+
+}  // namespace tercet

@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include "host/cli/commands.hpp"
+#include "host/cli/progress_bar.hpp"
+#include "host/cli/report.hpp"
+#include "host/cli/text.hpp"
+#include "host/measure/comparison.hpp"
+
+namespace tercet {
+namespace {
+
+using Row = std::vector<std::string>;
+
+constexpr std::string_view legend = R"(
+mean, width, mode  error against the exact answer, RMS over seeds of the worst parameter or mode:
+                   in exact sds, as a fraction of the sd, and in weight
+ln Z               mean error, beside the error that runs quote and their real scatter
+harmonic           mean error of the harmonic-mean estimate of ln Z. A warning: never use it
+R-hat to ESS/s     medians over seeds, of the worst parameter; time includes warm-up
+)";
+
+template <class Cells>
+void print_scores(const Comparison& comparison, std::vector<Row> rows, const Cells& cells) {
+  for (const Score& score : comparison.scores) {
+    Row& row = rows.emplace_back(cells(score));
+    row.insert(row.begin(),
+               {std::string(name_of(score.sampler)), score.classic ? "classic" : "default"});
+  }
+  fmt::print("\n");
+  print_table(rows, 2);
+}
+
+void print_mode_weights(const Comparison& comparison) {
+  std::vector<Row> head = {{"weight", "at " + comparison.names[0]}, {"exact", ""}};
+  for (const Mode& mode : comparison.exact.modes) {
+    head[0].push_back(to_scale(mode.center[0], mode.sd[0], 1));
+    head[1].push_back(decimals(mode.weight, 4));
+  }
+  print_scores(comparison, head, [](const Score& score) {
+    Row row;
+    for (const double weight : score.mode_weights) row.push_back(decimals(weight, 4));
+    return row;
+  });
+}
+
+void print_comparison(const Comparison& comparison, int seeds) {
+  const Result& exact = comparison.exact;
+  const bool has_modes = exact.modes.size() > 1;
+  fmt::print("\n== {}: exact ln Z = {:.4f}", comparison.model, exact.log_z);
+  for (std::size_t i = 0; i < comparison.names.size(); ++i) {
+    const Marginal& m = exact.marginals[i];
+    fmt::print(", {} = {} ± {}", comparison.names[i], to_scale(m.mean, m.sd), to_scale(m.sd, m.sd));
+  }
+  fmt::print("\n");
+  print_scores(comparison,
+               {{"error", "", "mean", "width", "mode", "ln Z", "quoted", "scatter", "harmonic"}},
+               [&](const Score& score) -> Row {
+                 return {decimals(score.mean_error, 3),
+                         decimals(score.width_error, 3),
+                         has_modes ? decimals(score.mode_weight_error, 3) : "-",
+                         signed_decimals(score.log_z_error, 3),
+                         decimals(score.log_z_quoted, 3),
+                         decimals(score.log_z_scatter, 3),
+                         signed_decimals(score.harmonic_mean_error, 2)};
+               });
+  if (has_modes) print_mode_weights(comparison);
+  print_scores(
+      comparison,
+      {{"cost", "", "R-hat", "ESS", "calls", "seconds", "ESS/s", "after warm-up", "verdict"}},
+      [&](const Score& score) -> Row {
+        const bool all_ok = score.ok_runs == seeds;
+        return {decimals(score.rhat, 3),
+                abbreviated(score.ess),
+                abbreviated(score.calls),
+                decimals(score.seconds, 4),
+                abbreviated(score.ess_per_second),
+                abbreviated(score.ess_per_second_after_warmup),
+                fmt::format("{} {}/{}", all_ok ? "ok" : "unreliable",
+                            all_ok ? seeds : seeds - score.ok_runs, seeds)};
+      });
+}
+
+Json to_json(const Comparison& comparison) {
+  Json json = {{"log_z", comparison.exact.log_z}, {"modes", Json::array()}};
+  for (const Mode& mode : comparison.exact.modes) {
+    json["modes"].push_back({{"weight", mode.weight}, {"center", mode.center}});
+  }
+  for (const Score& score : comparison.scores) {
+    json["samplers"][name_of(score.sampler)][score.classic ? "classic" : "default"] = {
+        {"mean_error", score.mean_error},
+        {"width_error", score.width_error},
+        {"mode_weight_error", score.mode_weight_error},
+        {"mode_weights", score.mode_weights},
+        {"log_z_error", score.log_z_error},
+        {"log_z_quoted", score.log_z_quoted},
+        {"log_z_scatter", score.log_z_scatter},
+        {"harmonic_mean_error", score.harmonic_mean_error},
+        {"rhat", score.rhat},
+        {"ess", score.ess},
+        {"calls", score.calls},
+        {"seconds", score.seconds},
+        {"ess_per_second", score.ess_per_second},
+        {"ess_per_second_after_warmup", score.ess_per_second_after_warmup},
+        {"ok_runs", score.ok_runs}};
+  }
+  return json;
+}
+
+}  // namespace
+
+int compare_command(const Arguments& arguments) {
+  const Stopwatch clock;
+  const std::vector<std::string> models = models_or_all(arguments.models);
+  ComparisonPlan plan = {arguments.seeds, arguments.settings,
+                         choose_device(arguments.device, arguments.settings)};
+  plan.settings.seed = arguments.seed.value_or(1);
+  const std::string_view device = plan.device == Device::cuda ? "cuda" : "cpu";
+  ThreadPool pool(arguments.threads);
+  if (!arguments.json) {
+    fmt::print("Each sampler against the exact grid, over {} seeds, on {}\n", plan.seeds,
+               describe_device(device, pool.size()));
+  }
+  Json json = {{"seeds", plan.seeds}, {"device", device}};
+  for (const std::string& model : models) {
+    const Comparison comparison = compare_samplers(model, plan, pool, ProgressBar().callback());
+    json["models"][model] = to_json(comparison);
+    if (!arguments.json) print_comparison(comparison, plan.seeds);
+  }
+  if (arguments.json) {
+    fmt::print("{}", to_text(json));
+  } else {
+    fmt::print("{}\nDone in {}.\n", legend, duration(clock.seconds()));
+  }
+  return 0;
+}
+
+}  // namespace tercet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+#include "host/samplers/context.hpp"
+#include "host/stopwatch.hpp"
+
+namespace tercet {
+
+// On standard error, if that is a terminal and the work takes long enough to notice.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ~ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  Progress callback();
+
+ private:
+  void draw(std::string_view stage, double fraction);
+
+  Stopwatch clock_;
+  double drawn_at_ = 0;
+};
+
+}  // namespace tercet

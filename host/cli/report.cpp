@@ -1,0 +1,110 @@
+#include "host/cli/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/cli/text.hpp"
+#include "host/cpu/built_in.hpp"
+#include "host/run/prior_text.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr std::size_t most_modes_shown = 10;
+constexpr std::size_t most_mode_columns = 6;
+
+void print_priors(const Setup& setup) {
+  std::vector<std::string> priors;
+  for (const Parameter& parameter : setup.parameters) {
+    priors.push_back(fmt::format("{} {} {}", parameter.name, parameter.prior.is_free() ? '~' : '=',
+                                 format_prior(parameter.prior)));
+  }
+  for (const auto& [name, value] : setup.prepared.constants)
+    priors.push_back(fmt::format("{} = {}", name, value));
+  fmt::print("Priors: {}\n", fmt::join(priors, ", "));
+}
+
+void print_modes(std::span<const std::string> names, std::span<const Mode> modes) {
+  names = names.first(std::min(names.size(), most_mode_columns));
+  std::vector<std::vector<std::string>> rows = {{"mode", "weight"}};
+  rows[0].insert(rows[0].end(), names.begin(), names.end());
+  for (const Mode& mode : modes.first(std::min(modes.size(), most_modes_shown))) {
+    auto& row = rows.emplace_back();
+    row = {std::to_string(rows.size() - 1),
+           decimals(mode.weight, 4) + " ± " + decimals(mode.weight_err, 4)};
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      row.push_back(to_scale(mode.center[i], mode.sd[i], 2) + " ± " +
+                    to_scale(mode.sd[i], mode.sd[i], 2));
+    }
+  }
+  fmt::print("\nThe posterior has {} modes. Read each on its own: the means above mix them.\n",
+             modes.size());
+  print_table(rows);
+}
+
+}  // namespace
+
+std::string describe_device(std::string_view device, int threads) {
+  if (device != "cpu") return std::string(device);
+  return fmt::format("cpu ({}, {} thread{})", simd_description(), threads, threads > 1 ? "s" : "");
+}
+
+void print_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
+                     const PointCloud& draws) {
+  std::vector<std::vector<std::string>> rows = {
+      {"", "mean", "sd", "mcse", "5%", "50%", "95%", "ESS", "tail ESS", "R-hat", ""}};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const Marginal& m = marginals[i];
+    const double scale = m.q95 > m.q05 ? std::min(m.sd, m.q95 - m.q05) : m.sd;
+    rows.push_back({names[i], to_scale(m.mean, scale), to_scale(m.sd, m.sd),
+                    to_scale(m.mcse, m.mcse, 2), to_scale(m.q05, scale), to_scale(m.q50, scale),
+                    to_scale(m.q95, scale), decimals(m.ess_bulk, 0), decimals(m.ess_tail, 0),
+                    decimals(m.rhat, 3), small_histogram(draws.parameters[i], draws.weights)});
+  }
+  print_table(rows);
+}
+
+void print_verdict(const Findings& findings) {
+  fmt::print("\nVerdict: {}\n", verdict_of(findings));
+  for (const Finding& finding : findings) fmt::print("  - {}\n", printable(finding.reason));
+  for (const std::string& advice : advice_of(findings)) fmt::print("  Next: {}\n", advice);
+}
+
+void print_run(const Setup& setup, const Settings& settings, const Result& result,
+               const RunFacts& facts) {
+  const std::string& file = setup.request.data_file;
+  fmt::print("{} on {} rows of {}, seed {}, {}\n", setup.request.model, setup.rows,
+             file.empty() ? "reference data" : printable(file), settings.seed,
+             describe_device(facts.device, facts.threads));
+  print_priors(setup);
+  fmt::print("Sampler: {}{}, {}\n\n", settings.classic ? "classic " : "", name_of(result.sampler),
+             result.method);
+  const std::vector<std::string> names = setup.target.names();
+  print_marginals(names, result.marginals, result.draws.cloud());
+  if (result.modes.size() > 1) print_modes(names, result.modes);
+
+  fmt::print("\n");
+  if (!std::isnan(result.log_z)) {
+    const double scale = std::clamp(result.log_z_err, 1e-4, 1.0);
+    fmt::print("ln Z = {} ± {}\n", to_scale(result.log_z, scale, 2),
+               to_scale(result.log_z_err, scale, 2));
+  }
+  std::vector<std::string> figures;
+  for (Statistic statistic : result.statistics) {
+    std::ranges::replace(statistic.name, '_', ' ');
+    const double value = statistic.value;
+    figures.push_back(statistic.name + " " +
+                      (value < 100 ? fmt::format("{:.3g}", value) : decimals(value, 0)));
+  }
+  if (!figures.empty()) fmt::print("Diagnostics: {}\n", fmt::join(figures, ", "));
+  fmt::print("{} {} calls, {} of sampling, {} in all\n",
+             abbreviated(static_cast<double>(result.likelihood_calls)),
+             result.gradient_calls > 0 ? "gradient" : "likelihood",
+             duration(result.sampling_seconds), duration(facts.total_seconds));
+  for (const std::string& note : result.notes) fmt::print("Note: {}\n", note);
+  print_verdict(result.findings);
+}
+
+}  // namespace tercet

@@ -1,0 +1,23 @@
+// The readable form of a result, on standard output.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "host/run/summary.hpp"
+#include "host/samplers/result.hpp"
+
+namespace tercet {
+
+void print_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
+                     const PointCloud& draws);
+
+void print_verdict(const Findings& findings);
+
+void print_run(const Setup& setup, const Settings& settings, const Result& result,
+               const RunFacts& facts);
+
+// Such as "cpu (avx2, 4 lanes, 2 threads)".
+std::string describe_device(std::string_view device, int threads);
+
+}  // namespace tercet

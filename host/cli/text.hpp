@@ -1,0 +1,32 @@
+// Numbers and tables for people to read. NaN shows as a dash.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tercet {
+
+std::string decimals(double value, int places);
+std::string signed_decimals(double value, int places);
+
+// As precisely as `digits` digits of `scale`.
+std::string to_scale(double value, double scale, int digits = 3);
+
+// Such as 950, 12.3k or 4.56M.
+std::string abbreviated(double value);
+
+// Such as 4.2 ms.
+std::string duration(double seconds);
+
+// A line of block characters. Weights may be empty.
+std::string small_histogram(std::span<const double> values, std::span<const double> weights);
+
+// With control characters replaced, so that a file's text cannot drive the terminal.
+std::string printable(std::string_view text);
+
+// The first `left_aligned` columns are text, and the rest numbers.
+void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t left_aligned = 1);
+
+}  // namespace tercet

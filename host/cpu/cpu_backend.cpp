@@ -1,0 +1,126 @@
+#include "host/cpu/cpu_backend.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <optional>
+
+namespace tercet {
+namespace {
+
+// Enough workers at once to hide the latency of one batch behind the next.
+constexpr int resident_workers = 32;
+
+int round_up(int count, int multiple) { return (count + multiple - 1) / multiple * multiple; }
+
+// Runs workers `next` to `end`, `slots` at a time: a slot whose worker ends takes the next one.
+template <class Job, class Dim>
+[[gnu::flatten]] u64 drive_lanes(const Job& job, Dim dim, int next, int end, int slots,
+                                 const BatchFunction& function) {
+  using Worker = typename Job::template Worker<Dim, SoloTeam>;
+  const int lanes = function.lanes();
+  const int stride = round_up(slots, lanes);
+  const int answer_rows = 2 + function.extra_count(Job::space, dim);
+  const int scratch_size = Job::scratch_size(dim);
+
+  constexpr std::size_t cache_line = 64;
+  std::pmr::monotonic_buffer_resource arena;
+  const auto allocate = [&](std::size_t count) {
+    return static_cast<double*>(arena.allocate(count * sizeof(double), cache_line));
+  };
+  double* const points = allocate(std::size_t(dim + answer_rows) * stride);
+  double* const answers = points + dim * stride;
+  double* const scratch = allocate(std::size_t(scratch_size) * slots);
+
+  std::vector<std::optional<Worker>> workers(slots);
+  std::vector<int> active(slots);
+  std::iota(active.begin(), active.end(), 0);
+  u64 calls = 0;
+  for (int count = slots; count > 0; calls += count) {
+    const int before = std::exchange(count, 0);
+    for (int k = 0; k < before; ++k) {
+      const int slot = active[k];
+      std::optional<Worker>& worker = workers[slot];
+      const double* point = nullptr;
+      while (!(worker && (point = worker->propose()) != nullptr) && next < end) {
+        worker.emplace(job, next++, dim, scratch + std::size_t(scratch_size) * slot, SoloTeam{});
+      }
+      if (point == nullptr) continue;
+      for (int i = 0; i < dim; ++i) points[i * stride + count] = point[i];
+      active[count++] = slot;
+    }
+    for (int column = count; column % lanes != 0; ++column) {
+      for (int i = 0; i < dim; ++i) points[i * stride + column] = points[i * stride];
+    }
+    function.evaluate(Job::space, {count, dim, stride, points, answers});
+    for (int k = 0; k < count; ++k) {
+      const Answer answer = {answers[k], answers[stride + k], answers + 2 * stride + k, stride};
+      if (answer.is_fault()) [[unlikely]] {
+        std::vector<double> point(dim);
+        for (int i = 0; i < dim; ++i) point[i] = points[i * stride + k];
+        throw ModelFault(Job::space, std::move(point));
+      }
+      workers[active[k]]->tell(answer);
+    }
+  }
+  return calls;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(std::unique_ptr<BatchFunction> function, ThreadPool& pool)
+      : function_(std::move(function)), pool_(pool) {}
+
+  std::string_view name() const override { return "cpu"; }
+  std::pmr::memory_resource* memory() const override { return std::pmr::new_delete_resource(); }
+  int full_width() const override { return 512; }
+
+  u64 run(const AnyJob& any_job) override {
+    return std::visit(
+        [&](const auto& job) {
+          if (job.dim == 2) return spread(job, FixedDim<2>{});
+          if (job.dim == 3) return spread(job, FixedDim<3>{});
+          return spread(job, job.dim);
+        },
+        any_job);
+  }
+
+  void sort_indices(std::span<const double> keys, std::span<int> order) override {
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+  }
+
+ private:
+  // Whole lanes, at least one task for each thread, and a few each if there is plenty of work.
+  int workers_per_task(const JobShape& job) const {
+    if (job.group_size > 1) return job.group_size;
+    const int share = (job.workers + pool_.size() - 1) / pool_.size();
+    return round_up(std::max({1, std::min(share, resident_workers), share / 8}),
+                    function_->lanes());
+  }
+
+  template <class Job, class Dim>
+  u64 spread(const Job& job, Dim dim) {
+    const int per_task = workers_per_task(job);
+    const int slots = job.group_size > 1 ? job.group_size : resident_workers;
+    std::atomic<u64> calls = 0;
+    pool_.for_each((job.workers + per_task - 1) / per_task, [&](int task) {
+      const int first = task * per_task;
+      const int count = std::min(per_task, job.workers - first);
+      calls += drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_);
+    });
+    return calls;
+  }
+
+  std::unique_ptr<BatchFunction> function_;
+  ThreadPool& pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(std::unique_ptr<BatchFunction> function,
+                                          ThreadPool& pool) {
+  return std::make_unique<CpuBackend>(std::move(function), pool);
+}
+
+}  // namespace tercet

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "host/backend.hpp"
+#include "host/cpu/batch_function.hpp"
+#include "host/cpu/thread_pool.hpp"
+
+namespace tercet {
+
+// Threads pack the points that workers name into SIMD lanes. The pool must outlive the backend.
+std::unique_ptr<Backend> make_cpu_backend(std::unique_ptr<BatchFunction> function,
+                                          ThreadPool& pool);
+
+}  // namespace tercet

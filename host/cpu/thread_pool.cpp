@@ -1,0 +1,92 @@
+#include "host/cpu/thread_pool.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+namespace tercet {
+namespace {
+
+// Polls for about as long as a sleep and a wake-up would take, and then sleeps.
+template <class Poll, class Ready>
+void await(std::unique_lock<std::mutex>& lock, std::condition_variable& signal, const Poll& poll,
+           const Ready& ready) {
+  if (ready()) return;
+  lock.unlock();
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (!(poll() && lock.try_lock()) && std::chrono::steady_clock::now() < deadline) {
+  }
+  if (!lock.owns_lock()) lock.lock();
+  signal.wait(lock, ready);
+}
+
+}  // namespace
+
+int available_threads() {
+#ifdef __linux__
+  // A batch system grants fewer cores than the machine has.
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+ThreadPool::ThreadPool(int threads) {
+  for (int i = 1; i < threads; ++i) helpers_.emplace_back([this] { serve(); });
+}
+
+ThreadPool::~ThreadPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  work_posted_.notify_all();
+  for (std::thread& helper : helpers_) helper.join();
+}
+
+void ThreadPool::for_each(int count, const std::function<void(int)>& task) {
+  if (count == 1) return task(0);
+  std::unique_lock lock(mutex_);
+  task_ = &task;
+  count_ = count;
+  unclaimed_ = count;
+  for (int woken = 1; woken < std::min(count, size()); ++woken) work_posted_.notify_one();
+  run_tasks(lock);
+  const auto done = [this] { return running_ == 0; };
+  await(lock, work_done_, done, done);
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+}
+
+void ThreadPool::serve() {
+  std::unique_lock lock(mutex_);
+  const auto posted = [this] { return unclaimed_ > 0; };
+  while (!stopping_) {
+    await(lock, work_posted_, posted, [&] { return posted() || stopping_; });
+    run_tasks(lock);
+  }
+}
+
+void ThreadPool::run_tasks(std::unique_lock<std::mutex>& lock) {
+  while (unclaimed_ > 0) {
+    const int index = count_ - unclaimed_--;
+    ++running_;
+    lock.unlock();
+    std::exception_ptr error;
+    try {
+      (*task_)(index);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lock.lock();
+    if (error && (!error_ || index < error_index_)) {
+      error_ = error;
+      error_index_ = index;
+      unclaimed_ = 0;
+    }
+    if (--running_ == 0) work_done_.notify_one();
+  }
+}
+
+}  // namespace tercet

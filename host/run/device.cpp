@@ -1,0 +1,79 @@
+#include "host/run/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cuda/cuda_backend.hpp"
+#include "host/cpu/built_in.hpp"
+#include "host/cpu/cpu_backend.hpp"
+#include "host/samplers/evaluations.hpp"
+#include "problems/input_error.hpp"
+
+namespace tercet {
+namespace {
+
+// About a second of NUTS on two cores, which is the order of CUDA's start-up.
+constexpr double least_gpu_ess = 2e6;
+
+// The two round differently, and a gradient is a sum of large terms that cancel, so differences
+// are measured against a typical size as well.
+bool agree(std::span<const double> tested, std::span<const double> trusted, int row_size) {
+  for (int column = 0; column < row_size; ++column) {
+    double typical = 1;
+    for (std::size_t k = column; k < trusted.size(); k += row_size) {
+      if (std::isfinite(trusted[k])) typical += std::abs(trusted[k]) * row_size / trusted.size();
+    }
+    for (std::size_t k = column; k < trusted.size(); k += row_size) {
+      if (tested[k] != trusted[k] && !(std::abs(tested[k] - trusted[k]) < 1e-7 * typical))
+        return false;
+    }
+  }
+  return true;
+}
+
+Evaluations probe(const Target& target, Space space, Backend& backend) {
+  Evaluations at(target, space, 256, backend.memory());
+  for (int k = 0; k < at.count; ++k) at.draw_from_prior(target, k, Random(0, Purpose::start, k, 0));
+  backend.run(at.job());
+  return at;
+}
+
+}  // namespace
+
+Device choose_device(Device device, const Settings& settings) {
+  if (device != Device::automatic) return device;
+  const bool large = settings.ess_target() >= least_gpu_ess && !settings.classic;
+  return large && !find_cuda_devices().devices.empty() ? Device::cuda : Device::cpu;
+}
+
+std::unique_ptr<Backend> make_backend(const Setup& setup, Device device, ThreadPool& pool) {
+  const std::vector<Prior> priors = setup.priors();
+  auto cpu = make_cpu_backend(make_batch_function(setup.prepared, priors, Arithmetic::simd), pool);
+  if (device != Device::cuda) return cpu;
+  if (const CudaInventory inventory = find_cuda_devices(); inventory.devices.empty()) {
+    throw InputError(fmt::format("--device cuda: {}. Use --device cpu.", inventory.why_none));
+  }
+  auto gpu = make_cuda_backend(setup.prepared.model, setup.prepared.table, priors);
+  require_agreement(setup.target, *gpu, *cpu);
+  return gpu;
+}
+
+void require_agreement(const Target& target, Backend& tested, Backend& trusted) {
+  for (const Space space : {Space::unit, Space::natural, Space::unconstrained, Space::collapsed}) {
+    const Evaluations one = probe(target, space, tested);
+    const Evaluations other = probe(target, space, trusted);
+    // Where the amplitudes are degenerate, their conditional mean is mostly rounding.
+    const int extras = space == Space::collapsed ? 0 : other.extra_count;
+    if (!agree(one.log_like, other.log_like, 1) || !agree(one.log_prior, other.log_prior, 1) ||
+        !agree(one.extras, other.extras, extras)) {
+      throw std::runtime_error(
+          fmt::format("the {} and {} backends disagree about the likelihood. Use --device cpu, and "
+                      "report this.",
+                      tested.name(), trusted.name()));
+    }
+  }
+}
+
+}  // namespace tercet

@@ -1,0 +1,38 @@
+// From a user's request to a posterior that is ready for a backend.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/samplers/target.hpp"
+#include "problems/problem.hpp"
+
+namespace tercet {
+
+struct ModelRequest {
+  std::string model;
+  std::string data_file = {};  // Empty for the reference data.
+  std::string columns = {};
+  std::vector<std::string> priors = {};  // Each NAME=PRIOR.
+};
+
+struct Setup {
+  ModelRequest request;
+  std::size_t rows = 0;
+  std::vector<Parameter> parameters;  // Fixed ones included, with the priors in force.
+  PreparedModel prepared;
+  Target target;
+
+  std::vector<Prior> priors() const;
+};
+
+// Throws InputError.
+Setup set_up(const ModelRequest& request);
+
+// The same for data in memory.
+Setup set_up(const ModelRequest& request, const Data& data);
+
+// The given names once checked, or all models if none is given.
+std::vector<std::string> models_or_all(const std::vector<std::string>& names);
+
+}  // namespace tercet

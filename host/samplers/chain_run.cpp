@@ -1,0 +1,160 @@
+#include "host/samplers/chain_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "host/diagnostics/chains.hpp"
+#include "problems/input_error.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr i64 shortest = 100;
+constexpr double most_growth = 16;
+constexpr std::string_view other_sampler =
+    "The posterior may have several modes or a difficult shape: use --sampler auto.";
+
+// Draws in slices, between which it reports progress and heeds the limits.
+void extend(RunContext& context, ChainSource& source, Draws& draws, i64 length, double expected) {
+  i64 done = draws.length();
+  draws.resize(length);
+  const i64 slice = std::max<i64>(256, (length - done) / 64);
+  do {
+    const i64 count = length - done < 2 * slice ? length - done : slice;
+    source.advance(static_cast<int>(count), draws.sink(done, context.priors()));
+    done += count;
+    context.report("sampling", done / std::max<double>(expected, length));
+  } while (done < length && !context.limit_reached());
+  if (done < length) draws.resize(done);
+  context.mark_sampled();
+}
+
+// The figures of one check, to tell later whether more draws helped.
+struct Check {
+  i64 length;
+  double ess;
+  double disagreement;  // R-hat^2 - 1. Like 1 / ESS, it falls as 1 / length in chains that mix.
+};
+
+bool is_stuck(const std::vector<Check>& checks) {
+  const Check& now = checks.back();
+  const auto earlier = std::find_if(checks.rbegin(), checks.rend(), [&](const Check& check) {
+    return 4 * check.length <= now.length;
+  });
+  return earlier != checks.rend() && !(now.ess > 1.5 * earlier->ess) &&
+         !(now.disagreement < 0.5 * earlier->disagreement);
+}
+
+// The factor by which the chains must grow to pass every rule.
+double shortfall(const RunContext& context, const ChainSource& source, const Worst& worst,
+                 i64 length) {
+  return std::max({std::max(context.settings.ess_target(), least_ess) / worst.ess_bulk.value,
+                   least_ess / worst.ess_tail.value,
+                   (worst.rhat.value - 1) / (rhat_limit(context.dim()) - 1),
+                   source.length_needed(worst) / length});
+}
+
+void find_modes(Result& result) {
+  const PointCloud cloud = result.draws.cloud();
+  const std::vector<int> labels = ModePartition(cloud).label(cloud);
+  result.modes = summarize_modes(cloud, labels, result.draws.chains());
+  const std::size_t crossings = count_crossings(labels, result.draws.chains());
+  if (result.modes.front().weight < 1 - notable_mode_weight && crossings < least_crossings) {
+    result.findings.push_back(
+        {fmt::format("The draws lie in {} modes, and chains crossed between them {} times: too "
+                     "seldom to weigh them.",
+                     result.modes.size(), crossings),
+         std::string(other_sampler)});
+  }
+}
+
+}  // namespace
+
+std::vector<Marginal> summarize_draws(const Draws& draws, int chains_per_group, ThreadPool& pool) {
+  std::vector<Marginal> marginals(draws.dim());
+  pool.for_each(draws.dim(), [&](int i) {
+    marginals[i] = summarize_chains(draws.parameter(i), draws.chains(), chains_per_group);
+  });
+  return marginals;
+}
+
+Result run_chains(RunContext& context, ChainSource& source, std::optional<int> fixed_length) {
+  const i64 longest = max_stored_values / (i64{source.chains()} * context.dim());
+  // A short first block shows how long the chains must be, so that one more check usually ends it.
+  const double ideal = context.settings.ess_target() / source.chains();
+  const i64 first_length =
+      fixed_length.value_or(std::clamp(static_cast<i64>(ideal / 6), shortest, longest));
+
+  Result result;
+  Draws& draws = result.draws;
+  draws = Draws(context.dim(), source.chains(), 0, context.backend.memory());
+  std::vector<Check> checks;
+  std::optional<Finding> stopped;
+  bool stuck = false;
+  for (i64 length = first_length; !stopped;) {
+    extend(context, source, draws, length, fixed_length ? 0 : ideal);
+    if (!fixed_length && !context.limit_reached() && source.retune()) {
+      context.mark_warmed_up();
+      draws.resize(0);
+      checks.clear();
+      length = first_length;
+      continue;
+    }
+    result.marginals = summarize_draws(draws, source.chains_per_group(), context.pool);
+    const Worst worst(result.marginals);
+    const double growth = shortfall(context, source, worst, draws.length());
+    if (fixed_length ? draws.length() == length : growth <= 1) break;
+
+    checks.push_back({length, worst.ess_bulk.value, std::pow(worst.rhat.value, 2) - 1});
+    stopped = context.limit_reached();
+    if (!stopped && is_stuck(checks)) {
+      stuck = true;
+      stopped = {"The run stopped early: four times the draws brought it no closer to converging.",
+                 std::string(other_sampler)};
+    } else if (!stopped && length == longest) {
+      stopped = {
+          fmt::format("The run stopped at the limit of {} stored values.", max_stored_values),
+          "Lower --ess."};
+    }
+    // Chains that barely mix say little of the length that they need.
+    const bool mixing = worst.ess_bulk.value > 5 * source.chains();
+    const double factor = std::clamp(1.08 * growth, 1.15, mixing ? most_growth : 4);
+    length = std::min(longest, static_cast<i64>(std::ceil(factor * length)));
+  }
+
+  result.findings = judge_chains(context.target.names(), result.marginals);
+  find_modes(result);
+  if (stuck || (!result.findings.empty() && result.modes.size() > 1)) {
+    for (Finding& finding : result.findings) finding.advice = other_sampler;
+  }
+  if (stopped) result.findings.push_back(*stopped);
+  return result;
+}
+
+void require_storable(const RunContext& context, i64 chains, std::optional<int> fixed_length) {
+  // Warm-up keeps a window of up to half its draws.
+  const i64 length =
+      std::max<i64>(fixed_length.value_or(shortest), context.settings.warmup.value_or(0));
+  if (static_cast<double>(chains) * length * context.dim() > max_stored_values) {
+    throw InputError(
+        fmt::format("{} chains of {} draws of {} parameters pass the limit of {} stored values. "
+                    "Lower --chains, --warmup or --draws.",
+                    chains, length, context.dim(), max_stored_values));
+  }
+}
+
+std::optional<int> fixed_length(const Settings& settings, int classic_length) {
+  if (settings.classic && !settings.ess) return settings.draws.value_or(classic_length);
+  return settings.draws;
+}
+
+int chains_for_target(const RunContext& context, double ess_per_chain, int fewest) {
+  const double wanted = std::clamp<double>(context.settings.ess_target() / ess_per_chain, fewest,
+                                           context.backend.full_width());
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(wanted)));
+}
+
+}  // namespace tercet

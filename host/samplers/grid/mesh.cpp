@@ -1,0 +1,150 @@
+#include "host/samplers/grid/mesh.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace tercet {
+namespace {
+
+// With four nodes each: 40,000 frequencies.
+constexpr double fewest_scan_cells = 10000;
+constexpr i64 most_cells = 4'000'000;
+constexpr int cells_per_launch = 1 << 14;
+// Shares of Z: a cell is split if its error may pass the first, and dropped below the second.
+const double log_tolerance = std::log(1e-8);
+const double log_negligible = std::log(1e-14);
+
+[[noreturn]] void refuse_size(std::string_view cause) {
+  throw GridRefusal(
+      fmt::format("a grid would need more than {} cells, since {}", most_cells, cause));
+}
+
+// In the natural coordinate.
+std::vector<double> axis_edges(const Parameter& parameter, int usual_cells) {
+  const Prior& prior = parameter.prior;
+  const bool scanned = parameter.scan_step > 0;
+  const Interval range = natural_range(prior, grid_reach(parameter));
+  std::vector<double> edges = {range.low};
+  const double even_step = (range.high - range.low) / (scanned ? fewest_scan_cells : usual_cells);
+  while (edges.back() < range.high) {
+    double next = edges.back() + even_step;
+    if (scanned)
+      next = std::min(next, prior.natural(prior.value(edges.back()) + parameter.scan_step));
+    if (edges.size() > most_cells)
+      refuse_size(fmt::format("the prior of {} is so wide", parameter.name));
+    if (!(next > edges.back())) {
+      throw GridRefusal(
+          fmt::format("the prior of {} is too narrow to divide into cells", parameter.name));
+    }
+    edges.push_back(next > range.high - 1e-3 * (next - edges.back()) ? range.high : next);
+  }
+  return edges;
+}
+
+std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& axes) {
+  const bool has_scan =
+      std::ranges::any_of(axes, [&](int i) { return target.parameters[i].scan_step > 0; });
+  const int usual_cells = has_scan ? 2 : axes.size() < 3 ? 16 : 8;
+  std::vector<GridCell> cells(1);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    const std::vector<double> edges = axis_edges(target.parameters[axes[axis]], usual_cells);
+    if (cells.size() * (edges.size() - 1) > most_cells) refuse_size("the priors are so wide");
+    std::vector<GridCell> divided;
+    divided.reserve(cells.size() * (edges.size() - 1));
+    for (GridCell cell : cells) {
+      for (std::size_t k = 0; k + 1 < edges.size(); ++k) {
+        cell.low[axis] = edges[k];
+        cell.width[axis] = edges[k + 1] - edges[k];
+        divided.push_back(cell);
+      }
+    }
+    cells = std::move(divided);
+  }
+  return cells;
+}
+
+void evaluate(RunContext& context, int dim, std::vector<GridCell>& cells, std::string_view stage) {
+  Shared<GridCell> batch = context.allocate<GridCell>(0);
+  for (std::size_t first = 0; first < cells.size(); first += batch.size()) {
+    if (context.limit_reached()) {
+      throw GridRefusal("the grid was not complete within --max-seconds or --max-calls");
+    }
+    const auto begin = cells.begin() + first;
+    batch.assign(begin, begin + std::min<std::size_t>(cells_per_launch, cells.size() - first));
+    context.run(GridJob{{static_cast<int>(batch.size()), dim}, batch.data()});
+    std::ranges::copy(batch, begin);
+    context.report(stage, static_cast<double>(first + batch.size()) / cells.size());
+  }
+}
+
+double log_total(const std::vector<GridCell>& cells, double GridCell::*term) {
+  const double top = std::ranges::max(cells, {}, term).*term;
+  double sum = 0;
+  for (const GridCell& cell : cells) {
+    if (cell.*term > top - 50) sum += std::exp(cell.*term - top);
+  }
+  return top + std::log(sum);
+}
+
+void split(const GridCell& cell, std::vector<GridCell>& halves) {
+  const int axis = cell.roughest_axis;
+  GridCell half = cell;
+  half.width[axis] /= 2;
+  if (half.width[axis] < 1e-14 * std::abs(half.low[axis])) {
+    throw GridRefusal("a peak is narrower than double precision can resolve");
+  }
+  halves.push_back(half);
+  half.low[axis] += half.width[axis];
+  halves.push_back(half);
+}
+
+}  // namespace
+
+double grid_reach(const Parameter& parameter) {
+  return parameter.scan_step > 0 || parameter.prior.logarithmic ? 10 : 40;
+}
+
+// Each sweep splits every cell in doubt, and none is dropped before the end. So rival peaks are
+// refined in step, and a cell comes back into play if the estimate of Z falls.
+Mesh build_mesh(RunContext& context) {
+  const std::vector<int> axes = context.target.axes(Space::collapsed);
+  const auto dim = static_cast<int>(axes.size());
+  if (dim > max_grid_dim) {
+    throw GridRefusal(fmt::format("a grid spans at most {} parameters, and this model needs {}",
+                                  max_grid_dim, dim));
+  }
+  for (const int i : context.target.linear) {
+    if (i >= 0 && context.target.parameters[i].prior.logarithmic) {
+      throw GridRefusal(fmt::format("{} cannot be integrated out under a logarithmic prior",
+                                    context.target.parameters[i].name));
+    }
+  }
+
+  Mesh mesh;
+  for (std::vector<GridCell> fresh = first_cells(context.target, axes); !fresh.empty();) {
+    evaluate(context, dim, fresh, mesh.cells.empty() ? "grid" : "refining the grid");
+    mesh.evaluated_cells += std::ssize(fresh);
+    mesh.cells.insert(mesh.cells.end(), fresh.begin(), fresh.end());
+    mesh.log_z = log_total(mesh.cells, &GridCell::log_mass);
+    if (mesh.log_z == -infinity())
+      throw_nowhere_finite(mesh.evaluated_cells * GridCell::node_count(dim));
+    fresh.clear();
+    std::erase_if(mesh.cells, [&](const GridCell& cell) {
+      const bool in_doubt = cell.log_error > mesh.log_z + log_tolerance;
+      if (in_doubt) split(cell, fresh);
+      return in_doubt;
+    });
+    if (mesh.evaluated_cells + std::ssize(fresh) > most_cells) {
+      refuse_size("the posterior is a thin ridge or has a hard edge");
+    }
+  }
+  mesh.relative_error = std::exp(log_total(mesh.cells, &GridCell::log_error) - mesh.log_z);
+  std::erase_if(mesh.cells,
+                [&](const GridCell& cell) { return cell.log_mass < mesh.log_z + log_negligible; });
+  return mesh;
+}
+
+}  // namespace tercet

@@ -1,0 +1,30 @@
+// An adaptive grid over the parameters that cannot be integrated out.
+#pragma once
+
+#include <vector>
+
+#include "host/samplers/context.hpp"
+#include "problems/input_error.hpp"
+
+namespace tercet {
+
+// A grid would not be exact here. The message says why.
+class GridRefusal : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+struct Mesh {
+  std::vector<GridCell> cells;  // Those that hold any mass, all resolved.
+  i64 evaluated_cells = 0;
+  double log_z = 0;
+  double relative_error = 0;
+};
+
+// How far the grid follows a normal prior's tails, in sds.
+double grid_reach(const Parameter& parameter);
+
+// Throws GridRefusal.
+Mesh build_mesh(RunContext& context);
+
+}  // namespace tercet

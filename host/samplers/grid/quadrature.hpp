@@ -1,0 +1,24 @@
+// The nodes of a finished grid, as weighted points in all free parameters.
+#pragma once
+
+#include <vector>
+
+#include "host/samplers/grid/mesh.hpp"
+
+namespace tercet {
+
+struct Quadrature {
+  // Linear parameters stand at their conditional means. Weights sum to 1.
+  Draws nodes;
+  // For each parameter its conditional variance at each node; empty for those on the grid.
+  std::vector<std::vector<double>> variances;
+  // For each node, an upper bound on the share of it that the linear parameters' priors cut off.
+  std::vector<double> cut;
+  double total_cut = 0;
+  int most_cut_parameter = 0;
+};
+
+// Throws GridRefusal.
+Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh);
+
+}  // namespace tercet

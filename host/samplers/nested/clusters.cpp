@@ -1,0 +1,202 @@
+#include "host/samplers/nested/clusters.hpp"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <optional>
+
+#include "host/samplers/log_sum.hpp"
+
+namespace tercet {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+const double log_enlargement = std::log(1.25);
+// A cut must shrink the volume by this much, and is not tried where the ellipsoid is this close to
+// the expected volume.
+const double log_worthwhile = std::log(1.5);
+
+double log_ball_volume(double dim) {
+  return 0.5 * dim * std::log(std::numbers::pi) - std::lgamma(0.5 * dim + 1);
+}
+
+void grow_to(Cluster& cluster, double log_volume) {
+  if (cluster.log_volume >= log_volume) return;
+  cluster.radius *= std::exp((log_volume - cluster.log_volume) / cluster.center.size());
+  cluster.log_volume = log_volume;
+}
+
+struct Cut {
+  double separation = 0;  // The share of the variance that lies between the two sides.
+  Index column = 0;
+  double threshold = 0;
+};
+
+// Otsu's threshold, on a histogram of each column.
+Cut best_cut(const MatrixXd& coordinates) {
+  constexpr int bins = 64;
+  const auto n = static_cast<double>(coordinates.rows());
+  Cut best;
+  for (Index column = 0; column < coordinates.cols(); ++column) {
+    const auto x = coordinates.col(column);  // Of mean zero.
+    const double low = x.minCoeff();
+    const double width = (x.maxCoeff() - low) / bins;
+    if (!(width > 0)) continue;
+    std::array<double, bins> counts = {};
+    std::array<double, bins> sums = {};
+    for (const double value : x) {
+      const int bin = std::min(bins - 1, static_cast<int>((value - low) / width));
+      counts[bin] += 1;
+      sums[bin] += value;
+    }
+    const double total = x.squaredNorm();
+    double count = 0;
+    double sum = 0;
+    for (int bin = 0; bin + 1 < bins; ++bin) {
+      count += counts[bin];
+      sum += sums[bin];
+      const double separation = sum * sum * n / (count * (n - count)) / total;
+      if (separation > best.separation) best = {separation, column, low + (bin + 1) * width};
+    }
+  }
+  return best;
+}
+
+class Coverer {
+ public:
+  Coverer(Index points, Index dim, double log_volume)
+      : total_points_(points), dim_(dim), log_point_volume_(log_volume - std::log(points)) {}
+
+  struct Cover {
+    std::vector<Cluster> clusters;
+    std::vector<VectorXd> strays;  // Points in groups too small to have a shape.
+  };
+
+  // Cuts recursively, and keeps a cut if it pays once the parts have been cut in their turn.
+  Cover cover(const MatrixXd& points) const {
+    const Index n = points.rows();
+    MatrixXd coordinates(n, 2 * dim_);
+    const std::optional<Cluster> whole =
+        n >= 3 * dim_ + 3 ? fit(points, coordinates) : std::nullopt;
+    Cover single;
+    if (!whole) {
+      for (const auto& point : points.rowwise()) single.strays.emplace_back(point);
+      return single;
+    }
+    single.clusters = {*whole};
+    if (whole->log_volume < log_expected(n) + log_worthwhile) return single;
+
+    const Cut cut = best_cut(coordinates);
+    std::array<std::vector<Index>, 2> sides;
+    for (Index k = 0; k < n; ++k)
+      sides[coordinates(k, cut.column) < cut.threshold ? 0 : 1].push_back(k);
+    if (sides[0].empty() || sides[1].empty()) return single;
+    Cover parts = cover(points(sides[0], Eigen::all));
+    const Cover other = cover(points(sides[1], Eigen::all));
+    parts.clusters.insert(parts.clusters.end(), other.clusters.begin(), other.clusters.end());
+    parts.strays.insert(parts.strays.end(), other.strays.begin(), other.strays.end());
+    return log_cost(parts) + log_worthwhile < log_cost(single) ? parts : single;
+  }
+
+  // A stray borrows the shape of the nearest cluster, as it may be the last of a like mode.
+  Cluster around_stray(const VectorXd& point, const std::vector<Cluster>& clusters) const {
+    const auto distance = [&](const Cluster& cluster) {
+      return (point - VectorXd::Map(cluster.center.data(), dim_)).squaredNorm();
+    };
+    const auto nearest = std::ranges::min_element(clusters, {}, distance);
+    Cluster cluster = nearest != clusters.end() ? *nearest : ball();
+    cluster.center.assign(point.begin(), point.end());
+    cluster.share = 1.0 / total_points_;
+    return cluster;
+  }
+
+ private:
+  double log_expected(Index points) const {
+    return log_point_volume_ + std::log(points) + log_enlargement;
+  }
+
+  // Also gives the points' offsets from the centre, plain and then whitened.
+  std::optional<Cluster> fit(const MatrixXd& points, MatrixXd& coordinates) const {
+    const VectorXd center = points.colwise().mean();
+    auto offsets = coordinates.leftCols(dim_);
+    offsets = points.rowwise() - center.transpose();
+    const Eigen::LLT<MatrixXd> cholesky(offsets.transpose().lazyProduct(offsets) /
+                                        (points.rows() - 1));
+    const RowMatrix factor = cholesky.matrixL();
+    coordinates.rightCols(dim_) = cholesky.matrixU().solve<Eigen::OnTheRight>(offsets);
+    const double radius = std::sqrt(coordinates.rightCols(dim_).rowwise().squaredNorm().maxCoeff());
+    const double log_volume =
+        log_ball_volume(dim_) + factor.diagonal().array().log().sum() + dim_ * std::log(radius);
+    if (cholesky.info() != Eigen::Success || !std::isfinite(log_volume)) return std::nullopt;
+
+    Cluster cluster = {{center.begin(), center.end()},
+                       {factor.data(), factor.data() + factor.size()},
+                       radius,
+                       log_volume,
+                       static_cast<double>(points.rows()) / total_points_};
+    // An ellipsoid fitted to few points hugs them: allow for its free numbers, as Akaike would.
+    const double overfit = dim_ * (dim_ + 3.0) / points.rows();
+    grow_to(cluster, std::max(log_volume + log_enlargement + overfit, log_expected(points.rows())));
+    return cluster;
+  }
+
+  Cluster ball() const {
+    const double log_volume = log_expected(2 << std::min<Index>(dim_, 4));
+    const double radius = std::sqrt(dim_ + 2.0);
+    const RowMatrix factor = RowMatrix::Identity(dim_, dim_) *
+                             std::exp((log_volume - log_ball_volume(dim_)) / dim_) / radius;
+    return {{}, {factor.data(), factor.data() + factor.size()}, radius, log_volume, 0};
+  }
+
+  static double log_cost(const Cover& cover) {
+    if (cover.clusters.empty()) return infinity();
+    double sum = -infinity();
+    for (const Cluster& cluster : cover.clusters) sum = log_add(sum, cluster.log_volume);
+    return sum + std::log1p(static_cast<double>(cover.strays.size()) / cover.clusters.size());
+  }
+
+  Index total_points_;
+  Index dim_;
+  double log_point_volume_;
+};
+
+}  // namespace
+
+std::vector<Cluster> find_clusters(std::span<const double> points, int dim, double log_volume) {
+  const auto count = static_cast<Index>(points.size()) / dim;
+  const Coverer coverer(count, dim, log_volume);
+  const Coverer::Cover cover = coverer.cover(RowMatrix::Map(points.data(), count, dim));
+  std::vector<Cluster> clusters = cover.clusters;
+  for (const VectorXd& stray : cover.strays) {
+    clusters.push_back(coverer.around_stray(stray, cover.clusters));
+  }
+  return clusters;
+}
+
+void EllipsoidTable::clear() {
+  records_.clear();
+  count_ = 0;
+  total_weight_ = 0;
+}
+
+void EllipsoidTable::add(const Cluster& cluster, double radius, double weight) {
+  const auto dim = static_cast<Index>(cluster.center.size());
+  const RowMatrix factor = radius * RowMatrix::Map(cluster.factor.data(), dim, dim);
+  const RowMatrix inverse =
+      factor.triangularView<Eigen::Lower>().solve(MatrixXd::Identity(dim, dim));
+  total_weight_ += weight;
+  records_.insert(records_.end(), {total_weight_, weight / factor.diagonal().prod()});
+  records_.insert(records_.end(), cluster.center.begin(), cluster.center.end());
+  records_.insert(records_.end(), factor.data(), factor.data() + factor.size());
+  records_.insert(records_.end(), inverse.data(), inverse.data() + inverse.size());
+  ++count_;
+}
+
+}  // namespace tercet

@@ -1,0 +1,45 @@
+// The state and tuning of all NUTS chains, in the backend's memory.
+#pragma once
+
+#include <span>
+
+#include "host/samplers/context.hpp"
+#include "host/samplers/nuts/metric.hpp"
+
+namespace tercet {
+
+class NutsChains {
+ public:
+  NutsChains(RunContext& context, int count);
+
+  int count() const { return count_; }
+  int dim() const { return context_.dim(); }
+  int iterations_done() const { return static_cast<int>(iteration_); }
+  MetricKind metric_kind() const { return kind_; }
+
+  const double* position(int chain) const {
+    return &states_[i64{chain} * NutsJob::state_size(dim())];
+  }
+  const double* gradient(int chain) const { return position(chain) + dim(); }
+  double log_density(int chain) const { return gradient(chain)[dim()]; }
+
+  // One metric for all, or one for each chain. All of one kind.
+  void set_metrics(std::span<const Metric> metrics);
+  std::span<double> step_sizes() { return step_sizes_; }
+
+  // Returns each chain's tally.
+  std::span<const NutsTally> advance(int iterations, int max_depth, const DrawSink& sink = {});
+
+ private:
+  RunContext& context_;
+  int count_;
+  u32 iteration_ = 0;
+  MetricKind kind_ = MetricKind::diagonal;
+  int factor_stride_ = 0;
+  Shared<double> states_;
+  Shared<double> step_sizes_;
+  Shared<double> factors_;
+  Shared<NutsTally> tallies_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,108 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "host/samplers/chain_run.hpp"
+#include "host/samplers/nuts/warmup.hpp"
+#include "host/samplers/samplers.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr int classic_chains = 4;
+constexpr int classic_draws = 2000;
+constexpr std::array raised_targets = {0.9, 0.95, 0.99};
+
+class NutsSource final : public ChainSource {
+ public:
+  NutsSource(RunContext& context, int count)
+      : settings_(context.settings),
+        max_depth_(settings_.max_depth.value_or(default_max_depth)),
+        chains_(context, count),
+        warmup_(context, chains_) {
+    settings_.classic ? warmup_.run_classic() : warmup_.run_pooled();
+    context.mark_warmed_up();
+  }
+
+  int chains() const override { return chains_.count(); }
+
+  void advance(int draws, const DrawSink& sink) override {
+    for (const NutsTally& tally : chains_.advance(draws, max_depth_, sink)) {
+      total_.acceptance += tally.acceptance;
+      total_.gradients += tally.gradients;
+      total_.divergences += tally.divergences;
+      total_.depth_limit_hits += tally.depth_limit_hits;
+      draws_ += draws;
+    }
+  }
+
+  bool retune() override {
+    const auto* higher = std::ranges::upper_bound(raised_targets, warmup_.target_accept());
+    if (settings_.classic || settings_.target_accept || !diverges() ||
+        higher == raised_targets.end()) {
+      return false;
+    }
+    warmup_.retarget(*higher);
+    total_ = {};
+    draws_ = 0;
+    return true;
+  }
+
+  void describe(Result& result) {
+    const int warmup = chains_.iterations_done() - static_cast<int>(result.draws.length());
+    result.method = fmt::format("{} chains of {} warm-up + {} draws, {} metric", chains(), warmup,
+                                result.draws.length(),
+                                chains_.metric_kind() == MetricKind::dense ? "dense" : "diagonal");
+    result.statistics = {{"acceptance", total_.acceptance / draws_},
+                         {"target_accept", warmup_.target_accept()},
+                         {"step_size", chains_.step_sizes()[0]},
+                         {"gradients_per_draw", total_.gradients / draws_},
+                         {"divergences", static_cast<double>(total_.divergences)},
+                         {"depth_limit_hits", static_cast<double>(total_.depth_limit_hits)}};
+    if (diverges()) {
+      result.findings.push_back(
+          {fmt::format("{} of {:.0f} draws diverged, more than 1 in {:.0f}: part of the posterior "
+                       "may be missed.",
+                       total_.divergences, draws_, 1 / most_divergences_per_draw),
+           warmup_.target_accept() < raised_targets.back()
+               ? "Raise --target-accept towards 0.99, or use --sampler auto."
+               : "Use --sampler auto."});
+    }
+    if (total_.depth_limit_hits > 0.01 * draws_) {
+      result.notes.push_back(
+          fmt::format("{:.0f}% of the trajectories stopped at --max-depth {}, which slows mixing.",
+                      100 * total_.depth_limit_hits / draws_, max_depth_));
+    }
+  }
+
+ private:
+  // One divergence says nothing of a rate.
+  bool diverges() const {
+    return total_.divergences > std::max(1.0, most_divergences_per_draw * draws_);
+  }
+
+  const Settings& settings_;
+  int max_depth_;
+  NutsChains chains_;
+  Warmup warmup_;
+  NutsTally total_;
+  double draws_ = 0;
+};
+
+}  // namespace
+
+Result run_nuts(RunContext& context) {
+  const Settings& settings = context.settings;
+  const int chains = settings.chains.value_or(
+      settings.classic ? classic_chains : chains_for_target(context, 1500, 32));
+  const std::optional<int> length = fixed_length(settings, classic_draws);
+  require_storable(context, chains, length);
+  NutsSource source(context, chains);
+  Result result = run_chains(context, source, length);
+  result.sampler = Sampler::nuts;
+  source.describe(result);
+  return result;
+}
+
+}  // namespace tercet

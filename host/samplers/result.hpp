@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "host/diagnostics/marginal.hpp"
+#include "host/diagnostics/modes.hpp"
+#include "host/samplers/draws.hpp"
+#include "host/samplers/settings.hpp"
+#include "host/samplers/verdict.hpp"
+
+namespace tercet {
+
+struct Statistic {
+  std::string name;  // Its key in the summary.
+  double value;
+};
+
+struct Result {
+  Sampler sampler = Sampler::automatic;
+  std::string method;  // The plan that ran, in a line.
+  Draws draws;
+  std::vector<Marginal> marginals;
+  std::vector<Mode> modes;
+  double log_z = not_applicable;
+  double log_z_err = not_applicable;
+  std::vector<Statistic> statistics;
+  Findings findings;  // Any finding makes the run unreliable.
+  std::vector<std::string> notes;
+
+  u64 likelihood_calls = 0;
+  u64 gradient_calls = 0;  // Those likelihood calls that gave a gradient too.
+  double warmup_seconds = 0;
+  double sampling_seconds = 0;  // With warm-up, without the final diagnostics.
+
+  double statistic(std::string_view name) const {
+    for (const Statistic& entry : statistics) {
+      if (entry.name == name) return entry.value;
+    }
+    return not_applicable;
+  }
+};
+
+}  // namespace tercet

@@ -1,0 +1,54 @@
+#include "host/samplers/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "problems/input_error.hpp"
+
+namespace tercet {
+
+Sampler implied_sampler(const Settings& settings) {
+  struct Option {
+    std::string_view name;
+    bool given;
+    std::vector<Sampler> samplers;
+  };
+  const std::vector<Sampler> with_chains = {Sampler::nuts, Sampler::ensemble};
+  // The most specific first, since the first one given chooses the sampler.
+  const std::vector<Option> options = {
+      {"--metric", settings.metric.has_value(), {Sampler::nuts}},
+      {"--target-accept", settings.target_accept.has_value(), {Sampler::nuts}},
+      {"--max-depth", settings.max_depth.has_value(), {Sampler::nuts}},
+      {"--walkers", settings.walkers.has_value(), {Sampler::ensemble}},
+      {"--live-points", settings.live_points.has_value(), {Sampler::nested}},
+      {"--walk-steps", settings.walk_steps.has_value(), {Sampler::nested}},
+      {"--dlogz", settings.dlogz.has_value(), {Sampler::nested}},
+      {"--chains", settings.chains.has_value(), with_chains},
+      {"--warmup", settings.warmup.has_value(), with_chains},
+      {"--draws", settings.draws.has_value(), with_chains},
+      {"--classic", settings.classic, {Sampler::nuts, Sampler::ensemble, Sampler::nested}},
+  };
+  Sampler sampler = settings.sampler;
+  for (const Option& option : options) {
+    if (!option.given) continue;
+    if (sampler == Sampler::automatic) sampler = option.samplers.front();
+    if (std::ranges::count(option.samplers, sampler) > 0) continue;
+    throw InputError(
+        fmt::format("{} does not apply to the {} sampler. Leave it out, or use --sampler {}.",
+                    option.name, name_of(sampler), name_of(option.samplers.front())));
+  }
+  if (settings.ess && settings.draws) {
+    throw InputError("--ess and --draws both set the length of the run. Give one of them.");
+  }
+  if (settings.ess && settings.classic && sampler == Sampler::nested) {
+    throw InputError(
+        "--ess does not apply to classic nested sampling. Raise --live-points, or leave out "
+        "--classic.");
+  }
+  return sampler;
+}
+
+}  // namespace tercet

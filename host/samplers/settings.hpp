@@ -1,0 +1,57 @@
+// What a user may choose about a run. Whatever is left unset, the sampler chooses.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "kernels/portable.hpp"
+
+namespace tercet {
+
+enum class Sampler { automatic, nuts, ensemble, nested, grid };
+inline constexpr std::array<std::string_view, 5> sampler_names = {"auto", "nuts", "ensemble",
+                                                                  "nested", "grid"};
+
+inline std::string_view name_of(Sampler sampler) {
+  return sampler_names[static_cast<int>(sampler)];
+}
+
+enum class MetricKind { diagonal, dense };
+
+inline constexpr double default_ess = 20000;
+inline constexpr double default_max_seconds = 600;
+// Of draws times parameters: 2 GiB.
+inline constexpr i64 max_stored_values = i64{1} << 28;
+
+struct Settings {
+  Sampler sampler = Sampler::automatic;
+  bool classic = false;
+  u64 seed = 1;
+  std::optional<double> ess = {};
+  double max_seconds = default_max_seconds;
+  std::optional<u64> max_calls = {};
+
+  // NUTS and the ensemble sampler, whose chains are independent ensembles.
+  std::optional<int> chains = {};
+  std::optional<int> warmup = {};
+  std::optional<int> draws = {};  // Of each chain or walker, in place of an ESS target.
+
+  std::optional<MetricKind> metric = {};
+  std::optional<double> target_accept = {};
+  std::optional<int> max_depth = {};
+
+  std::optional<int> walkers = {};
+
+  std::optional<int> live_points = {};
+  std::optional<int> walk_steps = {};
+  std::optional<double> dlogz = {};
+
+  double ess_target() const { return ess.value_or(default_ess); }
+};
+
+// The sampler that the settings name, or that their options belong to. Throws InputError if they
+// contradict each other.
+Sampler implied_sampler(const Settings& settings);
+
+}  // namespace tercet
