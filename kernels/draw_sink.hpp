@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/portable.hpp"
-#include "kernels/prior.hpp"
 
 namespace tercet {
 
@@ -10,11 +9,9 @@ struct DrawSink {
   double* values = nullptr;  // [parameter][chain][draw], from this launch's first draw; or null.
   i64 chain_stride = 0;
   i64 parameter_stride = 0;
-  const Prior* priors = nullptr;  // Of the free parameters.
 
-  TERCET_HD void write(int parameter, int chain, i64 draw, double natural) const {
-    values[parameter * parameter_stride + chain * chain_stride + draw] =
-        priors[parameter].value(natural);
+  TERCET_HD void write(int parameter, int chain, i64 draw, double value) const {
+    values[parameter * parameter_stride + chain * chain_stride + draw] = value;
   }
 };
 

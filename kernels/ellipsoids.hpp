@@ -8,7 +8,8 @@ namespace tercet {
 
 // Ellipsoid k is the image of the unit ball under x -> center + F x, with F lower triangular.
 struct EllipsoidSet {
-  // A record: cumulative weight, weight / det F, center, F by rows, the inverse of F by rows.
+  // A record: cumulative weight, weight / det F in some common unit, center, F by rows, and the
+  // inverse of F by rows.
   TERCET_HD static constexpr int record_size(int dim) { return 2 + dim + 2 * dim * dim; }
 
   const double* records = nullptr;
@@ -34,14 +35,14 @@ struct EllipsoidSet {
     return record(k, dim) + 2;
   }
 
-  // x becomes origin + scale F x.
+  // x becomes F x.
   template <class Dim>
-  TERCET_HD void place(int k, const double* origin, double scale, double* x, Dim dim) const {
+  TERCET_HD void stretch(int k, double* x, Dim dim) const {
     const double* factor = center(k, dim) + dim;
     for (int i = dim - 1; i >= 0; --i) {
       double sum = 0;
       for (int j = 0; j <= i; ++j) sum += factor[i * dim + j] * x[j];
-      x[i] = origin[i] + scale * sum;
+      x[i] = sum;
     }
   }
 

@@ -1,53 +1,11 @@
-// Independent draws from a frozen mixture of the prior and Student-t components, with their
-// importance weights.
+// Independent draws from a frozen mixture, with their importance weights.
 #pragma once
 
-#include "kernels/ellipsoids.hpp"
 #include "kernels/job.hpp"
+#include "kernels/mixture.hpp"
 #include "kernels/random.hpp"
 
 namespace tercet {
-
-struct Mixture {
-  static constexpr int freedom = 8;
-
-  EllipsoidSet components;  // Each F F' is a scale matrix.
-  double prior_share;
-  double student_norm;  // The density of a standard Student-t at its centre.
-
-  template <class Dim>
-  TERCET_HD void draw(Random& random, double* x, Dim dim) const {
-    if (random.coarse_uniform() < prior_share) {
-      for (int i = 0; i < dim; ++i) x[i] = random.uniform();
-      return;
-    }
-    const int k = components.choose(random.coarse_uniform(), dim);
-    double product = 1;  // -2 ln of it is chi-squared.
-    for (int i = 0; i < freedom / 2; ++i) product *= random.coarse_uniform();
-    random.fill_normal(x, dim);
-    components.place(k, components.center(k, dim), sqrt(freedom / (-2 * log(product))), x, dim);
-  }
-
-  // Component k's part of the density.
-  template <class Dim>
-  TERCET_HD double term(int k, const double* x, Dim dim) const {
-    const double base = freedom / (freedom + components.radius2(k, x, dim));
-    double power = dim % 2 == 1 ? sqrt(base) : 1;
-    double square = base;
-    for (int exponent = (freedom + dim) / 2; exponent > 0; exponent /= 2, square *= square) {
-      if (exponent % 2 == 1) power *= square;
-    }
-    return (1 - prior_share) * student_norm * components.weight_per_volume(k, dim) * power;
-  }
-
-  // Within the unit cube.
-  template <class Dim>
-  TERCET_HD double density(const double* x, Dim dim) const {
-    double sum = prior_share;
-    for (int k = 0; k < components.count; ++k) sum += term(k, x, dim);
-    return sum;
-  }
-};
 
 struct ImportanceJob : JobShape {
   static constexpr Space space = Space::unit;
@@ -75,7 +33,7 @@ struct ImportanceJob : JobShape {
     TERCET_HD const double* propose() const { return point_; }
 
     TERCET_HD void tell(const Answer& answer) {
-      job_.log_weight[index_] = answer.log_like - log(job_.mixture.density(point_, dim_));
+      job_.log_weight[index_] = answer.log_like - job_.mixture.log_density(point_, dim_);
       point_ = nullptr;
     }
 

@@ -8,6 +8,7 @@
 
 #include "kernels/draw_sink.hpp"
 #include "kernels/job.hpp"
+#include "kernels/prior.hpp"
 #include "kernels/random.hpp"
 
 namespace tercet {
@@ -30,9 +31,13 @@ struct NutsJob : JobShape {
   TERCET_HD static constexpr int scratch_size(int dim) { return (12 + 3 * deepest) * dim; }
 
   u64 seed;
+  const Prior* priors;  // Of the free parameters.
   u32 first_iteration;
   int iterations;
   int max_depth;
+  // Only for early warm-up. Far from the posterior the energy error grows with the descent, and
+  // would refuse the very steps that lead there. This forgives half of an extraordinary gain.
+  bool descending;
   double* states;            // [chain][state_size]
   const double* step_sizes;  // [chain]
   const double* factors;     // F: its diagonal, or if dense its rows, lower triangular.
@@ -88,7 +93,11 @@ class NutsJob::Worker {
       momentum[i] += 0.5 * step * force[i];
       norm2 += momentum[i] * momentum[i];
     });
-    const double log_weight = initial_energy_ + answer.log_density() - 0.5 * team_.sum(norm2);
+    double log_weight = initial_energy_ + answer.log_density() - 0.5 * team_.sum(norm2);
+    if (job_.descending) {
+      log_weight += 0.5 * larger(answer.log_density() - sample_log_density_ - 20 - dim_, 0.0);
+      if (strays(edge(side_, edge_position))) log_weight = -infinity();
+    }
     ++steps_;
     if (!(log_weight > -divergent_energy_error)) {
       ++tally_.divergences;
@@ -189,6 +198,18 @@ class NutsJob::Worker {
     });
   }
 
+  // One coordinate's gain must not pay for flinging another against a bound, where the transform
+  // is flat and no force brings it back.
+  TERCET_HD bool strays(const double* position) const {
+    double flung = 0;
+    each([&](int i) {
+      const Prior& prior = job_.priors[i];
+      const bool bounded = !prior.periodic && (prior.has_low() || prior.has_high());
+      flung += bounded && fabs(position[i]) > larger(fabs(vector(sample)[i]), 3.0) + 2 ? 1 : 0;
+    });
+    return team_.sum(flung) > 0;
+  }
+
   TERCET_HD void pick_leaf(const Answer& answer) {
     const double* position = edge(side_, edge_position);
     each([&](int i) {
@@ -233,6 +254,7 @@ class NutsJob::Worker {
     const double* elder_first = level(k, level_first);
     const double* elder_last = level(k, level_last);
     double dots[6] = {};
+    double laps = 0;
     each([&](int i) {
       const double whole = elder_sum[i] + sum[i];
       const double early = elder_sum[i] + first[i];
@@ -244,10 +266,15 @@ class NutsJob::Worker {
       dots[4] += late * elder_last[i];
       dots[5] += late * last[i];
       merged_sum[i] = whole;
+      // Along an angle that the data leave free there is no turn, so a full circle counts as one.
+      if (job_.priors[i].periodic) {
+        const double travel = step_size_ * whole * factor_[job_.dense ? i * dim_ + i : i];
+        laps += fabs(travel) > two_pi ? 1 : 0;
+      }
     });
     double least = infinity();
     for (const double dot : dots) least = smaller(least, team_.sum(dot));
-    return least <= 0;
+    return team_.sum(laps) > 0 || least <= 0;
   }
 
   TERCET_HD void end_trajectory() {
@@ -256,8 +283,9 @@ class NutsJob::Worker {
     const DrawSink& sink = job_.sink;
     if (sink.values != nullptr) {
       each([&](int i) {
-        const double natural = sink.priors[i].from_unconstrained(vector(sample)[i]).natural;
-        sink.write(i, chain_, iteration_, natural);
+        const Prior& prior = job_.priors[i];
+        sink.write(i, chain_, iteration_,
+                   prior.value(prior.from_unconstrained(vector(sample)[i]).natural));
       });
     }
     if (++iteration_ < job_.iterations) begin_trajectory();

@@ -1,7 +1,8 @@
 // One parameter's prior, and the coordinates in which samplers see it.
 //
 // The natural coordinate is the parameter itself, or its logarithm for a logarithmic prior. In it
-// the prior is uniform or normal, between two bounds that a normal prior may have at infinity.
+// the prior is uniform, normal or flat, between two bounds that the last two may have at infinity.
+// A flat prior is improper: its centre, scale and quantiles only place starting points.
 #pragma once
 
 #include "kernels/portable.hpp"
@@ -9,7 +10,7 @@
 
 namespace tercet {
 
-enum class PriorKind { fixed, uniform, normal };
+enum class PriorKind { fixed, uniform, normal, flat };
 
 // The natural coordinate as a function of an unconstrained one, u.
 template <class T>
@@ -23,6 +24,7 @@ struct Unconstrained {
 struct Prior {
   PriorKind kind = PriorKind::fixed;
   bool logarithmic = false;
+  bool periodic = false;  // Uniform, with its two ends joined.
   double low = 0;
   double high = 0;
   double center = 0;  // The fixed value, the normal's mean or the middle of the range.
@@ -46,7 +48,7 @@ struct Prior {
   // Of the natural coordinate, within the bounds.
   template <class T>
   TERCET_HD T log_density(const T& natural) const {
-    if (kind == PriorKind::uniform) return T(log_norm);
+    if (kind != PriorKind::normal) return T(log_norm);
     const T standard = (natural - center) / scale;
     return log_norm - 0.5 * standard * standard;
   }
@@ -58,11 +60,25 @@ struct Prior {
     return smaller(larger(natural, T(low)), T(high));
   }
 
-  // Logistic between two bounds, exponential from one, else linear.
+  TERCET_HD double to_unit(double natural) const {
+    if (kind == PriorKind::uniform) return (natural - low) / scale;
+    return (normal_cdf((natural - center) / cdf_scale) - cdf_start) / cdf_span;
+  }
+
+  // The same point of a periodic prior, within half a period of `middle`.
+  template <class T>
+  TERCET_HD T wrap(const T& natural, double middle) const {
+    return natural - scale * rint((natural - middle) / scale);
+  }
+
+  // An angle if periodic, logistic between two bounds, exponential from one, else linear.
   template <class T>
   TERCET_HD Unconstrained<T> from_unconstrained(const T& u) const {
     Unconstrained<T> at;
-    if (has_low() && has_high()) {
+    if (periodic) {
+      const double radius = scale / two_pi;
+      at = {wrap(center + radius * u, center), T(radius), T(log(radius)), T(0.0)};
+    } else if (has_low() && has_high()) {
       const T odds = exp(-fabs(u));
       const T major = 1.0 / (1.0 + odds);
       const T minor = odds * major;
@@ -85,6 +101,7 @@ struct Prior {
   }
 
   TERCET_HD double to_unconstrained(double natural) const {
+    if (periodic) return two_pi * (natural - center) / scale;
     if (has_low() && has_high()) return log((natural - low) / (high - natural));
     if (has_low()) return log((natural - low) / scale);
     if (has_high()) return log((high - natural) / scale);

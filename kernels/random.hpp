@@ -6,7 +6,17 @@
 
 namespace tercet {
 
-enum class Purpose : u32 { start, momentum, tree, ensemble, walk, importance, grid, resample };
+enum class Purpose : u32 {
+  start,
+  live,
+  momentum,
+  tree,
+  ensemble,
+  walk,
+  importance,
+  grid,
+  resample
+};
 
 class Random {
  public:

@@ -29,6 +29,20 @@ inline Prior normal(double mean, double sd, double low = -infinity(), double hig
   return prior;
 }
 
+inline Prior periodic(double low, double high) {
+  Prior prior = uniform(low, high);
+  prior.periodic = true;
+  return prior;
+}
+
+// Improper. Chains start within a few `scale` of `center`.
+inline Prior flat(double center, double scale, double low = -infinity(), double high = infinity()) {
+  Prior prior = normal(center, scale, low, high);
+  prior.kind = PriorKind::flat;
+  prior.log_norm = 0;
+  return prior;
+}
+
 // The prior of a parameter whose logarithm has the given one.
 inline Prior exp_of(Prior prior) {
   prior.logarithmic = true;
@@ -40,9 +54,10 @@ struct Interval {
   double high;
 };
 
-// The prior's range in its natural coordinate, with a normal's tails cut `sds` from its peak.
+// The prior's range in its natural coordinate, with unbounded tails cut `sds` from its peak.
 inline Interval natural_range(const Prior& prior, double sds) {
-  if (prior.kind != PriorKind::normal) return {prior.low, prior.high};
+  if (prior.kind == PriorKind::fixed || prior.kind == PriorKind::uniform)
+    return {prior.low, prior.high};
   const double peak = smaller(larger(prior.center, prior.low), prior.high);
   return {larger(prior.low, peak - sds * prior.scale),
           smaller(prior.high, peak + sds * prior.scale)};

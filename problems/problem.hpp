@@ -13,6 +13,9 @@
 
 namespace tercet {
 
+// With its amplitudes at zero a model has no signal. Scatter adds to the quoted errors.
+enum class Part { other, amplitude, scatter };
+
 struct Parameter {
   std::string name;
   Prior prior;
@@ -21,26 +24,36 @@ struct Parameter {
   // smooth only within steps of this size.
   double scan_step = 0;
   bool scaled_from_data = false;
+  Part part = Part::other;
 };
+
+// Along a scanned parameter, a mode much wider than the step is a floor of noise.
+inline bool is_peak(const Parameter& parameter, double sd) { return sd < 4 * parameter.scan_step; }
 
 struct Data {
   Columns columns;
   bool is_reference = false;
+  // By rows, or empty. It adds to the squared errors, if the columns hold errors.
+  std::vector<double> covariance = {};
+  int harmonics = 1;
 };
 
 struct PreparedModel {
   AnyModel model;  // Its table pointer is for the backend to set.
   std::vector<double> table;
+  double log_norm = 0;  // The log likelihood of a perfect fit with no free scatter.
   std::map<std::string, double> constants = {};  // What a user needs to read the parameters.
 };
 
 struct Problem {
   std::string name;
   std::string_view reference_csv;
-  std::vector<Role> roles;
+  std::vector<Role> roles;  // First the predictor, the observed value and its error.
   // All parameters in the kernel's order, with their default priors.
   std::vector<Parameter> (*parameters)(const Data&);
   PreparedModel (*prepare)(const Data&, std::span<const Prior>);
+  bool takes_covariance = false;
+  bool takes_harmonics = false;
 };
 
 std::span<const Problem> built_in_problems();

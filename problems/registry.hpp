@@ -8,6 +8,6 @@
 
 namespace tercet {
 
-using AnyModel = std::variant<LcdmModel, WcdmModel, SinusoidModel>;
+using AnyModel = std::variant<LcdmModel, WcdmModel, PlainSinusoidModel, HarmonicSinusoidModel>;
 
 }  // namespace tercet

@@ -1,4 +1,5 @@
 add_executable(tercet
+  bayes_command.cpp
   bench_command.cpp
   compare_command.cpp
   devices_command.cpp

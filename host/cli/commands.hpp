@@ -28,17 +28,21 @@ struct Arguments {
 
   std::string out;
   bool overwrite = false;
+  std::string start_from;
+  std::optional<int> mode;
 
   std::vector<std::string> models;
   int seeds = 5;
   int max_batch = 1'000'000;
 
   std::string draws_file;
+  std::vector<std::string> folders;
 };
 
 int run_command(const Arguments& arguments);
 int compare_command(const Arguments& arguments);
 int diagnose_command(const Arguments& arguments);
+int bayes_command(const Arguments& arguments);
 int bench_command(const Arguments& arguments);
 int devices_command(const Arguments& arguments);
 

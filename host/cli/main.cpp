@@ -68,7 +68,8 @@ void add_seed_and_ess(CLI::App& command, Arguments& arguments, const std::string
              fmt::format("Run until every parameter has this ESS (default {})", default_ess));
 }
 
-void add_sampler_options(CLI::App& run, Settings& settings) {
+void add_sampler_options(CLI::App& run, Arguments& arguments) {
+  Settings& settings = arguments.settings;
   CLI::App& chains = *run.add_option_group("NUTS and ensemble");
   add_number(chains, "--chains", settings.chains, 1, 1 << 20, "Chains, or independent ensembles");
   add_number(chains, "--warmup", settings.warmup, 30, 10'000'000, "Warm-up draws or steps");
@@ -80,8 +81,14 @@ void add_sampler_options(CLI::App& run, Settings& settings) {
              "NUTS (default 0.8, raised on divergences)");
   add_number(chains, "--max-depth", settings.max_depth, 1, NutsJob::deepest,
              "NUTS tree depth (default 10)");
+  add_path(chains, "--start-from", arguments.start_from, "DIR",
+           "NUTS: start in a mode of this earlier run");
+  add_number(chains, "--mode", arguments.mode, 1, 1 << 20,
+             "Which mode, by falling weight (default 1)");
   add_number(chains, "--walkers", settings.walkers, 4, EnsembleJob::max_walkers,
              "Of each ensemble (default 32)");
+  add_choice<bool>(chains, "--tempering", settings.tempering, {"off", "on"},
+                   "Ensemble (default: where needed)");
   CLI::App& nested = *run.add_option_group("Nested sampling");
   add_number(nested, "--live-points", settings.live_points, 50, 200'000, "Default 2000");
   add_number(nested, "--walk-steps", settings.walk_steps, 4, 100'000, "Moves per new point");
@@ -97,6 +104,14 @@ void add_run_options(CLI::App& run, Arguments& arguments) {
   add_path(run, "--data", request.data_file, "FILE",
            "A table (default: the model's reference data)");
   run.add_option("--columns", request.columns, "Columns by name or number, such as z=2,mu=mb");
+  run.add_option("--where", request.where, "Keep matching rows, such as 'zHD>0.01'")
+      ->allow_extra_args(false);
+  add_path(run, "--covariance", request.covariance_file, "FILE",
+           "Supernovae: the total covariance");
+  add_path(run, "--systematics", request.systematics_file, "FILE",
+           "Supernovae: a covariance to add to the squared errors");
+  add_number(run, "--harmonics", request.harmonics, 1, most_harmonics,
+             "Sinusoid: terms of the Fourier series (default 1)");
   run.add_option("--prior", request.priors,
                  "'NAME=uniform(a,b)' and the like, or NAME=70 to fix a value")
       ->allow_extra_args(false);
@@ -104,6 +119,8 @@ void add_run_options(CLI::App& run, Arguments& arguments) {
                       {sampler_names.begin(), sampler_names.end()}, "Default auto");
   run.add_flag("--classic", settings.classic, "The textbook algorithm and settings");
   add_seed_and_ess(run, arguments, "Default: a fresh one, which is printed");
+  add_number(run, "--log-z-err", settings.log_z_err, 1e-4, 100.0,
+             "Run until ln Z is this precise too");
   add_number(run, "--max-seconds", settings.max_seconds, 1e-3, 1e9,
              fmt::format("Stop after this long (default {})", default_max_seconds));
   add_number(run, "--max-calls", settings.max_calls, u64{1}, u64{1} << 62,
@@ -111,7 +128,7 @@ void add_run_options(CLI::App& run, Arguments& arguments) {
   add_path(run, "--out", arguments.out, "DIR", "Save summary.json and draws.csv there");
   run.add_flag("--overwrite", arguments.overwrite, "Replace the run that is in DIR");
   add_machine_options(run, arguments);
-  add_sampler_options(run, settings);
+  add_sampler_options(run, arguments);
 }
 
 int dispatch(int argc, char** argv) {
@@ -140,6 +157,12 @@ int dispatch(int argc, char** argv) {
   CLI::App& diagnose =
       add_command("diagnose", diagnose_command, "R-hat, ESS and MCSE for a table of draws");
   diagnose.add_option("FILE", arguments.draws_file, "With the columns chain and draw")->required();
+
+  CLI::App& bayes =
+      add_command("bayes", bayes_command, "Bayes factors between saved runs on the same data");
+  bayes.add_option("DIR", arguments.folders, "Two or more; each is set against the first")
+      ->required()
+      ->expected(2, 10000);
 
   CLI::App& bench =
       add_command("bench", bench_command, "Evaluations per second against batch size");

@@ -44,6 +44,25 @@ void print_modes(std::span<const std::string> names, std::span<const Mode> modes
   print_table(rows);
 }
 
+void print_fit(const Run& run) {
+  const Result& result = run.result;
+  if (run.period) {
+    fmt::print("Period = {} ± {}{}\n", to_scale(run.period->value, run.period->error, 2),
+               to_scale(run.period->error, run.period->error, 2),
+               result.modes.size() > 1 ? " in mode 1" : "");
+  }
+  if (!std::isnan(result.log_z))
+    fmt::print("ln Z = {}\n", log_with_error(result.log_z, result.log_z_err));
+  if (const auto& signal = run.log_odds_of_signal) {
+    fmt::print("Odds of a signal against none: {} (ln B = {})\n", odds(signal->value),
+               log_with_error(signal->value, signal->error));
+  }
+  if (run.degrees_of_freedom > 0) {
+    fmt::print("Best fit: chi-squared / dof = {:.1f} / {} = {:.3f}\n", run.chi_squared,
+               run.degrees_of_freedom, run.chi_squared / run.degrees_of_freedom);
+  }
+}
+
 }  // namespace
 
 std::string describe_device(std::string_view device, int threads) {
@@ -72,12 +91,13 @@ void print_verdict(const Findings& findings) {
   for (const std::string& advice : advice_of(findings)) fmt::print("  Next: {}\n", advice);
 }
 
-void print_run(const Setup& setup, const Settings& settings, const Result& result,
-               const RunFacts& facts) {
+void print_run(const Setup& setup, const Run& run) {
+  const Settings& settings = run.settings;
+  const Result& result = run.result;
   const std::string& file = setup.request.data_file;
   fmt::print("{} on {} rows of {}, seed {}, {}\n", setup.request.model, setup.rows,
              file.empty() ? "reference data" : printable(file), settings.seed,
-             describe_device(facts.device, facts.threads));
+             describe_device(run.device, run.threads));
   print_priors(setup);
   fmt::print("Sampler: {}{}, {}\n\n", settings.classic ? "classic " : "", name_of(result.sampler),
              result.method);
@@ -86,11 +106,7 @@ void print_run(const Setup& setup, const Settings& settings, const Result& resul
   if (result.modes.size() > 1) print_modes(names, result.modes);
 
   fmt::print("\n");
-  if (!std::isnan(result.log_z)) {
-    const double scale = std::clamp(result.log_z_err, 1e-4, 1.0);
-    fmt::print("ln Z = {} ± {}\n", to_scale(result.log_z, scale, 2),
-               to_scale(result.log_z_err, scale, 2));
-  }
+  print_fit(run);
   std::vector<std::string> figures;
   for (Statistic statistic : result.statistics) {
     std::ranges::replace(statistic.name, '_', ' ');
@@ -102,7 +118,7 @@ void print_run(const Setup& setup, const Settings& settings, const Result& resul
   fmt::print("{} {} calls, {} of sampling, {} in all\n",
              abbreviated(static_cast<double>(result.likelihood_calls)),
              result.gradient_calls > 0 ? "gradient" : "likelihood",
-             duration(result.sampling_seconds), duration(facts.total_seconds));
+             duration(result.sampling_seconds), duration(run.total_seconds));
   for (const std::string& note : result.notes) fmt::print("Note: {}\n", note);
   print_verdict(result.findings);
 }

@@ -14,8 +14,7 @@ void print_marginals(std::span<const std::string> names, std::span<const Margina
 
 void print_verdict(const Findings& findings);
 
-void print_run(const Setup& setup, const Settings& settings, const Result& result,
-               const RunFacts& facts);
+void print_run(const Setup& setup, const Run& run);
 
 // Such as "cpu (avx2, 4 lanes, 2 threads)".
 std::string describe_device(std::string_view device, int threads);

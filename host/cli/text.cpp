@@ -37,6 +37,18 @@ std::string to_scale(double value, double scale, int digits) {
   return fmt::format("{:.{}e}", value, std::clamp(places + exponent_of(size), 1, 16));
 }
 
+std::string log_with_error(double value, double error) {
+  const int places = 1 - exponent_of(std::clamp(error, 1e-4, 1.0));
+  return decimals(value, places) + " ± " + decimals(error, places);
+}
+
+std::string odds(double log_odds) {
+  const double size = std::abs(log_odds);
+  const std::string ratio = size < 11 ? to_scale(std::exp(size), std::exp(size), 2)
+                                      : fmt::format("10^{:.0f}", size / std::log(10));
+  return log_odds < 0 ? "1 to " + ratio : ratio + " to 1";
+}
+
 std::string abbreviated(double value) {
   if (!(value >= 999.5 && std::isfinite(value))) return decimals(value, value < 9.95 ? 1 : 0);
   const int thousands = std::min(4, exponent_of(value * 1.0005) / 3);
@@ -55,12 +67,8 @@ std::string small_histogram(std::span<const double> values, std::span<const doub
   constexpr int bins = 16;
   constexpr std::size_t most_points = 20011;  // A prime, so as not to keep step with the chains.
   std::vector<double> sample;
-  if (weights.empty()) {
-    const std::size_t count = std::min(values.size(), most_points);
-    for (std::size_t k = 0; k < count; ++k) sample.push_back(values[k * values.size() / count]);
-  } else {
-    for (const std::size_t k : resample(weights, most_points, 0.5)) sample.push_back(values[k]);
-  }
+  for (const std::size_t k : spread_indices(values.size(), weights, most_points))
+    sample.push_back(values[k]);
   const std::size_t tail = sample.size() / 500;
   std::ranges::nth_element(sample, sample.begin() + tail);
   const double low = sample[tail];

@@ -14,6 +14,12 @@ std::string signed_decimals(double value, int places);
 // As precisely as `digits` digits of `scale`.
 std::string to_scale(double value, double scale, int digits = 3);
 
+// Such as -71.8225 ± 0.0041.
+std::string log_with_error(double value, double error);
+
+// Such as 12 to 1, 1 to 3.5 or 10^52 to 1.
+std::string odds(double log_odds);
+
 // Such as 950, 12.3k or 4.56M.
 std::string abbreviated(double value);
 

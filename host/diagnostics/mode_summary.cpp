@@ -12,6 +12,8 @@ namespace tercet {
 namespace {
 
 constexpr double clip_sds = 8;
+constexpr double tight_clip_sds = 5;
+constexpr double loose_clip_sds = 14;
 constexpr int most_clips = 10;
 
 // The points of one mode that have weight.
@@ -26,6 +28,7 @@ struct Spread {
   double center = 0;
   double sd = 0;
   double reach = 0;  // The distance to the farthest value counted.
+  double doubt = 0;  // Of the centre, where other draws might have been clipped otherwise.
 };
 
 std::vector<Members> group_by_label(const PointCloud& points, std::span<const int> labels) {
@@ -71,17 +74,25 @@ Spread spread_within(std::span<const double> values, std::span<const double> sha
 }
 
 // Clipping removes strays from far modes too small to have parts of their own.
-Spread spread_of(std::span<const double> column, const Members& members, bool clip) {
+Spread clipped(std::span<const double> values, std::span<const double> shares, Spread spread,
+               double sds) {
+  for (int pass = 0; pass < most_clips && spread.reach > sds * spread.sd; ++pass) {
+    const Spread inner = spread_within(values, shares, spread.center, sds * spread.sd);
+    if (!(inner.sd > 0)) break;  // One heavy point is all that is left.
+    spread = inner;
+  }
+  return spread;
+}
+
+Spread spread_of(std::span<const double> column, const Members& members) {
   std::vector<double> values(members.rows.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = column[members.rows[i]];
-  Spread spread =
+  const Spread whole =
       spread_within(values, members.shares, values[0], std::numeric_limits<double>::infinity());
-  for (int pass = 0; clip && pass < most_clips && spread.reach > clip_sds * spread.sd; ++pass) {
-    const Spread clipped =
-        spread_within(values, members.shares, spread.center, clip_sds * spread.sd);
-    if (!(clipped.sd > 0)) break;  // One heavy point is all that is left.
-    spread = clipped;
-  }
+  const Spread loose = clipped(values, members.shares, whole, loose_clip_sds);
+  Spread spread = clipped(values, members.shares, loose, clip_sds);
+  spread.doubt =
+      std::abs(loose.center - clipped(values, members.shares, spread, tight_clip_sds).center) / 2;
   return spread;
 }
 
@@ -90,6 +101,26 @@ double independent_error(const Members& members, double weight, double all_squar
   const double outside = std::max(0.0, all_squared_shares - members.squared_shares);
   return std::sqrt((1 - weight) * (1 - weight) * members.squared_shares +
                    weight * weight * outside);
+}
+
+// The delta method again. In chains, the mode's weighted offsets form one series with zeros
+// between.
+double center_error(std::span<const double> column, const Members& members, const Spread& spread,
+                    int chains) {
+  std::vector<double> series(chains > 0 ? column.size() : 0);
+  double squares = 0;
+  for (std::size_t i = 0; i < members.rows.size(); ++i) {
+    const double offset = column[members.rows[i]] - spread.center;
+    if (std::abs(offset) > spread.reach) continue;
+    const double term = offset * members.shares[i] / members.share;
+    squares += term * term;
+    if (chains > 0) series[members.rows[i]] = term;
+  }
+  if (chains == 0 || column.size() / chains < diagnostics::shortest_chain)
+    return std::sqrt(squares);
+  diagnostics::HalfChains halves(chains, column.size() / chains);
+  halves.assign([&](std::size_t i) { return series[i]; });
+  return std::sqrt(squares * column.size() / diagnostics::effective_size(halves));
 }
 
 template <class Differ>
@@ -129,11 +160,10 @@ std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int>
   const std::vector<Members> groups = group_by_label(points, labels);
   double all_shares = 0;
   double all_squared_shares = 0;
-  int occupied = 0;
+
   for (const Members& members : groups) {
     all_shares += members.share;
     all_squared_shares += members.squared_shares;
-    if (!members.rows.empty()) ++occupied;
   }
 
   std::vector<Mode> modes;
@@ -141,18 +171,33 @@ std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int>
     const Members& members = groups[label];
     if (members.rows.empty()) continue;
     Mode& mode = modes.emplace_back();
+    mode.label = static_cast<int>(label);
     mode.weight = members.share / all_shares;
-    mode.weight_err = chains > 0 ? chain_error(labels, chains, static_cast<int>(label), mode.weight)
+    mode.weight_err = chains > 0 ? chain_error(labels, chains, mode.label, mode.weight)
                                  : independent_error(members, mode.weight, all_squared_shares);
     for (const std::span<const double> column : points.parameters) {
-      const Spread spread = spread_of(column, members, occupied > 1);
+      const Spread spread = spread_of(column, members);
       mode.center.push_back(spread.center);
+      mode.center_err.push_back(
+          std::hypot(center_error(column, members, spread, chains), spread.doubt));
       mode.sd.push_back(spread.sd);
     }
   }
   std::stable_sort(modes.begin(), modes.end(),
                    [](const Mode& a, const Mode& b) { return a.weight > b.weight; });
   return modes;
+}
+
+std::vector<double> shares_by_label(const PointCloud& points, std::span<const int> labels,
+                                    int count) {
+  std::vector<double> shares(count);
+  double total = 0;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    shares[labels[row]] += points.weight(row);
+    total += points.weight(row);
+  }
+  for (double& share : shares) share /= total;
+  return shares;
 }
 
 std::size_t count_crossings(std::span<const int> labels, int chains) {

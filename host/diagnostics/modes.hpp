@@ -44,9 +44,11 @@ class ModePartition {
 };
 
 struct Mode {
+  int label = 0;
   double weight = 0;
   double weight_err = 0;
   std::vector<double> center;
+  std::vector<double> center_err;  // Its Monte Carlo standard error.
   std::vector<double> sd;
 };
 
@@ -54,6 +56,10 @@ struct Mode {
 // and errors allow for their autocorrelation; with 0 the points are independent.
 std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int> labels,
                                   int chains);
+
+// The share of the weight that has each label below `count`.
+std::vector<double> shares_by_label(const PointCloud& points, std::span<const int> labels,
+                                    int count);
 
 // How often consecutive draws of one chain lie in different modes.
 std::size_t count_crossings(std::span<const int> labels, int chains);

@@ -127,4 +127,12 @@ std::vector<std::size_t> resample(std::span<const double> weights, std::size_t c
   return picks;
 }
 
+std::vector<std::size_t> spread_indices(std::size_t size, std::span<const double> weights,
+                                        std::size_t most) {
+  if (!weights.empty()) return resample(weights, most, 0.5);
+  std::vector<std::size_t> indices(std::min(size, most));
+  for (std::size_t k = 0; k < indices.size(); ++k) indices[k] = k * size / indices.size();
+  return indices;
+}
+
 }  // namespace tercet

@@ -22,4 +22,8 @@ double pareto_k(std::span<const double> weights);
 std::vector<std::size_t> resample(std::span<const double> weights, std::size_t count,
                                   double offset);
 
+// At most `most` indices, spread evenly through `size` draws by weight. Empty weights are equal.
+std::vector<std::size_t> spread_indices(std::size_t size, std::span<const double> weights,
+                                        std::size_t most);
+
 }  // namespace tercet

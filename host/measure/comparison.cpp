@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/diagnostics/weighted.hpp"
 #include "host/samplers/log_sum.hpp"
 #include "host/samplers/samplers.hpp"
 
@@ -92,12 +93,7 @@ std::vector<double> weights_in_modes(const Draws& draws, const std::vector<Mode>
 }
 
 double harmonic_mean_log_z(RunContext& context, const Draws& draws) {
-  Evaluations at = context.allocate_points(Space::natural, static_cast<int>(draws.count()));
-  for (int i = 0; i < draws.dim(); ++i) {
-    for (int k = 0; k < at.count; ++k)
-      at.point(k)[i] = context.priors()[i].natural(draws.parameter(i)[k]);
-  }
-  context.run(at.job());
+  Evaluations at = context.evaluate_draws(draws, spread_indices(draws.count(), {}, draws.count()));
   for (double& log_like : at.log_like) log_like = -log_like;
   return std::log(at.count) - normalize(at.log_like).log_sum;
 }

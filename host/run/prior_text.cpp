@@ -14,8 +14,8 @@ namespace tercet {
 namespace {
 
 constexpr std::string_view forms =
-    "a number, uniform(a,b), loguniform(a,b), normal(m,s), truncnormal(m,s,a,b), halfnormal(s) or "
-    "lognormal(m,s)";
+    "a number, uniform(a,b), loguniform(a,b), periodic(a,b), normal(m,s), truncnormal(m,s,a,b), "
+    "halfnormal(s), lognormal(m,s) or flat";
 // Beyond these, squares of values and of widths leave the range of a double.
 constexpr double largest = 1e100;
 constexpr double narrowest = 1e-100;
@@ -71,6 +71,7 @@ Prior build(std::string_view name, const std::vector<double>& x, Interval domain
   };
   const Interval all = {-infinity(), infinity()};
   if (is("uniform", "a,b")) return checked_uniform(x[0], x[1]);
+  if (is("periodic", "a,b")) return periodic(checked_uniform(x[0], x[1]).low, x[1]);
   if (is("normal", "m,s")) return checked_normal(x[0], x[1], all, domain);
   if (is("truncnormal", "m,s,a,b")) return checked_normal(x[0], x[1], {x[2], x[3]}, domain);
   if (is("halfnormal", "s")) return checked_normal(0, x[0], {0, infinity()}, domain);
@@ -102,7 +103,14 @@ Prior parse_form(std::string_view text, Interval domain) {
 
 }  // namespace
 
-Prior parse_prior(std::string_view text, Interval domain) {
+Prior parse_prior(std::string_view text, const Parameter& parameter) {
+  const Interval domain = parameter.domain;
+  if (trimmed(text) == "flat" || trimmed(text) == "flat()") {
+    if (std::isfinite(domain.high - domain.low)) return uniform(domain.low, domain.high);
+    const Prior& usual = parameter.prior;
+    const double scale = usual.kind == PriorKind::uniform ? usual.scale / 4 : usual.scale;
+    return flat(usual.center, usual.is_free() ? scale : 1, domain.low, domain.high);
+  }
   const Prior prior = parse_form(trimmed(text), domain);
   const Interval range = value_range(prior, 40);
   require(
@@ -114,8 +122,11 @@ Prior parse_prior(std::string_view text, Interval domain) {
 
 std::string format_prior(const Prior& prior) {
   if (!prior.is_free()) return fmt::format("{}", prior.center);
+  if (prior.kind == PriorKind::flat) return "flat";
   if (prior.kind == PriorKind::uniform) {
-    if (!prior.logarithmic) return fmt::format("uniform({}, {})", prior.low, prior.high);
+    if (!prior.logarithmic)
+      return fmt::format("{}({}, {})", prior.periodic ? "periodic" : "uniform", prior.low,
+                         prior.high);
     return fmt::format("loguniform({:.13g}, {:.13g})", std::exp(prior.low), std::exp(prior.high));
   }
   // Only the domain bounds a lognormal, and does so again when the text is parsed.

@@ -4,12 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "problems/priors.hpp"
+#include "problems/problem.hpp"
 
 namespace tercet {
 
-// A normal's tails are cut at the domain; any other prior must lie within it. Throws InputError.
-Prior parse_prior(std::string_view text, Interval domain = {-infinity(), infinity()});
+// For this parameter, whose present prior places the starting points of a flat one. Unbounded
+// tails are cut at its domain; any other prior must lie within that. Throws InputError.
+Prior parse_prior(std::string_view text, const Parameter& parameter);
 
 // Text that parses back to the prior.
 std::string format_prior(const Prior& prior);

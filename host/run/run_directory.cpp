@@ -16,9 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view summary_name = "summary.json";
-constexpr std::string_view draws_name = "draws.csv";
-
 // A file that takes its name only once it is complete.
 class PendingFile {
  public:
@@ -97,7 +94,7 @@ RunDirectory::RunDirectory(fs::path path, bool overwrite)
 }
 
 void RunDirectory::require_vacant() const {
-  for (const std::string_view name : {summary_name, draws_name}) {
+  for (const std::string_view name : {summary_file_name, draws_file_name}) {
     if (overwrite_ || !fs::exists(path_ / name)) continue;
     throw InputError(
         fmt::format("--out {}: it already holds {}. Choose another folder, or add --overwrite.",
@@ -107,10 +104,10 @@ void RunDirectory::require_vacant() const {
 
 void RunDirectory::save(std::string_view summary, std::span<const std::string> names,
                         const Draws& draws, ThreadPool& pool) const {
-  PendingFile draws_file(path_ / draws_name);
+  PendingFile draws_file(path_ / draws_file_name);
   write_draws(draws_file, names, draws, pool);
   draws_file.close();
-  PendingFile summary_file(path_ / summary_name);
+  PendingFile summary_file(path_ / summary_file_name);
   summary_file.write(summary);
   summary_file.close();
   require_vacant();  // Another run may have finished here meanwhile.

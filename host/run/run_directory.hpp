@@ -11,6 +11,9 @@
 
 namespace tercet {
 
+inline constexpr std::string_view summary_file_name = "summary.json";
+inline constexpr std::string_view draws_file_name = "draws.csv";
+
 class RunDirectory {
  public:
   // Throws InputError, before any work is lost, if a run could not be saved there.

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "host/run/prior_text.hpp"
 #include "host/table/read_columns.hpp"
+#include "host/table/read_covariance.hpp"
+#include "host/table/read_selection.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -44,7 +47,7 @@ void apply_prior(const std::string& text, std::vector<Parameter>& parameters,
   }
   if (!seen.insert(name).second)
     throw InputError(fmt::format("{} already has one. Keep one of them.", name));
-  parameter->prior = parse_prior(std::string_view(text).substr(equals + 1), parameter->domain);
+  parameter->prior = parse_prior(std::string_view(text).substr(equals + 1), *parameter);
   parameter->scaled_from_data = false;
 }
 
@@ -55,10 +58,8 @@ Target free_part(const std::vector<Parameter>& parameters, const AnyModel& any_m
     free_index.push_back(parameter.prior.is_free() ? target.dim() : -1);
     if (parameter.prior.is_free()) target.parameters.push_back(parameter);
   }
-  if (target.dim() == 0) {
-    throw InputError(
-        "--prior fixes every parameter, which leaves nothing to sample. Free at least one.");
-  }
+  // The built-in likelihoods are sums of squares of smooth functions.
+  target.smooth = true;
   std::visit(
       [&]<class Model>([[maybe_unused]] const Model& model) {
         if constexpr (Model::max_linear > 0) {
@@ -68,6 +69,62 @@ Target free_part(const std::vector<Parameter>& parameters, const AnyModel& any_m
       },
       any_model);
   return target;
+}
+
+void require_applicable(const ModelRequest& request, const Problem& problem) {
+  const bool has_matrix = !request.covariance_file.empty() || !request.systematics_file.empty();
+  if (has_matrix && !problem.takes_covariance) {
+    throw InputError(fmt::format(
+        "--covariance and --systematics do not apply to {}. Leave them out.", problem.name));
+  }
+  if (!request.covariance_file.empty() && !request.systematics_file.empty()) {
+    throw InputError(
+        "--covariance is the whole covariance, so --systematics cannot add to it. Give one of "
+        "them.");
+  }
+  if (request.harmonics > 1 && !problem.takes_harmonics) {
+    throw InputError(fmt::format("--harmonics does not apply to {}. Leave it out.", problem.name));
+  }
+  if (request.data_file.empty() &&
+      (has_matrix || !request.columns.empty() || !request.where.empty())) {
+    throw InputError(fmt::format("{} needs a table. Give one with --data FILE.",
+                                 has_matrix              ? "A covariance"
+                                 : request.where.empty() ? "--columns"
+                                                         : "--where"));
+  }
+}
+
+Data read_data(const ModelRequest& request, const Problem& problem) {
+  if (request.data_file.empty())
+    return {parse_columns(problem.reference_csv, "reference", problem.roles, ""), true};
+  std::vector<Role> roles = problem.roles;
+  Role& error = roles[2];
+  error.required = request.covariance_file.empty();
+  Selection selection = read_selection(request.data_file, roles, request.columns, request.where);
+  Data data = {std::move(selection.columns)};
+  if (!error.required) data.columns.erase(error.name);
+  const std::string& matrix = error.required ? request.systematics_file : request.covariance_file;
+  if (!matrix.empty())
+    data.covariance = read_covariance(matrix, selection.total_rows, selection.kept_rows);
+  return data;
+}
+
+// Philox serves as the hash of a row, and a sum ignores their order.
+std::string hash_observations(const std::vector<double>& predictor,
+                              const std::vector<double>& observed) {
+  u64 sum = 0;
+  for (std::size_t k = 0; k < observed.size(); ++k) {
+    const auto bits = std::bit_cast<u64>(observed[k]);
+    sum += philox(static_cast<u32>(bits), static_cast<u32>(bits >> 32), 0, 0,
+                  std::bit_cast<u64>(predictor[k]))
+               .low;
+  }
+  return fmt::format("{:016x}", sum);
+}
+
+void prepare(Setup& setup) {
+  setup.prepared = find_problem(setup.request.model).prepare(setup.data, setup.priors());
+  setup.target = free_part(setup.parameters, setup.prepared.model);
 }
 
 }  // namespace
@@ -81,18 +138,20 @@ std::vector<Prior> Setup::priors() const {
 
 Setup set_up(const ModelRequest& request) {
   const Problem& problem = find_problem(request.model);
-  if (!request.data_file.empty()) {
-    return set_up(request, {read_columns(request.data_file, problem.roles, request.columns)});
-  }
-  if (!request.columns.empty())
-    throw InputError("--columns needs a table. Give one with --data FILE.");
-  return set_up(request,
-                {parse_columns(problem.reference_csv, "reference", problem.roles, ""), true});
+  require_applicable(request, problem);
+  return set_up(request, read_data(request, problem));
 }
 
-Setup set_up(const ModelRequest& request, const Data& data) {
+Setup set_up(const ModelRequest& request, Data data) {
   const Problem& problem = find_problem(request.model);
-  Setup setup = {request, data.columns.begin()->second.size(), problem.parameters(data), {}, {}};
+  data.harmonics = request.harmonics;
+  const std::vector<double>& observed = data.columns.at(problem.roles[1].name);
+  Setup setup;
+  setup.request = request;
+  setup.rows = observed.size();
+  setup.data_hash = hash_observations(data.columns.at(problem.roles[0].name), observed);
+  setup.parameters = problem.parameters(data);
+  setup.data = std::move(data);
   std::set<std::string> seen;
   for (const std::string& text : request.priors) {
     try {
@@ -101,9 +160,23 @@ Setup set_up(const ModelRequest& request, const Data& data) {
       throw InputError(fmt::format("--prior '{}': {}", text, error.what()));
     }
   }
-  setup.prepared = problem.prepare(data, setup.priors());
-  setup.target = free_part(setup.parameters, setup.prepared.model);
+  prepare(setup);
+  if (setup.target.dim() == 0) {
+    throw InputError(
+        "--prior fixes every parameter, which leaves nothing to sample. Free at least one.");
+  }
   return setup;
+}
+
+std::optional<Setup> without_signal(const Setup& setup) {
+  if (std::ranges::count(setup.target.parameters, Part::amplitude, &Parameter::part) == 0)
+    return std::nullopt;
+  Setup quiet = setup;
+  for (Parameter& parameter : quiet.parameters) {
+    if (parameter.part == Part::amplitude || parameter.scan_step > 0) parameter.prior = fixed_at(0);
+  }
+  prepare(quiet);
+  return quiet;
 }
 
 std::vector<std::string> models_or_all(const std::vector<std::string>& names) {

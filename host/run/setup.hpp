@@ -1,6 +1,7 @@
 // From a user's request to a posterior that is ready for a backend.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,17 @@ struct ModelRequest {
   std::string data_file = {};  // Empty for the reference data.
   std::string columns = {};
   std::vector<std::string> priors = {};  // Each NAME=PRIOR.
+  std::vector<std::string> where = {};
+  std::string covariance_file = {};
+  std::string systematics_file = {};
+  int harmonics = 1;
 };
 
 struct Setup {
   ModelRequest request;
   std::size_t rows = 0;
+  Data data;
+  std::string data_hash;  // Of the predictor and the observed values, in any order of rows.
   std::vector<Parameter> parameters;  // Fixed ones included, with the priors in force.
   PreparedModel prepared;
   Target target;
@@ -30,7 +37,10 @@ struct Setup {
 Setup set_up(const ModelRequest& request);
 
 // The same for data in memory.
-Setup set_up(const ModelRequest& request, const Data& data);
+Setup set_up(const ModelRequest& request, Data data);
+
+// The same model with its amplitudes at zero, if it has any.
+std::optional<Setup> without_signal(const Setup& setup);
 
 // The given names once checked, or all models if none is given.
 std::vector<std::string> models_or_all(const std::vector<std::string>& names);

@@ -14,15 +14,51 @@ Json by_name(std::span<const std::string> names, std::span<const double> values)
   return object;
 }
 
+Json path_or_null(const std::string& path) { return path.empty() ? Json() : Json(path); }
+
+void add_fit(const Setup& setup, const Run& run, Json& summary) {
+  const int dof = run.degrees_of_freedom;
+  summary["best_fit"] = {{"parameters", by_name(setup.target.names(), run.result.best_fit)},
+                         {"log_likelihood", run.result.best_log_like},
+                         {"chi2", run.chi_squared},
+                         {"dof", dof},
+                         {"chi2_per_dof", dof > 0 ? run.chi_squared / dof : not_applicable}};
+  summary["unconstrained"] = run.result.unconstrained;
+  summary["at_prior_edge"] = run.result.at_prior_edge;
+  const Estimate none = {not_applicable, not_applicable};
+  summary["period"] = run.period.value_or(none).value;
+  summary["period_sd"] = run.period.value_or(none).error;
+  summary["log_odds_signal"] = run.log_odds_of_signal.value_or(none).value;
+  summary["log_odds_signal_err"] = run.log_odds_of_signal.value_or(none).error;
+}
+
+void add_inputs(const Setup& setup, Json& summary) {
+  for (const Parameter& parameter : setup.parameters)
+    summary["priors"][parameter.name] = format_prior(parameter.prior);
+  summary["constants"] = setup.prepared.constants;
+  const ModelRequest& request = setup.request;
+  summary["data"] = {{"file", path_or_null(request.data_file)},
+                     {"columns", request.columns},
+                     {"where", request.where},
+                     {"covariance", path_or_null(request.covariance_file)},
+                     {"systematics", path_or_null(request.systematics_file)},
+                     {"rows", setup.rows},
+                     {"hash", setup.data_hash}};
+}
+
 }  // namespace
+
+Json summarize_verdict(const Findings& findings) {
+  Json summary = {{"verdict", verdict_of(findings)},
+                  {"reasons", Json::array()},
+                  {"advice", advice_of(findings)}};
+  for (const Finding& finding : findings) summary["reasons"].push_back(finding.reason);
+  return summary;
+}
 
 Json summarize_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
                          const Findings& findings) {
-  Json summary = {{"verdict", verdict_of(findings)},
-                  {"reasons", Json::array()},
-                  {"advice", advice_of(findings)},
-                  {"parameters", Json::object()}};
-  for (const Finding& finding : findings) summary["reasons"].push_back(finding.reason);
+  Json summary = summarize_verdict(findings);
   for (std::size_t i = 0; i < names.size(); ++i) {
     const Marginal& m = marginals[i];
     summary["parameters"][names[i]] = {
@@ -33,13 +69,14 @@ Json summarize_marginals(std::span<const std::string> names, std::span<const Mar
   return summary;
 }
 
-Json summarize_run(const Setup& setup, const Settings& settings, const Result& result,
-                   const RunFacts& facts) {
+Json summarize_run(const Setup& setup, const Run& run) {
+  const Settings& settings = run.settings;
+  const Result& result = run.result;
   const std::vector<std::string> names = setup.target.names();
   Json summary = {{"format", summary_format},     {"version", TERCET_VERSION},
                   {"model", setup.request.model}, {"sampler", name_of(result.sampler)},
                   {"classic", settings.classic},  {"method", result.method},
-                  {"device", facts.device},       {"threads", facts.threads},
+                  {"device", run.device},         {"threads", run.threads},
                   {"seed", settings.seed}};
   summary.update(summarize_marginals(names, result.marginals, result.findings));
   summary["notes"] = result.notes;
@@ -50,23 +87,22 @@ Json summarize_run(const Setup& setup, const Settings& settings, const Result& r
     summary["modes"].push_back({{"weight", mode.weight},
                                 {"weight_err", mode.weight_err},
                                 {"center", by_name(names, mode.center)},
+                                {"center_err", by_name(names, mode.center_err)},
                                 {"sd", by_name(names, mode.sd)}});
   }
+  add_fit(setup, run, summary);
   summary["diagnostics"] = Json::object();
   for (const Statistic& statistic : result.statistics)
     summary["diagnostics"][statistic.name] = statistic.value;
-  for (const Parameter& parameter : setup.parameters) {
-    summary["priors"][parameter.name] = format_prior(parameter.prior);
-  }
-  summary["constants"] = setup.prepared.constants;
-  const std::string& file = setup.request.data_file;
-  summary["data"] = {{"file", file.empty() ? Json() : Json(file)}, {"rows", setup.rows}};
+  add_inputs(setup, summary);
   summary["likelihood_calls"] = result.likelihood_calls;
   summary["gradient_calls"] = result.gradient_calls;
-  summary["seconds"] = {{"total", facts.total_seconds},
+  summary["check_calls"] = result.check_calls;
+  summary["seconds"] = {{"total", run.total_seconds},
                         {"compile", 0},
                         {"sampling", result.sampling_seconds},
-                        {"warmup", result.warmup_seconds}};
+                        {"warmup", result.warmup_seconds},
+                        {"check", result.check_seconds}};
   return summary;
 }
 

@@ -5,8 +5,7 @@
 #include <span>
 #include <string>
 
-#include "host/run/setup.hpp"
-#include "host/samplers/result.hpp"
+#include "host/run/run.hpp"
 
 namespace tercet {
 
@@ -14,16 +13,12 @@ using Json = nlohmann::ordered_json;
 
 inline constexpr int summary_format = 1;
 
-struct RunFacts {
-  std::string_view device;
-  int threads;
-  double total_seconds;
-};
+Json summarize_run(const Setup& setup, const Run& run);
 
-Json summarize_run(const Setup& setup, const Settings& settings, const Result& result,
-                   const RunFacts& facts);
+// The keys verdict, reasons and advice.
+Json summarize_verdict(const Findings& findings);
 
-// The keys verdict, reasons, advice and parameters.
+// Those, and parameters.
 Json summarize_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
                          const Findings& findings);
 

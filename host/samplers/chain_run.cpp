@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "host/diagnostics/chains.hpp"
+#include "host/samplers/periodic.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -16,21 +17,6 @@ constexpr i64 shortest = 100;
 constexpr double most_growth = 16;
 constexpr std::string_view other_sampler =
     "The posterior may have several modes or a difficult shape: use --sampler auto.";
-
-// Draws in slices, between which it reports progress and heeds the limits.
-void extend(RunContext& context, ChainSource& source, Draws& draws, i64 length, double expected) {
-  i64 done = draws.length();
-  draws.resize(length);
-  const i64 slice = std::max<i64>(256, (length - done) / 64);
-  do {
-    const i64 count = length - done < 2 * slice ? length - done : slice;
-    source.advance(static_cast<int>(count), draws.sink(done, context.priors()));
-    done += count;
-    context.report("sampling", done / std::max<double>(expected, length));
-  } while (done < length && !context.limit_reached());
-  if (done < length) draws.resize(done);
-  context.mark_sampled();
-}
 
 // The figures of one check, to tell later whether more draws helped.
 struct Check {
@@ -59,10 +45,17 @@ double shortfall(const RunContext& context, const ChainSource& source, const Wor
 
 void find_modes(Result& result) {
   const PointCloud cloud = result.draws.cloud();
-  const std::vector<int> labels = ModePartition(cloud).label(cloud);
-  result.modes = summarize_modes(cloud, labels, result.draws.chains());
+  const ModePartition partition(cloud);
+  const std::vector<int> labels = partition.label(cloud);
+  // A single mode's errors follow from the marginals, without more autocorrelations.
+  const bool single = partition.size() == 1;
+  result.modes = summarize_modes(cloud, labels, single ? 0 : result.draws.chains());
+  for (int i = 0; single && i < result.draws.dim(); ++i) {
+    result.modes[0].center_err[i] =
+        result.marginals[i].mcse * result.modes[0].sd[i] / result.marginals[i].sd;
+  }
   const std::size_t crossings = count_crossings(labels, result.draws.chains());
-  if (result.modes.front().weight < 1 - notable_mode_weight && crossings < least_crossings) {
+  if (has_modes(result.modes) && crossings < least_crossings) {
     result.findings.push_back(
         {fmt::format("The draws lie in {} modes, and chains crossed between them {} times: too "
                      "seldom to weigh them.",
@@ -73,9 +66,24 @@ void find_modes(Result& result) {
 
 }  // namespace
 
-std::vector<Marginal> summarize_draws(const Draws& draws, int chains_per_group, ThreadPool& pool) {
+void extend(RunContext& context, ChainSource& source, Draws& draws, i64 length,
+            std::string_view stage) {
+  i64 done = draws.length();
+  draws.resize(length);
+  const i64 slice = std::max<i64>(source.draws_per_slice(), (length - done) / 64);
+  do {
+    const i64 count = length - done < 2 * slice ? length - done : slice;
+    source.advance(static_cast<int>(count), draws.sink(done));
+    done += count;
+    context.report(stage, static_cast<double>(done) / length);
+  } while (done < length && !context.limit_reached());
+  if (done < length) draws.resize(done);
+}
+
+std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group) {
+  unroll_periodic(context.target, draws);
   std::vector<Marginal> marginals(draws.dim());
-  pool.for_each(draws.dim(), [&](int i) {
+  context.pool.for_each(draws.dim(), [&](int i) {
     marginals[i] = summarize_chains(draws.parameter(i), draws.chains(), chains_per_group);
   });
   return marginals;
@@ -95,7 +103,8 @@ Result run_chains(RunContext& context, ChainSource& source, std::optional<int> f
   std::optional<Finding> stopped;
   bool stuck = false;
   for (i64 length = first_length; !stopped;) {
-    extend(context, source, draws, length, fixed_length ? 0 : ideal);
+    extend(context, source, draws, length, "sampling");
+    context.mark_sampled();
     if (!fixed_length && !context.limit_reached() && source.retune()) {
       context.mark_warmed_up();
       draws.resize(0);
@@ -103,7 +112,7 @@ Result run_chains(RunContext& context, ChainSource& source, std::optional<int> f
       length = first_length;
       continue;
     }
-    result.marginals = summarize_draws(draws, source.chains_per_group(), context.pool);
+    result.marginals = summarize_draws(context, draws, source.chains_per_group());
     const Worst worst(result.marginals);
     const double growth = shortfall(context, source, worst, draws.length());
     if (fixed_length ? draws.length() == length : growth <= 1) break;
@@ -115,9 +124,7 @@ Result run_chains(RunContext& context, ChainSource& source, std::optional<int> f
       stopped = {"The run stopped early: four times the draws brought it no closer to converging.",
                  std::string(other_sampler)};
     } else if (!stopped && length == longest) {
-      stopped = {
-          fmt::format("The run stopped at the limit of {} stored values.", max_stored_values),
-          "Lower --ess."};
+      stopped = storage_limit();
     }
     // Chains that barely mix say little of the length that they need.
     const bool mixing = worst.ess_bulk.value > 5 * source.chains();

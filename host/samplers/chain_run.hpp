@@ -1,6 +1,7 @@
 // Extends warmed-up Markov chains until they pass, cannot pass, or reach a limit.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "host/samplers/context.hpp"
@@ -16,6 +17,9 @@ class ChainSource {
 
   // Makes this many more draws of every chain.
   virtual void advance(int draws, const DrawSink& sink) = 0;
+
+  // Enough for a launch to run at full speed.
+  virtual int draws_per_slice() const { return std::max(16, 16384 / chains()); }
 
   // The length that the sampler's own rules ask for, given the figures of the draws so far.
   virtual double length_needed(const Worst& /*worst*/) const { return 0; }
@@ -36,6 +40,11 @@ void require_storable(const RunContext& context, i64 chains, std::optional<int> 
 // A power of two, so that each chain gives about `ess_per_chain` of the target.
 int chains_for_target(const RunContext& context, double ess_per_chain, int fewest);
 
-std::vector<Marginal> summarize_draws(const Draws& draws, int chains_per_group, ThreadPool& pool);
+// Draws in slices, between which it reports progress and heeds the limits.
+void extend(RunContext& context, ChainSource& source, Draws& draws, i64 length,
+            std::string_view stage);
+
+// Unrolls periodic parameters first.
+std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group);
 
 }  // namespace tercet

@@ -7,6 +7,19 @@
 #include "problems/input_error.hpp"
 
 namespace tercet {
+namespace {
+
+// In the unconstrained space. Half as wide as the mode, so that no start falls into a neighbour.
+void draw_from_mode(const Target& target, const StartingMode& mode, Random random, double* point) {
+  for (int i = 0; i < target.dim(); ++i) {
+    const Prior& prior = target.parameters[i].prior;
+    const double value = mode.center[i] + 0.5 * mode.sd[i] * random.normal_pair().sine;
+    const double u = prior.to_unconstrained(prior.natural(value));
+    point[i] = std::isfinite(u) ? u : prior.to_unconstrained(prior.natural(mode.center[i]));
+  }
+}
+
+}  // namespace
 
 RunContext::RunContext(const Target& target, const Settings& settings, Backend& backend,
                        ThreadPool& pool, Progress progress)
@@ -47,10 +60,15 @@ Evaluations RunContext::starting_points(Space space, int count) {
   Evaluations tries = allocate_points(space, std::max(count, 64));
   int found = 0;
   i64 futile = 0;
-  for (u32 round = 0; found < count; ++round) {
+  for (; found < count; ++start_rounds_) {
     if (futile >= most_futile_tries) throw_nowhere_finite(futile);
     for (int k = 0; k < tries.count; ++k) {
-      tries.draw_from_prior(target, k, Random(settings.seed, Purpose::start, k, round));
+      const Random random(settings.seed, Purpose::start, k, start_rounds_);
+      if (settings.start) {
+        draw_from_mode(target, *settings.start, random, tries.point(k));
+      } else {
+        tries.draw_from_prior(target, k, random);
+      }
     }
     run(tries.job());
     for (int k = 0; k < tries.count && found < count; ++k) {
@@ -65,6 +83,16 @@ Evaluations RunContext::starting_points(Space space, int count) {
     }
   }
   return starts;
+}
+
+Evaluations RunContext::evaluate_draws(const Draws& draws, std::span<const std::size_t> picks) {
+  Evaluations at = allocate_points(Space::natural, static_cast<int>(picks.size()));
+  for (int i = 0; i < dim(); ++i) {
+    const Prior& prior = target.parameters[i].prior;
+    for (int k = 0; k < at.count; ++k) at.point(k)[i] = prior.natural(draws.parameter(i)[picks[k]]);
+  }
+  run(at.job());
+  return at;
 }
 
 void RunContext::report(std::string_view stage, double fraction) const {
@@ -89,6 +117,23 @@ void RunContext::record_costs(Result& result) const {
   result.gradient_calls = gradient_calls_;
   result.warmup_seconds = warmup_seconds_;
   result.sampling_seconds = sampling_seconds_;
+}
+
+void require_proper(const Target& target, std::string_view option) {
+  for (const Parameter& parameter : target.parameters) {
+    if (parameter.prior.kind != PriorKind::flat) continue;
+    throw InputError(
+        fmt::format("{} needs proper priors, since it averages the likelihood over them, and that "
+                    "of {} is flat. "
+                    "Give it a range, or use --sampler nuts.",
+                    option, parameter.name));
+  }
+}
+
+std::optional<Finding> storage_limit() {
+  return Finding{
+      fmt::format("The run stopped at the limit of {} stored values.", max_stored_values),
+      "Ask for less, with --ess or --log-z-err."};
 }
 
 void throw_nowhere_finite(i64 tries) {

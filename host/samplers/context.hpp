@@ -42,8 +42,14 @@ class RunContext {
   // If the model fails, throws an error that names the point.
   void run(const AnyJob& job);
 
-  // Evaluated draws from the prior, each with a finite density.
+  // Evaluated draws from the prior, or from the mode that the settings name, each with a finite
+  // density.
   Evaluations starting_points(Space space, int count);
+
+  // In the natural space.
+  Evaluations evaluate_draws(const Draws& draws, std::span<const std::size_t> picks);
+
+  u64 calls() const { return calls_; }
 
   void report(std::string_view stage, double fraction) const;
 
@@ -62,10 +68,16 @@ class RunContext {
   Stopwatch clock_;
   u64 calls_ = 0;
   u64 gradient_calls_ = 0;
+  u32 start_rounds_ = 0;
   double warmup_seconds_ = 0;
   double sampling_seconds_ = 0;
 };
 
 [[noreturn]] void throw_nowhere_finite(i64 tries);
+
+// Throws InputError, which says why `option` needs the priors to be proper.
+void require_proper(const Target& target, std::string_view option);
+
+std::optional<Finding> storage_limit();
 
 }  // namespace tercet

@@ -29,9 +29,7 @@ void Draws::resize(i64 length) {
   *this = std::move(resized);
 }
 
-DrawSink Draws::sink(i64 first, const Prior* priors) {
-  return {values_.get() + first, length_, count(), priors};
-}
+DrawSink Draws::sink(i64 first) { return {values_.get() + first, length_, count()}; }
 
 Draws Draws::equal_weight(u64 seed) const {
   std::vector<std::size_t> picks(size());

@@ -29,7 +29,7 @@ class Draws {
   void resize(i64 length);
 
   // Where a job writes draws `first` and on.
-  DrawSink sink(i64 first, const Prior* priors);
+  DrawSink sink(i64 first);
 
   // Themselves if their weights are equal; else a resample as large as their Kish ESS.
   Draws equal_weight(u64 seed) const;

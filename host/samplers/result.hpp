@@ -17,6 +17,11 @@ struct Statistic {
   double value;
 };
 
+// Whether more than one mode matters. They are in order of weight.
+inline bool has_modes(const std::vector<Mode>& modes) {
+  return modes.front().weight < 1 - notable_mode_weight;
+}
+
 struct Result {
   Sampler sampler = Sampler::automatic;
   std::string method;  // The plan that ran, in a line.
@@ -28,11 +33,18 @@ struct Result {
   std::vector<Statistic> statistics;
   Findings findings;  // Any finding makes the run unreliable.
   std::vector<std::string> notes;
+  std::vector<std::string> unconstrained;  // Names of parameters.
+  std::vector<std::string> at_prior_edge;
+  std::vector<double> best_fit;
+  double best_log_like = not_applicable;
 
   u64 likelihood_calls = 0;
   u64 gradient_calls = 0;  // Those likelihood calls that gave a gradient too.
   double warmup_seconds = 0;
   double sampling_seconds = 0;  // With warm-up, without the final diagnostics.
+  // Afterwards: the search for missed modes, and for the best fit.
+  u64 check_calls = 0;
+  double check_seconds = 0;
 
   double statistic(std::string_view name) const {
     for (const Statistic& entry : statistics) {

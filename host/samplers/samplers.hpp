@@ -2,16 +2,18 @@
 #pragma once
 
 #include "host/samplers/context.hpp"
+#include "host/samplers/survey.hpp"
 
 namespace tercet {
 
 Result run_nuts(RunContext& context);
-Result run_ensemble(RunContext& context);
+// The survey, if not null, lends its mixture for jumps between modes.
+Result run_ensemble(RunContext& context, const Survey* survey);
 Result run_nested(RunContext& context);
 // Throws GridRefusal.
 Result run_grid(RunContext& context);
 
-// Runs the sampler that the settings name, or chooses one.
+// Runs the sampler that the settings name, or chooses one, and then checks its answer.
 Result sample(RunContext& context);
 
 }  // namespace tercet

@@ -22,6 +22,8 @@ Sampler implied_sampler(const Settings& settings) {
       {"--metric", settings.metric.has_value(), {Sampler::nuts}},
       {"--target-accept", settings.target_accept.has_value(), {Sampler::nuts}},
       {"--max-depth", settings.max_depth.has_value(), {Sampler::nuts}},
+      {"--start-from", settings.start.has_value(), {Sampler::nuts}},
+      {"--tempering", settings.tempering.has_value(), {Sampler::ensemble}},
       {"--walkers", settings.walkers.has_value(), {Sampler::ensemble}},
       {"--live-points", settings.live_points.has_value(), {Sampler::nested}},
       {"--walk-steps", settings.walk_steps.has_value(), {Sampler::nested}},
@@ -43,10 +45,19 @@ Sampler implied_sampler(const Settings& settings) {
   if (settings.ess && settings.draws) {
     throw InputError("--ess and --draws both set the length of the run. Give one of them.");
   }
-  if (settings.ess && settings.classic && sampler == Sampler::nested) {
+  if (settings.log_z_err && (sampler == Sampler::nuts || sampler == Sampler::ensemble)) {
+    throw InputError(fmt::format(
+        "--log-z-err does not apply to {}, which gives no evidence. Use --sampler nested.",
+        name_of(sampler)));
+  }
+  if (settings.classic && sampler == Sampler::nested && (settings.ess || settings.log_z_err)) {
     throw InputError(
-        "--ess does not apply to classic nested sampling. Raise --live-points, or leave out "
-        "--classic.");
+        "classic nested sampling has no target for --ess or --log-z-err. Raise --live-points, or "
+        "leave out --classic.");
+  }
+  if (settings.classic && settings.tempering.value_or(false)) {
+    throw InputError(
+        "the classic ensemble sampler has no tempering. Leave out --classic or --tempering.");
   }
   return sampler;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "kernels/portable.hpp"
 
@@ -24,11 +25,18 @@ inline constexpr double default_max_seconds = 600;
 // Of draws times parameters: 2 GiB.
 inline constexpr i64 max_stored_values = i64{1} << 28;
 
+// A mode of an earlier run, in which NUTS is to start and stay.
+struct StartingMode {
+  std::vector<double> center;
+  std::vector<double> sd;
+};
+
 struct Settings {
   Sampler sampler = Sampler::automatic;
   bool classic = false;
   u64 seed = 1;
   std::optional<double> ess = {};
+  std::optional<double> log_z_err = {};
   double max_seconds = default_max_seconds;
   std::optional<u64> max_calls = {};
 
@@ -40,8 +48,10 @@ struct Settings {
   std::optional<MetricKind> metric = {};
   std::optional<double> target_accept = {};
   std::optional<int> max_depth = {};
+  std::optional<StartingMode> start = {};
 
   std::optional<int> walkers = {};
+  std::optional<bool> tempering = {};
 
   std::optional<int> live_points = {};
   std::optional<int> walk_steps = {};

@@ -14,8 +14,22 @@ struct Target {
   std::vector<Parameter> parameters;  // The free ones.
   // For each linear parameter of the model, its index above, or -1 if it is fixed.
   std::vector<int> linear = {};
+  // The log likelihood is smooth across a coarse grid's cells, so that no peak can hide in one.
+  bool smooth = false;
 
   int dim() const { return static_cast<int>(parameters.size()); }
+
+  bool is_proper() const {
+    return std::ranges::none_of(
+        parameters, [](const Parameter& each) { return each.prior.kind == PriorKind::flat; });
+  }
+
+  // The index of the parameter with a scan step, or -1.
+  int scanned() const {
+    const auto found =
+        std::ranges::find_if(parameters, [](const Parameter& each) { return each.scan_step > 0; });
+    return found == parameters.end() ? -1 : static_cast<int>(found - parameters.begin());
+  }
 
   std::vector<std::string> names() const {
     std::vector<std::string> all;

@@ -29,6 +29,7 @@ inline constexpr double least_steps_per_tau = 50;
 inline constexpr double most_divergences_per_draw = 1e-4;
 inline constexpr double least_crossings = 100;
 inline constexpr double most_pareto_k = 0.7;
+inline constexpr double most_insertion_z = 4;
 inline constexpr double notable_mode_weight = 0.01;
 
 // 1.01, and more for many parameters, of which some exceed that by chance.

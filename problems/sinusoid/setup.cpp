@@ -52,13 +52,19 @@ Interval time_range(const Data& data) {
 std::vector<Parameter> parameters(const Data& data) {
   const Interval times = time_range(data);
   const Interval positive = {0, infinity()};
-  // Chi-squared holds no wave in f that is shorter than 1 / span.
-  const double scan_step = 0.5 / (times.high - times.low);
-  std::vector<Parameter> all = {{"f", uniform(0.05, 3), positive, scan_step},
-                                {"a", uniform(-5, 5)},
-                                {"b", uniform(-5, 5)},
-                                {"offset", fixed_at(0)},
-                                {"jitter", fixed_at(0), positive}};
+  // Chi-squared holds no wave in f that is shorter than 1 / (span harmonics).
+  const double scan_step = 0.5 / (times.high - times.low) / data.harmonics;
+  std::vector<Parameter> all = {{"f", uniform(0.05, 3), positive, scan_step}};
+  for (int k = 1; k <= data.harmonics; ++k) {
+    for (const char* letter : {"a", "b"}) {
+      all.push_back({.name = letter + (k > 1 ? std::to_string(k) : ""),
+                     .prior = uniform(-5, 5),
+                     .part = Part::amplitude});
+    }
+  }
+  all.push_back({"offset", fixed_at(0)});
+  all.push_back(
+      {.name = "jitter", .prior = fixed_at(0), .domain = positive, .part = Part::scatter});
   if (data.is_reference) return all;
 
   const Interval frequencies = default_frequency_range(data.columns.at("t"));
@@ -66,40 +72,50 @@ std::vector<Parameter> parameters(const Data& data) {
   const double level = mean(data.columns.at("y"));
   const int level_digits = 3 + static_cast<int>(std::log10(1 + std::abs(level) / scale));
   // Normal priors on the linear parameters keep their integral exact.
-  const Prior scaled[] = {uniform(rounded(frequencies.low, 3), rounded(frequencies.high, 6)),
-                          normal(0, 2 * scale), normal(0, 2 * scale),
-                          normal(rounded(level, level_digits), 2 * scale), uniform(0, 2 * scale)};
-  for (int i = 0; i < SinusoidModel::size(); ++i) {
-    all[i].prior = scaled[i];
-    all[i].scaled_from_data = true;
+  for (Parameter& parameter : all) {
+    parameter.prior =
+        normal(parameter.part == Part::amplitude ? 0 : rounded(level, level_digits), 2 * scale);
+    parameter.scaled_from_data = true;
   }
+  all.front().prior = uniform(rounded(frequencies.low, 3), rounded(frequencies.high, 6));
+  all.back().prior = uniform(0, 2 * scale);
   return all;
 }
 
-PreparedModel prepare(const Data& data, std::span<const Prior> priors) {
+template <class Model>
+PreparedModel prepare_as(const Data& data, std::span<const Prior> priors) {
   const std::vector<double>& t = data.columns.at("t");
   const std::vector<double>& y = data.columns.at("y");
   const std::vector<double>& y_err = data.columns.at("y_err");
   const Interval times = time_range(data);
   const double t0 = data.is_reference ? 0 : std::midpoint(times.low, times.high);
-  const Prior& jitter = priors[SinusoidModel::jitter];
+  const Prior& jitter = priors.back();
 
-  SinusoidModel model = {.table = nullptr,
-                         .rows = static_cast<int>(t.size()),
-                         .free_jitter = jitter.is_free(),
-                         .level = mean(y),
-                         .variance_unit = std::pow(spread(data), 2),
-                         .constant = 0};
+  Model model = {.table = nullptr,
+                 .rows = static_cast<int>(t.size()),
+                 .harmonics = data.harmonics,
+                 .free_jitter = jitter.is_free(),
+                 .level = mean(y),
+                 .variance_unit = std::pow(spread(data), 2),
+                 .constant = 0};
   std::vector<double> table;
+  double log_norm = 0;
   for (std::size_t i = 0; i < t.size(); ++i) {
     const double error2 = y_err[i] * y_err[i];
-    const double variance =
-        model.free_jitter ? model.variance_unit : error2 + jitter.center * jitter.center;
+    const double variance = error2 + (model.free_jitter ? 0 : jitter.center * jitter.center);
     table.insert(table.end(),
                  {t[i] - t0, y[i] - model.level, model.free_jitter ? error2 : 1 / variance});
-    model.constant -= half_log_two_pi + 0.5 * std::log(variance);
+    log_norm -= half_log_two_pi + 0.5 * std::log(variance);
   }
-  return {model, std::move(table), {{"t0", t0}}};
+  model.constant = model.free_jitter
+                       ? -model.rows * (half_log_two_pi + 0.5 * std::log(model.variance_unit))
+                       : log_norm;
+  return {model, std::move(table), log_norm, {{"t0", t0}}};
+}
+
+PreparedModel prepare(const Data& data, std::span<const Prior> priors) {
+  return data.harmonics > 1 ? prepare_as<HarmonicSinusoidModel>(data, priors)
+                            : prepare_as<PlainSinusoidModel>(data, priors);
 }
 
 }  // namespace
@@ -113,7 +129,12 @@ Problem sinusoid_problem() {
         "rv_err", "rverr", "e_rv", "svrad", "errvel"},
        ValueRange::positive},
   };
-  return {"sinusoid", reference_csv, std::move(roles), parameters, prepare};
+  return {.name = "sinusoid",
+          .reference_csv = reference_csv,
+          .roles = std::move(roles),
+          .parameters = parameters,
+          .prepare = prepare,
+          .takes_harmonics = true};
 }
 
 }  // namespace tercet

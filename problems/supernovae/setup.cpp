@@ -1,9 +1,11 @@
 #include "problems/supernovae/setup.hpp"
 
+#include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <Eigen/Householder>
 #include <cmath>
 
+#include "problems/input_error.hpp"
 #include "problems/supernovae/distance_rule.hpp"
 
 namespace tercet {
@@ -27,7 +29,7 @@ std::vector<Role> roles() {
        {"dmu", "muerr", "mu_error", "e_mu", "sigma_mu", "distmod_err", "mu_sh0es_err_diag", "dmb",
         "err", "error", "sigma"},
        ValueRange::positive},
-      {"z_hel", {}, ValueRange::finite, false},
+      {"z_hel", {}, ValueRange::positive, false},
   };
 }
 
@@ -51,11 +53,36 @@ void triangularize(MatrixXd& system) {
   }
 }
 
+// Makes the errors of the rows independent and 1. Returns half the log determinant of the
+// covariance.
+double whiten(const Data& data, Eigen::Ref<MatrixXd> rows) {
+  if (data.covariance.empty()) {
+    const ArrayXd error = column(data, "mu_err");
+    rows.array().colwise() /= error;
+    return error.log().sum();
+  }
+  MatrixXd covariance = MatrixXd::Map(data.covariance.data(), rows.rows(), rows.rows());
+  if (data.columns.contains("mu_err"))
+    covariance.diagonal().array() += column(data, "mu_err").square();
+  const VectorXd sd = covariance.diagonal().cwiseSqrt();
+  const Eigen::LLT<Eigen::Ref<MatrixXd>> cholesky(covariance);
+  // A pivot that is only rounding belongs to a singular matrix.
+  if (cholesky.info() != Eigen::Success ||
+      !(covariance.diagonal().array() > 1e-6 * sd.array()).all()) {
+    throw InputError(data.columns.contains("mu_err")
+                         ? "--systematics: with the squared errors added, the matrix is not "
+                           "positive definite. Check that it belongs to these rows."
+                         : "--covariance: the matrix is not positive definite. If it holds only "
+                           "the systematics, give it as --systematics.");
+  }
+  cholesky.matrixL().solveInPlace(rows);
+  return covariance.diagonal().array().log().sum();
+}
+
 template <class Model>
 PreparedModel prepare(const Data& data, std::span<const Prior> priors) {
   const ArrayXd z = column(data, "z");
   const ArrayXd z_hel = data.columns.contains("z_hel") ? column(data, "z_hel") : z;
-  const ArrayXd error = column(data, "mu_err");
   const ArrayXd x = z.log1p();
 
   constexpr double prior_sds = 6;
@@ -68,16 +95,15 @@ PreparedModel prepare(const Data& data, std::span<const Prior> priors) {
   MatrixXd system = MatrixXd::Zero(std::max<Eigen::Index>(z.size(), nodes + 1), nodes + 1);
   system.topRows(z.size()) << rule.interpolation(x),
       column(data, "mu") - 25 - 5 * ((1 + z_hel) * speed_of_light * x).log10();
-  system.topRows(z.size()).array().colwise() /= error;
+  const double log_norm = -whiten(data, system.topRows(z.size())) - z.size() * half_log_two_pi;
   triangularize(system);
 
   VectorXd table(nodes * (3 + 2 * nodes));
   table << rule.nodes(), (3 * rule.nodes().array()).exp(), system.col(nodes).head(nodes),
       rule.integration().reshaped<Eigen::RowMajor>(),
       system.topLeftCorner(nodes, nodes).reshaped<Eigen::RowMajor>();
-  const double constant =
-      -0.5 * std::pow(system(nodes, nodes), 2) - error.log().sum() - z.size() * half_log_two_pi;
-  return {Model{nullptr, nodes, constant}, {table.begin(), table.end()}};
+  const double constant = log_norm - 0.5 * std::pow(system(nodes, nodes), 2);
+  return {Model{nullptr, nodes, constant}, {table.begin(), table.end()}, log_norm};
 }
 
 constexpr Interval positive = {0, TERCET_INFINITY};
@@ -98,11 +124,11 @@ std::vector<Parameter> wcdm_parameters(const Data& /*data*/) {
 }  // namespace
 
 Problem lcdm_problem() {
-  return {"lcdm", reference_csv, roles(), lcdm_parameters, prepare<LcdmModel>};
+  return {"lcdm", reference_csv, roles(), lcdm_parameters, prepare<LcdmModel>, true};
 }
 
 Problem wcdm_problem() {
-  return {"wcdm", reference_csv, roles(), wcdm_parameters, prepare<WcdmModel>};
+  return {"wcdm", reference_csv, roles(), wcdm_parameters, prepare<WcdmModel>, true};
 }
 
 }  // namespace tercet

@@ -28,6 +28,12 @@ class Conditional {
     return sum;
   }
 
+  double precision(int i) const {
+    double sum = 0;
+    for (int k = 0; k <= i; ++k) sum += factor_[i * n_ + k] * factor_[i * n_ + k];
+    return sum;
+  }
+
   void draw(Random& random, std::vector<double>& values) const {
     values.resize(n_);
     random.fill_normal(values.data(), n_);

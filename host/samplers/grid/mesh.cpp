@@ -45,9 +45,7 @@ std::vector<double> axis_edges(const Parameter& parameter, int usual_cells) {
 }
 
 std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& axes) {
-  const bool has_scan =
-      std::ranges::any_of(axes, [&](int i) { return target.parameters[i].scan_step > 0; });
-  const int usual_cells = has_scan ? 2 : axes.size() < 3 ? 16 : 8;
+  const int usual_cells = target.scanned() >= 0 ? 2 : axes.size() < 3 ? 16 : 8;
   std::vector<GridCell> cells(1);
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     const std::vector<double> edges = axis_edges(target.parameters[axes[axis]], usual_cells);
@@ -89,6 +87,19 @@ double log_total(const std::vector<GridCell>& cells, double GridCell::*term) {
   return top + std::log(sum);
 }
 
+// The least error for which a cell is split, if about `most_splits` may be.
+double split_threshold(const Mesh& mesh, double most_splits) {
+  const double tolerated = mesh.log_z + log_tolerance;
+  std::vector<double> errors;
+  for (const GridCell& cell : mesh.cells) {
+    if (cell.log_error >= tolerated) errors.push_back(cell.log_error);
+  }
+  if (errors.size() <= most_splits) return tolerated;
+  const auto last = errors.begin() + static_cast<i64>(most_splits);
+  std::ranges::nth_element(errors, last, std::greater());
+  return *last;
+}
+
 void split(const GridCell& cell, std::vector<GridCell>& halves) {
   const int axis = cell.roughest_axis;
   GridCell half = cell;
@@ -107,8 +118,8 @@ double grid_reach(const Parameter& parameter) {
   return parameter.scan_step > 0 || parameter.prior.logarithmic ? 10 : 40;
 }
 
-// Each sweep splits every cell in doubt, and none is dropped before the end. So rival peaks are
-// refined in step, and a cell comes back into play if the estimate of Z falls.
+// Each sweep splits the cells in most doubt, so that rival peaks are refined in step before the
+// floor is. No cell is dropped before the end: it comes back into play if the estimate of Z falls.
 Mesh build_mesh(RunContext& context) {
   const std::vector<int> axes = context.target.axes(Space::collapsed);
   const auto dim = static_cast<int>(axes.size());
@@ -124,6 +135,7 @@ Mesh build_mesh(RunContext& context) {
   }
 
   Mesh mesh;
+  double most_splits = 1024;
   for (std::vector<GridCell> fresh = first_cells(context.target, axes); !fresh.empty();) {
     evaluate(context, dim, fresh, mesh.cells.empty() ? "grid" : "refining the grid");
     mesh.evaluated_cells += std::ssize(fresh);
@@ -132,8 +144,9 @@ Mesh build_mesh(RunContext& context) {
     if (mesh.log_z == -infinity())
       throw_nowhere_finite(mesh.evaluated_cells * GridCell::node_count(dim));
     fresh.clear();
+    const double threshold = split_threshold(mesh, most_splits *= 1.2);
     std::erase_if(mesh.cells, [&](const GridCell& cell) {
-      const bool in_doubt = cell.log_error > mesh.log_z + log_tolerance;
+      const bool in_doubt = cell.log_error >= threshold;
       if (in_doubt) split(cell, fresh);
       return in_doubt;
     });

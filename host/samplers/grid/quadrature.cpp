@@ -77,6 +77,8 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
             share_outside(target.parameters[i].prior, conditional.mean(j), std::sqrt(variance));
         result.cut[node] = std::min(1.0, result.cut[node] + cut);
         cut_by_parameter[i] += weight * cut;
+        const double size = conditional.mean(j) - target.parameters[i].prior.center;
+        result.rounding_error += weight * 1e-14 * size * size * conditional.precision(j);
       }
       result.total_cut += weight * result.cut[node];
     }

@@ -16,6 +16,8 @@ struct Quadrature {
   std::vector<double> cut;
   double total_cut = 0;
   int most_cut_parameter = 0;
+  // The integral takes the signal's chi-squared off the total, and loses digits if both are huge.
+  double rounding_error = 0;
 };
 
 // Throws GridRefusal.

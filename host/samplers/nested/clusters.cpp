@@ -69,6 +69,14 @@ Cut best_cut(const MatrixXd& coordinates) {
   return best;
 }
 
+std::array<std::vector<Index>, 2> divide(const MatrixXd& coordinates) {
+  const Cut cut = best_cut(coordinates);
+  std::array<std::vector<Index>, 2> sides;
+  for (Index k = 0; k < coordinates.rows(); ++k)
+    sides[coordinates(k, cut.column) < cut.threshold ? 0 : 1].push_back(k);
+  return sides;
+}
+
 class Coverer {
  public:
   Coverer(Index points, Index dim, double log_volume)
@@ -93,16 +101,23 @@ class Coverer {
     single.clusters = {*whole};
     if (whole->log_volume < log_expected(n) + log_worthwhile) return single;
 
-    const Cut cut = best_cut(coordinates);
-    std::array<std::vector<Index>, 2> sides;
-    for (Index k = 0; k < n; ++k)
-      sides[coordinates(k, cut.column) < cut.threshold ? 0 : 1].push_back(k);
+    const auto sides = divide(coordinates);
     if (sides[0].empty() || sides[1].empty()) return single;
     Cover parts = cover(points(sides[0], Eigen::all));
     const Cover other = cover(points(sides[1], Eigen::all));
     parts.clusters.insert(parts.clusters.end(), other.clusters.begin(), other.clusters.end());
     parts.strays.insert(parts.strays.end(), other.strays.begin(), other.strays.end());
     return log_cost(parts) + log_worthwhile < log_cost(single) ? parts : single;
+  }
+
+  void add_pieces(const MatrixXd& points, int depth, std::vector<Cluster>& pieces) const {
+    MatrixXd coordinates(points.rows(), 2 * dim_);
+    const std::optional<Cluster> whole =
+        points.rows() >= 10 * dim_ ? fit(points, coordinates) : std::nullopt;
+    if (!whole) return;
+    if (depth == 0) return pieces.push_back(*whole);
+    for (const std::vector<Index>& side : divide(coordinates))
+      add_pieces(points(side, Eigen::all), depth - 1, pieces);
   }
 
   // A stray borrows the shape of the nearest cluster, as it may be the last of a like mode.
@@ -115,11 +130,6 @@ class Coverer {
     cluster.center.assign(point.begin(), point.end());
     cluster.share = 1.0 / total_points_;
     return cluster;
-  }
-
- private:
-  double log_expected(Index points) const {
-    return log_point_volume_ + std::log(points) + log_enlargement;
   }
 
   // Also gives the points' offsets from the centre, plain and then whitened.
@@ -145,6 +155,11 @@ class Coverer {
     const double overfit = dim_ * (dim_ + 3.0) / points.rows();
     grow_to(cluster, std::max(log_volume + log_enlargement + overfit, log_expected(points.rows())));
     return cluster;
+  }
+
+ private:
+  double log_expected(Index points) const {
+    return log_point_volume_ + std::log(points) + log_enlargement;
   }
 
   Cluster ball() const {
@@ -180,23 +195,42 @@ std::vector<Cluster> find_clusters(std::span<const double> points, int dim, doub
   return clusters;
 }
 
-void EllipsoidTable::clear() {
-  records_.clear();
-  count_ = 0;
-  total_weight_ = 0;
+std::vector<Cluster> cut_into_pieces(std::span<const double> points, int dim, int depth) {
+  const auto count = static_cast<Index>(points.size()) / dim;
+  std::vector<Cluster> pieces;
+  Coverer(count, dim, -infinity())
+      .add_pieces(RowMatrix::Map(points.data(), count, dim), depth, pieces);
+  return pieces;
 }
 
-void EllipsoidTable::add(const Cluster& cluster, double radius, double weight) {
-  const auto dim = static_cast<Index>(cluster.center.size());
-  const RowMatrix factor = radius * RowMatrix::Map(cluster.factor.data(), dim, dim);
-  const RowMatrix inverse =
-      factor.triangularView<Eigen::Lower>().solve(MatrixXd::Identity(dim, dim));
-  total_weight_ += weight;
-  records_.insert(records_.end(), {total_weight_, weight / factor.diagonal().prod()});
-  records_.insert(records_.end(), cluster.center.begin(), cluster.center.end());
-  records_.insert(records_.end(), factor.data(), factor.data() + factor.size());
-  records_.insert(records_.end(), inverse.data(), inverse.data() + inverse.size());
-  ++count_;
+std::optional<Cluster> fit_cluster(std::span<const double> points, int dim, double share) {
+  const auto count = static_cast<Index>(points.size()) / dim;
+  MatrixXd coordinates(count, 2 * dim);
+  auto cluster =
+      Coverer(count, dim, -infinity()).fit(RowMatrix::Map(points.data(), count, dim), coordinates);
+  if (cluster) cluster->share = share;
+  return cluster;
+}
+
+double EllipsoidTable::assign(std::span<const Cluster> clusters) {
+  records_.clear();
+  count_ = static_cast<int>(clusters.size());
+  double total = 0;
+  double log_unit = 0;
+  for (const Cluster& cluster : clusters) {
+    const auto dim = static_cast<Index>(cluster.center.size());
+    const RowMatrix factor = cluster.radius * RowMatrix::Map(cluster.factor.data(), dim, dim);
+    const RowMatrix inverse =
+        factor.triangularView<Eigen::Lower>().solve(MatrixXd::Identity(dim, dim));
+    const double log_determinant = factor.diagonal().array().log().sum();
+    if (records_.empty()) log_unit = -log_determinant;
+    total += cluster.share;
+    records_.insert(records_.end(), {total, cluster.share * std::exp(-log_determinant - log_unit)});
+    records_.insert(records_.end(), cluster.center.begin(), cluster.center.end());
+    records_.insert(records_.end(), factor.data(), factor.data() + factor.size());
+    records_.insert(records_.end(), inverse.data(), inverse.data() + inverse.size());
+  }
+  return log_unit;
 }
 
 }  // namespace tercet

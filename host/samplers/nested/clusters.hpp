@@ -1,6 +1,7 @@
 // Covers points that are uniform in an unknown region with a few ellipsoids.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,20 +20,25 @@ struct Cluster {
 // `points` is [point][dim], and `log_volume` the expected volume of their region.
 std::vector<Cluster> find_clusters(std::span<const double> points, int dim, double log_volume);
 
+// Cuts the points `depth` times over, whether or not that saves volume, to follow a curved shape.
+std::vector<Cluster> cut_into_pieces(std::span<const double> points, int dim, int depth);
+
+// One cluster for all the points, if they span the space.
+std::optional<Cluster> fit_cluster(std::span<const double> points, int dim, double share);
+
 // Ellipsoids in the backend's memory.
 class EllipsoidTable {
  public:
   explicit EllipsoidTable(std::pmr::memory_resource* memory) : records_(memory) {}
 
-  void clear();
-  // The weights must come to 1.
-  void add(const Cluster& cluster, double radius, double weight);
+  // The clusters' shares, which must come to 1, are the weights. Returns the log of the unit in
+  // which weight / det F is stored.
+  double assign(std::span<const Cluster> clusters);
   EllipsoidSet view() const { return {records_.data(), count_}; }
 
  private:
   Shared<double> records_;
   int count_ = 0;
-  double total_weight_ = 0;
 };
 
 }  // namespace tercet

@@ -5,78 +5,39 @@
 #include <numeric>
 
 #include "host/samplers/log_sum.hpp"
+#include "host/samplers/nested/graveyard.hpp"
 
 namespace tercet {
 namespace {
 
-constexpr int classic_live_points = 1000;
-constexpr int default_live_points = 2000;
-constexpr double default_dlogz = 0.01;
-// A draw from the prior costs one call and a replacement many, so the run starts with a surplus.
-constexpr int surplus = 16;
 // Near enough to one death at a time for the textbook's error, and wide enough for SIMD lanes.
 constexpr int classic_rounds_per_e_fold = 32;
 
-// The dead points, and the prior volume X that they have left.
-class Graveyard {
- public:
-  // With n live points a death shrinks ln X by 1 / n on average. That holds for ties too, provided
-  // that all of them die before any is replaced.
-  void bury(const double* point, int dim, double log_like, int live) {
-    points_.insert(points_.end(), point, point + dim);
-    const double shrink = 1.0 / live;
-    const double log_width = log_volume_ + (live > 1 ? std::log(-std::expm1(-shrink)) : 0);
-    log_volume_ -= shrink;
-    deaths_.push_back({log_like, log_volume_, shrink});
-    log_mass_.push_back(log_like + log_width);
-    if (log_mass_.back() > log_z_ - 40) log_z_ = log_add(log_z_, log_mass_.back());
-  }
-
-  std::size_t size() const { return deaths_.size(); }
-  double log_volume() const { return log_volume_; }
-  double log_z() const { return log_z_; }
-
-  void finish(Descent& descent) && {
-    auto [weights, log_z] = normalize(log_mass_);
-    // Each ln shrinkage has the sd 1 / n, and moves ln Z by the mass beyond it less L X / Z.
-    double beyond = 1;
-    double variance = 0;
-    for (std::size_t i = 0; i < size(); ++i) {
-      const Death& death = deaths_[i];
-      beyond -= weights[i];
-      const double floor = weights[i] > 0 ? std::exp(death.log_like + death.log_volume - log_z) : 0;
-      variance += std::pow((beyond - floor) * death.shrink, 2);
-      if (weights[i] > 0) descent.information += weights[i] * (death.log_like - log_z);
-    }
-    descent.dead.points = std::move(points_);
-    descent.dead.weights = std::move(weights);
-    descent.dead.log_z = log_z;
-    descent.dead.log_z_err = std::sqrt(variance);
-  }
-
- private:
-  struct Death {
-    double log_like;
-    double log_volume;
-    double shrink;
-  };
-
-  std::vector<double> points_;
-  std::vector<Death> deaths_;
-  std::vector<double> log_mass_;
-  double log_volume_ = 0;
-  double log_z_ = -infinity();
+struct Replacement {
+  std::string_view name;
+  int moves_per_jump;
+  bool slices;
+  int most_moves;
 };
+
+// Ellipsoids hug a region of few dimensions, so draws from them are often accepted. With more
+// they are mostly empty, and with many a random walk's fixed step size is too brittle.
+Replacement choose_replacement(int dim, bool classic) {
+  if (classic) return {"multi-ellipsoid random walks", 0, false, 20 + dim};
+  if (dim <= 5) return {"region draws", 2, false, 20 + 4 * dim};
+  if (dim <= 10) return {"random walks", 4, false, 10 * dim};
+  return {"slices", 8, true, 3 * dim};
+}
 
 class Descender {
  public:
-  explicit Descender(RunContext& context)
+  Descender(RunContext& context, const DescentPlan& plan)
       : context_(context),
-        settings_(context.settings),
+        plan_(plan),
         dim_(context.dim()),
-        wanted_(settings_.live_points.value_or(settings_.classic ? classic_live_points
-                                                                 : default_live_points)),
-        moves_(settings_.walk_steps.value_or(longest_walk())),
+        wanted_(plan.live_points),
+        replacement_(choose_replacement(dim_, plan.classic)),
+        moves_(plan.moves.value_or(replacement_.most_moves)),
         points_(context.allocate<double>(0)),
         log_like_(context.allocate<double>(0)),
         order_(context.allocate<int>(0)),
@@ -84,9 +45,9 @@ class Descender {
         bound_(context.backend.memory()) {}
 
   Descent run() && {
+    descent_.first_step = plan_.run << 20;
     draw_from_prior();
-    const double dlogz = settings_.dlogz.value_or(default_dlogz);
-    for (u32 round = 0;; ++round) {
+    for (u32 round = descent_.first_step;; ++round) {
       order_.resize(log_like_.size());
       context_.backend.sort_indices(log_like_, order_);
       const double best = log_like_[order_.back()];
@@ -94,7 +55,7 @@ class Descender {
       const double remaining = log_add(0, best + graveyard_.log_volume() - graveyard_.log_z());
       context_.report("nested sampling", std::exp(-remaining / 10));
       const int deaths = count_deaths();
-      if (remaining < dlogz || deaths == 0) break;
+      if (remaining < plan_.dlogz || deaths == 0) break;
       if (const auto limit = context_.limit_reached()) {
         descent_.dead.findings.push_back(*limit);
         break;
@@ -112,29 +73,30 @@ class Descender {
       descent_.levels[k].mass =
           std::accumulate(weights + level_starts_[k], weights + level_starts_[k + 1], 0.0);
     }
-    descent_.live_points = wanted_;
+    descent_.replacement = replacement_.name;
+    descent_.insertion_z = rank_variance_ > 0 ? rank_excess_ / std::sqrt(rank_variance_) : 0;
     descent_.acceptance = accepted_steps_ / steps_;
     return std::move(descent_);
   }
 
  private:
   int live() const { return static_cast<int>(log_like_.size()); }
-  int longest_walk() const { return settings_.classic ? 20 + dim_ : 20 + 4 * dim_; }
 
   void draw_from_prior() {
-    Evaluations start =
-        context_.allocate_points(Space::unit, settings_.classic ? wanted_ : surplus * wanted_);
+    Evaluations start = context_.allocate_points(Space::unit, plan_.surplus * wanted_);
     for (int k = 0; k < start.count; ++k) {
-      start.draw_from_prior(context_.target, k, Random(settings_.seed, Purpose::start, k, 0));
+      start.draw_from_prior(context_.target, k,
+                            Random(context_.settings.seed, Purpose::live, k, plan_.run));
     }
     context_.run(start.job());
+    descent_.smallest_visible_volume = 3.0 / start.count;
     points_ = std::move(start.points);
     log_like_ = std::move(start.log_like);
   }
 
   // Ties die together, unless that would leave no survivor.
   int count_deaths() const {
-    const int batch = settings_.classic ? wanted_ / classic_rounds_per_e_fold : wanted_ / 2;
+    const int batch = plan_.classic ? wanted_ / classic_rounds_per_e_fold : wanted_ / 2;
     const auto value = [&](int index) { return log_like_[index]; };
     const double threshold = value(order_[live() - wanted_ + std::max(batch, 1) - 1]);
     const auto end = threshold < value(order_.back())
@@ -168,9 +130,9 @@ class Descender {
     log_volumes.reserve(clusters.size());
     for (const Cluster& cluster : clusters) log_volumes.push_back(cluster.log_volume);
     const std::vector<double> weights = normalize(log_volumes).weights;
-    bound_.clear();
-    for (std::size_t k = 0; k < clusters.size(); ++k)
-      bound_.add(clusters[k], clusters[k].radius, weights[k]);
+    std::vector<Cluster> by_volume = clusters;
+    for (std::size_t k = 0; k < clusters.size(); ++k) by_volume[k].share = weights[k];
+    bound_.assign(by_volume);
     descent_.levels.push_back({std::move(clusters)});
     level_starts_.push_back(graveyard_.size());
   }
@@ -183,10 +145,12 @@ class Descender {
     log_like_.resize(survivors + walkers);
     if (walkers == 0) return;
     context_.run(WalkJob{{walkers, dim_},
-                         settings_.seed,
+                         context_.settings.seed,
+                         context_.priors(),
                          round,
                          moves_,
-                         !settings_.classic,
+                         replacement_.moves_per_jump,
+                         replacement_.slices,
                          step_scale_,
                          threshold,
                          bound_.view(),
@@ -194,6 +158,21 @@ class Descender {
                          points_.data(),
                          log_like_.data(),
                          tallies_.data()});
+    rank_newcomers(survivors);
+    adapt_walks(walkers);
+  }
+
+  // The Mann-Whitney statistic. The survivors are in order, and ties take their middle rank.
+  void rank_newcomers(int survivors) {
+    const auto old = std::span(log_like_).first(survivors);
+    for (const double value : std::span(log_like_).subspan(survivors)) {
+      const auto [first, last] = std::equal_range(old.begin(), old.end(), value);
+      rank_excess_ += 0.5 * ((first - old.begin()) + (last - old.begin())) / survivors - 0.5;
+    }
+    rank_variance_ += (live() - survivors) * (live() + 1.0) / (12 * survivors);
+  }
+
+  void adapt_walks(int walkers) {
     double steps = 0;
     double accepted_steps = 0;
     double jumps = 0;
@@ -206,23 +185,27 @@ class Descender {
     }
     steps_ += steps;
     accepted_steps_ += accepted_steps;
-    const double gain = settings_.classic ? 0.5 : 2;
+    const double gain = plan_.classic ? 0.5 : 2;
     step_scale_ = std::min(2.0, step_scale_ * std::exp(gain * (accepted_steps / steps - 0.4)));
-    if (settings_.classic || settings_.walk_steps) return;
+    if (plan_.classic || plan_.moves) return;
     // A walker that has jumped has forgotten its start.
     constexpr double wanted_jumps = 2.5;
-    moves_ = 2 * static_cast<int>(std::min(0.5 * longest_walk(),
-                                           std::ceil(wanted_jumps * jumps / accepted_jumps)));
+    const double enough =
+        replacement_.moves_per_jump * std::ceil(wanted_jumps * jumps / accepted_jumps);
+    moves_ = static_cast<int>(std::min<double>(replacement_.most_moves, enough));
   }
 
   RunContext& context_;
-  const Settings& settings_;
+  const DescentPlan& plan_;
   int dim_;
   int wanted_;
+  Replacement replacement_;
   int moves_;
   double step_scale_ = 0.5;
   double steps_ = 0;
   double accepted_steps_ = 0;
+  double rank_excess_ = 0;
+  double rank_variance_ = 0;
   Shared<double> points_;
   Shared<double> log_like_;
   Shared<int> order_;
@@ -236,6 +219,8 @@ class Descender {
 
 }  // namespace
 
-Descent descend(RunContext& context) { return Descender(context).run(); }
+Descent descend(RunContext& context, const DescentPlan& plan) {
+  return Descender(context, plan).run();
+}
 
 }  // namespace tercet

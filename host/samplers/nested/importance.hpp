@@ -1,20 +1,22 @@
-// Turns a nested run into honest evidence: fits a mixture to it, freezes that, and draws afresh.
-//
-// A posterior is a mixture of uniform densities on its likelihood's level sets, and the clusters
-// of the live points describe just those sets. They become the components, and pilot draws
-// correct their weights, so the drift of head-counts between modes does not reach the answer.
+// Honest evidence: fresh draws from a frozen mixture, whose weights give ln Z and its real error.
 #pragma once
 
-#include "host/samplers/nested/descent.hpp"
+#include "host/samplers/nested/proposal.hpp"
 
 namespace tercet {
 
-struct ImportanceSample {
-  WeightedPoints sample;
-  int components = 0;
-  double pareto_k = 0;
+struct ImportanceGoal {
+  double ess;
+  double log_z_err = infinity();
 };
 
-ImportanceSample draw_by_importance(RunContext& context, const Descent& descent);
+struct ImportanceSample {
+  WeightedPoints sample;
+  double pareto_k = 0;
+  bool mixture_failed = false;  // Its weights are heavy-tailed, or too uneven to reach the goal.
+};
+
+// If the weights turn out heavy-tailed, it adapts the mixture and starts again, a few times.
+ImportanceSample draw_by_importance(RunContext& context, Proposal& proposal, ImportanceGoal goal);
 
 }  // namespace tercet

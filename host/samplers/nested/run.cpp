@@ -3,69 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/diagnostics/weighted.hpp"
+#include "host/samplers/grid/scan.hpp"
 #include "host/samplers/nested/importance.hpp"
+#include "host/samplers/nested/repeats.hpp"
 #include "host/samplers/samplers.hpp"
 
 namespace tercet {
 namespace {
 
-// Quantiles this close to 1 are too coarse in double precision to place a normal's far tail.
-void check_prior_tails(const Target& target, const WeightedPoints& sample, Findings& findings) {
-  for (int i = 0; i < target.dim(); ++i) {
-    if (target.parameters[i].prior.kind != PriorKind::normal) continue;
-    double weight = 0;
-    for (std::size_t k = 0; k < sample.weights.size(); ++k) {
-      if (std::abs(sample.points[k * target.dim() + i] - 0.5) > 0.5 - 1e-13)
-        weight += sample.weights[k];
-    }
-    if (weight < 1e-3) continue;
-    findings.push_back({fmt::format("The data pull {} more than 7 sd into the tail of its prior.",
-                                    target.parameters[i].name),
-                        "Widen that prior, or use --sampler nuts."});
-  }
-}
+constexpr int classic_live_points = 1000;
+constexpr int default_live_points = 2000;
 
-Result summarize(RunContext& context, const WeightedPoints& sample) {
-  const int dim = context.dim();
-  std::vector<std::size_t> kept;
-  for (std::size_t k = 0; k < sample.weights.size(); ++k) {
-    if (sample.weights[k] > 1e-20) kept.push_back(k);
-  }
-  Result result;
-  result.sampler = Sampler::nested;
-  Draws& draws = result.draws = Draws(dim, 1, static_cast<i64>(kept.size()));
-  for (const std::size_t k : kept) draws.weights.push_back(sample.weights[k]);
-  result.marginals.resize(dim);
-  context.pool.for_each(dim, [&](int i) {
-    const Prior& prior = context.target.parameters[i].prior;
-    std::ranges::transform(kept, draws.parameter(i).begin(), [&](std::size_t k) {
-      return value_at(prior, Space::unit, sample.points[k * dim + i]);
-    });
-    result.marginals[i] = summarize_weighted(draws.parameter(i), draws.weights);
-  });
-  const PointCloud cloud = draws.cloud();
-  result.modes = summarize_modes(cloud, ModePartition(cloud).label(cloud), 0);
-  result.log_z = sample.log_z;
-  result.log_z_err = sample.log_z_err;
-  result.findings = sample.findings;
-
-  const double ess = kish_ess(draws.weights);
-  result.statistics = {{"kish_ess", ess}};
-  if (ess < least_ess) {
-    result.findings.push_back(
-        {fmt::format("The Kish ESS is {:.0f}, below {:.0f}.", std::floor(ess), least_ess),
-         "Raise --live-points."});
-  }
-  check_prior_tails(context.target, sample, result.findings);
-  return result;
-}
-
-Result finish_classic(RunContext& context, const Descent& descent) {
+// The dead points are the answer.
+Result finish_plainly(RunContext& context, const DescentPlan& plan, const Descent& descent) {
   context.mark_sampled();
-  Result result = summarize(context, descent.dead);
-  result.method = fmt::format("{} live points, multi-ellipsoid random walks", descent.live_points);
-  if (result.modes.size() > 1 && context.settings.classic) {
+  Result result = summarize_weighted_points(context, descent.dead);
+  result.method = fmt::format("{} live points, {}", plan.live_points, descent.replacement);
+  if (const auto finding = judge_insertion_order(descent.insertion_z))
+    result.findings.push_back(*finding);
+  if (result.modes.size() > 1 && plan.classic) {
     result.findings.push_back(
         {fmt::format(
              "The draws lie in {} modes. Random walks let the head-counts of modes drift, so "
@@ -76,29 +32,35 @@ Result finish_classic(RunContext& context, const Descent& descent) {
   return result;
 }
 
-Result finish_by_importance(RunContext& context, const Descent& descent) {
-  const ImportanceSample fresh = draw_by_importance(context, descent);
+Result finish_by_importance(RunContext& context, const DescentPlan& plan, Descent& descent) {
+  const Settings& settings = context.settings;
+  const Scan scan = scan_for_peaks(context);
+  Proposal proposal(context, descent, scan.peaks);
+  context.mark_warmed_up();
+  const ImportanceSample fresh = draw_by_importance(
+      context, proposal,
+      {std::max(settings.ess_target(), 5 * least_ess), settings.log_z_err.value_or(infinity())});
   context.mark_sampled();
-  Result result = summarize(context, fresh.sample);
-  result.method = fmt::format("{} live points, then {} importance draws from {} components",
-                              descent.live_points, fresh.sample.weights.size(), fresh.components);
-  result.statistics.push_back({"pareto_k", fresh.pareto_k});
-  // A heavy tail matters only if its largest weight does.
-  const double largest = std::ranges::max(fresh.sample.weights);
-  if (fresh.pareto_k > most_pareto_k && largest > 0.1 * notable_mode_weight) {
-    result.findings.push_back(
-        {fmt::format(
-             "The importance weights have a heavy tail (Pareto k = {:.2f}, above {}), so the "
-             "errors are too small.",
-             fresh.pareto_k, most_pareto_k),
-         "Raise --live-points."});
+
+  // A mixture that misses part of the posterior gives too small a Z, and no other sign of it.
+  const bool misses_some =
+      descent.dead.log_z - fresh.sample.log_z > 0.1 + 5 * descent.dead.log_z_err;
+  Result result;
+  if (fresh.mixture_failed || misses_some) {
+    result = repeat_descents(context, plan, std::move(descent));
+  } else {
+    result = summarize_weighted_points(context, fresh.sample);
+    result.method = fmt::format("{} live points, {}, then {} importance draws from {} components",
+                                plan.live_points, descent.replacement, fresh.sample.weights.size(),
+                                proposal.size());
+    result.statistics.push_back({"pareto_k", fresh.pareto_k});
   }
-  // A mixture that misses part of the posterior gives too small a Z, and no sign of it.
-  if (descent.dead.log_z - result.log_z > 0.5 + 5 * descent.dead.log_z_err) {
+  result.findings.insert(result.findings.end(), scan.findings.begin(), scan.findings.end());
+  if (result.log_z < scan.least_log_z - 4 * result.log_z_err - 1e-4) {
     result.findings.push_back(
-        {fmt::format("The nested run gave ln Z = {:.2f}, but the importance draws {:.2f}.",
-                     descent.dead.log_z, result.log_z),
-         "Raise --live-points."});
+        {fmt::format("A scan gives ln Z of at least {:.3f}, so the draws miss some peaks.",
+                     scan.least_log_z),
+         "Use --sampler grid."});
   }
   return result;
 }
@@ -106,12 +68,24 @@ Result finish_by_importance(RunContext& context, const Descent& descent) {
 }  // namespace
 
 Result run_nested(RunContext& context) {
-  const Descent descent = descend(context);
-  const bool stops_here = context.settings.classic || !descent.dead.findings.empty();
-  Result result =
-      stops_here ? finish_classic(context, descent) : finish_by_importance(context, descent);
-  result.statistics.push_back({"acceptance", descent.acceptance});
-  result.statistics.push_back({"information", descent.information});
+  const Settings& settings = context.settings;
+  require_proper(context.target, "--sampler nested");
+  DescentPlan plan = {.live_points = settings.live_points.value_or(
+                          settings.classic ? classic_live_points : default_live_points),
+                      .surplus = settings.classic ? 1 : 32,
+                      .classic = settings.classic,
+                      .moves = settings.walk_steps};
+  plan.dlogz = settings.dlogz.value_or(plan.dlogz);
+  Descent descent = descend(context, plan);
+  const std::vector<Statistic> statistics = {
+      {"acceptance", descent.acceptance},
+      {"information", descent.information},
+      {"insertion_z", descent.insertion_z},
+      {"smallest_visible_volume", descent.smallest_visible_volume}};
+  const bool stops_here = settings.classic || !descent.dead.findings.empty();
+  Result result = stops_here ? finish_plainly(context, plan, descent)
+                             : finish_by_importance(context, plan, descent);
+  result.statistics.insert(result.statistics.end(), statistics.begin(), statistics.end());
   return result;
 }
 

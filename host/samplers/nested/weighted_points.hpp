@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "host/samplers/verdict.hpp"
+#include "host/samplers/context.hpp"
 
 namespace tercet {
 
@@ -13,6 +13,18 @@ struct WeightedPoints {
   double log_z = 0;
   double log_z_err = 0;
   Findings findings;
+
+  // As parameter values, without the points of no weight.
+  Draws to_draws(RunContext& context) const;
 };
+
+// Findings for the parameters that lie so far in a normal prior's tail that quantiles, in double
+// precision, cannot place them.
+Findings pressed_into_tails(const Target& target, const WeightedPoints& sample);
+
+// The errors are those of independent draws.
+Result summarize_weighted_points(RunContext& context, const WeightedPoints& sample);
+
+inline constexpr double negligible_weight = 1e-20;
 
 }  // namespace tercet

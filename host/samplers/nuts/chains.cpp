@@ -27,13 +27,15 @@ void NutsChains::set_metrics(std::span<const Metric> metrics) {
   }
 }
 
-std::span<const NutsTally> NutsChains::advance(int iterations, int max_depth,
+std::span<const NutsTally> NutsChains::advance(int iterations, TrajectoryRule rule,
                                                const DrawSink& sink) {
   context_.run(NutsJob{{count_, dim()},
                        context_.settings.seed,
+                       context_.priors(),
                        iteration_,
                        iterations,
-                       max_depth,
+                       rule.max_depth,
+                       rule.descending,
                        states_.data(),
                        step_sizes_.data(),
                        factors_.data(),

@@ -8,6 +8,12 @@
 
 namespace tercet {
 
+// See NutsJob.
+struct TrajectoryRule {
+  int max_depth;
+  bool descending = false;
+};
+
 class NutsChains {
  public:
   NutsChains(RunContext& context, int count);
@@ -28,7 +34,8 @@ class NutsChains {
   std::span<double> step_sizes() { return step_sizes_; }
 
   // Returns each chain's tally.
-  std::span<const NutsTally> advance(int iterations, int max_depth, const DrawSink& sink = {});
+  std::span<const NutsTally> advance(int iterations, TrajectoryRule rule,
+                                     const DrawSink& sink = {});
 
  private:
   RunContext& context_;

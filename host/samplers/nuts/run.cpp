@@ -28,7 +28,7 @@ class NutsSource final : public ChainSource {
   int chains() const override { return chains_.count(); }
 
   void advance(int draws, const DrawSink& sink) override {
-    for (const NutsTally& tally : chains_.advance(draws, max_depth_, sink)) {
+    for (const NutsTally& tally : chains_.advance(draws, {max_depth_}, sink)) {
       total_.acceptance += tally.acceptance;
       total_.gradients += tally.gradients;
       total_.divergences += tally.divergences;
@@ -90,6 +90,18 @@ class NutsSource final : public ChainSource {
   double draws_ = 0;
 };
 
+void check_stayed(const StartingMode& mode, Result& result) {
+  result.notes.emplace_back(
+      "The chains started in one mode, and the result describes that mode alone.");
+  for (std::size_t i = 0; i < mode.center.size(); ++i) {
+    if (std::abs(result.marginals[i].mean - mode.center[i]) < 3 * mode.sd[i]) continue;
+    result.findings.push_back(
+        {"The chains left the mode in which they started.",
+         "Use the same data and priors as the earlier run, or narrow a prior around the mode."});
+    return;
+  }
+}
+
 }  // namespace
 
 Result run_nuts(RunContext& context) {
@@ -102,6 +114,7 @@ Result run_nuts(RunContext& context) {
   Result result = run_chains(context, source, length);
   result.sampler = Sampler::nuts;
   source.describe(result);
+  if (settings.start) check_stayed(*settings.start, result);
   return result;
 }
 

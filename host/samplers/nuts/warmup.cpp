@@ -14,6 +14,19 @@ constexpr int most_approach_windows = 100;
 // Near the best step size for a posterior that the metric has made round.
 constexpr double whitened_step = 0.5;
 
+// A chain that starts in a chosen mode must not leave it with its first, untuned steps.
+Metric first_metric(const RunContext& context) {
+  Metric metric = Metric::unit(context.dim());
+  const std::optional<StartingMode>& mode = context.settings.start;
+  for (int i = 0; mode && i < context.dim(); ++i) {
+    const Prior& prior = context.target.parameters[i].prior;
+    const double natural = prior.natural(mode->center[i]);
+    const double slope = prior.from_unconstrained(prior.to_unconstrained(natural)).natural_slope;
+    metric.factor[i] = mode->sd[i] / std::abs(prior.logarithmic ? slope * mode->center[i] : slope);
+  }
+  return metric;
+}
+
 }  // namespace
 
 WindowView Warmup::Window::of_chain(int chain) const {
@@ -25,9 +38,9 @@ Warmup::Warmup(RunContext& context, NutsChains& chains)
     : context_(context),
       chains_(chains),
       target_accept_(context.settings.target_accept.value_or(default_target_accept)),
-      max_depth_(context.settings.max_depth.value_or(default_max_depth)) {
-  const Metric unit = Metric::unit(chains.dim());
-  chains.set_metrics({&unit, 1});
+      rule_{context.settings.max_depth.value_or(default_max_depth)},
+      first_metric_(first_metric(context)) {
+  chains.set_metrics({&first_metric_, 1});
 }
 
 void Warmup::restart_steps(int pools, double anchor_factor) {
@@ -48,7 +61,7 @@ void Warmup::freeze_steps() {
   }
 }
 
-Warmup::Window Warmup::adapt(int iterations, int max_depth) {
+Warmup::Window Warmup::adapt(int iterations, TrajectoryRule rule) {
   const int count = chains_.count();
   const int dim = chains_.dim();
   const auto pools = static_cast<int>(steps_.size());
@@ -62,7 +75,7 @@ Warmup::Window Warmup::adapt(int iterations, int max_depth) {
       chains_.step_sizes()[chain] =
           chain < pools ? steps_[chain].trial_step() : chains_.step_sizes()[0];
     }
-    const std::span<const NutsTally> tallies = chains_.advance(1, max_depth);
+    const std::span<const NutsTally> tallies = chains_.advance(1, rule);
     std::vector<double> acceptance(pools);
     for (int chain = 0; chain < count; ++chain) {
       acceptance[chain % pools] += tallies[chain].acceptance * pools / count;
@@ -90,11 +103,11 @@ void Warmup::run_classic() {
 
   std::ranges::fill(chains_.step_sizes(), 1.0);
   restart_steps(count, anchor_factor);
-  adapt(opening, max_depth_);
+  adapt(opening, rule_);
   int left = total - opening - closing;
   for (int length = is_short ? left : 25; left > 0; length *= 2) {
     if (left < 3 * length) length = left;
-    const Window window = adapt(length, max_depth_);
+    const Window window = adapt(length, rule_);
     left -= length;
     std::vector<Metric> metrics;
     metrics.reserve(count);
@@ -105,7 +118,7 @@ void Warmup::run_classic() {
     chains_.set_metrics(metrics);
     restart_steps(count, anchor_factor);
   }
-  adapt(closing, max_depth_);
+  adapt(closing, rule_);
 }
 
 // Far from the posterior, curvature differs so much that no shared tuning suits all chains.
@@ -113,13 +126,13 @@ void Warmup::approach_posterior(int window_length, bool may_extend) {
   const int count = chains_.count();
   // In equilibrium the log density has the sd sqrt(dim / 2).
   const double ordinary_gain = 10 + 4 * std::sqrt(chains_.dim());
-  std::vector<Metric> metrics(count, Metric::unit(chains_.dim()));
+  std::vector<Metric> metrics(count, first_metric_);
   std::vector<double> log_density(count);
   restart_steps_at(whitened_step, count);
   bool arriving = true;
   for (int done = 0; done < 3 || (may_extend && arriving && done < most_approach_windows); ++done) {
     for (int chain = 0; chain < count; ++chain) log_density[chain] = chains_.log_density(chain);
-    const Window window = adapt(window_length, std::min(approach_depth, max_depth_));
+    const Window window = adapt(window_length, {std::min(approach_depth, rule_.max_depth), true});
     arriving = false;
     for (int chain = 0; chain < count; ++chain) {
       const auto metric = metric_from_gradients(window.of_chain(chain), MetricKind::diagonal);
@@ -139,7 +152,7 @@ Warmup::Window Warmup::try_metric(const Window& source, MetricKind kind, int ite
     chains_.set_metrics({&*metric, 1});
   }
   restart_steps_at(whitened_step, 1);
-  return adapt(iterations, max_depth_);
+  return adapt(iterations, rule_);
 }
 
 void Warmup::run_pooled() {
@@ -149,14 +162,18 @@ void Warmup::run_pooled() {
       settings.warmup.value_or(pooled_warmup * std::clamp(32 / chains_.count(), 1, 8));
   const int unit = std::max(2, total / 15);
   approach_posterior(unit, !settings.warmup);
-  const Window settled = adapt(2 * unit, std::min(approach_depth, max_depth_));
+  const Window settled = adapt(2 * unit, {std::min(approach_depth, rule_.max_depth)});
 
   // Whichever metric gives more effective draws per gradient wins.
   const auto efficiency = [](const Window& window) {
     return mixing_rate(window.all) / window.gradient_calls;
   };
   const MetricKind first_kind = settings.metric.value_or(MetricKind::diagonal);
-  const MetricKind second_kind = settings.metric.value_or(MetricKind::dense);
+  // A dense metric needs many more draws than dimensions.
+  const bool dense_is_feasible =
+      10 * chains_.dim() <= 3 * unit * chains_.count() && chains_.dim() <= 200;
+  const MetricKind second_kind =
+      settings.metric.value_or(dense_is_feasible ? MetricKind::dense : first_kind);
   const Window first = try_metric(settled, first_kind, 3 * unit);
   const Window second = try_metric(first, second_kind, 3 * unit);
   const MetricKind kind = efficiency(second) > efficiency(first) ? second_kind : first_kind;
@@ -168,7 +185,7 @@ void Warmup::retarget(double target_accept) {
   const double shrink = std::sqrt((1 - target_accept) / (1 - target_accept_));
   target_accept_ = target_accept;
   restart_steps_at(shrink * chains_.step_sizes()[0], 1);
-  adapt(planned_iterations_ / 4, max_depth_);
+  adapt(planned_iterations_ / 4, rule_);
 }
 
 }  // namespace tercet

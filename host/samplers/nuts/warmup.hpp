@@ -39,7 +39,7 @@ class Warmup {
   // Starts `pools` adaptations, 1 or one for each chain, from the present step sizes.
   void restart_steps(int pools, double anchor_factor);
   void restart_steps_at(double step, int pools);
-  Window adapt(int iterations, int max_depth);
+  Window adapt(int iterations, TrajectoryRule rule);
   void freeze_steps();
 
   void approach_posterior(int window_length, bool may_extend);
@@ -48,7 +48,8 @@ class Warmup {
   RunContext& context_;
   NutsChains& chains_;
   double target_accept_;
-  int max_depth_;
+  TrajectoryRule rule_;
+  Metric first_metric_;
   int planned_iterations_ = 0;
   std::vector<DualAveraging> steps_;
 };

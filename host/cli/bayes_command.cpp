@@ -1,0 +1,51 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/cli/commands.hpp"
+#include "host/cli/report.hpp"
+#include "host/cli/text.hpp"
+#include "host/run/saved_run.hpp"
+
+namespace tercet {
+
+int bayes_command(const Arguments& arguments) {
+  std::vector<SavedRun> runs(arguments.folders.size());
+  std::ranges::transform(arguments.folders, runs.begin(), load_run);
+
+  Findings findings;
+  Json entries = Json::array();
+  std::vector<std::vector<std::string>> rows = {{"run", "model", "ln Z", "ln B", "odds"}};
+  for (const SavedRun& run : runs) {
+    const bool first = &run == runs.data();
+    Estimate factor = log_bayes_factor(run, runs[0]);
+    if (first) factor.error = 0;
+    entries.push_back({{"run", run.folder},
+                       {"model", run.model},
+                       {"log_z", run.log_z->value},
+                       {"log_z_err", run.log_z->error},
+                       {"log_bayes_factor", factor.value},
+                       {"log_bayes_factor_err", factor.error}});
+    rows.push_back({run.folder, run.model, log_with_error(run.log_z->value, run.log_z->error),
+                    first ? "-" : log_with_error(factor.value, factor.error),
+                    first ? "-" : odds(factor.value)});
+    if (!run.reliable) {
+      findings.push_back({fmt::format("The run in {} is unreliable.", run.folder),
+                          "Follow its advice, and run it again."});
+    }
+  }
+  if (arguments.json) {
+    Json summary = summarize_verdict(findings);
+    summary["runs"] = entries;
+    fmt::print("{}", to_text(summary));
+  } else {
+    print_table(rows, 2);
+    fmt::print(
+        "\nB is the Bayes factor for each run over the first. It depends on the priors' widths.\n");
+    print_verdict(findings);
+  }
+  return exit_status(findings);
+}
+
+}  // namespace tercet

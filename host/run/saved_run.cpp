@@ -1,0 +1,113 @@
+#include "host/run/saved_run.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <fstream>
+
+#include "host/run/run_directory.hpp"
+#include "host/run/summary.hpp"
+#include "problems/input_error.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr int deepest_nesting = 32;
+
+Json parse_summary(std::istream& stream, const std::string& file) {
+  return Json::parse(stream, [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > deepest_nesting)
+      throw InputError(fmt::format("{} nests too deeply to be a run's summary.", file));
+    return true;
+  });
+}
+
+void read_fields(const Json& summary, SavedRun& saved) {
+  saved.model = summary.at("model");
+  saved.data_hash = summary.at("data").at("hash");
+  saved.reliable = summary.at("verdict") == verdict_of({});
+  if (!summary.at("log_z").is_null()) saved.log_z = {summary.at("log_z"), summary.at("log_z_err")};
+  for (const auto& parameter : summary.at("parameters").items())
+    saved.names.push_back(parameter.key());
+  for (const Json& stored : summary.at("modes")) {
+    Mode& mode = saved.modes.emplace_back();
+    mode.weight = stored.at("weight");
+    for (const std::string& name : saved.names) {
+      mode.center.push_back(stored.at("center").at(name));
+      mode.sd.push_back(stored.at("sd").at(name));
+    }
+  }
+}
+
+}  // namespace
+
+SavedRun load_run(const std::filesystem::path& folder) {
+  const std::string file = (folder / summary_file_name).string();
+  std::ifstream stream(file);
+  if (!stream || std::filesystem::is_directory(file)) {
+    throw InputError(
+        fmt::format("cannot read {}. Name a folder that tercet run --out wrote.", file));
+  }
+  SavedRun saved;
+  saved.folder = folder.string();
+  try {
+    const Json summary = parse_summary(stream, file);
+    if (const int format = summary.at("format"); format != summary_format) {
+      throw InputError(
+          fmt::format("{} has format {}, and this version reads format {}. Use a newer Tercet.",
+                      file, format, summary_format));
+    }
+    read_fields(summary, saved);
+  } catch (const Json::exception& error) {
+    throw InputError(
+        fmt::format("{} is not a whole summary of a run: {}. Run it again.", file, error.what()));
+  }
+  return saved;
+}
+
+StartingMode starting_mode(const SavedRun& saved, int number, const Setup& setup) {
+  const std::vector<std::string> names = setup.target.names();
+  if (!std::ranges::is_permutation(saved.names, names)) {
+    throw InputError(fmt::format(
+        "--start-from {}: that run has the parameters {}, and this one {}. Free the same ones.",
+        saved.folder, fmt::join(saved.names, ", "), fmt::join(names, ", ")));
+  }
+  if (number > std::ssize(saved.modes)) {
+    throw InputError(fmt::format("--mode {}: choose one from 1 to {}, the modes of {}.", number,
+                                 saved.modes.size(), saved.folder));
+  }
+  const Mode& mode = saved.modes[number - 1];
+  StartingMode start;
+  for (const Parameter& parameter : setup.target.parameters) {
+    const Prior& prior = parameter.prior;
+    const auto i = std::ranges::find(saved.names, parameter.name) - saved.names.begin();
+    if (!std::isfinite(prior.to_unconstrained(prior.natural(mode.center[i]))) ||
+        !(mode.sd[i] > 0)) {
+      throw InputError(
+          fmt::format("--mode {}: {} = {:g} ± {:g} is no place to start under this run's prior. "
+                      "Widen it, or choose another mode.",
+                      number, parameter.name, mode.center[i], mode.sd[i]));
+    }
+    start.center.push_back(mode.center[i]);
+    start.sd.push_back(mode.sd[i]);
+  }
+  return start;
+}
+
+Estimate log_bayes_factor(const SavedRun& one, const SavedRun& other) {
+  for (const SavedRun* run : {&one, &other}) {
+    if (run->log_z) continue;
+    throw InputError(fmt::format(
+        "{} has no evidence. Run it again with proper priors, and --sampler auto or nested.",
+        run->folder));
+  }
+  if (one.data_hash != other.data_hash) {
+    throw InputError(fmt::format(
+        "{} and {} were fitted to different data, so their evidences cannot be compared. "
+        "Run both on the same rows and columns.",
+        one.folder, other.folder));
+  }
+  return {one.log_z->value - other.log_z->value, std::hypot(one.log_z->error, other.log_z->error)};
+}
+
+}  // namespace tercet

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "host/samplers/grid/mesh.hpp"
+
+namespace tercet {
+
+struct GridDraws {
+  Draws draws;
+  double share_within_priors;  // Of the linear parameters' draws. The rest were dropped.
+};
+
+// Exact and independent: a point under a cell's ceiling is kept if it lies under the density.
+GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted);
+
+}  // namespace tercet

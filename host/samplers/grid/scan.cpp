@@ -1,0 +1,123 @@
+#include "host/samplers/grid/scan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "host/diagnostics/weighted.hpp"
+#include "host/samplers/grid/conditional.hpp"
+#include "host/samplers/grid/quadrature.hpp"
+
+namespace tercet {
+namespace {
+
+// Up to this many scan steps, samplers that start from the prior meet every peak by themselves.
+constexpr double most_blind_steps = 2000;
+constexpr std::size_t most_peaks = 200;
+constexpr double lightest_peak = 1e-6;
+
+// The cells within a stretch of the scanned parameter.
+struct Band {
+  std::vector<const GridCell*> cells;
+  std::vector<double> masses;
+  double mass = 0;
+};
+
+// Narrow bands follow a peak's shape best. Wider ones are taken until a few hold nearly everything.
+std::vector<Band> heaviest_bands(const Mesh& mesh, const Parameter& parameter, int axis) {
+  for (double width = 2 * parameter.scan_step;; width *= 2) {
+    std::map<double, Band> by_place;
+    for (const GridCell& cell : mesh.cells) {
+      Band& band = by_place[std::floor(parameter.prior.value(cell.low[axis]) / width)];
+      band.cells.push_back(&cell);
+      band.mass += band.masses.emplace_back(std::exp(cell.log_mass - mesh.log_z));
+    }
+    std::vector<Band> bands;
+    for (auto& [place, band] : by_place) {
+      if (band.mass > lightest_peak) bands.push_back(std::move(band));
+    }
+    std::ranges::stable_sort(bands, std::greater(), &Band::mass);
+    bands.resize(std::min(bands.size(), most_peaks));
+    double held = 0;
+    for (const Band& band : bands) held += band.mass;
+    if (held > 0.99) return bands;
+  }
+}
+
+// Roughly the band's posterior. A linear parameter that its prior cuts is folded back inside.
+std::optional<Cluster> fit_band(RunContext& context, const Band& band, u32 index) {
+  const Target& target = context.target;
+  const std::vector<int> axes = target.axes(Space::collapsed);
+  Random random(context.settings.seed, Purpose::grid, index, ~u32{0});
+  Evaluations at = context.allocate_points(Space::collapsed, 32 * target.dim());
+  const std::vector<std::size_t> picks = resample(band.masses, at.count, random.uniform());
+  for (int k = 0; k < at.count; ++k)
+    place_in_cell(*band.cells[picks[k]], random, at.point(k), at.dim);
+  context.run(at.job());
+
+  std::vector<double> points(i64{at.count} * target.dim());
+  std::vector<double> linear;
+  for (int k = 0; k < at.count; ++k) {
+    double* point = &points[i64{k} * target.dim()];
+    for (int axis = 0; axis < at.dim; ++axis) point[axes[axis]] = at.point(k)[axis];
+    const Conditional conditional(at.extras_of(k), static_cast<int>(target.linear.size()));
+    conditional.draw(random, linear);
+    for (int j = 0; j < std::ssize(linear); ++j) {
+      if (target.linear[j] < 0) continue;
+      const Prior& prior = target.parameters[target.linear[j]].prior;
+      const double x =
+          linear[j] + std::clamp(conditional.mean(j), prior.low, prior.high) - conditional.mean(j);
+      point[target.linear[j]] =
+          std::clamp(2 * std::clamp(x, prior.low, prior.high) - x, prior.low, prior.high);
+    }
+    for (int i = 0; i < target.dim(); ++i) point[i] = target.parameters[i].prior.to_unit(point[i]);
+  }
+  return fit_cluster(points, target.dim(), band.mass);
+}
+
+Scan scan_along(RunContext& context, int scanned) {
+  const Target& target = context.target;
+  const Mesh mesh = build_mesh(context);
+  const Quadrature grid = evaluate_nodes(context, mesh);
+  const std::vector<int> axes = target.axes(Space::collapsed);
+  const auto axis = static_cast<int>(std::ranges::find(axes, scanned) - axes.begin());
+  Scan scan = {
+      {}, mesh.log_z + std::log(std::max(0.0, 1 - grid.total_cut)) - 4 * grid.rounding_error, {}};
+  for (const Band& band : heaviest_bands(mesh, target.parameters[scanned], axis)) {
+    if (auto peak = fit_band(context, band, scan.peaks.size()))
+      scan.peaks.push_back(std::move(*peak));
+  }
+  // What the priors leave of the highest peaks could be less than a peak that the grid has dropped.
+  if (grid.total_cut > 0.999) {
+    const std::string& name = target.parameters[grid.most_cut_parameter].name;
+    scan.findings = {
+        {fmt::format("The prior of {} cuts off the peaks that fit the data best.", name),
+         fmt::format("Widen the prior of {}.", name)}};
+  }
+  return scan;
+}
+
+}  // namespace
+
+Scan scan_for_peaks(RunContext& context) {
+  const int scanned = context.target.scanned();
+  if (scanned < 0) return {};
+  const Parameter& parameter = context.target.parameters[scanned];
+  Scan scan;
+  try {
+    scan = scan_along(context, scanned);
+  } catch (const GridRefusal& refusal) {
+    scan.findings = {
+        {fmt::format("The range of {} has too many peaks to search blindly, and a scan failed: {}.",
+                     parameter.name, refusal.what()),
+         fmt::format("Change that, or narrow the prior of {}.", parameter.name)}};
+  }
+  const Interval range = value_range(parameter.prior, 4);
+  if (range.high - range.low < most_blind_steps * parameter.scan_step) scan.findings.clear();
+  return scan;
+}
+
+}  // namespace tercet

@@ -1,0 +1,21 @@
+// A period's peak can fill a millionth of its range, where blind exploration misses it. With the
+// amplitudes integrated out, the grid finds every peak, and offers them to the other samplers.
+#pragma once
+
+#include <vector>
+
+#include "host/samplers/context.hpp"
+#include "host/samplers/nested/clusters.hpp"
+
+namespace tercet {
+
+struct Scan {
+  std::vector<Cluster> peaks;  // In the unit cube. A share is of the posterior.
+  double least_log_z = -infinity();
+  Findings findings;  // If there are too many peaks to do without a scan, and none was possible.
+};
+
+// Empty for a model with no scanned parameter.
+Scan scan_for_peaks(RunContext& context);
+
+}  // namespace tercet

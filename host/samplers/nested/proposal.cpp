@@ -1,0 +1,147 @@
+#include "host/samplers/nested/proposal.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "host/diagnostics/weighted.hpp"
+#include "host/samplers/log_sum.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr double least_prior_share = 0.05;
+constexpr std::size_t most_components = 256;
+constexpr int most_pilots = 6;
+constexpr int pilot_draws = 4096;
+
+}  // namespace
+
+Proposal::Proposal(RunContext& context, const Descent& descent, const std::vector<Cluster>& peaks)
+    : dim_(context.dim()),
+      stage_(descent.first_step),
+      components_(peaks),
+      table_(context.backend.memory()) {
+  add_levels(descent);
+  if (!descent.levels.empty()) add_pieces(descent.dead);
+  keep_heavier_than(1e-6);
+  // Flattened, so that the pilot also explores a mode that the nested run underweighted.
+  for (Cluster& component : components_) component.share = std::sqrt(component.share);
+  publish();
+  for (int pilot = 0; pilot < most_pilots && (pilot < 2 || efficiency_ < 0.1); ++pilot) {
+    ImportanceDraws draws;
+    append_draws(context, pilot_draws, draws);
+    adapt(draws);
+  }
+}
+
+void Proposal::add_levels(const Descent& descent) {
+  // Neighbouring levels differ too little to be worth a component each.
+  const auto stride = static_cast<std::size_t>(0.7 * std::sqrt(dim_) + 1.1);
+  for (std::size_t k = 0; k < descent.levels.size(); k += stride) {
+    double mass = 0;
+    for (std::size_t j = k; j < std::min(k + stride, descent.levels.size()); ++j) {
+      mass += descent.levels[j].mass;
+    }
+    for (const Cluster& cluster : descent.levels[k].clusters)
+      components_.emplace_back(cluster).share *= mass;
+  }
+}
+
+// Ellipsoids around whole level sets cover the ends of a bent posterior thinly.
+void Proposal::add_pieces(const WeightedPoints& dead) {
+  std::vector<double> points;
+  for (const std::size_t k : resample(dead.weights, 1000 * dim_, 0.5)) {
+    points.insert(points.end(), &dead.points[k * dim_], &dead.points[k * dim_] + dim_);
+  }
+  std::ranges::move(cut_into_pieces(points, dim_, 3), std::back_inserter(components_));
+}
+
+Mixture Proposal::mixture() const {
+  constexpr double freedom = Mixture::freedom;
+  const double log_student_norm = std::lgamma(0.5 * (freedom + dim_)) - std::lgamma(0.5 * freedom) -
+                                  0.5 * dim_ * std::log(freedom * std::numbers::pi);
+  if (components_.empty()) return {{}, 1, 0, 1};
+  const double share = std::clamp(prior_share_, least_prior_share, 0.95);
+  const double log_unit = log_unit_ + log_student_norm + std::log1p(-share);
+  return {table_.view(), share, log_unit, std::max(share * std::exp(-log_unit), 1e-300)};
+}
+
+void Proposal::append_draws(RunContext& context, int count, ImportanceDraws& draws) const {
+  Shared<double> points = context.allocate<double>(i64{count} * dim_);
+  Shared<double> log_weights = context.allocate<double>(count);
+  context.run(ImportanceJob{{count, dim_},
+                            context.settings.seed,
+                            stage_,
+                            static_cast<u32>(draws.log_weights.size()),
+                            mixture(),
+                            points.data(),
+                            log_weights.data()});
+  draws.points.insert(draws.points.end(), points.begin(), points.end());
+  draws.log_weights.insert(draws.log_weights.end(), log_weights.begin(), log_weights.end());
+}
+
+void Proposal::adapt(const ImportanceDraws& draws) {
+  ++stage_;
+  const auto [weights, log_sum] = normalize(draws.log_weights);
+  if (log_sum == -infinity()) return;
+  const double ess = kish_ess(weights);
+  efficiency_ = ess / weights.size();
+  reweigh(draws, weights);
+  cover_outliers(draws, weights, ess);
+  keep_heavier_than(2e-5);
+  publish();
+}
+
+// One step of expectation-maximisation on the weights (Cappe et al. 2008). A little of the old
+// weight stays, as insurance against the pilot's own noise.
+void Proposal::reweigh(const ImportanceDraws& draws, const std::vector<double>& weights) {
+  const Mixture old = mixture();
+  for (Cluster& component : components_) component.share *= 0.1;
+  prior_share_ = 0;
+  std::vector<double> terms(size());
+  const std::vector<std::size_t> picks = resample(weights, pilot_draws / 4 + 16 * size(), 0.5);
+  for (const std::size_t pick : picks) {
+    for (int k = 0; k < size(); ++k) terms[k] = old.term(k, &draws.points[pick * dim_], dim_);
+    const double scale =
+        1 / (picks.size() * std::accumulate(terms.begin(), terms.end(), old.prior_term));
+    for (int k = 0; k < size(); ++k) components_[k].share += scale * terms[k];
+    prior_share_ += scale * old.prior_term;
+  }
+}
+
+// A draw of far more than the usual weight marks a place that the mixture covers thinly. It gets
+// a component of its own, a smaller copy of the nearest.
+void Proposal::cover_outliers(const ImportanceDraws& draws, const std::vector<double>& weights,
+                              double ess) {
+  constexpr double outlying = 20;
+  const EllipsoidSet old = table_.view();
+  for (std::size_t i = 0; i < weights.size() && old.count > 0; ++i) {
+    if (weights[i] < std::min(outlying / ess, 0.05)) continue;
+    const double* point = &draws.points[i * dim_];
+    Cluster added = components_[old.choose_around(point, 0.5, dim_)];
+    added.center.assign(point, point + dim_);
+    for (double& entry : added.factor) entry *= std::pow(0.2, 1.0 / dim_);
+    added.share = weights[i];
+    components_.push_back(std::move(added));
+  }
+}
+
+void Proposal::keep_heavier_than(double least) {
+  std::erase_if(components_, [&](const Cluster& each) { return !(each.share > least); });
+  std::ranges::stable_sort(components_, std::greater(), &Cluster::share);
+  components_.resize(std::min(components_.size(), most_components));
+}
+
+void Proposal::publish() {
+  double total = 0;
+  for (const Cluster& component : components_) total += component.share;
+  for (Cluster& component : components_) {
+    component.share /= total;
+    component.radius = 1;
+  }
+  log_unit_ = table_.assign(components_);
+}
+
+}  // namespace tercet

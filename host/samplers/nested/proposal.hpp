@@ -1,0 +1,52 @@
+// A mixture fitted to a nested run, from which to draw afresh.
+//
+// A posterior is a mixture of uniform densities on its likelihood's level sets, and the clusters
+// of the live points describe just those sets. They become the components, and pilot draws
+// correct their weights, so the drift of head-counts between modes does not reach the answer.
+#pragma once
+
+#include <vector>
+
+#include "host/samplers/nested/descent.hpp"
+
+namespace tercet {
+
+struct ImportanceDraws {
+  std::vector<double> points;  // [draw][dim], in the unit cube.
+  std::vector<double> log_weights;
+};
+
+class Proposal {
+ public:
+  // `peaks` are further components, from a scan.
+  Proposal(RunContext& context, const Descent& descent, const std::vector<Cluster>& peaks);
+
+  int size() const { return static_cast<int>(components_.size()); }
+  Mixture mixture() const;
+
+  // Effective draws per draw, in the last pilot.
+  double efficiency() const { return efficiency_; }
+
+  void append_draws(RunContext& context, int count, ImportanceDraws& draws) const;
+
+  // Fits the mixture to its own draws. Later draws come from new random streams.
+  void adapt(const ImportanceDraws& draws);
+
+ private:
+  void add_levels(const Descent& descent);
+  void add_pieces(const WeightedPoints& dead);
+  void reweigh(const ImportanceDraws& draws, const std::vector<double>& weights);
+  void cover_outliers(const ImportanceDraws& draws, const std::vector<double>& weights, double ess);
+  void keep_heavier_than(double least);
+  void publish();
+
+  int dim_;
+  u32 stage_;
+  double efficiency_ = 0;
+  double prior_share_ = 0;
+  double log_unit_ = 0;
+  std::vector<Cluster> components_;  // A share is the component's weight.
+  EllipsoidTable table_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,118 @@
+#include "host/samplers/review.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace tercet {
+namespace {
+
+// The posterior's quantiles are the prior's, and no narrow mode hides between them.
+bool is_unconstrained(const Prior& prior, const Marginal& marginal, double mode_sd) {
+  if (prior.kind == PriorKind::flat || mode_sd < 0.5 * marginal.sd) return false;
+  const auto from_middle = [&](double value) {
+    return std::abs(prior.to_unit(prior.natural(value)) - 0.5);
+  };
+  if (prior.periodic) return marginal.q95 - marginal.q05 > 0.87 * prior.scale;
+  return from_middle(marginal.q05) > 0.4 && from_middle(marginal.q95) > 0.4 &&
+         from_middle(marginal.q50) < 0.12 && from_middle(marginal.q05) < 0.48 &&
+         from_middle(marginal.q95) < 0.48;
+}
+
+struct Edge {
+  bool upper;
+  double value;
+};
+
+// A half-normal has its centre 1.3 sd from the edge, and a flat stretch 1.7 sd.
+std::optional<Edge> piled_edge(const Parameter& parameter, int i, const Result& result) {
+  const Prior& prior = parameter.prior;
+  if (prior.periodic) return std::nullopt;
+  for (const Mode& mode : result.modes) {
+    if (mode.weight < 0.1 || (parameter.scan_step > 0 && !is_peak(parameter, mode.sd[i]))) continue;
+    const double center = prior.natural(mode.center[i]);
+    const double sd = prior.logarithmic ? mode.sd[i] / mode.center[i] : mode.sd[i];
+    const bool upper = prior.high - center < center - prior.low;
+    const double edge = upper ? prior.high : prior.low;
+    if (std::abs(center - edge) < 2 * sd) return Edge{upper, prior.value(edge)};
+  }
+  return std::nullopt;
+}
+
+void review_edges(const Parameter& parameter, int i, Result& result) {
+  const Prior& prior = parameter.prior;
+  const std::string advice = fmt::format("Give a wider one with --prior '{}=...'.", parameter.name);
+  if (prior.kind == PriorKind::normal) {
+    const double pull =
+        std::abs(prior.natural(result.marginals[i].q50) - prior.center) / prior.scale;
+    if (pull > 3 && prior.center >= prior.low && prior.center <= prior.high) {
+      const std::string text = fmt::format("The data pull {} {:.1f} sd from the mean of its prior",
+                                           parameter.name, pull);
+      if (parameter.scaled_from_data)
+        return result.findings.push_back({text + ", which was scaled from the data.", advice});
+      result.notes.push_back(text + ".");
+    }
+  }
+  const std::optional<Edge> edge = piled_edge(parameter, i, result);
+  if (!edge) return;
+  result.at_prior_edge.push_back(parameter.name);
+  const std::string text =
+      fmt::format("{} is piled against the {} edge of its prior, {:.6g}", parameter.name,
+                  edge->upper ? "upper" : "lower", edge->value);
+  if (edge->value == (edge->upper ? parameter.domain.high : parameter.domain.low)) {
+    result.notes.push_back(text + ": read it as a limit.");
+  } else if (parameter.scaled_from_data) {
+    result.findings.push_back({text + ", which was scaled from the data.", advice});
+  } else {
+    result.notes.push_back(text + ", so the result depends on that edge.");
+  }
+}
+
+// Within one mode, a correlation this close to 1 means that the data fix only a combination.
+void note_ties(const Target& target, Result& result) {
+  constexpr int most_parameters = 30;
+  if (target.dim() > most_parameters || result.modes.size() > 1) return;
+  const PointCloud cloud = result.draws.cloud();
+  const std::size_t stride = 1 + cloud.size() / 4000;
+  for (int i = 0; i < target.dim(); ++i) {
+    for (int j = 0; j < i; ++j) {
+      double xx = 0;
+      double xy = 0;
+      double yy = 0;
+      for (std::size_t k = 0; k < cloud.size(); k += stride) {
+        const double x = cloud.parameters[i][k] - result.marginals[i].mean;
+        const double y = cloud.parameters[j][k] - result.marginals[j].mean;
+        xx += cloud.weight(k) * x * x;
+        xy += cloud.weight(k) * x * y;
+        yy += cloud.weight(k) * y * y;
+      }
+      const double correlation = xy / std::sqrt(xx) / std::sqrt(yy);
+      if (!(std::abs(correlation) > 0.99)) continue;
+      result.notes.push_back(
+          fmt::format("The data fix only a combination of {} and {} (correlation {:.3f}).",
+                      target.parameters[j].name, target.parameters[i].name, correlation));
+    }
+  }
+}
+
+}  // namespace
+
+void review_priors(const Target& target, Result& result) {
+  for (int i = 0; i < target.dim(); ++i) {
+    const Parameter& parameter = target.parameters[i];
+    if (is_unconstrained(parameter.prior, result.marginals[i], result.modes.front().sd[i])) {
+      result.unconstrained.push_back(parameter.name);
+    } else {
+      review_edges(parameter, i, result);
+    }
+  }
+  if (!result.unconstrained.empty()) {
+    result.notes.push_back(
+        fmt::format("The data leave {} unconstrained: the posterior is the prior.",
+                    fmt::join(result.unconstrained, ", ")));
+  }
+  note_ties(target, result);
+}
+
+}  // namespace tercet

@@ -1,0 +1,118 @@
+#include "host/samplers/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/diagnostics/weighted.hpp"
+#include "host/samplers/grid/scan.hpp"
+#include "host/samplers/nested/importance.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr int most_parameters = 12;
+constexpr double survey_ess = 4000;
+constexpr double lightest_missed_mode = 1e-3;
+// Beyond the numbers of repeated runs, so that a survey shares no random numbers with the run that
+// it checks.
+constexpr u32 survey_run = 4000;
+constexpr std::string_view advice = "Use --sampler nested.";
+
+std::string describe_place(const Target& target, const Mode& mode) {
+  std::vector<std::string> parts;
+  parts.reserve(3);
+  for (int i = 0; i < std::min(target.dim(), 3); ++i) {
+    parts.push_back(fmt::format("{} = {:.6g}", target.parameters[i].name, mode.center[i]));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// The weight of lighter modes that the draws lack goes into the errors of the weights.
+void check_modes(const Target& target, const PointCloud& reference, double run_ess,
+                 Result& result) {
+  const ModePartition partition(reference);
+  if (partition.size() == 1) return;
+  const PointCloud draws = result.draws.cloud();
+  const std::vector<double> shares =
+      shares_by_label(draws, partition.label(draws), partition.size());
+  double unseen = 0;
+  for (const Mode& mode : summarize_modes(reference, partition.label(reference), 0)) {
+    if (shares[mode.label] > 0.25 * mode.weight) continue;
+    unseen += mode.weight;
+    if (mode.weight < std::max(lightest_missed_mode, 10 / run_ess)) continue;
+    result.findings.push_back(
+        {fmt::format("The draws miss a mode near {} that holds about {:.2g}% of the posterior.",
+                     describe_place(target, mode), 100 * mode.weight),
+         std::string(advice)});
+    return;
+  }
+  for (Mode& mode : result.modes)
+    mode.weight_err = std::hypot(mode.weight_err, unseen * mode.weight);
+}
+
+// Compares the mass in the tenths of each parameter's posterior, which also shows a missed spike.
+void check_deciles(const Target& target, const Draws& reference, double run_ess, Result& result) {
+  constexpr int bins = 10;
+  const double error = std::sqrt(0.09 * (1 / run_ess + 2 / kish_ess(reference.weights)));
+  const std::vector<std::size_t> picks =
+      resample(reference.weights, static_cast<std::size_t>(survey_ess), 0.5);
+  const PointCloud draws = result.draws.cloud();
+  for (int i = 0; i < target.dim(); ++i) {
+    std::vector<double> sorted(picks.size());
+    std::ranges::transform(picks, sorted.begin(),
+                           [&](std::size_t k) { return reference.parameter(i)[k]; });
+    std::ranges::sort(sorted);
+    std::vector<int> labels(draws.size());
+    for (int bin = 1; bin < bins; ++bin) {
+      const double edge = sorted[bin * sorted.size() / bins];
+      for (std::size_t k = 0; k < labels.size(); ++k)
+        labels[k] += draws.parameters[i][k] > edge ? 1 : 0;
+    }
+    const auto [least, most] = std::ranges::minmax(shares_by_label(draws, labels, bins));
+    if (std::max(most - 0.1, 0.1 - least) < 6 * error) continue;
+    result.findings.push_back(
+        {fmt::format("The draws of {} disagree with an independent nested run: a tenth of its "
+                     "posterior holds {:.0f}% of them.",
+                     target.parameters[i].name, 100 * (most - 0.1 > 0.1 - least ? most : least)),
+         std::string(advice)});
+    return;
+  }
+}
+
+}  // namespace
+
+std::optional<Survey> survey_posterior(RunContext& context) {
+  if (!context.target.is_proper() || context.dim() > most_parameters) return std::nullopt;
+  const Descent descent = descend(context, {.live_points = 1000, .dlogz = 0.1, .run = survey_run});
+  Scan scan = scan_for_peaks(context);
+  Survey survey = {Proposal(context, descent, scan.peaks), std::move(scan.findings)};
+  if (!descent.dead.findings.empty()) survey.findings = descent.dead.findings;
+  return survey;
+}
+
+void check_against(Survey& survey, RunContext& context, Result& result) {
+  result.findings = survey.findings;
+  if (!result.findings.empty()) return;
+  const ImportanceSample fresh = draw_by_importance(context, survey.proposal, {survey_ess});
+  result.findings = fresh.sample.findings;
+  if (!result.findings.empty() || fresh.sample.weights.empty()) return;
+
+  const Draws reference = fresh.sample.to_draws(context);
+  const double run_ess =
+      std::min<double>(Worst(result.marginals).ess_bulk.value, result.draws.count());
+  check_modes(context.target, reference.cloud(), run_ess, result);
+  if (fresh.mixture_failed || !result.findings.empty()) return;
+  // Far in a normal prior's tail the survey is the one at fault.
+  if (!pressed_into_tails(context.target, fresh.sample).empty()) return;
+  check_deciles(context.target, reference, run_ess, result);
+  const double error = std::hypot(result.log_z_err, fresh.sample.log_z_err);
+  if (result.findings.empty() && fresh.sample.log_z - result.log_z > 5 * error + 1e-3) {
+    result.findings.push_back(
+        {fmt::format("An independent nested run gives ln Z = {:.3f}.", fresh.sample.log_z),
+         std::string(advice)});
+  }
+}
+
+}  // namespace tercet
