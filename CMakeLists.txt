@@ -40,6 +40,7 @@ target_compile_options(tercet_base INTERFACE
 target_compile_options(tercet_base INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(tercet_base INTERFACE deps::Random123 Threads::Threads)
 
+add_subdirectory(bench)
 add_subdirectory(cuda)
 add_subdirectory(host)
 add_subdirectory(problems)

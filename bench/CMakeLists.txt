@@ -1,0 +1,6 @@
+add_library(tercet_calibration STATIC EXCLUDE_FROM_ALL
+  calibration/simulate.cpp calibration/studies.cpp calibration/truth.cpp)
+target_link_libraries(tercet_calibration PUBLIC tercet_measure)
+
+add_executable(calibrate calibration/main.cpp)
+target_link_libraries(calibrate PRIVATE tercet_calibration)
