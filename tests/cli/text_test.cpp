@@ -1,0 +1,40 @@
+#include "host/cli/text.hpp"
+
+#include <gtest/gtest.h>
+
+#include "host/run/prior_text.hpp"
+
+namespace tercet {
+namespace {
+
+TEST(Text, NumbersKeepTheDigitsThatTheirErrorsJustify) {
+  EXPECT_EQ(log_with_error(1e9 - 5.99146, 0.003), "999999994.0085 ± 0.0030");
+  EXPECT_EQ(log_with_error(-1e9 - 5.99146, 0.003), "-1000000005.9915 ± 0.0030");
+  EXPECT_EQ(to_scale(2460000.123456, 1e-5, 2), "2460000.123456");
+  EXPECT_EQ(to_scale(0.7, 1e-9, 2), "0.7000000000");
+  EXPECT_EQ(to_scale(3.14159e-12, 1e-13), "3.142e-12");
+  EXPECT_EQ(abbreviated(999'700), "1.00M");
+  EXPECT_EQ(odds(-1), "1 to 2.7");
+}
+
+TEST(Text, ControlCharactersDoNotReachTheTerminal) { EXPECT_EQ(printable("a\033[2J\n"), "a?[2J?"); }
+
+TEST(PriorText, PrintedPriorsParseBack) {
+  const Parameter parameter = {"x", uniform(0, 1)};
+  for (const char* text :
+       {"70", "uniform(-1, 2.5)", "loguniform(0.001, 10)", "periodic(0, 360)", "normal(0.3, 0.02)",
+        "truncnormal(0, 1, 30, inf)", "lognormal(-1, 2)", "flat"}) {
+    EXPECT_EQ(format_prior(parse_prior(text, parameter)), text);
+  }
+  EXPECT_EQ(format_prior(parse_prior(" HalfNormal( +2 ) ", parameter)),
+            "truncnormal(0, 2, 0, inf)");
+}
+
+TEST(PriorText, ANormalIsCutAtTheDomain) {
+  const Parameter fraction = {"x", uniform(0, 1), {0, 1}};
+  EXPECT_EQ(format_prior(parse_prior("normal(0.3,0.1)", fraction)), "truncnormal(0.3, 0.1, 0, 1)");
+  EXPECT_EQ(format_prior(parse_prior("normal(0.3,0.001)", fraction)), "normal(0.3, 0.001)");
+}
+
+}  // namespace
+}  // namespace tercet

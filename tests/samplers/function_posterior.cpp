@@ -1,0 +1,87 @@
+#include "tests/samplers/function_posterior.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "host/cpu/cpu_backend.hpp"
+#include "host/cpu/model_batch.hpp"
+#include "host/samplers/log_sum.hpp"
+#include "host/samplers/samplers.hpp"
+
+namespace tercet {
+namespace {
+
+struct FunctionModel {
+  static constexpr int max_size = 400;
+  static constexpr int max_linear = 0;
+
+  const double* table;
+  const LogLikelihood* function;
+  int dim;
+
+  int size() const { return dim; }
+  double log_like(const double* x, double* gradient = nullptr) const {
+    return (*function)(x, gradient);
+  }
+};
+
+}  // namespace
+
+void FunctionPosterior::with_context(const Settings& settings,
+                                     const std::function<void(RunContext&)>& use) const {
+  Target target;
+  for (const Prior& prior : priors)
+    target.parameters.push_back({"x" + std::to_string(target.dim()), prior});
+  ThreadPool pool(available_threads());
+  const FunctionModel model = {nullptr, &log_like, target.dim()};
+  const auto backend = make_cpu_backend(
+      std::make_unique<ModelBatch<FunctionModel, double>>(model, std::vector<double>(), priors),
+      pool);
+  RunContext context(target, settings, *backend, pool);
+  use(context);
+}
+
+Result FunctionPosterior::sample(const Settings& settings) const {
+  Result result;
+  with_context(settings, [&](RunContext& context) { result = tercet::sample(context); });
+  return result;
+}
+
+LogLikelihood normal_density(std::vector<double> means, std::vector<double> sds) {
+  double log_norm = 0;
+  for (const double sd : sds) log_norm -= half_log_two_pi + std::log(sd);
+  return [means = std::move(means), sds = std::move(sds), log_norm](const double* x,
+                                                                    double* gradient) {
+    double sum = log_norm;
+    for (std::size_t i = 0; i < sds.size(); ++i) {
+      const double standard = (x[i] - means[i]) / sds[i];
+      sum -= 0.5 * standard * standard;
+      if (gradient != nullptr) gradient[i] = -standard / sds[i];
+    }
+    return sum;
+  };
+}
+
+LogLikelihood mix(int dim, double weight, LogLikelihood one, double other_weight,
+                  LogLikelihood other) {
+  return [=, one = std::move(one), other = std::move(other)](const double* x, double* gradient) {
+    std::array<double, FunctionModel::max_size> second;
+    const double a = std::log(weight) + one(x, gradient);
+    const double b =
+        std::log(other_weight) + other(x, gradient != nullptr ? second.data() : nullptr);
+    const double sum = log_add(a, b);
+    for (int i = 0; gradient != nullptr && i < dim; ++i) {
+      gradient[i] = std::exp(a - sum) * gradient[i] + std::exp(b - sum) * second[i];
+    }
+    return sum;
+  };
+}
+
+LogLikelihood piecewise_flat(int dim, std::function<double(const double*)> value) {
+  return [dim, value = std::move(value)](const double* x, double* gradient) {
+    if (gradient != nullptr) std::fill_n(gradient, dim, 0.0);
+    return value(x);
+  };
+}
+
+}  // namespace tercet

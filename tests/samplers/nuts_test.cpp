@@ -1,0 +1,88 @@
+#include "host/samplers/nuts/chains.hpp"
+#include "tests/samplers/hard_cases.hpp"
+
+namespace tercet {
+namespace {
+
+FunctionPosterior wide_normal(const std::vector<double>& sds) {
+  return {std::vector(sds.size(), flat(0, 1)), normal_density(std::vector(sds.size(), 0.0), sds)};
+}
+
+// Half a period is pi / step. Without the checks across subtrees, certain step sizes orbit on.
+TEST(Nuts, NoStepSizeMissesItsUTurn) {
+  constexpr int dim = 200;
+  wide_normal(std::vector(dim, 1.0)).with_context({}, [](RunContext& context) {
+    NutsChains chains(context, 4);
+    const Metric unit = Metric::unit(dim);
+    chains.set_metrics({&unit, 1});
+    for (int k = 0; k <= 100; ++k) {
+      const double step = 0.05 + 0.0025 * k;
+      std::ranges::fill(chains.step_sizes(), step);
+      constexpr int draws = 10;
+      for (const NutsTally& tally : chains.advance(draws, {10})) {
+        EXPECT_LT(tally.gradients, draws * 2.2 * std::numbers::pi / step) << "step " << step;
+      }
+    }
+  });
+}
+
+TEST(Nuts, AutoTakesHundredsOfParametersToIt) {
+  std::vector<double> sds;
+  Exact exact = {.most_relative_mcse = 0.03};
+  for (int i = 0; i < 300; ++i) {
+    sds.push_back(std::pow(10, i / 100.0 - 3));
+    if (i % 30 == 0) exact.moments.push_back({i, 0, sds.back()});
+  }
+  const Result result =
+      FunctionPosterior{box(300, -10, 10), wide_normal(sds).log_like}.sample({.ess = 4000});
+  EXPECT_EQ(result.sampler, Sampler::nuts);
+  EXPECT_TRUE(std::isnan(result.log_z));
+  EXPECT_TRUE(is_ok_and_matches(result, exact));
+}
+
+TEST(Nuts, AutoTakesAnImproperPriorToIt) {
+  const Result result =
+      FunctionPosterior{{flat(1, 1, 0), uniform(-9, 9)}, normal_density({50, 0}, {2, 1})}.sample(
+          {});
+  EXPECT_EQ(result.sampler, Sampler::nuts);
+  EXPECT_TRUE(std::isnan(result.log_z));
+  EXPECT_NE(result.notes.front().find("improper"), std::string::npos);
+  EXPECT_TRUE(is_ok_and_matches(result, {.moments = {{0, 50, 2}, {1, 0, 1}}}));
+}
+
+TEST(Nuts, AnImproperPosteriorIsUnreliable) {
+  const FunctionPosterior unbounded = {{flat(0, 1)},
+                                       piecewise_flat(1, [](const double*) { return 0.0; })};
+  EXPECT_FALSE(is_ok(unbounded.sample({.chains = 4})));
+}
+
+TEST(Nuts, ArrivesFromFarAway) {
+  for (const HardCase& hard : {narrow(), julian_dates()}) {
+    EXPECT_TRUE(is_ok_and_matches(hard.posterior.sample({.sampler = Sampler::nuts}), hard.exact));
+  }
+}
+
+TEST(Nuts, TurnsOnAnAngleThatTheDataLeaveFree) {
+  const auto log_like = [](const double* x, double* gradient) {
+    if (gradient != nullptr) std::tie(gradient[0], gradient[1]) = std::pair(-x[0], 0.0);
+    return -0.5 * x[0] * x[0];
+  };
+  const Result result = FunctionPosterior{{flat(0, 1), periodic(0, 1)}, log_like}.sample({});
+  EXPECT_TRUE(is_ok_and_matches(result, {.moments = {{0, 0, 1}}}));
+  EXPECT_EQ(result.statistic("depth_limit_hits"), 0);
+  EXPECT_EQ(result.unconstrained, std::vector<std::string>{"x1"});
+}
+
+// All chains agree, and only the survey knows better.
+TEST(Nuts, AModeThatNoChainFoundIsReported) {
+  const FunctionPosterior posterior = {
+      box(2, -10, 10),
+      mix(2, 0.95, normal_density({-4, 0}, {1, 1}), 0.05, normal_density({6, 0}, {0.1, 0.1}))};
+  const Result result = posterior.sample({.sampler = Sampler::nuts, .chains = 2});
+  ASSERT_EQ(result.findings.size(), 1U);
+  EXPECT_NE(result.findings[0].reason.find("miss a mode near x0 = "), std::string::npos)
+      << result.findings[0].reason;
+}
+
+}  // namespace
+}  // namespace tercet
