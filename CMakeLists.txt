@@ -25,6 +25,10 @@ if(TERCET_CUDA AND CMAKE_CUDA_COMPILER)
   endif()
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)  # As in Debian 12. It does not know nvcc's flag.
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  endif()
   find_package(CUDAToolkit 12 REQUIRED)
 endif()
 
