@@ -11,8 +11,13 @@ function(tercet_test name)
   target_compile_options(${name} PRIVATE -O1)  # Test code builds in half the time.
   target_compile_definitions(${name} PRIVATE TERCET_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              TERCET_SHARED_DATA="${TERCET_SHARED_DATA}")
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_subdirectory(diagnostics)
-add_subdirectory(table)
+# Every folder with a CMakeLists.txt.
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part ${parts})
+  cmake_path(GET part PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
