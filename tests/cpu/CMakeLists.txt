@@ -1,0 +1,25 @@
+tercet_test(cpu_test SOURCES cpu_backend_test.cpp LIBRARIES tercet_run)
+
+# The code in which threads cooperate, under ThreadSanitizer. The pool is compiled again for it, and
+# takes the place of the library's copy.
+include(CheckCXXSourceCompiles)
+block()
+  set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
+  check_cxx_source_compiles("int main() {}" TERCET_HAS_TSAN)
+endblock()
+if(TERCET_HAS_TSAN)
+  # Before GCC 14 the sanitizer cannot start under the address randomisation of recent kernels.
+  execute_process(COMMAND setarch -R true RESULT_VARIABLE setarch_status OUTPUT_QUIET ERROR_QUIET)
+  if(setarch_status EQUAL 0)
+    set(CMAKE_CROSSCOMPILING_EMULATOR setarch -R)
+  endif()
+endif()
+tercet_test(threads_test
+  SOURCES drive_worker_test.cpp nuts_team_test.cpp thread_pool_test.cpp
+          ${PROJECT_SOURCE_DIR}/host/cpu/thread_pool.cpp
+  LIBRARIES tercet_run)
+if(TERCET_HAS_TSAN)
+  target_compile_options(threads_test PRIVATE -fsanitize=thread)
+  target_compile_definitions(threads_test PRIVATE TERCET_HAS_TSAN)
+  target_link_options(threads_test PRIVATE -fsanitize=thread)
+endif()

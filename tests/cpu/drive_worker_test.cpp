@@ -1,0 +1,127 @@
+// The GPU thread's own loop, on host threads, against the CPU backend.
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <barrier>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "host/cpu/built_in.hpp"
+#include "host/cpu/cpu_backend.hpp"
+#include "host/run/device.hpp"
+#include "host/samplers/samplers.hpp"
+#include "kernels/drive.hpp"
+#include "tests/support/models.hpp"
+
+namespace tercet {
+namespace {
+
+struct ThreadGroup {
+  void barrier() const {
+    if (meeting != nullptr) meeting->arrive_and_wait();
+  }
+
+  std::barrier<>* meeting;
+};
+
+// Launches a job as the CUDA backend does, with a host thread for each thread of a block.
+class ThreadBackend final : public Backend {
+ public:
+  explicit ThreadBackend(const Setup& setup)
+      : priors_(setup.priors()),
+        posterior_{std::get<LcdmModel>(setup.prepared.model), priors_.data()} {
+    posterior_.model.table = setup.prepared.table.data();
+  }
+
+  std::string_view name() const override { return "threads"; }
+  std::pmr::memory_resource* memory() const override { return std::pmr::new_delete_resource(); }
+  int full_width() const override { return 512; }
+
+  u64 run(const AnyJob& any_job) override {
+    return std::visit([&](const auto& job) { return launch(job); }, any_job);
+  }
+
+  void sort_indices(std::span<const double> /*keys*/, std::span<int> /*order*/) override {
+    throw std::logic_error("these tests sort nothing");
+  }
+
+ private:
+  template <class Job>
+  u64 launch(const Job& job) {
+    std::mutex mutex;
+    std::optional<std::vector<double>> fault;
+    const auto report_fault = [&](const double* point) {
+      const std::lock_guard lock(mutex);
+      fault.emplace(point, point + job.dim);
+    };
+    const u64 calls = on_threads(job, [&](int index, const ThreadGroup& group) {
+      return drive_worker(job, posterior_, index, group, report_fault);
+    });
+    if (fault) throw ModelFault(Job::space, *fault);
+    return calls;
+  }
+
+  static u64 on_threads(const JobShape& job,
+                        const std::function<u64(int, const ThreadGroup&)>& drive) {
+    const bool coupled = job.group_size > 1;
+    const int block = coupled ? job.group_size : 3;
+    std::barrier meeting(block);
+    std::atomic<u64> calls = 0;
+    std::vector<std::thread> threads(block);
+    for (int first = 0; first < block; ++first) {
+      threads[first] = std::thread([&, first] {
+        for (int index = first; index < job.workers; index += block) {
+          calls += drive(index, {coupled ? &meeting : nullptr});
+        }
+      });
+    }
+    for (std::thread& thread : threads) thread.join();
+    return calls;
+  }
+
+  std::vector<Prior> priors_;
+  Posterior<LcdmModel> posterior_;
+};
+
+std::unique_ptr<Backend> scalar_backend(const Setup& setup, ThreadPool& pool) {
+  return make_cpu_backend(make_batch_function(setup.prepared, setup.priors(), Arithmetic::scalar),
+                          pool);
+}
+
+// Short, so that differences in rounding have no time to grow.
+Result short_ensemble_run(const Setup& setup, Backend& backend, ThreadPool& pool) {
+  Settings settings;
+  settings.sampler = Sampler::ensemble;
+  settings.chains = 2;
+  settings.walkers = 12;
+  settings.warmup = 30;
+  settings.draws = 10;
+  RunContext context(setup.target, settings, backend, pool);
+  return sample(context);
+}
+
+TEST(DriveWorker, EvaluatesAsTheCpuBackendDoes) {
+  const auto setup = with_all_free("lcdm");
+  ThreadPool pool(2);
+  ThreadBackend threads(setup);
+  EXPECT_NO_THROW(require_agreement(setup.target, threads, *scalar_backend(setup, pool)));
+}
+
+TEST(DriveWorker, MovesAnEnsembleAsTheCpuBackendDoes) {
+  const auto setup = set_up(request_for("lcdm"));
+  ThreadPool pool(2);
+  ThreadBackend threads(setup);
+  const Result fused = short_ensemble_run(setup, threads, pool);
+  const Result packed = short_ensemble_run(setup, *scalar_backend(setup, pool), pool);
+  EXPECT_EQ(fused.likelihood_calls, packed.likelihood_calls);
+  ASSERT_EQ(fused.draws.count(), packed.draws.count());
+  for (int i = 0; i < setup.target.dim(); ++i) {
+    for (i64 k = 0; k < packed.draws.count(); ++k) {
+      ASSERT_NEAR(fused.draws.parameter(i)[k] / packed.draws.parameter(i)[k], 1, 1e-6);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tercet
