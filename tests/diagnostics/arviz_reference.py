@@ -4,6 +4,7 @@ Run it with ArviZ 0.23 installed, after changing a case.
 """
 
 import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import arviz as az
@@ -37,7 +38,7 @@ WEIGHT_CASES = {
 }
 
 
-def noise():
+def noise() -> Iterator[int]:
     """Yields 24-bit integers from Knuth's 64-bit linear congruential generator."""
     state = 1
     while True:
@@ -45,7 +46,7 @@ def noise():
         yield state >> 40
 
 
-def chain_figures(chains, length, memory, offset, grain):
+def chain_figures(chains: int, length: int, memory: int, offset: int, grain: int) -> dict:
     source = noise()
     draws = np.empty((chains, length))
     for chain in range(chains):
@@ -72,18 +73,18 @@ def chain_figures(chains, length, memory, offset, grain):
     return figures
 
 
-def weight_figures(count, power, stride):
+def weight_figures(count: int, power: float, stride: int) -> dict:
     source = noise()
     uniform = np.array([(next(source) + 0.5) / 2**24 for _ in range(count)])
     log_weights = np.where(np.arange(count) % stride == 0, -power * np.log(uniform), -np.inf)
     return {"pareto_k": az.psislw(log_weights)[1]}
 
 
-def rounded(value):
+def rounded(value: float | np.ndarray) -> float:
     return float(f"{np.asarray(value).item():.12g}")
 
 
-def tabulate(cases, fields, figures):
+def tabulate(cases: dict, fields: tuple[str, ...], figures: Callable[..., dict]) -> dict:
     return {
         name: {
             "input": dict(zip(fields, case, strict=True)),
