@@ -3,6 +3,9 @@
 include(FetchContent)
 
 set(TERCET_BUNDLE "" CACHE PATH "Folder made by scripts/bundle-dependencies")
+if(TERCET_BUNDLE AND NOT IS_DIRECTORY ${TERCET_BUNDLE}/include)
+  message(FATAL_ERROR "${TERCET_BUNDLE} is not a bundle. Make one with scripts/bundle-dependencies.")
+endif()
 find_package(Threads REQUIRED)
 
 function(tercet_header_library name)
