@@ -25,10 +25,16 @@ struct BlockGroup {
 
 inline constexpr int uncoupled_block_size = 64;
 
+// Told to the compiler, so that such a block fits in the registers of any card.
+template <class Job>
+inline constexpr int largest_block = uncoupled_block_size;
+template <>
+inline constexpr int largest_block<EnsembleJob> = EnsembleJob::max_walkers / 2;
+
 template <class Job, class Model>
-__global__ void run_job(const __grid_constant__ Job job,
-                        const __grid_constant__ Posterior<Model> posterior,
-                        LaunchReport<Model>* report) {
+__global__ void __launch_bounds__(largest_block<Job>, 1)
+    run_job(const __grid_constant__ Job job, const __grid_constant__ Posterior<Model> posterior,
+            LaunchReport<Model>* report) {
   const auto index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   u64 calls = 0;
   if (index < job.workers) {

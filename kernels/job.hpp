@@ -36,9 +36,8 @@ struct Answer {
   TERCET_HD double log_density() const { return log_like + log_prior; }
   TERCET_HD double extra(int i) const { return extras[i * extra_stride]; }
 
-  // NaN or +inf at a valid point is a fault of the model. Where the prior density underflows it is
-  // only overflow along a trajectory, which the sampler rejects.
-  TERCET_HD bool is_fault() const { return !(log_like < infinity()) && log_prior > -700; }
+  // NaN or +inf is a fault of the model.
+  TERCET_HD bool is_fault() const { return !(log_like < infinity()); }
 };
 
 // A dimension known at compile time. A plain int serves for one known at run time.

@@ -101,6 +101,7 @@ struct Posterior {
   TERCET_HD Density<T> with_gradient(const T* point, T* gradient) const {
     T parameters[Model::max_size];
     T slopes[Model::max_size];
+    T remoteness(0.0);
     T log_prior(0.0);
     for (int i = 0, free = 0; i < model.size(); ++i) {
       const Prior& prior = priors[i];
@@ -111,6 +112,7 @@ struct Posterior {
       parameters[i] = prior.value(at.natural);
       slopes[i] = prior.logarithmic ? parameters[i] * at.natural_slope : at.natural_slope;
       log_prior += at.log_density;
+      remoteness = larger(remoteness, fabs(at.log_density));
       gradient[free++] = at.log_density_slope;
     }
     T like_gradient[Model::max_size];
@@ -118,7 +120,10 @@ struct Posterior {
     for (int i = 0, free = 0; i < model.size(); ++i) {
       if (priors[i].is_free()) gradient[free++] += slopes[i] * like_gradient[i];
     }
-    return {log_like, log_prior};
+    // So far out in a prior, a NaN is only overflow along a trajectory, which then diverges.
+    const auto counts =
+        (log_like < T(infinity())) || ((remoteness < T(300.0)) && (log_prior < T(infinity())));
+    return {select(counts, log_like, T(-infinity())), log_prior};
   }
 
   template <class T>

@@ -45,7 +45,7 @@ class ModelBatch final : public BatchFunction {
   }
 
  private:
-  static constexpr int width = sizeof(T) / sizeof(double);
+  static constexpr int width = std::is_same_v<T, double> ? 1 : Lanes::size;
 
   static T load(const double* from) {
     if constexpr (width == 1) {

@@ -72,7 +72,7 @@ class SharedChain {
     job_.tallies = &tally;
     job_.sink.values = draws.data();
     job_.sink.parameter_stride = chain_length;
-    job_.sink.priors = priors_.data();
+    job_.priors = priors_.data();
   }
 
   template <class Team>

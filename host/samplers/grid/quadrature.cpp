@@ -10,7 +10,7 @@
 namespace tercet {
 namespace {
 
-constexpr i64 cells_per_launch = 1 << 12;
+constexpr i64 cells_per_batch = 1 << 12;
 
 double share_outside(const Prior& prior, double mean, double sd) {
   const auto tail = [](double sds) { return sds > 9 ? 0 : normal_cdf(-sds); };
@@ -48,9 +48,9 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
   result.variances.resize(target.dim());
   std::vector<double> cut_by_parameter(target.dim());
   std::vector<double> work;
-  for (i64 first = 0; first < count; first += cells_per_launch * per_cell) {
+  for (i64 first = 0; first < count; first += cells_per_batch * per_cell) {
     Evaluations at = context.allocate_points(
-        Space::collapsed, static_cast<int>(std::min(cells_per_launch * per_cell, count - first)));
+        Space::collapsed, static_cast<int>(std::min(cells_per_batch * per_cell, count - first)));
     const auto cell_of = [&](int k) -> const GridCell& {
       return mesh.cells[(first + k) / per_cell];
     };

@@ -21,7 +21,7 @@ double largest_variance_share(const std::vector<double>& weights, double ess) {
 
 ImportanceSample attempt(RunContext& context, const Proposal& proposal, ImportanceGoal goal,
                          ImportanceDraws& draws) {
-  const double most = max_stored_values / (context.dim() + 2);
+  const double most = max_stored_values / (context.dim() + 2.0);
   ImportanceSample result;
   WeightedPoints& sample = result.sample;
   for (double wanted = std::min(goal.ess, most);;) {
