@@ -7,14 +7,13 @@
 #include "host/diagnostics/half_chains.hpp"
 #include "host/diagnostics/mixing.hpp"
 #include "host/diagnostics/modes.hpp"
+#include "host/diagnostics/weighted.hpp"
 
 namespace tercet {
 namespace {
 
-constexpr double clip_sds = 8;
-constexpr double tight_clip_sds = 5;
-constexpr double loose_clip_sds = 14;
-constexpr int most_clips = 10;
+constexpr double core_sds = 10;
+constexpr std::size_t scale_sample = 1021;
 
 // The points of one mode that have weight.
 struct Members {
@@ -28,7 +27,7 @@ struct Spread {
   double center = 0;
   double sd = 0;
   double reach = 0;  // The distance to the farthest value counted.
-  double doubt = 0;  // Of the centre, where other draws might have been clipped otherwise.
+  double doubt = 0;  // Of the centre, where other draws might have given another core.
 };
 
 std::vector<Members> group_by_label(const PointCloud& points, std::span<const int> labels) {
@@ -73,26 +72,29 @@ Spread spread_within(std::span<const double> values, std::span<const double> sha
   return spread;
 }
 
-// Clipping removes strays from far modes too small to have parts of their own.
-Spread clipped(std::span<const double> values, std::span<const double> shares, Spread spread,
-               double sds) {
-  for (int pass = 0; pass < most_clips && spread.reach > sds * spread.sd; ++pass) {
-    const Spread inner = spread_within(values, shares, spread.center, sds * spread.sd);
-    if (!(inner.sd > 0)) break;  // One heavy point is all that is left.
-    spread = inner;
-  }
-  return spread;
-}
-
-Spread spread_of(std::span<const double> column, const Members& members) {
+// Of a mode's core, which leaves out strays from far modes too small to have parts of their own.
+// Its reach comes from the median distance to the median, which strays do not move.
+Spread spread_of(std::span<const double> column, const Members& members,
+                 std::span<const std::size_t> picks) {
   std::vector<double> values(members.rows.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = column[members.rows[i]];
-  const Spread whole =
-      spread_within(values, members.shares, values[0], std::numeric_limits<double>::infinity());
-  const Spread loose = clipped(values, members.shares, whole, loose_clip_sds);
-  Spread spread = clipped(values, members.shares, loose, clip_sds);
-  spread.doubt =
-      std::abs(loose.center - clipped(values, members.shares, spread, tight_clip_sds).center) / 2;
+  std::vector<double> sample(picks.size());
+  std::ranges::transform(picks, sample.begin(), [&](std::size_t i) { return values[i]; });
+  const auto quantile = [&](double share) {
+    const auto nth = sample.begin() + static_cast<std::ptrdiff_t>(share * sample.size());
+    std::ranges::nth_element(sample, nth);
+    return *nth;
+  };
+  const double median = quantile(0.5);
+  for (double& value : sample) value = std::abs(value - median);
+  // A normal holds `share` within `sds`.
+  const auto core = [&](double share, double sds) {
+    const double reach = core_sds * quantile(share) / sds;
+    return spread_within(values, members.shares, median,
+                         reach > 0 ? reach : std::numeric_limits<double>::infinity());
+  };
+  Spread spread = core(0.5, 0.674);
+  spread.doubt = std::abs(core(0.35, 0.454).center - core(0.65, 0.935).center) / 2;
   return spread;
 }
 
@@ -175,8 +177,9 @@ std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int>
     mode.weight = members.share / all_shares;
     mode.weight_err = chains > 0 ? chain_error(labels, chains, mode.label, mode.weight)
                                  : independent_error(members, mode.weight, all_squared_shares);
+    const std::vector<std::size_t> picks = resample(members.shares, scale_sample, 0.5);
     for (const std::span<const double> column : points.parameters) {
-      const Spread spread = spread_of(column, members);
+      const Spread spread = spread_of(column, members, picks);
       mode.center.push_back(spread.center);
       mode.center_err.push_back(
           std::hypot(center_error(column, members, spread, chains), spread.doubt));

@@ -143,10 +143,12 @@ TEST_P(Conformance, DrawsTheRandomNumbersOfTheHost) {
   for (int chain = 0; chain < chains; ++chain) states[chain * state_size + 2 * dim] = -1e100;
   const Shared<double> ones(chains, 1.0, backend->memory());
   Shared<NutsTally> tallies(chains, backend->memory());
+  const Shared<Prior> priors(dim, uniform(0, 1), backend->memory());
   NutsJob job{};
   job.workers = chains;
   job.dim = dim;
   job.seed = 0x01234567'89abcdef;
+  job.priors = priors.data();
   job.first_iteration = 17;
   job.iterations = 1;
   job.max_depth = 1;

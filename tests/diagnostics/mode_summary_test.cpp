@@ -54,7 +54,7 @@ TEST(ModeSummary, ChainsThatNeverCrossSayNothingAboutWeights) {
   EXPECT_GT(summarize_labels(labels, 1024)[0].weight_err, 0.2);
 }
 
-TEST(ModeSummary, StraysAreClippedOnlyAmongSeveralModes) {
+TEST(ModeSummary, StraysAreLeftOutOfACentreAndWidth) {
   Cloud nodes;
   for (int i = -70; i <= 70; ++i) {
     nodes.add({i / 10.0}, std::exp(-i * i / 200.0) / std::sqrt(200 * std::numbers::pi));
@@ -65,8 +65,12 @@ TEST(ModeSummary, StraysAreClippedOnlyAmongSeveralModes) {
   ASSERT_EQ(alone.size(), 1U);
   EXPECT_EQ(alone[0].weight, 1);
   EXPECT_EQ(alone[0].weight_err, 0);
-  EXPECT_NEAR(alone[0].sd[0], std::sqrt(1.4), 1e-4);
+  EXPECT_NEAR(alone[0].sd[0], 1, 1e-9);
 
+  for (int k = 1; k <= 20; ++k) {
+    nodes.add({50.0 * k}, 0.01);
+    labels.push_back(0);
+  }
   nodes.add({-500}, 0.1);
   labels.push_back(1);
   const Mode clipped = summarize_modes(nodes.view(), labels, 0).front();
