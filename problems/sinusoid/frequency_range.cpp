@@ -42,9 +42,8 @@ Interval default_frequency_range(std::vector<double> times) {
   // Regular sampling mirrors every peak at the Nyquist frequency. Irregular sampling does not, and
   // sees periods far shorter than its usual gap.
   const double step = lattice_step(gaps);
-  // Visits often come in pairs, whose short gap says nothing of the cadence. For times at random
-  // the gap at this quantile is the mean gap.
-  const double usual_nyquist = 0.5 / gaps[gaps.size() * 5 / 8];
+  // Visits often come in groups, whose short gaps say nothing of the cadence.
+  const double usual_nyquist = 0.5 / gaps[gaps.size() * 3 / 4];
   const double wanted = std::max(usual_highest, usual_nyquist);
   const double highest =
       std::min(step > 0 ? std::min(0.5 / step, wanted) : wanted, most_cycles / span);

@@ -90,15 +90,11 @@ std::unique_ptr<Backend> scalar_backend(const Setup& setup, ThreadPool& pool) {
 }
 
 // Short, so that differences in rounding have no time to grow.
-Result short_ensemble_run(const Setup& setup, Backend& backend, ThreadPool& pool) {
-  Settings settings;
-  settings.sampler = Sampler::ensemble;
-  settings.chains = 2;
-  settings.walkers = 12;
-  settings.warmup = 30;
-  settings.draws = 10;
+Result short_ensemble_run(const Setup& setup, bool tempering, Backend& backend, ThreadPool& pool) {
+  const Settings settings = {
+      .chains = 2, .warmup = 30, .draws = 10, .walkers = 12, .tempering = tempering};
   RunContext context(setup.target, settings, backend, pool);
-  return sample(context);
+  return run_ensemble(context, nullptr);
 }
 
 TEST(DriveWorker, EvaluatesAsTheCpuBackendDoes) {
@@ -112,13 +108,15 @@ TEST(DriveWorker, MovesAnEnsembleAsTheCpuBackendDoes) {
   const auto setup = set_up(request_for("lcdm"));
   ThreadPool pool(2);
   ThreadBackend threads(setup);
-  const Result fused = short_ensemble_run(setup, threads, pool);
-  const Result packed = short_ensemble_run(setup, *scalar_backend(setup, pool), pool);
-  EXPECT_EQ(fused.likelihood_calls, packed.likelihood_calls);
-  ASSERT_EQ(fused.draws.count(), packed.draws.count());
-  for (int i = 0; i < setup.target.dim(); ++i) {
-    for (i64 k = 0; k < packed.draws.count(); ++k) {
-      ASSERT_NEAR(fused.draws.parameter(i)[k] / packed.draws.parameter(i)[k], 1, 1e-6);
+  for (const bool tempering : {false, true}) {
+    const Result fused = short_ensemble_run(setup, tempering, threads, pool);
+    const Result packed = short_ensemble_run(setup, tempering, *scalar_backend(setup, pool), pool);
+    EXPECT_EQ(fused.likelihood_calls, packed.likelihood_calls);
+    ASSERT_EQ(fused.draws.count(), packed.draws.count());
+    for (int i = 0; i < setup.target.dim(); ++i) {
+      for (i64 k = 0; k < packed.draws.count(); ++k) {
+        ASSERT_NEAR(fused.draws.parameter(i)[k] / packed.draws.parameter(i)[k], 1, 1e-6);
+      }
     }
   }
 }

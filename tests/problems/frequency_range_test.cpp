@@ -46,7 +46,9 @@ TEST(FrequencyRange, UnevenSamplingReachesPeriodsOfAnHour) {
 
 TEST(FrequencyRange, DenseSamplingReachesHigher) {
   EXPECT_NEAR(default_frequency_range(even_times(500, 0, 0.001)).high, 500, 1e-6);
-  EXPECT_GT(default_frequency_range(random_times(500, 0.5)).high, 500);
+  // Random gaps are exponential, so their upper quartile is ln 4 mean gaps, to 6% from 500 of them.
+  const double expected = 500 / std::log(4);
+  EXPECT_NEAR(default_frequency_range(random_times(500, 0.5)).high, expected, 5 * 0.06 * expected);
 }
 
 TEST(FrequencyRange, TimesInSecondsKeepTheScanAffordable) {
