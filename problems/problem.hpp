@@ -25,10 +25,9 @@ struct Parameter {
   double scan_step = 0;
   bool scaled_from_data = false;
   Part part = Part::other;
+  bool needs_proper_prior = false;  // The likelihood does not fall off at infinity.
+  std::string remark = {};          // On a prior scaled from the data.
 };
-
-// Along a scanned parameter, a mode much wider than the step is a floor of noise.
-inline bool is_peak(const Parameter& parameter, double sd) { return sd < 4 * parameter.scan_step; }
 
 struct Data {
   Columns columns;

@@ -13,7 +13,7 @@ namespace tercet {
 namespace {
 
 // Ends the odd run that crawls, and does so alike on every machine.
-constexpr u64 most_calls = 30'000'000;
+constexpr u64 most_calls = 8'000'000;
 
 Result run_once(const Setup& setup, const Contestant& contestant, u64 seed, Backend& backend,
                 ThreadPool& pool) {

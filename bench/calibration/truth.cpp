@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/samplers/grid/rejection.hpp"
+#include "host/samplers/mode_map.hpp"
 
 namespace tercet {
 namespace {
@@ -19,7 +20,7 @@ double errors_apart(double one, double one_error, double other, double other_err
 
 }  // namespace
 
-Truth::Truth(const Setup& setup, Backend& backend, ThreadPool& pool) {
+Truth::Truth(const Setup& setup, Backend& backend, ThreadPool& pool) : target_(setup.target) {
   const Settings settings = {.seed = ~u64{0}};
   RunContext context(setup.target, settings, backend, pool);
   const Mesh mesh = build_mesh(context);
@@ -32,48 +33,45 @@ Truth::Truth(const Setup& setup, Backend& backend, ThreadPool& pool) {
 std::string Truth::fault_in(const Result& run) const {
   const double apart = errors_apart(run.log_z, run.log_z_err, log_z_, log_z_err_);
   if (apart > most_errors) return fmt::format("ln Z is {:.1f} errors off", apart);
-  const std::string missing = missing_mode(run);
-  return missing.empty() ? wrong_mode(run) : missing;
+  const std::string fault = wrong_weight(run);
+  return fault.empty() ? wrong_center(run) : fault;
 }
 
-std::string Truth::missing_mode(const Result& run) const {
-  const PointCloud exact = draws_.cloud();
-  const ModePartition partition(exact);
-  const PointCloud draws = run.draws.cloud();
-  const std::vector<double> found =
-      shares_by_label(draws, partition.label(draws), partition.size());
-  const std::vector<double> weights =
-      shares_by_label(exact, partition.label(exact), partition.size());
-  for (std::size_t k = 0; k < weights.size(); ++k) {
-    if (weights[k] > notable_mode_weight && found[k] < 0.1 * weights[k]) {
-      return fmt::format("a mode of weight {:.3f} is missing", weights[k]);
+// Against the exact posterior's own modes, whatever borders the run drew.
+std::string Truth::wrong_weight(const Result& run) const {
+  const ModeMap map(target_, draws_.cloud());
+  for (const Mode& exact : map.summarize(draws_.cloud())) {
+    if (exact.weight < notable_mode_weight) continue;
+    double weight = 0;
+    double error = 0;
+    for (const Mode& mode : run.modes) {
+      PointCloud center;
+      for (const double& value : mode.center) center.parameters.emplace_back(&value, 1);
+      if (map.label(center)[0] != exact.label) continue;
+      weight += mode.weight;
+      error = std::hypot(error, mode.weight_err);
     }
+    if (weight == 0) return fmt::format("a mode of weight {:.3f} is missing", exact.weight);
+    const double apart = errors_apart(weight, error, exact.weight, exact.weight_err);
+    if (apart > most_errors)
+      return fmt::format("a weight of {:.3f} is {:.1f} errors off", exact.weight, apart);
   }
   return {};
 }
 
-// The exact draws are divided as the run divided its own.
-std::string Truth::wrong_mode(const Result& run) const {
-  const PointCloud cloud = draws_.cloud();
-  const std::vector<Mode> exact =
-      summarize_modes(cloud, ModePartition(run.draws.cloud()).label(cloud), 0);
+// Against the exact draws within the run's borders.
+std::string Truth::wrong_center(const Result& run) const {
+  const std::vector<Mode> exact = ModeMap(target_, run.draws.cloud()).summarize(draws_.cloud());
   for (const Mode& mode : run.modes) {
+    if (mode.weight < notable_mode_weight) continue;
     const auto truth = std::ranges::find(exact, mode.label, &Mode::label);
-    if (truth == exact.end()) {
-      if (mode.weight > notable_mode_weight) return "a mode is spurious";
-      continue;
-    }
-    if (std::max(mode.weight, truth->weight) < notable_mode_weight) continue;
-    double apart = errors_apart(mode.weight, mode.weight_err, truth->weight, truth->weight_err);
-    if (apart > most_errors)
-      return fmt::format("a weight of {:.3f} is {:.1f} errors off", truth->weight, apart);
+    if (truth == exact.end()) return "a mode is spurious";
     for (std::size_t i = 0; i < mode.center.size(); ++i) {
-      apart =
+      const double apart =
           errors_apart(mode.center[i], mode.center_err[i], truth->center[i], truth->center_err[i]);
-      if (apart > most_errors) {
+      if (apart > most_errors)
         return fmt::format("mean {} of a mode of weight {:.3f} is {:.1f} errors off", i,
                            truth->weight, apart);
-      }
     }
   }
   return {};

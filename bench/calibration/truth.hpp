@@ -18,9 +18,10 @@ class Truth {
   std::string fault_in(const Result& run) const;
 
  private:
-  std::string missing_mode(const Result& run) const;
-  std::string wrong_mode(const Result& run) const;
+  std::string wrong_weight(const Result& run) const;
+  std::string wrong_center(const Result& run) const;
 
+  Target target_;
   Draws draws_;
   double log_z_;
   double log_z_err_;

@@ -26,11 +26,11 @@ void print_priors(const Setup& setup) {
   fmt::print("Priors: {}\n", fmt::join(priors, ", "));
 }
 
-void print_modes(std::span<const std::string> names, std::span<const Mode> modes) {
+void print_modes(std::span<const std::string> names, const std::vector<Mode>& modes) {
   names = names.first(std::min(names.size(), most_mode_columns));
   std::vector<std::vector<std::string>> rows = {{"mode", "weight"}};
   rows[0].insert(rows[0].end(), names.begin(), names.end());
-  for (const Mode& mode : modes.first(std::min(modes.size(), most_modes_shown))) {
+  for (const Mode& mode : std::span(modes).first(std::min(modes.size(), most_modes_shown))) {
     auto& row = rows.emplace_back();
     row = {std::to_string(rows.size() - 1),
            decimals(mode.weight, 4) + " ± " + decimals(mode.weight_err, 4)};
@@ -39,17 +39,19 @@ void print_modes(std::span<const std::string> names, std::span<const Mode> modes
                     to_scale(mode.sd[i], mode.sd[i], 2));
     }
   }
-  fmt::print("\nThe posterior has {} modes. Read each on its own: the means above mix them.\n",
-             modes.size());
+  fmt::print("\nThe means above mix {} mode{}", modes.size(), modes.size() > 1 ? "s" : "");
+  if (weight_between(modes) > 5e-4)
+    fmt::print(" with a floor of weight {:.3f}", weight_between(modes));
+  fmt::print(". Read each on its own:\n");
   print_table(rows);
 }
 
 void print_fit(const Run& run) {
   const Result& result = run.result;
   if (run.period) {
-    fmt::print("Period = {} ± {}{}\n", to_scale(run.period->value, run.period->error, 2),
-               to_scale(run.period->error, run.period->error, 2),
-               result.modes.size() > 1 ? " in mode 1" : "");
+    fmt::print("Period = {} ± {}, with probability {:.3f}\n",
+               to_scale(run.period->value, run.period->error, 2),
+               to_scale(run.period->error, run.period->error, 2), result.modes[0].weight);
   }
   if (!std::isnan(result.log_z))
     fmt::print("ln Z = {}\n", log_with_error(result.log_z, result.log_z_err));
@@ -103,7 +105,7 @@ void print_run(const Setup& setup, const Run& run) {
              result.method);
   const std::vector<std::string> names = setup.target.names();
   print_marginals(names, result.marginals, result.draws.cloud());
-  if (result.modes.size() > 1) print_modes(names, result.modes);
+  if (result.modes.size() > 1 || has_modes(result.modes)) print_modes(names, result.modes);
 
   fmt::print("\n");
   print_fit(run);

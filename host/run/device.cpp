@@ -16,6 +16,7 @@ namespace {
 
 // About a second of NUTS on two cores, which is the order of CUDA's start-up.
 constexpr double least_gpu_ess = 2e6;
+constexpr int oldest_gpu = 75;  // sm_75
 
 // The two round differently, and a gradient is a sum of large terms that cancel, so differences
 // are measured against a typical size as well.
@@ -45,7 +46,10 @@ Evaluations probe(const Target& target, Space space, Backend& backend) {
 Device choose_device(Device device, const Settings& settings) {
   if (device != Device::automatic) return device;
   const bool large = settings.ess_target() >= least_gpu_ess && !settings.classic;
-  return large && !find_cuda_devices().devices.empty() ? Device::cuda : Device::cpu;
+  if (!large) return Device::cpu;
+  const std::vector<CudaDevice> gpus = find_cuda_devices().devices;
+  return !gpus.empty() && 10 * gpus[0].major + gpus[0].minor >= oldest_gpu ? Device::cuda
+                                                                           : Device::cpu;
 }
 
 std::unique_ptr<Backend> make_backend(const Setup& setup, Device device, ThreadPool& pool) {

@@ -107,6 +107,9 @@ Prior parse_prior(std::string_view text, const Parameter& parameter) {
   const Interval domain = parameter.domain;
   if (trimmed(text) == "flat" || trimmed(text) == "flat()") {
     if (std::isfinite(domain.high - domain.low)) return uniform(domain.low, domain.high);
+    require(!parameter.needs_proper_prior,
+            "the likelihood does not fall off at its extremes, so there would be no posterior. "
+            "Give a range.");
     const Prior& usual = parameter.prior;
     const double scale = usual.kind == PriorKind::uniform ? usual.scale / 4 : usual.scale;
     return flat(usual.center, usual.is_free() ? scale : 1, domain.low, domain.high);

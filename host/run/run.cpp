@@ -36,7 +36,7 @@ void judge_fit(const Setup& setup, Run& run) {
   run.chi_squared = std::max(0.0, chi_squared_at(setup, run.result.best_fit));
   run.degrees_of_freedom = static_cast<int>(setup.rows) - fitted;
   const double dof = run.degrees_of_freedom;
-  if (dof < 1) return;
+  if (dof < 1 || !run.result.findings.empty()) return;
   // Wilson and Hilferty: the cube root of chi-squared per degree of freedom is close to normal.
   const double z =
       (std::cbrt(run.chi_squared / dof) - 1 + 2 / (9 * dof)) / std::sqrt(2 / (9 * dof));
@@ -52,9 +52,12 @@ void judge_fit(const Setup& setup, Run& run) {
   }
 }
 
-std::optional<Estimate> log_evidence(const Setup& setup, u64 seed, ThreadPool& pool) {
+std::optional<Estimate> log_evidence(const Setup& setup, const Settings& limits, ThreadPool& pool) {
   const auto backend = make_backend(setup, Device::cpu, pool);
-  const Settings settings = {.sampler = Sampler::nested, .seed = seed};
+  const Settings settings = {.sampler = Sampler::nested,
+                             .seed = limits.seed,
+                             .max_seconds = limits.max_seconds,
+                             .max_calls = limits.max_calls};
   RunContext context(setup.target, settings, *backend, pool);
   try {
     const Mesh mesh = build_mesh(context);
@@ -72,13 +75,13 @@ void describe_signal(const Setup& setup, ThreadPool& pool, Run& run) {
   const Result& result = run.result;
   if (const int f = setup.target.scanned(); f >= 0) {
     const Mode& mode = result.modes.front();
-    if (is_peak(setup.target.parameters[f], mode.sd[f])) {
+    if (std::ranges::count(result.unconstrained, setup.target.parameters[f].name) == 0) {
       run.period = {1 / mode.center[f], mode.sd[f] / std::pow(mode.center[f], 2)};
     }
   }
   if (std::isnan(result.log_z)) return;
   const std::optional<Setup> quiet = without_signal(setup);
-  if (const auto null = quiet ? log_evidence(*quiet, run.settings.seed, pool) : std::nullopt) {
+  if (const auto null = quiet ? log_evidence(*quiet, run.settings, pool) : std::nullopt) {
     run.log_odds_of_signal = {result.log_z - null->value,
                               std::hypot(result.log_z_err, null->error)};
   }

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
+#include "host/data_hash.hpp"
 #include "host/run/prior_text.hpp"
 #include "host/table/read_columns.hpp"
 #include "host/table/read_covariance.hpp"
@@ -109,19 +109,6 @@ Data read_data(const ModelRequest& request, const Problem& problem) {
   return data;
 }
 
-// Philox serves as the hash of a row, and a sum ignores their order.
-std::string hash_observations(const std::vector<double>& predictor,
-                              const std::vector<double>& observed) {
-  u64 sum = 0;
-  for (std::size_t k = 0; k < observed.size(); ++k) {
-    const auto bits = std::bit_cast<u64>(observed[k]);
-    sum += philox(static_cast<u32>(bits), static_cast<u32>(bits >> 32), 0, 0,
-                  std::bit_cast<u64>(predictor[k]))
-               .low;
-  }
-  return fmt::format("{:016x}", sum);
-}
-
 void prepare(Setup& setup) {
   setup.prepared = find_problem(setup.request.model).prepare(setup.data, setup.priors());
   setup.target = free_part(setup.parameters, setup.prepared.model);
@@ -149,7 +136,7 @@ Setup set_up(const ModelRequest& request, Data data) {
   Setup setup;
   setup.request = request;
   setup.rows = observed.size();
-  setup.data_hash = hash_observations(data.columns.at(problem.roles[0].name), observed);
+  setup.data_hash = hash_values(observed);
   setup.parameters = problem.parameters(data);
   setup.data = std::move(data);
   std::set<std::string> seen;

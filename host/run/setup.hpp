@@ -25,7 +25,7 @@ struct Setup {
   ModelRequest request;
   std::size_t rows = 0;
   Data data;
-  std::string data_hash;  // Of the predictor and the observed values, in any order of rows.
+  std::string data_hash;              // Of the observed values.
   std::vector<Parameter> parameters;  // Fixed ones included, with the priors in force.
   PreparedModel prepared;
   Target target;

@@ -90,6 +90,7 @@ Json summarize_run(const Setup& setup, const Run& run) {
                                 {"center_err", by_name(names, mode.center_err)},
                                 {"sd", by_name(names, mode.sd)}});
   }
+  summary["weight_between_modes"] = weight_between(result.modes);
   add_fit(setup, run, summary);
   summary["diagnostics"] = Json::object();
   for (const Statistic& statistic : result.statistics)

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "host/diagnostics/chains.hpp"
+#include "host/samplers/mode_map.hpp"
 #include "host/samplers/periodic.hpp"
 #include "problems/input_error.hpp"
 
@@ -43,13 +44,13 @@ double shortfall(const RunContext& context, const ChainSource& source, const Wor
                    source.length_needed(worst) / length});
 }
 
-void find_modes(Result& result) {
+void find_modes(const Target& target, Result& result) {
   const PointCloud cloud = result.draws.cloud();
-  const ModePartition partition(cloud);
-  const std::vector<int> labels = partition.label(cloud);
+  const ModeMap map(target, cloud);
+  const std::vector<int> labels = map.label(cloud);
   // A single mode's errors follow from the marginals, without more autocorrelations.
-  const bool single = partition.size() == 1;
-  result.modes = summarize_modes(cloud, labels, single ? 0 : result.draws.chains());
+  const bool single = map.label_count() == 1;
+  result.modes = map.summarize(cloud, labels, single ? 0 : result.draws.chains());
   for (int i = 0; single && i < result.draws.dim(); ++i) {
     result.modes[0].center_err[i] =
         result.marginals[i].mcse * result.modes[0].sd[i] / result.marginals[i].sd;
@@ -133,7 +134,7 @@ Result run_chains(RunContext& context, ChainSource& source, std::optional<int> f
   }
 
   result.findings = judge_chains(context.target.names(), result.marginals);
-  find_modes(result);
+  find_modes(context.target, result);
   if (stuck || (!result.findings.empty() && result.modes.size() > 1)) {
     for (Finding& finding : result.findings) finding.advice = other_sampler;
   }

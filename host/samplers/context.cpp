@@ -125,7 +125,7 @@ void require_proper(const Target& target, std::string_view option) {
     throw InputError(
         fmt::format("{} needs proper priors, since it averages the likelihood over them, and that "
                     "of {} is flat. "
-                    "Give it a range, or use --sampler nuts.",
+                    "Give it a range, however wide.",
                     option, parameter.name));
   }
 }

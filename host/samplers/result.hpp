@@ -22,6 +22,13 @@ inline bool has_modes(const std::vector<Mode>& modes) {
   return modes.front().weight < 1 - notable_mode_weight;
 }
 
+// On the floor between the peaks of a period search.
+inline double weight_between(const std::vector<Mode>& modes) {
+  double rest = 1;
+  for (const Mode& mode : modes) rest -= mode.weight;
+  return rest > 1e-9 ? rest : 0;
+}
+
 struct Result {
   Sampler sampler = Sampler::automatic;
   std::string method;  // The plan that ran, in a line.

@@ -9,8 +9,9 @@ namespace tercet {
 namespace {
 
 // The posterior's quantiles are the prior's, and no narrow mode hides between them.
-bool is_unconstrained(const Prior& prior, const Marginal& marginal, double mode_sd) {
-  if (prior.kind == PriorKind::flat || mode_sd < 0.5 * marginal.sd) return false;
+bool is_unconstrained(const Prior& prior, const Marginal& marginal, const Mode& mode, int i) {
+  if (prior.kind == PriorKind::flat || (mode.weight > 0.05 && mode.sd[i] < 0.5 * marginal.sd))
+    return false;
   const auto from_middle = [&](double value) {
     return std::abs(prior.to_unit(prior.natural(value)) - 0.5);
   };
@@ -30,7 +31,7 @@ std::optional<Edge> piled_edge(const Parameter& parameter, int i, const Result& 
   const Prior& prior = parameter.prior;
   if (prior.periodic) return std::nullopt;
   for (const Mode& mode : result.modes) {
-    if (mode.weight < 0.1 || (parameter.scan_step > 0 && !is_peak(parameter, mode.sd[i]))) continue;
+    if (mode.weight < 0.1) continue;
     const double center = prior.natural(mode.center[i]);
     const double sd = prior.logarithmic ? mode.sd[i] / mode.center[i] : mode.sd[i];
     const bool upper = prior.high - center < center - prior.low;
@@ -101,7 +102,9 @@ void note_ties(const Target& target, Result& result) {
 void review_priors(const Target& target, Result& result) {
   for (int i = 0; i < target.dim(); ++i) {
     const Parameter& parameter = target.parameters[i];
-    if (is_unconstrained(parameter.prior, result.marginals[i], result.modes.front().sd[i])) {
+    if (parameter.scaled_from_data && !parameter.remark.empty())
+      result.notes.push_back(parameter.remark);
+    if (is_unconstrained(parameter.prior, result.marginals[i], result.modes.front(), i)) {
       result.unconstrained.push_back(parameter.name);
     } else {
       review_edges(parameter, i, result);

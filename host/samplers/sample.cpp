@@ -91,6 +91,13 @@ Result sample(RunContext& context) {
                                  settings.ess_target(), max_stored_values));
   }
   if (settings.log_z_err) require_proper(context.target, "--log-z-err");
+  if (const int i = context.target.scanned(); i >= 0 && !settings.start) {
+    const Parameter& scanned = context.target.parameters[i];
+    const Interval range = value_range(scanned.prior, 4);
+    // Chains cannot be trusted to find the best of many peaks, and only a survey could check them.
+    if (range.high - range.low > 4 * scanned.scan_step)
+      require_proper(context.target, "A period search");
+  }
   const Sampler sampler = implied_sampler(settings);
   std::optional<Survey> survey;
   if (sampler == Sampler::ensemble && !settings.classic && !settings.tempering.value_or(false)) {

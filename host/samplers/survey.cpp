@@ -7,6 +7,7 @@
 
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/grid/scan.hpp"
+#include "host/samplers/mode_map.hpp"
 #include "host/samplers/nested/importance.hpp"
 
 namespace tercet {
@@ -32,13 +33,12 @@ std::string describe_place(const Target& target, const Mode& mode) {
 // The weight of lighter modes that the draws lack goes into the errors of the weights.
 void check_modes(const Target& target, const PointCloud& reference, double run_ess,
                  Result& result) {
-  const ModePartition partition(reference);
-  if (partition.size() == 1) return;
+  const ModeMap map(target, reference);
+  if (map.label_count() == 1) return;
   const PointCloud draws = result.draws.cloud();
-  const std::vector<double> shares =
-      shares_by_label(draws, partition.label(draws), partition.size());
+  const std::vector<double> shares = shares_by_label(draws, map.label(draws), map.label_count());
   double unseen = 0;
-  for (const Mode& mode : summarize_modes(reference, partition.label(reference), 0)) {
+  for (const Mode& mode : map.summarize(reference)) {
     if (shares[mode.label] > 0.25 * mode.weight) continue;
     unseen += mode.weight;
     if (mode.weight < std::max(lightest_missed_mode, 10 / run_ess)) continue;

@@ -12,8 +12,7 @@ constexpr double usual_highest = 24;
 constexpr double most_cycles = 3e5;
 
 // The step of the lattice on which all gaps lie, or 0. Sorted gaps.
-double lattice_step(const std::vector<double>& gaps) {
-  constexpr double rounding = 0.002;
+double lattice_step(const std::vector<double>& gaps, double rounding) {
   double span = 0;
   double steps = 0;
   double step = gaps.front();
@@ -30,7 +29,7 @@ double lattice_step(const std::vector<double>& gaps) {
 
 }  // namespace
 
-Interval default_frequency_range(std::vector<double> times) {
+FrequencyRange default_frequency_range(std::vector<double> times, double signal_to_noise) {
   std::sort(times.begin(), times.end());
   const double span = times.back() - times.front();
   std::vector<double> gaps;
@@ -41,13 +40,13 @@ Interval default_frequency_range(std::vector<double> times) {
 
   // Regular sampling mirrors every peak at the Nyquist frequency. Irregular sampling does not, and
   // sees periods far shorter than its usual gap.
-  const double step = lattice_step(gaps);
+  const double step = lattice_step(gaps, std::min(0.002, 0.1 / signal_to_noise));
   // Visits often come in groups, whose short gaps say nothing of the cadence.
   const double usual_nyquist = 0.5 / gaps[gaps.size() * 3 / 4];
   const double wanted = std::max(usual_highest, usual_nyquist);
   const double highest =
       std::min(step > 0 ? std::min(0.5 / step, wanted) : wanted, most_cycles / span);
-  return {std::min(0.5 / span, 0.1 * highest), highest};
+  return {std::min(0.5 / span, 0.1 * highest), highest, step > 0 && highest == 0.5 / step};
 }
 
 }  // namespace tercet

@@ -55,6 +55,7 @@ std::vector<Parameter> parameters(const Data& data) {
   // Chi-squared holds no wave in f that is shorter than 1 / (span harmonics).
   const double scan_step = 0.5 / (times.high - times.low) / data.harmonics;
   std::vector<Parameter> all = {{"f", uniform(0.05, 3), positive, scan_step}};
+  all.front().needs_proper_prior = true;
   for (int k = 1; k <= data.harmonics; ++k) {
     for (const char* letter : {"a", "b"}) {
       all.push_back({.name = letter + (k > 1 ? std::to_string(k) : ""),
@@ -67,8 +68,18 @@ std::vector<Parameter> parameters(const Data& data) {
       {.name = "jitter", .prior = fixed_at(0), .domain = positive, .part = Part::scatter});
   if (data.is_reference) return all;
 
-  const Interval frequencies = default_frequency_range(data.columns.at("t"));
   const double scale = spread(data);
+  double signal_to_noise2 = 0;
+  for (const double error : data.columns.at("y_err"))
+    signal_to_noise2 += std::pow(scale / error, 2);
+  const FrequencyRange frequencies =
+      default_frequency_range(data.columns.at("t"), std::sqrt(signal_to_noise2));
+  if (frequencies.stops_at_nyquist) {
+    all.front().remark = fmt::format(
+        "The times are regular, so f stops at the Nyquist frequency. Any k x {:.6g} ± f fits as "
+        "well.",
+        2 * frequencies.high);
+  }
   const double level = mean(data.columns.at("y"));
   const int level_digits = 3 + static_cast<int>(std::log10(1 + std::abs(level) / scale));
   // Normal priors on the linear parameters keep their integral exact.

@@ -116,7 +116,7 @@ std::vector<Parameter> lcdm_parameters(const Data& /*data*/) {
 // Beyond Om = 1 the dark energy is negative, and for some w so is E^2.
 std::vector<Parameter> wcdm_parameters(const Data& /*data*/) {
   return {{"Om", uniform(0.05, 0.6), {0, 1}},
-          {"w", uniform(-2.5, -0.3)},
+          {.name = "w", .prior = uniform(-2.5, -0.3), .needs_proper_prior = true},
           {"H0", fixed_at(70), positive},
           {"M", fixed_at(0)}};
 }

@@ -46,6 +46,8 @@ TEST_F(Program, BadInputNamesItsPlaceAndExitsWithTwo) {
       {"run lcdm --prior Om=0.3 --prior Om=0.4", "already"},
       {"run lcdm --prior Om=0.3 --prior H0=70", "every parameter"},
       {"run lcdm --prior M=flat --sampler nested", "proper priors"},
+      {"run wcdm --prior w=flat", "no posterior"},
+      {"run sinusoid --prior offset=flat", "that of offset is flat"},
       {"run lcdm --sampler nuts --log-z-err 0.01", "no evidence"},
       {"run wcdm --sampler grid --prior 'H0=uniform(60,80)' --prior 'M=uniform(-1,1)'",
        "--sampler nested"},

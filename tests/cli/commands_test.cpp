@@ -119,6 +119,12 @@ TEST_F(Program, HarmonicsAndJulianDatesAreFitted) {
   EXPECT_GT(json["log_odds_signal"], 100);
 }
 
+TEST_F(Program, TheGridHeedsALimitWhileItDraws) {
+  const Outcome outcome = tercet("run lcdm --ess 1e7 --max-calls 100000");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_TRUE(contains(outcome.out, "limit of 100000 calls"));
+}
+
 TEST_F(Program, CompareScoresClassicBesideDefault) {
   const Outcome outcome = tercet("compare sinusoid --seeds 3 --json");
   ASSERT_EQ(outcome.status, 0) << outcome.err;

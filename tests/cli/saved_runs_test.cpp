@@ -86,8 +86,8 @@ TEST(Format1, OpensWhole) {
   EXPECT_EQ(saved.data_hash, set_up({"sinusoid"}).data_hash);
   EXPECT_EQ(saved.names, (std::vector<std::string>{"f", "a", "b"}));
   ASSERT_TRUE(saved.log_z);
-  EXPECT_EQ(saved.log_z->value, -71.84430430829116);
-  EXPECT_EQ(saved.modes.at(1).center[0], 1.6436295369065226);
+  EXPECT_EQ(saved.log_z->value, -71.83032182788972);
+  EXPECT_EQ(saved.modes.at(1).center[0], 1.6190448246333897);
   EXPECT_EQ(read_draws(folder / "draws.csv").names, saved.names);
 }
 

@@ -75,6 +75,32 @@ TEST(Scan, LeadsNestedSamplingToAPeakThatItWouldMiss) {
   EXPECT_TRUE(is_ok_and_matches(run(priors, data, {.sampler = Sampler::nested}).result, exact));
 }
 
+// A prior around the peak alone gives its share of the evidence independently.
+TEST(Signal, APeakOnAFloorOfNoiseHasItsOwnWeight) {
+  const Data data = clean_sinusoid(4.1, false);
+  const Result narrow = run({"f=uniform(1.2245,1.2445)"}, data, {}).result;
+  for (const Sampler sampler : {Sampler::grid, Sampler::nested}) {
+    const Result wide = run({"f=uniform(0.01,20.01)"}, data, {.sampler = sampler}).result;
+    const double exact = std::exp(narrow.log_z - wide.log_z) * 0.02 / 20;
+    ASSERT_GT(weight_between(wide.modes), 0.1);
+    const Mode& top = wide.modes.front();
+    EXPECT_NEAR(top.center[0], 1.2345, top.sd[0]);
+    EXPECT_NEAR(top.weight, exact,
+                allowed_errors * std::hypot(top.weight_err, exact * wide.log_z_err));
+    EXPECT_LT(top.weight_err, 0.005);
+  }
+}
+
+TEST(Signal, SlightlyIrregularTimesTellAStrongSignalFromItsAliases) {
+  Data data = clean_sinusoid(1e-3, false);
+  for (int k = 0; k < 60; ++k) {
+    const double t = data.columns["t"][k] = k + 5e-4 * std::sin(k * k);
+    data.columns["y"][k] = 3 * std::sin(two_pi * 1.3 * t);
+  }
+  const Result result = run({}, data, {}).result;
+  EXPECT_NEAR(result.modes[0].center[0], 1.3, 1e-4);
+}
+
 TEST(Signal, OddsAgainstNoneFollowFromThePlainLikelihood) {
   const Data data = clean_sinusoid(3, true);
   double log_like = 0;

@@ -68,7 +68,9 @@ void evaluate(RunContext& context, int dim, std::vector<GridCell>& cells, std::s
   Shared<GridCell> batch = context.allocate<GridCell>(0);
   for (std::size_t first = 0; first < cells.size(); first += batch.size()) {
     if (context.limit_reached()) {
-      throw GridRefusal("the grid was not complete within --max-seconds or --max-calls");
+      throw GridRefusal(
+          "it was not complete within the limit on time or calls, which narrower priors would "
+          "help");
     }
     const auto begin = cells.begin() + first;
     batch.assign(begin, begin + std::min<std::size_t>(cells_per_launch, cells.size() - first));
@@ -115,7 +117,9 @@ void split(const GridCell& cell, std::vector<GridCell>& halves) {
 }  // namespace
 
 double grid_reach(const Parameter& parameter) {
-  return parameter.scan_step > 0 || parameter.prior.logarithmic ? 10 : 40;
+  // A scan costs in proportion to its range.
+  if (parameter.scan_step > 0) return parameter.prior.logarithmic ? 6 : 10;
+  return parameter.prior.logarithmic ? 10 : 40;
 }
 
 // Each sweep splits the cells in most doubt, so that rival peaks are refined in step before the

@@ -25,7 +25,7 @@ GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
   std::vector<double> linear;
   i64 made = 0;
   double under_density = 0;
-  for (u32 round = 0; made < wanted; ++round) {
+  for (u32 round = 0; made < wanted && (made == 0 || !context.limit_reached()); ++round) {
     constexpr int tasks = 8;
     context.pool.for_each(tasks, [&](int task) {
       for (int k = task * at.count / tasks; k < (task + 1) * at.count / tasks; ++k) {
@@ -57,6 +57,7 @@ GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
     }
     context.report("drawing", static_cast<double>(made) / wanted);
   }
+  if (made < wanted) draws.resize(made);
   return {std::move(draws), made / under_density};
 }
 

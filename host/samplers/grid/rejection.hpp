@@ -10,6 +10,7 @@ struct GridDraws {
 };
 
 // Exact and independent: a point under a cell's ceiling is kept if it lies under the density.
+// Fewer than wanted if the run reaches a limit.
 GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted);
 
 }  // namespace tercet

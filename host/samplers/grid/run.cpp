@@ -7,6 +7,7 @@
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/grid/quadrature.hpp"
 #include "host/samplers/grid/rejection.hpp"
+#include "host/samplers/mode_map.hpp"
 #include "host/samplers/samplers.hpp"
 
 namespace tercet {
@@ -39,16 +40,17 @@ Marginal exact_marginal(const Quadrature& quadrature, const Draws& draws, int i,
 }
 
 // Weights come from the quadrature, and centres and widths from the draws.
-std::vector<Mode> exact_modes(const Quadrature& quadrature, const Draws& draws, double error) {
-  const PointCloud cloud = draws.cloud();
-  const ModePartition partition(cloud);
-  std::vector<Mode> modes = summarize_modes(cloud, partition.label(cloud), 0);
+std::vector<Mode> exact_modes(const Target& target, const Quadrature& quadrature,
+                              const Draws& draws, double error) {
+  const ModeMap map(target, draws.cloud());
+  std::vector<Mode> modes = map.summarize(draws.cloud());
   const PointCloud nodes = quadrature.nodes.cloud();
-  const std::vector<double> weights =
-      shares_by_label(nodes, partition.label(nodes), partition.size());
+  const std::vector<double> weights = shares_by_label(nodes, map.label(nodes), map.label_count());
   for (Mode& mode : modes) {
     mode.weight = weights[mode.label];
-    mode.weight_err = modes.size() > 1 ? error : 0;
+    // A border where no draw fell may still cut off the weight of a few.
+    const double border = std::hypot(map.border_error(mode.label), 1.0 / draws.count());
+    mode.weight_err = map.label_count() > 1 ? std::hypot(error, border) : 0;
   }
   std::ranges::stable_sort(modes, std::greater(), &Mode::weight);
   return modes;
@@ -76,22 +78,29 @@ Result run_grid(RunContext& context) {
         "the signal is so strong that rounding spoils the integral over the amplitudes");
   }
 
+  const double error = std::max(
+      least_log_z_err, mesh.relative_error + quadrature.total_cut + quadrature.rounding_error);
+  if (error > context.settings.log_z_err.value_or(infinity()))
+    throw GridRefusal("its error is above --log-z-err");
+
   Result result;
   result.sampler = Sampler::grid;
   result.draws = draw_by_rejection(context, mesh, wanted).draws;
   context.mark_sampled();
+  if (const auto limit = context.limit_reached(); limit && result.draws.count() < wanted) {
+    result.findings.push_back(*limit);
+  }
   result.log_z = mesh.log_z;
-  result.log_z_err = std::max(
-      least_log_z_err, mesh.relative_error + quadrature.total_cut + quadrature.rounding_error);
+  result.log_z_err = error;
   result.marginals.resize(context.dim());
   context.pool.for_each(context.dim(), [&](int i) {
     result.marginals[i] = exact_marginal(quadrature, result.draws, i, result.log_z_err);
   });
-  result.modes = exact_modes(quadrature, result.draws, result.log_z_err);
+  result.modes = exact_modes(context.target, quadrature, result.draws, result.log_z_err);
   const auto grid_dim = static_cast<int>(context.target.axes(Space::collapsed).size());
   result.method = fmt::format("{} nodes in {} of {} parameters, then {} independent draws",
                               mesh.evaluated_cells * GridCell::node_count(grid_dim), grid_dim,
-                              context.dim(), wanted);
+                              context.dim(), result.draws.count());
   return result;
 }
 

@@ -7,6 +7,7 @@
 
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/log_sum.hpp"
+#include "host/samplers/mode_map.hpp"
 
 namespace tercet {
 namespace {
@@ -58,7 +59,7 @@ double error_between_runs(const Merged& merged, const Term& term) {
 
 void widen(double& error, double other) { error = std::max(error, other); }
 
-void widen_errors(const Merged& merged, Result& result) {
+void widen_errors(const Target& target, const Merged& merged, Result& result) {
   const PointCloud cloud = result.draws.cloud();
   for (int i = 0; i < result.draws.dim(); ++i) {
     Marginal& m = result.marginals[i];
@@ -68,8 +69,7 @@ void widen_errors(const Merged& merged, Result& result) {
             return (std::pow(offset(k), 2) / m.sd - m.sd) / 2;
           }));
   }
-  const ModePartition partition(cloud);
-  const std::vector<int> labels = partition.label(cloud);
+  const std::vector<int> labels = ModeMap(target, cloud).label(cloud);
   for (Mode& mode : result.modes) {
     const auto inside = [&](std::size_t k) { return labels[k] == mode.label ? 1.0 : 0.0; };
     widen(mode.weight_err,
@@ -115,7 +115,7 @@ Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent fir
   context.mark_sampled();
 
   Result result = summarize_weighted_points(context, merged.sample);
-  widen_errors(merged, result);
+  widen_errors(context.target, merged, result);
   result.method = fmt::format("{} independent runs of {} live points, {}", runs.size(),
                               plan.live_points, first.replacement);
   result.notes.emplace_back(

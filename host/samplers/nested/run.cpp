@@ -21,7 +21,7 @@ Result finish_plainly(RunContext& context, const DescentPlan& plan, const Descen
   result.method = fmt::format("{} live points, {}", plan.live_points, descent.replacement);
   if (const auto finding = judge_insertion_order(descent.insertion_z))
     result.findings.push_back(*finding);
-  if (result.modes.size() > 1 && plan.classic) {
+  if (has_modes(result.modes) && plan.classic) {
     result.findings.push_back(
         {fmt::format(
              "The draws lie in {} modes. Random walks let the head-counts of modes drift, so "

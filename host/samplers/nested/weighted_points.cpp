@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/diagnostics/weighted.hpp"
+#include "host/samplers/mode_map.hpp"
 #include "host/samplers/periodic.hpp"
 
 namespace tercet {
@@ -54,7 +55,7 @@ Result summarize_weighted_points(RunContext& context, const WeightedPoints& samp
     result.marginals[i] = summarize_weighted(draws.parameter(i), draws.weights);
   });
   const PointCloud cloud = draws.cloud();
-  result.modes = summarize_modes(cloud, ModePartition(cloud).label(cloud), 0);
+  result.modes = ModeMap(context.target, cloud).summarize(cloud);
   result.log_z = sample.log_z;
   result.log_z_err = sample.log_z_err;
   result.findings = sample.findings;

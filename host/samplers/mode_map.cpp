@@ -1,0 +1,41 @@
+#include "host/samplers/mode_map.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tercet {
+
+ModeMap::ModeMap(const Target& target, const PointCloud& draws) : scanned_(target.scanned()) {
+  if (scanned_ < 0) {
+    partition_.emplace(draws);
+    return;
+  }
+  peaks_ = find_peaks(draws.parameters[scanned_], draws.weights,
+                      2 * target.parameters[scanned_].scan_step);
+  std::ranges::sort(peaks_, {}, &Peak::low);
+}
+
+int ModeMap::label_count() const {
+  return partition_ ? partition_->size() : static_cast<int>(peaks_.size()) + 1;
+}
+
+std::vector<int> ModeMap::label(const PointCloud& points) const {
+  if (partition_) return partition_->label(points);
+  std::vector<int> labels(points.size());
+  std::ranges::transform(points.parameters[scanned_], labels.begin(), [&](double value) {
+    const auto peak = std::ranges::lower_bound(peaks_, value, {}, &Peak::high);
+    return static_cast<int>((peak != peaks_.end() && value >= peak->low ? peak : peaks_.end()) -
+                            peaks_.begin());
+  });
+  return labels;
+}
+
+std::vector<Mode> ModeMap::summarize(const PointCloud& points, std::span<const int> labels,
+                                     int chains) const {
+  std::vector<Mode> modes = summarize_modes(points, labels, chains);
+  std::erase_if(modes, [&](const Mode& mode) { return !is_mode(mode.label); });
+  for (Mode& mode : modes) mode.weight_err = std::hypot(mode.weight_err, border_error(mode.label));
+  return modes;
+}
+
+}  // namespace tercet

@@ -1,0 +1,39 @@
+// Which mode each point belongs to.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "host/diagnostics/modes.hpp"
+#include "host/diagnostics/peaks.hpp"
+#include "host/samplers/target.hpp"
+
+namespace tercet {
+
+// In general the modes divide all of space between them. Along a scanned parameter they are its
+// peaks alone, and the floor between them has a last label, which is no mode.
+class ModeMap {
+ public:
+  ModeMap(const Target& target, const PointCloud& draws);
+
+  int label_count() const;
+  bool is_mode(int label) const { return partition_ || label < std::ssize(peaks_); }
+  std::vector<int> label(const PointCloud& points) const;
+
+  // As summarize_modes.
+  std::vector<Mode> summarize(const PointCloud& points, std::span<const int> labels,
+                              int chains) const;
+  std::vector<Mode> summarize(const PointCloud& points) const {
+    return summarize(points, label(points), 0);
+  }
+
+  // Of a mode's weight, from where its border was drawn.
+  double border_error(int label) const { return partition_ ? 0 : peaks_[label].edge_weight; }
+
+ private:
+  int scanned_;
+  std::vector<Peak> peaks_;  // In rising order.
+  std::optional<ModePartition> partition_;
+};
+
+}  // namespace tercet
