@@ -12,6 +12,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The same objects make the shared library.
 
 if(TERCET_CUDA)
   include(CheckLanguage)
@@ -29,7 +30,7 @@ if(TERCET_CUDA AND CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
     set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   endif()
-  find_package(CUDAToolkit 12 REQUIRED)
+  find_package(CUDAToolkit 12.8 REQUIRED)
 endif()
 
 include(cmake/Dependencies.cmake)
@@ -38,10 +39,14 @@ include(cmake/Dependencies.cmake)
 add_library(tercet_base INTERFACE)
 target_include_directories(tercet_base INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(tercet_base INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-march=${TERCET_ARCH} -fno-math-errno -ffp-contract=fast -Wall -Wextra
+  $<$<COMPILE_LANGUAGE:CXX>:-march=${TERCET_ARCH} -fno-math-errno -ffp-contract=fast
+                            -fno-semantic-interposition -Wall -Wextra
                             $<$<BOOL:${TERCET_WERROR}>:-Werror>>)
-# GCC 12 raises this falsely inside its own AVX-512 headers.
-target_compile_options(tercet_base INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # It raises these falsely inside its own AVX-512 headers.
+  target_compile_options(tercet_base INTERFACE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+endif()
 target_link_libraries(tercet_base INTERFACE deps::Random123 Threads::Threads)
 
 add_subdirectory(bench)

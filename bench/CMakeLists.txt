@@ -4,3 +4,8 @@ target_link_libraries(tercet_calibration PUBLIC tercet_measure)
 
 add_executable(calibrate calibration/main.cpp)
 target_link_libraries(calibrate PRIVATE tercet_calibration)
+
+add_executable(gradients gradients.cpp)
+target_link_libraries(gradients PRIVATE tercet_measure)
+# As a model's header is compiled.
+target_compile_options(gradients PRIVATE -O2 -fno-trapping-math $<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>)

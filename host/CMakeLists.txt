@@ -1,3 +1,3 @@
-foreach(part cli cpu diagnostics measure run samplers table)
+foreach(part cli cpu diagnostics library measure program run samplers table)
   add_subdirectory(${part})
 endforeach()

@@ -28,7 +28,7 @@ struct NutsJob : JobShape {
 
   // A chain's state: position, gradient, log density.
   TERCET_HD static constexpr int state_size(int dim) { return 2 * dim + 1; }
-  TERCET_HD static constexpr int scratch_size(int dim) { return (12 + 3 * deepest) * dim; }
+  TERCET_HD static constexpr int scratch_size(int dim) { return (13 + 3 * deepest) * dim; }
 
   u64 seed;
   const Prior* priors;  // Of the free parameters.
@@ -40,9 +40,13 @@ struct NutsJob : JobShape {
   bool descending;
   double* states;            // [chain][state_size]
   const double* step_sizes;  // [chain]
-  const double* factors;     // F: its diagonal, or if dense its rows, lower triangular.
-  int factor_stride;         // From one chain's F to the next; 0 if they share one.
+  // F. If dense, its rows, lower triangular. Otherwise a diagonal D, then `rank` numbers c and as
+  // many orthonormal directions u, for F = D (1 + sum of c u u').
+  const double* factors;
+  int factor_stride;  // From one chain's F to the next; 0 if they share one.
   bool dense;
+  int rank;
+  bool has_periodic;
   NutsTally* tallies;
   DrawSink sink;
 
@@ -78,7 +82,7 @@ class NutsJob::Worker {
     const double step = signed_step();
     each([&](int i) { momentum[i] += 0.5 * step * force[i]; });
     team_.barrier();
-    each([&](int i) { position[i] += step * factor_times(momentum, i); });
+    drift(position, step, momentum);
     team_.barrier();
     return position;
   }
@@ -87,9 +91,9 @@ class NutsJob::Worker {
     double* momentum = edge(side_, edge_momentum);
     double* force = edge(side_, edge_force);
     const double step = signed_step();
+    whiten([&](int i) { return answer.extra(i); }, force);
     double norm2 = 0;
     each([&](int i) {
-      force[i] = factor_transposed_times([&](int j) { return answer.extra(j); }, i);
       momentum[i] += 0.5 * step * force[i];
       norm2 += momentum[i] * momentum[i];
     });
@@ -114,7 +118,15 @@ class NutsJob::Worker {
  private:
   // Vectors in the scratch. A state is two: position and gradient. Level k of the stack holds the
   // finished subtree of 2^k points that awaits its sibling: momentum sum, first and last momentum.
-  enum : int { sample = 0, candidate = 2, edges = 4, tree_sum = 10, span_sum = 11, stack = 12 };
+  enum : int {
+    sample = 0,
+    candidate = 2,
+    edges = 4,
+    tree_sum = 10,
+    span_sum = 11,
+    work = 12,
+    stack = 13
+  };
   enum : int { edge_position, edge_momentum, edge_force };
   enum : int { level_sum, level_first, level_last };
 
@@ -136,19 +148,48 @@ class NutsJob::Worker {
     });
   }
 
-  TERCET_HD double factor_times(const double* x, int i) const {
-    if (!job_.dense) return factor_[i] * x[i];
-    double sum = 0;
-    for (int j = 0; j <= i; ++j) sum += factor_[i * dim_ + j] * x[j];
-    return sum;
+  // x becomes (1 + sum of c u u') x.
+  TERCET_HD void stretch(double* x) const {
+    for (int k = 0; k < job_.rank; ++k) {
+      const double* direction = factor_ + dim_ + job_.rank + k * dim_;
+      double along = 0;
+      each([&](int i) { along += direction[i] * x[i]; });
+      along = factor_[dim_ + k] * team_.sum(along);
+      each([&](int i) { x[i] += along * direction[i]; });
+    }
   }
 
-  template <class Element>
-  TERCET_HD double factor_transposed_times(const Element& x, int i) const {
-    if (!job_.dense) return factor_[i] * x(i);
-    double sum = 0;
-    for (int j = i; j < dim_; ++j) sum += factor_[j * dim_ + i] * x(j);
-    return sum;
+  // Adds step F momentum to the position.
+  TERCET_HD void drift(double* position, double step, const double* momentum) const {
+    if (job_.dense) {
+      return each([&](int i) {
+        double sum = 0;
+        for (int j = 0; j <= i; ++j) sum += factor_[i * dim_ + j] * momentum[j];
+        position[i] += step * sum;
+      });
+    }
+    if (job_.rank > 0) {
+      double* stretched = vector(work);
+      each([&](int i) { stretched[i] = momentum[i]; });
+      stretch(stretched);
+      momentum = stretched;
+    }
+    each([&](int i) { position[i] += step * (factor_[i] * momentum[i]); });
+  }
+
+  // The force is F' times the gradient.
+  template <class Gradient>
+  TERCET_HD void whiten(const Gradient& gradient, double* force) const {
+    if (!job_.dense) {
+      each([&](int i) { force[i] = factor_[i] * gradient(i); });
+      return stretch(force);
+    }
+    each([&](int i) { force[i] = 0; });
+    for (int j = 0; j < dim_; ++j) {
+      const double slope = gradient(j);
+      for (int i = team_.rank(); i <= j; i += team_.size())
+        force[i] += factor_[j * dim_ + i] * slope;
+    }
   }
 
   TERCET_HD void begin_trajectory() {
@@ -162,14 +203,12 @@ class NutsJob::Worker {
     team_.barrier();
     const double* position = vector(sample);
     const double* gradient = vector(sample + 1);
+    whiten([&](int i) { return gradient[i]; }, edge(0, edge_force));
     double norm2 = 0;
     each([&](int i) {
-      const double force = factor_transposed_times([&](int j) { return gradient[j]; }, i);
-      for (int side = 0; side < 2; ++side) {
-        edge(side, edge_position)[i] = position[i];
-        edge(side, edge_momentum)[i] = momentum[i];
-        edge(side, edge_force)[i] = force;
-      }
+      edge(0, edge_position)[i] = edge(1, edge_position)[i] = position[i];
+      edge(0, edge_momentum)[i] = edge(1, edge_momentum)[i] = momentum[i];
+      edge(1, edge_force)[i] = edge(0, edge_force)[i];
       norm2 += momentum[i] * momentum[i];
     });
     initial_energy_ = 0.5 * team_.sum(norm2) - sample_log_density_;
@@ -254,7 +293,7 @@ class NutsJob::Worker {
     const double* elder_first = level(k, level_first);
     const double* elder_last = level(k, level_last);
     double dots[6] = {};
-    double laps = 0;
+
     each([&](int i) {
       const double whole = elder_sum[i] + sum[i];
       const double early = elder_sum[i] + first[i];
@@ -266,15 +305,20 @@ class NutsJob::Worker {
       dots[4] += late * elder_last[i];
       dots[5] += late * last[i];
       merged_sum[i] = whole;
-      // Along an angle that the data leave free there is no turn, so a full circle counts as one.
-      if (job_.priors[i].periodic) {
-        const double travel = step_size_ * whole * factor_[job_.dense ? i * dim_ + i : i];
-        laps += fabs(travel) > two_pi ? 1 : 0;
-      }
     });
     double least = infinity();
     for (const double dot : dots) least = smaller(least, team_.sum(dot));
-    return team_.sum(laps) > 0 || least <= 0;
+    return least <= 0 || (job_.has_periodic && circles(merged_sum));
+  }
+
+  // Along an angle that the data leave free there is no turn, so a full circle counts as one.
+  TERCET_HD bool circles(const double* momentum_sum) const {
+    double laps = 0;
+    each([&](int i) {
+      const double travel = step_size_ * momentum_sum[i] * factor_[job_.dense ? i * dim_ + i : i];
+      laps += job_.priors[i].periodic && fabs(travel) > two_pi ? 1 : 0;
+    });
+    return team_.sum(laps) > 0;
   }
 
   TERCET_HD void end_trajectory() {

@@ -1,17 +1,17 @@
-// All that kernels take from outside, for the host compiler, nvcc and NVRTC alike.
+// The maths that kernels take from outside, for the host compiler, nvcc and NVRTC alike.
 //
 // Kernels are templates on a number type: double, or a SIMD batch whose overloads of the maths
 // functions and of select() are found by argument-dependent lookup.
 #pragma once
 
 #ifdef __CUDACC__
-#include <vector_types.h>
-// Its own header, unlike curand_kernel.h, brings in no tables and nothing that NVRTC lacks.
-#include <curand_philox4x32_x.h>
 #define TERCET_HD __host__ __device__ __forceinline__
+#define TERCET_OUT_OF_LINE __host__ __device__ __noinline__
+#define TERCET_FLATTEN
 #else
-#include <Random123/philox.h>
 #define TERCET_HD inline
+#define TERCET_OUT_OF_LINE __attribute__((noinline))
+#define TERCET_FLATTEN __attribute__((flatten))
 #endif
 
 #ifndef __CUDACC_RTC__
@@ -25,7 +25,7 @@ using u64 = unsigned long long;
 using i64 = long long;
 
 #ifdef __CUDACC_RTC__
-#define TERCET_INFINITY __longlong_as_double(0x7ff0000000000000LL)
+#define TERCET_INFINITY __builtin_bit_cast(double, 0x7ff0000000000000ULL)
 #else
 #define TERCET_INFINITY __builtin_huge_val()
 #endif
@@ -49,25 +49,17 @@ TERCET_HD T larger(const T& a, const T& b) {
   return select(b > a, b, a);
 }
 
-struct PhiloxBlock {
-  u64 low;
-  u64 high;
-};
-
-// Philox4x32-10: cuRAND's on the device, Random123's on the host. They give the same bits.
-TERCET_HD PhiloxBlock philox(u32 c0, u32 c1, u32 c2, u32 c3, u64 key) {
-  const auto key0 = static_cast<u32>(key);
-  const auto key1 = static_cast<u32>(key >> 32);
-#if defined(__CUDA_ARCH__)
-  const uint4 words = curand_Philox4x32_10(uint4{c0, c1, c2, c3}, uint2{key0, key1});
-  return {words.x | u64{words.y} << 32, words.z | u64{words.w} << 32};
-#elif defined(__CUDACC__)
-  // nvcc's host pass, which cannot hold both headers and draws no random numbers.
-  __builtin_trap();
-#else
-  const auto words = r123::Philox4x32()({{c0, c1, c2, c3}}, {{key0, key1}});
-  return {words[0] | u64{words[1]} << 32, words[2] | u64{words[3]} << 32};
-#endif
+// Applies a scalar function to each lane.
+template <class T, class Function>
+TERCET_HD T each_lane(T x, const Function& function) {
+  if constexpr (sizeof(T) == sizeof(double)) {
+    return function(x);
+  } else {
+    double lanes[T::size];
+    x.store_unaligned(lanes);
+    for (double& lane : lanes) lane = function(lane);
+    return T::load_unaligned(lanes);
+  }
 }
 
 }  // namespace tercet

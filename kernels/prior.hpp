@@ -1,16 +1,18 @@
 // One parameter's prior, and the coordinates in which samplers see it.
 //
 // The natural coordinate is the parameter itself, or its logarithm for a logarithmic prior. In it
-// the prior is uniform, normal or flat, between two bounds that the last two may have at infinity.
-// A flat prior is improper: its centre, scale and quantiles only place starting points.
+// the prior has one of a few kinds, between two bounds that may be infinite. A flat prior is
+// improper: its centre, scale and quantiles only place starting points.
 #pragma once
 
+#include "kernels/incomplete.hpp"
 #include "kernels/portable.hpp"
 #include "kernels/special.hpp"
 
 namespace tercet {
 
-enum class PriorKind { fixed, uniform, normal, flat };
+// A Student-t is whole, or the half above its centre.
+enum class PriorKind { fixed, uniform, normal, flat, student, gamma, beta };
 
 // The natural coordinate as a function of an unconstrained one, u.
 template <class T>
@@ -27,11 +29,15 @@ struct Prior {
   bool periodic = false;  // Uniform, with its two ends joined.
   double low = 0;
   double high = 0;
-  double center = 0;  // The fixed value, the normal's mean or the middle of the range.
-  double scale = 0;   // The normal's sd or the width of the range.
+  double center = 0;  // The fixed value, the location or mean, or the middle of the range.
+  double scale = 0;   // The sd or scale, the width of the range, or the mean of a gamma.
+  double shape = 0;   // The degrees of freedom, or the first shape.
+  double second_shape = 0;
   double log_norm = 0;
+  double log_scale = 0;
   // A normal's quantile is center + cdf_scale * normal_quantile(cdf_start + unit * cdf_span).
   // cdf_scale is negative for a range above the mean, where the plain cdf would round to 1.
+  // Where even that underflows, cdf_span is 0.
   double cdf_start = 0;
   double cdf_span = 0;
   double cdf_scale = 0;
@@ -48,20 +54,34 @@ struct Prior {
   // Of the natural coordinate, within the bounds.
   template <class T>
   TERCET_HD T log_density(const T& natural) const {
-    if (kind != PriorKind::normal) return T(log_norm);
-    const T standard = (natural - center) / scale;
-    return log_norm - 0.5 * standard * standard;
+    if (kind == PriorKind::uniform || kind == PriorKind::flat) return T(log_norm);
+    const T z = (natural - center) * (1 / scale);
+    if (kind == PriorKind::normal) return log_norm - 0.5 * z * z;
+    return each_lane(natural, [this](double x) { return other_log_density(x); });
+  }
+
+  template <class T>
+  TERCET_HD T log_density_slope(const T& natural) const {
+    if (kind == PriorKind::uniform || kind == PriorKind::flat) return T(0.0);
+    const T offset = natural - center;
+    if (kind == PriorKind::normal) return offset * (-1 / (scale * scale));
+    if (kind == PriorKind::student)
+      return -(shape + 1) * offset / (shape * scale * scale + offset * offset);
+    if (kind == PriorKind::gamma) return (shape - 1) / larger(natural, T(1e-300)) - shape / scale;
+    return (shape - 1) / natural - (second_shape - 1) / (1.0 - natural);
   }
 
   template <class T>
   TERCET_HD T from_unit(const T& unit) const {
     if (kind == PriorKind::uniform) return low + unit * scale;
+    if (cdf_span == 0) return each_lane(unit, [this](double p) { return solve_quantile(p); });
     const T natural = center + cdf_scale * normal_quantile(cdf_start + unit * cdf_span);
     return smaller(larger(natural, T(low)), T(high));
   }
 
   TERCET_HD double to_unit(double natural) const {
     if (kind == PriorKind::uniform) return (natural - low) / scale;
+    if (cdf_span == 0) return tails(natural).below;
     return (normal_cdf((natural - center) / cdf_scale) - cdf_start) / cdf_span;
   }
 
@@ -77,7 +97,8 @@ struct Prior {
     Unconstrained<T> at;
     if (periodic) {
       const double radius = scale / two_pi;
-      at = {wrap(center + radius * u, center), T(radius), T(log(radius)), T(0.0)};
+      at = {wrap(center + radius * u, center), T(radius), T(log_scale - 2 * half_log_two_pi),
+            T(0.0)};
     } else if (has_low() && has_high()) {
       const T odds = exp(-fabs(u));
       const T major = 1.0 / (1.0 + odds);
@@ -89,14 +110,12 @@ struct Prior {
     } else if (has_low() || has_high()) {
       const T margin = scale * exp(u);
       const T step = has_low() ? margin : -margin;
-      at = {(has_low() ? low : high) + step, step, log(margin), T(1.0)};
+      at = {(has_low() ? low : high) + step, step, u + log_scale, T(1.0)};
     } else {
-      at = {center + scale * u, T(scale), T(log(scale)), T(0.0)};
+      at = {center + scale * u, T(scale), T(log_scale), T(0.0)};
     }
     at.log_density += log_density(at.natural);
-    if (kind == PriorKind::normal) {
-      at.log_density_slope -= (at.natural - center) / scale * (at.natural_slope / scale);
-    }
+    at.log_density_slope += log_density_slope(at.natural) * at.natural_slope;
     return at;
   }
 
@@ -110,6 +129,66 @@ struct Prior {
 
   TERCET_HD bool has_low() const { return low > -infinity(); }
   TERCET_HD bool has_high() const { return high < infinity(); }
+
+  // The rarer kinds stay out of line, so that they do not weigh on every kernel.
+  TERCET_OUT_OF_LINE double other_log_density(double x) const {
+    const double z = (x - center) / scale;
+    if (kind == PriorKind::student) return log_norm - 0.5 * (shape + 1) * log1p(z * z / shape);
+    const double first = shape == 1 ? 0 : (shape - 1) * log(larger(x, 1e-300));
+    if (kind == PriorKind::gamma) return log_norm + first - shape * x / scale;
+    return log_norm + first +
+           (second_shape == 1 ? 0 : (second_shape - 1) * log(larger(1 - x, 1e-300)));
+  }
+
+  TERCET_OUT_OF_LINE Tails tails(double x) const {
+    if (kind == PriorKind::gamma) return incomplete_gamma(shape, shape * x / scale);
+    if (kind == PriorKind::beta) return incomplete_beta(shape, second_shape, {x, 1 - x});
+    if (kind == PriorKind::student) {
+      const double square = (x - center) * (x - center) / (scale * scale * shape);
+      const Tails half = incomplete_beta(0.5, shape / 2, {square / (1 + square), 1 / (1 + square)});
+      const Tails whole = {0.5 + 0.5 * half.below, 0.5 * half.above};
+      return has_low() ? half : x > center ? whole : whole.swapped();
+    }
+    // A normal, far in one tail: the masses beyond x and beyond the far bound, over that beyond the
+    // near.
+    const bool upper = low > center;
+    const auto log_beyond = [&](double y) { return log_normal_cdf(-fabs(y - center) / scale); };
+    const double near = log_beyond(upper ? low : high);
+    const double here = log_beyond(x) - near;
+    const double far =
+        (upper ? has_high() : has_low()) ? exp(log_beyond(upper ? high : low) - near) : 0;
+    const Tails outward = {-expm1(here) / (1 - far), (exp(here) - far) / (1 - far)};
+    return upper ? outward : outward.swapped();
+  }
+
+  // The log odds of the cdf are nearly linear in the unconstrained coordinate, so Newton's method
+  // takes few steps. A bracket keeps it safe.
+  TERCET_OUT_OF_LINE double solve_quantile(double unit) const {
+    if (kind == PriorKind::gamma && shape == 1) return -scale * log1p(-unit);
+    if (kind == PriorKind::student && shape == 1) {
+      const double turns = has_low() ? (1 - unit) / 4 : smaller(unit, 1 - unit) / 2;
+      const auto angle = sincos_turns(turns);
+      return center + scale * (has_low() || unit > 0.5 ? 1 : -1) * angle.cosine / angle.sine;
+    }
+    const double wanted = log(unit / (1 - unit));
+    const bool whole = !has_low() && !has_high();
+    const double direction = has_low() || whole ? 1 : -1;
+    double left = -700;
+    double right = 700;
+    double u = 0;
+    for (int step = 0; step < 200; ++step) {
+      const Unconstrained<double> at = from_unconstrained(whole ? sinh(u) : u);
+      const Tails mass = tails(at.natural);
+      const double miss = direction * (log(mass.below / mass.above) - wanted);
+      // NaN comes of overflow, on the side where u lies.
+      (miss > 0 || (!(miss <= 0) && u > 0) ? right : left) = u;
+      const double newton =
+          miss * mass.below * mass.above / (exp(at.log_density) * (whole ? cosh(u) : 1));
+      u = u - newton >= left && u - newton <= right ? u - newton : 0.5 * (left + right);
+      if (fabs(newton) < 1e-8 || right - left < 1e-13) break;
+    }
+    return from_unconstrained(whole ? sinh(u) : u).natural;
+  }
 };
 
 }  // namespace tercet

@@ -1,7 +1,7 @@
 // Counter-based random numbers: a stream is a pure function of its key, whoever draws from it.
 #pragma once
 
-#include "kernels/portable.hpp"
+#include "kernels/philox.hpp"
 #include "kernels/special.hpp"
 
 namespace tercet {

@@ -39,6 +39,45 @@ TERCET_HD T normal_cdf(const T& x) {
   return 0.5 * erfc(x * -0.707106781186547524401);
 }
 
+// Beyond 10 sds the asymptotic series is good to 1e-13, which xsimd's erfc is not.
+template <class T>
+TERCET_HD T log_normal_cdf(const T& x) {
+  const T far = smaller(x, T(-10.0));
+  const T y = 1.0 / (far * far);
+  T series(1.0);
+  for (int odd = 25; odd > 0; odd -= 2) series = 1.0 - static_cast<double>(odd) * y * series;
+  return select(x < T(-10.0), log(series / -far) - 0.5 * far * far - half_log_two_pi,
+                log(normal_cdf(x)));
+}
+
+// For x > 0: Stirling's series at x + 8, and the recurrence.
+template <class T>
+TERCET_HD T log_gamma(const T& x) {
+  const auto small = x < T(8.0);
+  const T low = select(small, x, T(1.0));
+  T product = low;
+  for (int k = 1; k < 8; ++k) product *= low + static_cast<double>(k);
+  const T z = select(small, x + 8.0, x);
+  const T y = 1.0 / (z * z);
+  const T series =
+      1.0 / 12 - y * (1.0 / 360 - y * (1.0 / 1260 -
+                                       y * (1.0 / 1680 - y * (1.0 / 1188 - y * (691.0 / 360360)))));
+  return (z - 0.5) * log(z) - z + half_log_two_pi + series / z -
+         log(select(small, product, T(1.0)));
+}
+
+// The slope of log_gamma.
+template <class T>
+TERCET_HD T digamma(const T& x) {
+  T sum(0.0);
+  for (int k = 0; k < 8; ++k) sum += 1.0 / (x + static_cast<double>(k));
+  const T z = x + 8.0;
+  const T y = 1.0 / (z * z);
+  return log(z) - 0.5 / z -
+         y * (1.0 / 12 - y * (1.0 / 120 - y * (1.0 / 252 - y * (1.0 / 240 - y * (1.0 / 132))))) -
+         sum;
+}
+
 // Abramowitz and Stegun 26.2.23, good to 4.5e-4, then two Halley steps.
 template <class T>
 TERCET_HD T normal_quantile(const T& probability) {

@@ -25,9 +25,19 @@ struct Parameter {
   double scan_step = 0;
   bool scaled_from_data = false;
   Part part = Part::other;
+  bool hidden = false;              // In a user's model, the standardised form of a parameter.
   bool needs_proper_prior = false;  // The likelihood does not fall off at infinity.
   std::string remark = {};          // On a prior scaled from the data.
 };
+
+// For each parameter its index among the free ones, or -1.
+inline std::vector<int> free_indices(std::span<const Parameter> parameters) {
+  std::vector<int> indices;
+  int free = 0;
+  for (const Parameter& parameter : parameters)
+    indices.push_back(parameter.prior.is_free() ? free++ : -1);
+  return indices;
+}
 
 struct Data {
   Columns columns;

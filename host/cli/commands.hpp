@@ -28,6 +28,7 @@ struct Arguments {
 
   std::string out;
   bool overwrite = false;
+  bool pointwise = false;
   std::string start_from;
   std::optional<int> mode;
 

@@ -75,7 +75,8 @@ void add_sampler_options(CLI::App& run, Arguments& arguments) {
   add_number(chains, "--warmup", settings.warmup, 30, 10'000'000, "Warm-up draws or steps");
   add_number(chains, "--draws", settings.draws, 10, 100'000'000,
              "Draws kept per chain or walker, in place of --ess");
-  add_choice<MetricKind>(chains, "--metric", settings.metric, {"diagonal", "dense"},
+  add_choice<MetricKind>(chains, "--metric", settings.metric,
+                         {metric_names.begin(), metric_names.end()},
                          "NUTS (default: whichever mixes better)");
   add_number(chains, "--target-accept", settings.target_accept, 0.1, 0.9999,
              "NUTS (default 0.8, raised on divergences)");
@@ -99,10 +100,12 @@ void add_sampler_options(CLI::App& run, Arguments& arguments) {
 void add_run_options(CLI::App& run, Arguments& arguments) {
   ModelRequest& request = arguments.request;
   Settings& settings = arguments.settings;
-  run.add_option("MODEL", request.model, fmt::format("{}", fmt::join(models_or_all({}), ", ")))
+  run.add_option(
+         "MODEL", request.model,
+         fmt::format("{}, or the path of a model's header", fmt::join(models_or_all({}), ", ")))
       ->required();
   add_path(run, "--data", request.data_file, "FILE",
-           "A table (default: the model's reference data)");
+           "A table, or JSON for a header (default: the model's reference data)");
   run.add_option("--columns", request.columns, "Columns by name or number, such as z=2,mu=mb");
   run.add_option("--where", request.where, "Keep matching rows, such as 'zHD>0.01'")
       ->allow_extra_args(false);
@@ -127,6 +130,9 @@ void add_run_options(CLI::App& run, Arguments& arguments) {
              "Stop after about this many likelihood calls");
   add_path(run, "--out", arguments.out, "DIR", "Save summary.json and draws.csv there");
   run.add_flag("--overwrite", arguments.overwrite, "Replace the run that is in DIR");
+  run.add_flag("--pointwise", arguments.pointwise, "Also save each observation's log likelihood");
+  run.add_option("--compile-flags", request.compile_flags,
+                 "For a model's header, such as --compile-flags='-lgsl'");
   add_machine_options(run, arguments);
   add_sampler_options(run, arguments);
 }

@@ -12,18 +12,30 @@
 namespace tercet {
 namespace {
 
+constexpr std::size_t most_parameters_shown = 100;
 constexpr std::size_t most_modes_shown = 10;
 constexpr std::size_t most_mode_columns = 6;
 
 void print_priors(const Setup& setup) {
   std::vector<std::string> priors;
-  for (const Parameter& parameter : setup.parameters) {
-    priors.push_back(fmt::format("{} {} {}", parameter.name, parameter.prior.is_free() ? '~' : '=',
-                                 format_prior(parameter.prior)));
+  // A vector whose elements all have one prior is shown once.
+  const auto stem = [](const Parameter& each) { return each.name.substr(0, each.name.find('[')); };
+  const std::vector<Parameter>& all = setup.parameters;
+  for (auto first = all.begin(), last = first; first != all.end(); first = last) {
+    last = std::find_if(first, all.end(),
+                        [&](const Parameter& each) { return stem(each) != stem(*first); });
+    const std::string text = format_prior(first->prior);
+    const bool alike = std::all_of(
+        first, last, [&](const Parameter& each) { return format_prior(each.prior) == text; });
+    for (auto each = first; each != (alike ? first + 1 : last) && !each->hidden; ++each) {
+      priors.push_back(fmt::format("{} {} {}", alike ? stem(*each) : each->name,
+                                   each->prior.is_free() ? '~' : '=', format_prior(each->prior)));
+    }
   }
+  if (std::ranges::any_of(all, &Parameter::hidden)) priors.emplace_back("the rest as in the model");
   for (const auto& [name, value] : setup.prepared.constants)
     priors.push_back(fmt::format("{} = {}", name, value));
-  fmt::print("Priors: {}\n", fmt::join(priors, ", "));
+  fmt::print("Priors: {}\n", printable(fmt::format("{}", fmt::join(priors, ", "))));
 }
 
 void print_modes(std::span<const std::string> names, const std::vector<Mode>& modes) {
@@ -76,15 +88,18 @@ void print_marginals(std::span<const std::string> names, std::span<const Margina
                      const PointCloud& draws) {
   std::vector<std::vector<std::string>> rows = {
       {"", "mean", "sd", "mcse", "5%", "50%", "95%", "ESS", "tail ESS", "R-hat", ""}};
-  for (std::size_t i = 0; i < names.size(); ++i) {
+  for (std::size_t i = 0; i < std::min(names.size(), most_parameters_shown); ++i) {
     const Marginal& m = marginals[i];
     const double scale = m.q95 > m.q05 ? std::min(m.sd, m.q95 - m.q05) : m.sd;
     rows.push_back({names[i], to_scale(m.mean, scale), to_scale(m.sd, m.sd),
                     to_scale(m.mcse, m.mcse, 2), to_scale(m.q05, scale), to_scale(m.q50, scale),
                     to_scale(m.q95, scale), decimals(m.ess_bulk, 0), decimals(m.ess_tail, 0),
-                    decimals(m.rhat, 3), small_histogram(draws.parameters[i], draws.weights)});
+                    decimals(m.rhat, 3),
+                    std::isnan(m.mean) ? "" : small_histogram(draws.parameters[i], draws.weights)});
   }
   print_table(rows);
+  if (names.size() > most_parameters_shown)
+    fmt::print("and {} more, which --json lists\n", names.size() - most_parameters_shown);
 }
 
 void print_verdict(const Findings& findings) {
@@ -97,13 +112,17 @@ void print_run(const Setup& setup, const Run& run) {
   const Settings& settings = run.settings;
   const Result& result = run.result;
   const std::string& file = setup.request.data_file;
-  fmt::print("{} on {} rows of {}, seed {}, {}\n", setup.request.model, setup.rows,
-             file.empty() ? "reference data" : printable(file), settings.seed,
+  const std::string data =
+      file.empty() && setup.user_model
+          ? ""
+          : fmt::format(" on {}{}", setup.rows > 0 ? fmt::format("{} rows of ", setup.rows) : "",
+                        file.empty() ? "reference data" : file);
+  fmt::print("{}, seed {}, {}\n", printable(setup.request.model + data), settings.seed,
              describe_device(run.device, run.threads));
   print_priors(setup);
   fmt::print("Sampler: {}{}, {}\n\n", settings.classic ? "classic " : "", name_of(result.sampler),
              result.method);
-  const std::vector<std::string> names = setup.target.names();
+  const std::vector<std::string> names = setup.target.shown_names();
   print_marginals(names, result.marginals, result.draws.cloud());
   if (result.modes.size() > 1 || has_modes(result.modes)) print_modes(names, result.modes);
 
@@ -121,7 +140,7 @@ void print_run(const Setup& setup, const Run& run) {
              abbreviated(static_cast<double>(result.likelihood_calls)),
              result.gradient_calls > 0 ? "gradient" : "likelihood",
              duration(result.sampling_seconds), duration(run.total_seconds));
-  for (const std::string& note : result.notes) fmt::print("Note: {}\n", note);
+  for (const std::string& note : result.notes) fmt::print("Note: {}\n", printable(note));
   print_verdict(result.findings);
 }
 

@@ -10,6 +10,41 @@
 #include "problems/input_error.hpp"
 
 namespace tercet {
+namespace {
+
+void save(const RunDirectory& directory, const Setup& setup, const Run& run,
+          std::string_view summary, bool with_pointwise, ThreadPool& pool) {
+  const Draws draws = run.result.draws.equal_weight(run.settings.seed);
+  Draws latents;
+  std::optional<DrawColumns> pointwise;
+  if (with_pointwise) {
+    latents = run.result.latent_draws.equal_weight(run.settings.seed);
+    std::vector<std::string> names(setup.rows);
+    for (std::size_t k = 0; k < names.size(); ++k) names[k] = fmt::format("log_lik[{}]", k + 1);
+    pointwise = columns_of(std::move(names), latents);
+    pointwise->fill = [&, point_at = pointwise->fill](i64 draw, double* values) {
+      std::vector<double> point(latents.dim());
+      std::vector<double> outputs(setup.target.outputs.size());
+      point_at(draw, point.data());
+      setup.target.record(point, outputs.data(), values);
+    };
+  }
+  directory.save(summary, columns_of(setup.target.shown_names(), draws), pointwise, pool);
+}
+
+// A user's model may not compile for the GPU, which only matters if the GPU was asked for.
+std::unique_ptr<Backend> backend_for(const Setup& setup, const Arguments& arguments,
+                                     ThreadPool& pool) {
+  const Device device = choose_device(arguments.device, arguments.settings);
+  try {
+    return make_backend(setup, device, pool);
+  } catch (const InputError&) {
+    if (arguments.device != Device::automatic || device == Device::cpu) throw;
+    return make_backend(setup, Device::cpu, pool);
+  }
+}
+
+}  // namespace
 
 int run_command(const Arguments& arguments) {
   const Stopwatch clock;
@@ -19,13 +54,16 @@ int run_command(const Arguments& arguments) {
     throw InputError("--mode picks a mode of an earlier run. Name that run with --start-from DIR.");
   }
   const Setup setup = set_up(arguments.request);
+  if (arguments.pointwise && (arguments.out.empty() || !setup.user_model || setup.rows == 0)) {
+    throw InputError("--pointwise needs --out, and a model's header that observes data.");
+  }
   if (!arguments.start_from.empty()) {
     settings.start =
         starting_mode(load_run(arguments.start_from), arguments.mode.value_or(1), setup);
   }
   implied_sampler(settings);  // Refuses contradictions before a folder is made.
   ThreadPool pool(arguments.threads);
-  const auto backend = make_backend(setup, choose_device(arguments.device, settings), pool);
+  const auto backend = backend_for(setup, arguments, pool);
   std::optional<RunDirectory> directory;
   if (!arguments.out.empty()) directory.emplace(arguments.out, arguments.overwrite);
 
@@ -41,9 +79,7 @@ int run_command(const Arguments& arguments) {
   } else {
     print_run(setup, run);
   }
-  if (directory) {
-    directory->save(summary, setup.target.names(), result.draws.equal_weight(settings.seed), pool);
-  }
+  if (directory) save(*directory, setup, run, summary, arguments.pointwise, pool);
   return exit_status(result.findings);
 }
 

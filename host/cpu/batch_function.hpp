@@ -18,6 +18,8 @@ class BatchFunction {
  public:
   virtual ~BatchFunction() = default;
   virtual int lanes() const = 0;
+  // The parts of one evaluation that threads can share.
+  virtual int shards() const { return 1; }
   virtual int extra_count(Space space, int dim) const = 0;
   // Thread-safe. No point's answer may depend on its column or on the other points.
   virtual void evaluate(Space space, const PointBatch& batch) const = 0;

@@ -102,13 +102,20 @@ class CpuBackend final : public Backend {
   template <class Job, class Dim>
   u64 spread(const Job& job, Dim dim) {
     const int per_task = workers_per_task(job);
+    const int tasks = (job.workers + per_task - 1) / per_task;
     const int slots = job.group_size > 1 ? job.group_size : resident_workers;
     std::atomic<u64> calls = 0;
-    pool_.for_each((job.workers + per_task - 1) / per_task, [&](int task) {
+    const auto run_task = [&](int task) {
       const int first = task * per_task;
       const int count = std::min(per_task, job.workers - first);
       calls += drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_);
-    });
+    };
+    // With too few chains to go round, the threads share each evaluation instead.
+    if (tasks < std::min(pool_.size(), function_->shards())) {
+      for (int task = 0; task < tasks; ++task) run_task(task);
+    } else {
+      pool_.for_each(tasks, run_task);
+    }
     return calls;
   }
 

@@ -17,10 +17,14 @@ using Lanes = xsimd::batch<double>;
 template <class Model, class T = Lanes>
 class ModelBatch final : public BatchFunction {
  public:
-  ModelBatch(Model model, std::vector<double> table, std::span<const Prior> priors)
-      : table_(std::move(table)), priors_(priors.begin(), priors.end()) {
-    model.table = table_.data();
-    posterior_ = {model, priors_.data()};
+  // The model's table must outlive it.
+  ModelBatch(const Model& model, std::vector<Prior> priors)
+      : priors_(std::move(priors)), posterior_{model, priors_.data()} {}
+
+  ModelBatch(const Model& model, std::vector<double> table, std::span<const Prior> priors)
+      : ModelBatch(model, {priors.begin(), priors.end()}) {
+    table_ = std::move(table);
+    posterior_.model.table = table_.data();
   }
   ModelBatch(const ModelBatch&) = delete;
   ModelBatch& operator=(const ModelBatch&) = delete;
@@ -66,8 +70,8 @@ class ModelBatch final : public BatchFunction {
   template <Space space>
   [[gnu::flatten]] void evaluate_in(const PointBatch& batch) const {
     const int extra_rows = posterior_.extra_count(space, batch.dim);
-    T point[Model::max_size] = {};
-    T extras[Posterior<Model>::max_extras] = {};
+    T point[Model::max_size];
+    T extras[Posterior<Model>::max_extras];
     for (int column = 0; column < batch.count; column += width) {
       for (int i = 0; i < batch.dim; ++i) point[i] = load(batch.points + i * batch.stride + column);
       const Density<T> density = posterior_.template evaluate<space>(point, extras);
@@ -80,7 +84,7 @@ class ModelBatch final : public BatchFunction {
 
   std::vector<double> table_;
   std::vector<Prior> priors_;
-  Posterior<Model> posterior_{};
+  Posterior<Model> posterior_;
 };
 
 }  // namespace tercet

@@ -9,6 +9,8 @@
 namespace tercet {
 namespace {
 
+thread_local bool in_task = false;
+
 // Polls for about as long as a sleep and a wake-up would take, and then sleeps.
 template <class Poll, class Ready>
 void await(std::unique_lock<std::mutex>& lock, std::condition_variable& signal, const Poll& poll,
@@ -47,7 +49,10 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::for_each(int count, const std::function<void(int)>& task) {
-  if (count == 1) return task(0);
+  if (count == 1 || in_task) {
+    for (int index = 0; index < count; ++index) task(index);
+    return;
+  }
   std::unique_lock lock(mutex_);
   task_ = &task;
   count_ = count;
@@ -74,11 +79,13 @@ void ThreadPool::run_tasks(std::unique_lock<std::mutex>& lock) {
     ++running_;
     lock.unlock();
     std::exception_ptr error;
+    in_task = true;
     try {
       (*task_)(index);
     } catch (...) {
       error = std::current_exception();
     }
+    in_task = false;
     lock.lock();
     if (error && (!error_ || index < error_index_)) {
       error_ = error;

@@ -25,7 +25,7 @@ class ThreadPool {
   int size() const { return static_cast<int>(helpers_.size()) + 1; }
 
   // Calls task(i) for each i below count. If tasks throw, rethrows that of the lowest i.
-  // A task must not call for_each itself.
+  // A call from one of several tasks runs on that task's thread alone.
   void for_each(int count, const std::function<void(int)>& task);
 
  private:

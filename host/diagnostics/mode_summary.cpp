@@ -114,7 +114,10 @@ double center_error(std::span<const double> column, const Members& members, cons
   for (std::size_t i = 0; i < members.rows.size(); ++i) {
     const double offset = column[members.rows[i]] - spread.center;
     if (std::abs(offset) > spread.reach) continue;
-    const double term = offset * members.shares[i] / members.share;
+    // A heavy point pulls the centre onto itself, so its offset is taken from the centre without
+    // it.
+    const double leverage = std::min(members.shares[i] / members.share, 0.99);
+    const double term = offset * leverage / (1 - leverage);
     squares += term * term;
     if (chains > 0) series[members.rows[i]] = term;
   }

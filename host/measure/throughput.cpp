@@ -7,9 +7,7 @@
 #include "host/run/device.hpp"
 
 namespace tercet {
-namespace {
 
-// The best of a few rounds, since noise only ever slows one down.
 double seconds_per_call(Backend& backend, const AnyJob& job) {
   constexpr double least_round_seconds = 0.003;
   constexpr double enough_seconds = 0.1;
@@ -29,6 +27,8 @@ double seconds_per_call(Backend& backend, const AnyJob& job) {
   }
   return best;
 }
+
+namespace {
 
 ThroughputCurve measure_curve(const Target& target, const std::string& path, Backend& backend,
                               bool with_gradient, const std::vector<int>& batch_sizes) {

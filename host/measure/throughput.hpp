@@ -23,6 +23,9 @@ struct Throughput {
   std::vector<ThroughputCurve> curves;
 };
 
+// The best of a few rounds, since noise only ever slows one down.
+double seconds_per_call(Backend& backend, const AnyJob& job);
+
 // Batch sizes are the powers of ten up to `largest_batch`.
 Throughput measure_throughput(const std::string& model, int largest_batch, bool use_gpu,
                               ThreadPool& pool, const Progress& progress);

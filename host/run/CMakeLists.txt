@@ -1,5 +1,6 @@
 add_library(tercet_run STATIC
-  device.cpp prior_text.cpp run.cpp run_directory.cpp saved_run.cpp setup.cpp summary.cpp)
-target_link_libraries(tercet_run PUBLIC tercet_cuda tercet_problems tercet_samplers tercet_table
+  device.cpp prior_text.cpp run.cpp run_directory.cpp saved_run.cpp setup.cpp summary.cpp
+  user_setup.cpp)
+target_link_libraries(tercet_run PUBLIC tercet_cuda tercet_problems tercet_program tercet_samplers tercet_table
                                         deps::fmt deps::nlohmann_json)
 target_compile_definitions(tercet_run PUBLIC TERCET_VERSION="${PROJECT_VERSION}")

@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::string_view forms =
     "a number, uniform(a,b), loguniform(a,b), periodic(a,b), normal(m,s), truncnormal(m,s,a,b), "
-    "halfnormal(s), lognormal(m,s) or flat";
+    "halfnormal(s), lognormal(m,s), cauchy(m,s), halfcauchy(s), studentt(nu,m,s), "
+    "halfstudentt(nu,s), exponential(rate), gamma(shape,rate), beta(a,b) or flat";
 // Beyond these, squares of values and of widths leave the range of a double.
 constexpr double largest = 1e100;
 constexpr double narrowest = 1e-100;
@@ -44,6 +45,11 @@ double moderate(double value) {
   return value;
 }
 
+double positive(double value) {
+  require(moderate(value) >= narrowest, "its scale, rate and shapes must be positive.");
+  return value;
+}
+
 Prior checked_uniform(double low, double high) {
   require(moderate(high) - moderate(low) >= narrowest, "the lower bound must be below the upper.");
   return uniform(low, high);
@@ -58,7 +64,7 @@ Prior checked_normal(double mean, double sd, Interval bounds, Interval domain) {
   if (moderate(mean) - reach * sd < domain.low) bounds.low = std::max(bounds.low, domain.low);
   if (mean + reach * sd > domain.high) bounds.high = std::min(bounds.high, domain.high);
   const Prior prior = normal(mean, sd, bounds.low, bounds.high);
-  require(bounds.low < bounds.high && std::abs(prior.cdf_span) > 1e-250,
+  require(bounds.low < bounds.high && prior.log_norm + prior.log_scale < 1e8,
           "it has no weight between its bounds, or where the parameter is defined. Move its mean.");
   return prior;
 }
@@ -75,6 +81,13 @@ Prior build(std::string_view name, const std::vector<double>& x, Interval domain
   if (is("normal", "m,s")) return checked_normal(x[0], x[1], all, domain);
   if (is("truncnormal", "m,s,a,b")) return checked_normal(x[0], x[1], {x[2], x[3]}, domain);
   if (is("halfnormal", "s")) return checked_normal(0, x[0], {0, infinity()}, domain);
+  if (is("cauchy", "m,s")) return student(1, moderate(x[0]), positive(x[1]));
+  if (is("halfcauchy", "s")) return half_student(1, positive(x[0]));
+  if (is("studentt", "nu,m,s")) return student(positive(x[0]), moderate(x[1]), positive(x[2]));
+  if (is("halfstudentt", "nu,s")) return half_student(positive(x[0]), positive(x[1]));
+  if (is("exponential", "rate")) return gamma_prior(1, positive(x[0]));
+  if (is("gamma", "shape,rate")) return gamma_prior(positive(x[0]), positive(x[1]));
+  if (is("beta", "a,b")) return beta_prior(positive(x[0]), positive(x[1]));
   if (is("loguniform", "a,b")) {
     require(x[0] > 0 && x[1] > 0, "the bounds of loguniform must be positive.");
     return exp_of(checked_uniform(std::log(moderate(x[0])), std::log(moderate(x[1]))));
@@ -92,6 +105,7 @@ Prior parse_form(std::string_view text, Interval domain) {
   require(text.ends_with(')'), "it must end with ')'.");
   std::string name(trimmed(text.substr(0, open)));
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  std::erase_if(name, [](char c) { return c == '_' || c == '-'; });
   std::vector<double> arguments;
   for (std::size_t start = open + 1; start < text.size();) {
     const std::size_t end = std::min(text.find(',', start), text.size() - 1);
@@ -115,7 +129,8 @@ Prior parse_prior(std::string_view text, const Parameter& parameter) {
     return flat(usual.center, usual.is_free() ? scale : 1, domain.low, domain.high);
   }
   const Prior prior = parse_form(trimmed(text), domain);
-  const Interval range = value_range(prior, 40);
+  // Only a normal's tails are thin enough to ignore.
+  const Interval range = value_range(prior, prior.kind == PriorKind::normal ? 40 : infinity());
   require(
       range.low >= domain.low && range.high <= domain.high,
       fmt::format("the parameter is defined only from {:g} to {:g}. Keep the prior within that.",
@@ -126,6 +141,18 @@ Prior parse_prior(std::string_view text, const Parameter& parameter) {
 std::string format_prior(const Prior& prior) {
   if (!prior.is_free()) return fmt::format("{}", prior.center);
   if (prior.kind == PriorKind::flat) return "flat";
+  if (prior.kind == PriorKind::beta)
+    return fmt::format("beta({}, {})", prior.shape, prior.second_shape);
+  if (prior.kind == PriorKind::gamma) {
+    const double rate = prior.shape / prior.scale;
+    return prior.shape == 1 ? fmt::format("exponential({:.15g})", rate)
+                            : fmt::format("gamma({}, {:.15g})", prior.shape, rate);
+  }
+  if (prior.kind == PriorKind::student) {
+    return fmt::format("{}{}{}{})", prior.has_low() ? "half" : "",
+                       prior.shape == 1 ? "cauchy(" : fmt::format("studentt({}, ", prior.shape),
+                       prior.has_low() ? "" : fmt::format("{}, ", prior.center), prior.scale);
+  }
   if (prior.kind == PriorKind::uniform) {
     if (!prior.logarithmic)
       return fmt::format("{}({}, {})", prior.periodic ? "periodic" : "uniform", prior.low,

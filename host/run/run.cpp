@@ -97,6 +97,11 @@ Run run_model(const Setup& setup, const Settings& settings, Backend& backend, Th
   run.result = sample(context);
   run.device = backend.name();
   run.threads = pool.size();
+  if (setup.user_model) {
+    if (const std::string note = setup.user_model->note(); !note.empty())
+      run.result.notes.push_back(note);
+    return run;
+  }
   judge_fit(setup, run);
   if (run.result.findings.empty()) describe_signal(setup, pool, run);
   return run;

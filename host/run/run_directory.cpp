@@ -8,6 +8,8 @@
 #include <charconv>
 #include <cstring>
 #include <fstream>
+#include <iomanip>
+#include <sstream>
 
 #include "problems/input_error.hpp"
 
@@ -48,39 +50,58 @@ class PendingFile {
 };
 
 // The shortest digits that reload exactly.
-std::string format_rows(const Draws& draws, i64 first, i64 end) {
+std::string format_rows(const DrawColumns& columns, i64 first, i64 end) {
   constexpr int widest_field = 26;
-  std::string text((end - first) * (draws.dim() + 2) * widest_field, '\0');
+  std::vector<double> values(columns.names.size());
+  std::string text((end - first) * (values.size() + 2) * widest_field, '\0');
   char* next = text.data();
-  const auto field = [&](auto value, char separator) {
+  const auto field = [&](auto value) {
     next = std::to_chars(next, next + widest_field, value).ptr;
-    *next++ = separator;
+    *next++ = ',';
   };
   for (i64 row = first; row < end; ++row) {
-    field(row / draws.length(), ',');
-    field(row % draws.length(), ',');
-    for (int i = 0; i < draws.dim(); ++i)
-      field(draws.parameter(i)[row], i + 1 < draws.dim() ? ',' : '\n');
+    field(row / columns.length);
+    field(row % columns.length);
+    columns.fill(row, values.data());
+    for (const double value : values) field(value);
+    next[-1] = '\n';
   }
   text.resize(next - text.data());
   return text;
 }
 
-void write_draws(PendingFile& file, std::span<const std::string> names, const Draws& draws,
-                 ThreadPool& pool) {
-  file.write(fmt::format("chain,draw,{}\n", fmt::join(names, ",")));
-  const i64 rows_per_piece = 1 + 16384 / draws.dim();
+// A name starts with a letter, but a category within it may be any text.
+std::string csv_cell(const std::string& name) {
+  if (name.find_first_of(",;\t\"\r\n") == name.npos) return name;
+  std::ostringstream text;
+  text << std::quoted(name, '"', '"');
+  return text.str();
+}
+
+void write_columns(PendingFile& file, const DrawColumns& columns, ThreadPool& pool) {
+  file.write("chain,draw");
+  for (const std::string& name : columns.names) file.write(',' + csv_cell(name));
+  file.write("\n");
+  const i64 count = columns.chains * columns.length;
+  const i64 rows_per_piece = 1 + 16384 / std::ssize(columns.names);
   std::vector<std::string> pieces(pool.size());
-  for (i64 first = 0; first < draws.count(); first += rows_per_piece * pool.size()) {
+  for (i64 first = 0; first < count; first += rows_per_piece * pool.size()) {
     pool.for_each(pool.size(), [&](int k) {
-      const i64 begin = std::min(first + k * rows_per_piece, draws.count());
-      pieces[k] = format_rows(draws, begin, std::min(begin + rows_per_piece, draws.count()));
+      const i64 begin = std::min(first + k * rows_per_piece, count);
+      pieces[k] = format_rows(columns, begin, std::min(begin + rows_per_piece, count));
     });
     for (const std::string& piece : pieces) file.write(piece);
   }
+  file.close();
 }
 
 }  // namespace
+
+DrawColumns columns_of(std::vector<std::string> names, const Draws& draws) {
+  return {std::move(names), draws.chains(), draws.length(), [&draws](i64 draw, double* values) {
+            for (int i = 0; i < draws.dim(); ++i) values[i] = draws.parameter(i)[draw];
+          }};
+}
 
 RunDirectory::RunDirectory(fs::path path, bool overwrite)
     : path_(std::move(path)), overwrite_(overwrite) {
@@ -94,7 +115,7 @@ RunDirectory::RunDirectory(fs::path path, bool overwrite)
 }
 
 void RunDirectory::require_vacant() const {
-  for (const std::string_view name : {summary_file_name, draws_file_name}) {
+  for (const std::string_view name : {summary_file_name, draws_file_name, pointwise_file_name}) {
     if (overwrite_ || !fs::exists(path_ / name)) continue;
     throw InputError(
         fmt::format("--out {}: it already holds {}. Choose another folder, or add --overwrite.",
@@ -102,15 +123,22 @@ void RunDirectory::require_vacant() const {
   }
 }
 
-void RunDirectory::save(std::string_view summary, std::span<const std::string> names,
-                        const Draws& draws, ThreadPool& pool) const {
+void RunDirectory::save(std::string_view summary, const DrawColumns& draws,
+                        const std::optional<DrawColumns>& pointwise, ThreadPool& pool) const {
   PendingFile draws_file(path_ / draws_file_name);
-  write_draws(draws_file, names, draws, pool);
-  draws_file.close();
+  write_columns(draws_file, draws, pool);
+  std::optional<PendingFile> pointwise_file;
+  if (pointwise)
+    write_columns(pointwise_file.emplace(path_ / pointwise_file_name), *pointwise, pool);
   PendingFile summary_file(path_ / summary_file_name);
   summary_file.write(summary);
   summary_file.close();
   require_vacant();  // Another run may have finished here meanwhile.
+  if (pointwise_file) {
+    pointwise_file->publish();
+  } else {
+    fs::remove(path_ / pointwise_file_name);  // It would belong to the run that is replaced.
+  }
   draws_file.publish();
   summary_file.publish();
 }

@@ -22,6 +22,10 @@ Json parse_summary(std::istream& stream, const std::string& file) {
   });
 }
 
+double number_or_nan(const Json& value) {
+  return value.is_null() ? not_applicable : value.get<double>();
+}
+
 void read_fields(const Json& summary, SavedRun& saved) {
   saved.model = summary.at("model");
   saved.data_hash = summary.at("data").at("hash");
@@ -33,8 +37,8 @@ void read_fields(const Json& summary, SavedRun& saved) {
     Mode& mode = saved.modes.emplace_back();
     mode.weight = stored.at("weight");
     for (const std::string& name : saved.names) {
-      mode.center.push_back(stored.at("center").at(name));
-      mode.sd.push_back(stored.at("sd").at(name));
+      mode.center.push_back(number_or_nan(stored.at("center").at(name)));
+      mode.sd.push_back(number_or_nan(stored.at("sd").at(name)));
     }
   }
 }
@@ -66,7 +70,12 @@ SavedRun load_run(const std::filesystem::path& folder) {
 }
 
 StartingMode starting_mode(const SavedRun& saved, int number, const Setup& setup) {
-  const std::vector<std::string> names = setup.target.names();
+  const std::vector<std::string> names = setup.target.shown_names();
+  if (std::ranges::any_of(setup.target.parameters, &Parameter::hidden)) {
+    throw InputError(
+        "--start-from does not apply to a model whose priors depend on parameters. Narrow a prior "
+        "instead.");
+  }
   if (!std::ranges::is_permutation(saved.names, names)) {
     throw InputError(fmt::format(
         "--start-from {}: that run has the parameters {}, and this one {}. Free the same ones.",

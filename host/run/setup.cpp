@@ -27,8 +27,9 @@ const Problem& find_problem(const std::string& name) {
   const std::span<const Problem> problems = built_in_problems();
   const auto found = std::ranges::find(problems, name, &Problem::name);
   if (found != problems.end()) return *found;
-  throw InputError(fmt::format("there is no model '{}'. Choose one of {}.", name,
-                               fmt::join(names_of(problems), ", ")));
+  throw InputError(fmt::format(
+      "there is no model '{}'. Choose one of {}, or give run the path of a model's header.", name,
+      fmt::join(names_of(problems), ", ")));
 }
 
 void apply_prior(const std::string& text, std::vector<Parameter>& parameters,
@@ -40,36 +41,51 @@ void apply_prior(const std::string& text, std::vector<Parameter>& parameters,
   }
   std::string name = text.substr(0, equals);
   std::erase(name, ' ');
-  const auto parameter = std::ranges::find(parameters, name, &Parameter::name);
-  if (parameter == parameters.end()) {
+  // A vector's name stands for all its elements.
+  const auto is_meant = [&](const Parameter& each) {
+    return each.name == name || each.name.starts_with(name + '[') ||
+           each.name.starts_with(name + " (");
+  };
+  if (std::ranges::none_of(parameters, is_meant)) {
+    const std::vector<std::string> names =
+        names_of(std::span(parameters).first(std::min<std::size_t>(parameters.size(), 30)));
     throw InputError(fmt::format("the model has no parameter '{}'. Choose one of {}.", name,
-                                 fmt::join(names_of(parameters), ", ")));
+                                 fmt::join(names, ", ")));
   }
   if (!seen.insert(name).second)
     throw InputError(fmt::format("{} already has one. Keep one of them.", name));
-  parameter->prior = parse_prior(std::string_view(text).substr(equals + 1), *parameter);
-  parameter->scaled_from_data = false;
+  for (Parameter& parameter : parameters) {
+    if (!is_meant(parameter)) continue;
+    if (parameter.hidden)
+      throw InputError(fmt::format(
+          "the prior of {} depends on other parameters. Change it in the model's header.", name));
+    parameter.prior = parse_prior(std::string_view(text).substr(equals + 1), parameter);
+    parameter.scaled_from_data = false;
+  }
 }
 
-Target free_part(const std::vector<Parameter>& parameters, const AnyModel& any_model) {
+Target free_part(const std::vector<Parameter>& parameters) {
   Target target;
-  std::vector<int> free_index;
-  for (const Parameter& parameter : parameters) {
-    free_index.push_back(parameter.prior.is_free() ? target.dim() : -1);
-    if (parameter.prior.is_free()) target.parameters.push_back(parameter);
-  }
-  // The built-in likelihoods are sums of squares of smooth functions.
-  target.smooth = true;
+  std::ranges::copy_if(parameters, std::back_inserter(target.parameters),
+                       [](const Parameter& each) { return each.prior.is_free(); });
+  return target;
+}
+
+std::vector<int> linear_parameters(const std::vector<Parameter>& parameters,
+                                   const AnyModel& any_model) {
+  std::vector<int> linear;
   std::visit(
       [&]<class Model>([[maybe_unused]] const Model& model) {
         if constexpr (Model::max_linear > 0) {
           for (int k = 0; k < model.linear_count(); ++k)
-            target.linear.push_back(free_index[model.linear_index(k)]);
+            linear.push_back(free_indices(parameters)[model.linear_index(k)]);
         }
       },
       any_model);
-  return target;
+  return linear;
 }
+
+bool is_header(const std::string& model) { return model.find_first_of("./") != model.npos; }
 
 void require_applicable(const ModelRequest& request, const Problem& problem) {
   const bool has_matrix = !request.covariance_file.empty() || !request.systematics_file.empty();
@@ -111,7 +127,9 @@ Data read_data(const ModelRequest& request, const Problem& problem) {
 
 void prepare(Setup& setup) {
   setup.prepared = find_problem(setup.request.model).prepare(setup.data, setup.priors());
-  setup.target = free_part(setup.parameters, setup.prepared.model);
+  setup.target.linear = linear_parameters(setup.parameters, setup.prepared.model);
+  // The built-in likelihoods are sums of squares of smooth functions.
+  setup.target.smooth = true;
 }
 
 }  // namespace
@@ -124,7 +142,13 @@ std::vector<Prior> Setup::priors() const {
 }
 
 Setup set_up(const ModelRequest& request) {
+  if (is_header(request.model)) {
+    require_applicable(request, {"a model's header", {}, {}, nullptr, nullptr});
+    return set_up(request, load_user_model(request));
+  }
   const Problem& problem = find_problem(request.model);
+  if (!request.compile_flags.empty())
+    throw InputError("--compile-flags applies only to a model's header. Leave it out.");
   require_applicable(request, problem);
   return set_up(request, read_data(request, problem));
 }
@@ -139,20 +163,25 @@ Setup set_up(const ModelRequest& request, Data data) {
   setup.data_hash = hash_values(observed);
   setup.parameters = problem.parameters(data);
   setup.data = std::move(data);
+  apply_priors(setup);
+  prepare(setup);
+  return setup;
+}
+
+void apply_priors(Setup& setup) {
   std::set<std::string> seen;
-  for (const std::string& text : request.priors) {
+  for (const std::string& text : setup.request.priors) {
     try {
       apply_prior(text, setup.parameters, seen);
     } catch (const InputError& error) {
       throw InputError(fmt::format("--prior '{}': {}", text, error.what()));
     }
   }
-  prepare(setup);
+  setup.target = free_part(setup.parameters);
   if (setup.target.dim() == 0) {
     throw InputError(
         "--prior fixes every parameter, which leaves nothing to sample. Free at least one.");
   }
-  return setup;
 }
 
 std::optional<Setup> without_signal(const Setup& setup) {
@@ -162,6 +191,7 @@ std::optional<Setup> without_signal(const Setup& setup) {
   for (Parameter& parameter : quiet.parameters) {
     if (parameter.part == Part::amplitude || parameter.scan_step > 0) parameter.prior = fixed_at(0);
   }
+  quiet.target = free_part(quiet.parameters);
   prepare(quiet);
   return quiet;
 }

@@ -1,17 +1,19 @@
 // From a user's request to a posterior that is ready for a backend.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "host/program/user_model.hpp"
 #include "host/samplers/target.hpp"
 #include "problems/problem.hpp"
 
 namespace tercet {
 
 struct ModelRequest {
-  std::string model;
+  std::string model;           // A built-in model's name, or a header's path.
   std::string data_file = {};  // Empty for the reference data.
   std::string columns = {};
   std::vector<std::string> priors = {};  // Each NAME=PRIOR.
@@ -19,6 +21,7 @@ struct ModelRequest {
   std::string covariance_file = {};
   std::string systematics_file = {};
   int harmonics = 1;
+  std::string compile_flags = {};
 };
 
 struct Setup {
@@ -28,6 +31,7 @@ struct Setup {
   std::string data_hash;              // Of the observed values.
   std::vector<Parameter> parameters;  // Fixed ones included, with the priors in force.
   PreparedModel prepared;
+  std::shared_ptr<const UserModel> user_model;  // In place of `data` and `prepared`.
   Target target;
 
   std::vector<Prior> priors() const;
@@ -38,6 +42,13 @@ Setup set_up(const ModelRequest& request);
 
 // The same for data in memory.
 Setup set_up(const ModelRequest& request, Data data);
+
+// For a user's model that is loaded already.
+std::shared_ptr<UserModel> load_user_model(const ModelRequest& request);
+Setup set_up(const ModelRequest& request, std::shared_ptr<UserModel> model);
+
+// Applies the request's priors to the parameters, and makes the free ones the target.
+void apply_priors(Setup& setup);
 
 // The same model with its amplitudes at zero, if it has any.
 std::optional<Setup> without_signal(const Setup& setup);

@@ -18,10 +18,10 @@ Json path_or_null(const std::string& path) { return path.empty() ? Json() : Json
 
 void add_fit(const Setup& setup, const Run& run, Json& summary) {
   const int dof = run.degrees_of_freedom;
-  summary["best_fit"] = {{"parameters", by_name(setup.target.names(), run.result.best_fit)},
+  summary["best_fit"] = {{"parameters", by_name(setup.target.shown_names(), run.result.best_fit)},
                          {"log_likelihood", run.result.best_log_like},
                          {"chi2", run.chi_squared},
-                         {"dof", dof},
+                         {"dof", std::isnan(run.chi_squared) ? Json() : Json(dof)},
                          {"chi2_per_dof", dof > 0 ? run.chi_squared / dof : not_applicable}};
   summary["unconstrained"] = run.result.unconstrained;
   summary["at_prior_edge"] = run.result.at_prior_edge;
@@ -34,7 +34,7 @@ void add_fit(const Setup& setup, const Run& run, Json& summary) {
 
 void add_inputs(const Setup& setup, Json& summary) {
   for (const Parameter& parameter : setup.parameters)
-    summary["priors"][parameter.name] = format_prior(parameter.prior);
+    if (!parameter.hidden) summary["priors"][parameter.name] = format_prior(parameter.prior);
   summary["constants"] = setup.prepared.constants;
   const ModelRequest& request = setup.request;
   summary["data"] = {{"file", path_or_null(request.data_file)},
@@ -72,7 +72,7 @@ Json summarize_marginals(std::span<const std::string> names, std::span<const Mar
 Json summarize_run(const Setup& setup, const Run& run) {
   const Settings& settings = run.settings;
   const Result& result = run.result;
-  const std::vector<std::string> names = setup.target.names();
+  const std::vector<std::string> names = setup.target.shown_names();
   Json summary = {{"format", summary_format},     {"version", TERCET_VERSION},
                   {"model", setup.request.model}, {"sampler", name_of(result.sampler)},
                   {"classic", settings.classic},  {"method", result.method},
@@ -100,7 +100,7 @@ Json summarize_run(const Setup& setup, const Run& run) {
   summary["gradient_calls"] = result.gradient_calls;
   summary["check_calls"] = result.check_calls;
   summary["seconds"] = {{"total", run.total_seconds},
-                        {"compile", 0},
+                        {"compile", setup.user_model ? setup.user_model->compile_seconds() : 0},
                         {"sampling", result.sampling_seconds},
                         {"warmup", result.warmup_seconds},
                         {"check", result.check_seconds}};

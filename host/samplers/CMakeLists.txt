@@ -1,5 +1,6 @@
 add_library(tercet_samplers STATIC
-  chain_run.cpp context.cpp draws.cpp evaluations.cpp mode_map.cpp periodic.cpp review.cpp
+  chain_run.cpp context.cpp draws.cpp evaluations.cpp gradient_check.cpp mode_map.cpp
+  outputs.cpp periodic.cpp review.cpp
   sample.cpp settings.cpp survey.cpp verdict.cpp
   ensemble/ladder.cpp ensemble/run.cpp ensemble/walkers.cpp
   grid/mesh.cpp grid/quadrature.cpp grid/rejection.cpp grid/run.cpp grid/scan.cpp

@@ -8,6 +8,7 @@
 
 #include "host/diagnostics/chains.hpp"
 #include "host/samplers/mode_map.hpp"
+#include "host/samplers/outputs.hpp"
 #include "host/samplers/periodic.hpp"
 #include "problems/input_error.hpp"
 
@@ -40,7 +41,7 @@ double shortfall(const RunContext& context, const ChainSource& source, const Wor
                  i64 length) {
   return std::max({std::max(context.settings.ess_target(), least_ess) / worst.ess_bulk.value,
                    least_ess / worst.ess_tail.value,
-                   (worst.rhat.value - 1) / (rhat_limit(context.dim()) - 1),
+                   (worst.rhat.value - 1) / (rhat_limit(context.target.judged_names().size()) - 1),
                    source.length_needed(worst) / length});
 }
 
@@ -83,21 +84,29 @@ void extend(RunContext& context, ChainSource& source, Draws& draws, i64 length,
 
 std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group) {
   unroll_periodic(context.target, draws);
-  std::vector<Marginal> marginals(draws.dim());
-  context.pool.for_each(draws.dim(), [&](int i) {
-    marginals[i] = summarize_chains(draws.parameter(i), draws.chains(), chains_per_group);
+  std::vector<std::span<const double>> columns = draws.cloud().parameters;
+  Draws outputs;
+  for (std::size_t i = 0; i < context.target.outputs.size(); ++i) {
+    if (!context.target.outputs[i].is_parameter) continue;
+    if (outputs.dim() == 0) outputs = compute_outputs(context, draws);
+    columns.emplace_back(outputs.parameter(static_cast<int>(i)));
+  }
+  std::vector<Marginal> marginals(columns.size());
+  context.pool.for_each(static_cast<int>(columns.size()), [&](int i) {
+    marginals[i] = summarize_chains(columns[i], draws.chains(), chains_per_group);
   });
   return marginals;
 }
 
 Result run_chains(RunContext& context, ChainSource& source, std::optional<int> fixed_length) {
-  const i64 longest = max_stored_values / (i64{source.chains()} * context.dim());
+  const i64 longest = max_stored_values / (i64{source.chains()} * context.target.values_per_draw());
   // A short first block shows how long the chains must be, so that one more check usually ends it.
   const double ideal = context.settings.ess_target() / source.chains();
   const i64 first_length =
       fixed_length.value_or(std::clamp(static_cast<i64>(ideal / 6), shortest, longest));
 
   Result result;
+  result.chains_per_group = source.chains_per_group();
   Draws& draws = result.draws;
   draws = Draws(context.dim(), source.chains(), 0, context.backend.memory());
   std::vector<Check> checks;
@@ -133,7 +142,7 @@ Result run_chains(RunContext& context, ChainSource& source, std::optional<int> f
     length = std::min(longest, static_cast<i64>(std::ceil(factor * length)));
   }
 
-  result.findings = judge_chains(context.target.names(), result.marginals);
+  result.findings = judge_chains(context.target.judged_names(), result.marginals);
   find_modes(context.target, result);
   if (stuck || (!result.findings.empty() && result.modes.size() > 1)) {
     for (Finding& finding : result.findings) finding.advice = other_sampler;
@@ -146,7 +155,7 @@ void require_storable(const RunContext& context, i64 chains, std::optional<int> 
   // Warm-up keeps a window of up to half its draws.
   const i64 length =
       std::max<i64>(fixed_length.value_or(shortest), context.settings.warmup.value_or(0));
-  if (static_cast<double>(chains) * length * context.dim() > max_stored_values) {
+  if (static_cast<double>(chains) * length * context.target.values_per_draw() > max_stored_values) {
     throw InputError(
         fmt::format("{} chains of {} draws of {} parameters pass the limit of {} stored values. "
                     "Lower --chains, --warmup or --draws.",

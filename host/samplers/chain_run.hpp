@@ -44,7 +44,7 @@ int chains_for_target(const RunContext& context, double ess_per_chain, int fewes
 void extend(RunContext& context, ChainSource& source, Draws& draws, i64 length,
             std::string_view stage);
 
-// Unrolls periodic parameters first.
+// In the order of Target::judged_names. Unrolls periodic parameters first.
 std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group);
 
 }  // namespace tercet

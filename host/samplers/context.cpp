@@ -120,6 +120,13 @@ void RunContext::record_costs(Result& result) const {
 }
 
 void require_proper(const Target& target, std::string_view option) {
+  if (!target.improper.empty()) {
+    throw InputError(
+        fmt::format("{} needs proper priors that it can draw from, since it averages the "
+                    "likelihood over them, and that of {} "
+                    "is centred, or flat or truncated between parameters. Use --sampler nuts.",
+                    option, target.improper));
+  }
   for (const Parameter& parameter : target.parameters) {
     if (parameter.prior.kind != PriorKind::flat) continue;
     throw InputError(

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/diagnostics/weighted.hpp"
+
 namespace tercet {
 
 ModeMap::ModeMap(const Target& target, const PointCloud& draws) : scanned_(target.scanned()) {
@@ -34,7 +36,12 @@ std::vector<Mode> ModeMap::summarize(const PointCloud& points, std::span<const i
                                      int chains) const {
   std::vector<Mode> modes = summarize_modes(points, labels, chains);
   std::erase_if(modes, [&](const Mode& mode) { return !is_mode(mode.label); });
-  for (Mode& mode : modes) mode.weight_err = std::hypot(mode.weight_err, border_error(mode.label));
+  if (partition_) return modes;
+  // Where no draw fell, the floor may still hold the weight of one or two.
+  const double size =
+      points.weights.empty() ? static_cast<double>(labels.size()) : kish_ess(points.weights);
+  for (Mode& mode : modes)
+    mode.weight_err = std::hypot(mode.weight_err, border_error(mode.label), 2 / size);
   return modes;
 }
 

@@ -33,6 +33,8 @@ struct Result {
   Sampler sampler = Sampler::automatic;
   std::string method;  // The plan that ran, in a line.
   Draws draws;
+  Draws latent_draws;        // If `draws` holds a user's model's outputs.
+  int chains_per_group = 0;  // 0 if the draws are not Markov chains.
   std::vector<Marginal> marginals;
   std::vector<Mode> modes;
   double log_z = not_applicable;

@@ -78,6 +78,7 @@ void note_ties(const Target& target, Result& result) {
   const std::size_t stride = 1 + cloud.size() / 4000;
   for (int i = 0; i < target.dim(); ++i) {
     for (int j = 0; j < i; ++j) {
+      if (target.parameters[i].hidden || target.parameters[j].hidden) continue;
       double xx = 0;
       double xy = 0;
       double yy = 0;
@@ -102,6 +103,7 @@ void note_ties(const Target& target, Result& result) {
 void review_priors(const Target& target, Result& result) {
   for (int i = 0; i < target.dim(); ++i) {
     const Parameter& parameter = target.parameters[i];
+    if (parameter.hidden) continue;
     if (parameter.scaled_from_data && !parameter.remark.empty())
       result.notes.push_back(parameter.remark);
     if (is_unconstrained(parameter.prior, result.marginals[i], result.modes.front(), i)) {

@@ -4,6 +4,7 @@
 
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/grid/mesh.hpp"
+#include "host/samplers/outputs.hpp"
 #include "host/samplers/periodic.hpp"
 #include "host/samplers/review.hpp"
 #include "host/samplers/samplers.hpp"
@@ -22,8 +23,9 @@ Result with_note(Result result, std::string note) {
 Result run_automatic(RunContext& context) {
   const Target& target = context.target;
   if (!target.is_proper()) {
-    return with_note(run_nuts(context),
-                     "Chose NUTS: a prior is improper, so there is no evidence to compute.");
+    return with_note(
+        run_nuts(context),
+        "Chose NUTS: a prior is improper or centred, so there is no evidence to compute.");
   }
   if (target.dim() > most_nested_parameters) {
     return with_note(run_nuts(context),
@@ -86,7 +88,7 @@ void find_best_fit(RunContext& context, Result& result) {
 
 Result sample(RunContext& context) {
   const Settings& settings = context.settings;
-  if (settings.ess_target() * context.dim() > max_stored_values) {
+  if (settings.ess_target() * context.target.values_per_draw() > max_stored_values) {
     throw InputError(fmt::format("--ess {:g} passes the limit of {} stored values. Lower it.",
                                  settings.ess_target(), max_stored_values));
   }
@@ -110,6 +112,8 @@ Result sample(RunContext& context) {
                   : sampler == Sampler::grid   ? run_named_grid(context)
                                                : run_automatic(context);
   context.record_costs(result);
+  const OutputSummary outputs =
+      context.target.record ? summarize_outputs(context, result) : OutputSummary();
   const bool checked = needs_check(context, result);
   if (result.findings.empty()) review_priors(context.target, result);
   wrap_periodic(context.target, result.draws);
@@ -126,6 +130,7 @@ Result sample(RunContext& context) {
   find_best_fit(context, result);
   result.check_seconds = check_clock.seconds();
   result.check_calls = context.calls() - result.likelihood_calls;
+  if (context.target.record) show_outputs(context.target, outputs, result);
   return result;
 }
 

@@ -18,7 +18,8 @@ inline std::string_view name_of(Sampler sampler) {
   return sampler_names[static_cast<int>(sampler)];
 }
 
-enum class MetricKind { diagonal, dense };
+enum class MetricKind { diagonal, dense, low_rank };
+inline constexpr std::array<std::string_view, 3> metric_names = {"diagonal", "dense", "low-rank"};
 
 inline constexpr double default_ess = 20000;
 inline constexpr double default_max_seconds = 600;

@@ -41,7 +41,7 @@ void check_modes(const Target& target, const PointCloud& reference, double run_e
   for (const Mode& mode : map.summarize(reference)) {
     if (shares[mode.label] > 0.25 * mode.weight) continue;
     unseen += mode.weight;
-    if (mode.weight < std::max(lightest_missed_mode, 10 / run_ess)) continue;
+    if (mode.weight - 2 * mode.weight_err < std::max(lightest_missed_mode, 10 / run_ess)) continue;
     result.findings.push_back(
         {fmt::format("The draws miss a mode near {} that holds about {:.2g}% of the posterior.",
                      describe_place(target, mode), 100 * mode.weight),

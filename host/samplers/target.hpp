@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,17 @@
 
 namespace tercet {
 
+// A function of the parameters that a user's model reports.
+struct Output {
+  std::string name;
+  bool is_parameter;  // Its chains must converge too.
+};
+
+struct Shown {
+  bool is_output;
+  int index;
+};
+
 struct Target {
   std::vector<Parameter> parameters;  // The free ones.
   // For each linear parameter of the model, its index above, or -1 if it is fixed.
@@ -17,11 +30,25 @@ struct Target {
   // The log likelihood is smooth across a coarse grid's cells, so that no peak can hide in one.
   bool smooth = false;
 
+  // The numbers that a likelihood reads: a guide to its cost that does not depend on a clock.
+  double data_size = 0;
+
+  // For a user's model. Without `record`, the parameters are shown as they are.
+  std::string improper = {};  // A parameter whose prior stands in the likelihood.
+  std::vector<Output> outputs = {};
+  std::vector<Shown> shown = {};
+  // Fills the outputs at a point and, unless that is null, each observation's log likelihood.
+  std::function<void(std::span<const double> point, double* outputs, double* pointwise)> record =
+      {};
+
   int dim() const { return static_cast<int>(parameters.size()); }
 
+  int values_per_draw() const { return dim() + static_cast<int>(outputs.size()); }
+
   bool is_proper() const {
-    return std::ranges::none_of(
-        parameters, [](const Parameter& each) { return each.prior.kind == PriorKind::flat; });
+    return improper.empty() && std::ranges::none_of(parameters, [](const Parameter& each) {
+             return each.prior.kind == PriorKind::flat;
+           });
   }
 
   // The index of the parameter with a scan step, or -1.
@@ -35,6 +62,25 @@ struct Target {
     std::vector<std::string> all;
     all.reserve(parameters.size());
     for (const Parameter& parameter : parameters) all.push_back(parameter.name);
+    return all;
+  }
+
+  // The parameters, then the outputs that are parameters.
+  std::vector<std::string> judged_names() const {
+    std::vector<std::string> all = names();
+    for (const Output& output : outputs) {
+      if (output.is_parameter) all.push_back(output.name);
+    }
+    return all;
+  }
+
+  // Of a finished result's columns.
+  std::vector<std::string> shown_names() const {
+    if (!record) return names();
+    std::vector<std::string> all;
+    all.reserve(shown.size());
+    for (const auto [is_output, index] : shown)
+      all.push_back(is_output ? outputs[index].name : parameters[index].name);
     return all;
   }
 

@@ -10,10 +10,6 @@ tercet_test(toolkit_test
   LIBRARIES CUDA::nvrtc)
 add_dependencies(toolkit_test tercet_cuda)
 
-# CUDA 13 keeps the libcu++ headers in a folder of their own.
-find_path(TERCET_LIBCUDACXX_INCLUDE_DIR nv/target HINTS ${CUDAToolkit_INCLUDE_DIRS}
-          PATH_SUFFIXES cccl REQUIRED)
-find_path(TERCET_CURAND_INCLUDE_DIR curand_philox4x32_x.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
 target_include_directories(toolkit_test SYSTEM PRIVATE ${TERCET_LIBCUDACXX_INCLUDE_DIR})
 target_compile_definitions(toolkit_test PRIVATE
   TERCET_CUDA_BUILD_DIR="${PROJECT_BINARY_DIR}/cuda"

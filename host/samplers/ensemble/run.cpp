@@ -69,7 +69,7 @@ class EnsembleSource final : public ChainSource {
       result.findings.push_back(
           {fmt::format("{} steps are fewer than {} autocorrelation times of {} (each at least "
                        "{:.0f} steps).",
-                       steps, least_steps_per_tau, context_.target.parameters[tau.parameter].name,
+                       steps, least_steps_per_tau, context_.target.judged_names()[tau.parameter],
                        std::min(tau.value * thin_, steps)),
            result.findings.empty() ? "Run longer chains." : result.findings.front().advice});
     }

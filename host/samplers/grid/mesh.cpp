@@ -132,8 +132,11 @@ Mesh build_mesh(RunContext& context) {
                                   max_grid_dim, dim));
   }
   for (const int i : context.target.linear) {
-    if (i >= 0 && context.target.parameters[i].prior.logarithmic) {
-      throw GridRefusal(fmt::format("{} cannot be integrated out under a logarithmic prior",
+    if (i < 0) continue;
+    const Prior& prior = context.target.parameters[i].prior;
+    if (prior.logarithmic ||
+        (prior.kind != PriorKind::uniform && prior.kind != PriorKind::normal)) {
+      throw GridRefusal(fmt::format("{} can be integrated out only under a uniform or normal prior",
                                     context.target.parameters[i].name));
     }
   }

@@ -14,16 +14,18 @@ namespace tercet {
 Findings pressed_into_tails(const Target& target, const WeightedPoints& sample) {
   Findings findings;
   for (int i = 0; i < target.dim(); ++i) {
-    if (target.parameters[i].prior.kind != PriorKind::normal) continue;
+    if (target.parameters[i].prior.kind == PriorKind::uniform) continue;
     double weight = 0;
     for (std::size_t k = 0; k < sample.weights.size(); ++k) {
       if (std::abs(sample.points[k * target.dim() + i] - 0.5) > 0.5 - 1e-13)
         weight += sample.weights[k];
     }
     if (weight < 1e-3) continue;
-    findings.push_back({fmt::format("The data pull {} more than 7 sd into the tail of its prior.",
-                                    target.parameters[i].name),
-                        "Widen that prior, or use --sampler nuts."});
+    findings.push_back(
+        {fmt::format(
+             "The data pull {} into the last 1e-13 of its prior, where quantiles are too coarse.",
+             target.parameters[i].name),
+         "Widen that prior, or use --sampler nuts."});
   }
   return findings;
 }

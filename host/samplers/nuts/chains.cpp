@@ -9,6 +9,8 @@ NutsChains::NutsChains(RunContext& context, int count)
       step_sizes_(context.allocate<double>(count)),
       factors_(context.allocate<double>(0)),
       tallies_(context.allocate<NutsTally>(count)) {
+  for (const Parameter& parameter : context.target.parameters)
+    has_periodic_ |= parameter.prior.periodic;
   const Evaluations starts = context.starting_points(Space::unconstrained, count);
   auto next = states_.begin();
   for (int chain = 0; chain < count; ++chain) {
@@ -20,6 +22,7 @@ NutsChains::NutsChains(RunContext& context, int count)
 
 void NutsChains::set_metrics(std::span<const Metric> metrics) {
   kind_ = metrics.front().kind;
+  rank_ = metrics.front().rank;
   factor_stride_ = metrics.size() > 1 ? static_cast<int>(metrics.front().factor.size()) : 0;
   factors_.clear();
   for (const Metric& metric : metrics) {
@@ -41,6 +44,8 @@ std::span<const NutsTally> NutsChains::advance(int iterations, TrajectoryRule ru
                        factors_.data(),
                        factor_stride_,
                        kind_ == MetricKind::dense,
+                       rank_,
+                       has_periodic_,
                        tallies_.data(),
                        sink});
   iteration_ += iterations;

@@ -22,6 +22,7 @@ class NutsChains {
   int dim() const { return context_.dim(); }
   int iterations_done() const { return static_cast<int>(iteration_); }
   MetricKind metric_kind() const { return kind_; }
+  int metric_rank() const { return rank_; }
 
   const double* position(int chain) const {
     return &states_[i64{chain} * NutsJob::state_size(dim())];
@@ -43,6 +44,8 @@ class NutsChains {
   u32 iteration_ = 0;
   MetricKind kind_ = MetricKind::diagonal;
   int factor_stride_ = 0;
+  int rank_ = 0;
+  bool has_periodic_ = false;
   Shared<double> states_;
   Shared<double> step_sizes_;
   Shared<double> factors_;

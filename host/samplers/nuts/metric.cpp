@@ -2,6 +2,8 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+#include <algorithm>
 
 namespace tercet {
 namespace {
@@ -34,6 +36,61 @@ Metric dense_metric(const MatrixXd& covariance) {
   return {MetricKind::dense, {transposed.data(), transposed.data() + transposed.size()}};
 }
 
+// A matrix H, with H H' the geometric mean of the covariance of x and the inverse of that of g.
+MatrixXd root_of_mean(const MatrixXd& x, const MatrixXd& g) {
+  MatrixXd of_x = x * x.transpose();
+  MatrixXd of_g = g * g.transpose();
+  // Directions that the window did not explore keep the diagonal estimate.
+  of_x.diagonal() *= 1 + 1e-10;
+  of_g.diagonal() *= 1 + 1e-10;
+  // With G = U'U, the S that solves S G S = X is inv(U) sqrt(U X U') inv(U)'.
+  const MatrixXd root = of_g.llt().matrixU();
+  const MatrixXd inverse =
+      root.triangularView<Eigen::Upper>().solve(MatrixXd::Identity(x.rows(), x.rows()));
+  const Eigen::SelfAdjointEigenSolver<MatrixXd> middle(root * of_x * root.transpose());
+  return inverse * middle.eigenvectors() *
+         middle.eigenvalues().cwiseSqrt().cwiseSqrt().asDiagonal();
+}
+
+MatrixXd orthonormal(const MatrixXd& columns) {
+  return columns.householderQr().householderQ() *
+         MatrixXd::Identity(columns.rows(), std::min(columns.rows(), columns.cols()));
+}
+
+// The leading principal directions, by subspace iteration from some of the samples.
+MatrixXd leading_directions(const MatrixXd& samples, Eigen::Index count) {
+  MatrixXd basis = samples(Eigen::all, Eigen::seqN(0, count, samples.cols() / count));
+  for (int round = 0; round < 2; ++round)
+    basis = orthonormal(samples * (samples.transpose() * basis));
+  return basis;
+}
+
+// x and g are standardised. The draws show the wide directions, and the gradients the narrow ones.
+Metric low_rank_metric(const VectorXd& sd, const MatrixXd& x, const MatrixXd& g) {
+  const Eigen::Index count = std::clamp<Eigen::Index>(std::min(x.rows(), x.cols() / 8), 1, 32);
+  MatrixXd both(x.rows(), 2 * std::min(count, x.rows()));
+  both << leading_directions(x, count), leading_directions(g, count);
+  const MatrixXd basis = orthonormal(both);
+  const MatrixXd half = root_of_mean(basis.transpose() * x, basis.transpose() * g);
+  Metric metric = diagonal_metric(sd);
+  metric.kind = MetricKind::low_rank;
+  if (!half.allFinite()) return metric;
+
+  const Eigen::SelfAdjointEigenSolver<MatrixXd> axes(half * half.transpose());
+  std::vector<double> directions;
+  for (Eigen::Index k = 0; k < basis.cols(); ++k) {
+    // A direction costs time at every step, so it must matter.
+    const double variance = axes.eigenvalues()(k);
+    if (!(variance > 2 || (variance < 0.5 && variance > 0))) continue;
+    const VectorXd direction = basis * axes.eigenvectors().col(k);
+    directions.insert(directions.end(), direction.begin(), direction.end());
+    metric.factor.push_back(std::sqrt(variance) - 1);
+    ++metric.rank;
+  }
+  metric.factor.insert(metric.factor.end(), directions.begin(), directions.end());
+  return metric;
+}
+
 }  // namespace
 
 std::optional<Metric> metric_from_gradients(const WindowView& window, MetricKind kind) {
@@ -45,18 +102,8 @@ std::optional<Metric> metric_from_gradients(const WindowView& window, MetricKind
 
   x = sd.cwiseInverse().asDiagonal() * x;
   g = sd.asDiagonal() * g;
-  MatrixXd of_x = x * x.transpose();
-  MatrixXd of_g = g * g.transpose();
-  // Directions that the window did not explore keep the diagonal estimate.
-  of_x.diagonal() *= 1 + 1e-10;
-  of_g.diagonal() *= 1 + 1e-10;
-  // With G = U'U, the S that solves S G S = X is inv(U) sqrt(U X U') inv(U)'.
-  const MatrixXd root = of_g.llt().matrixU();
-  const MatrixXd inverse =
-      root.triangularView<Eigen::Upper>().solve(MatrixXd::Identity(window.dim, window.dim));
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> middle(root * of_x * root.transpose());
-  const MatrixXd half = sd.asDiagonal() * inverse * middle.eigenvectors() *
-                        middle.eigenvalues().cwiseSqrt().cwiseSqrt().asDiagonal();
+  if (kind == MetricKind::low_rank) return low_rank_metric(sd, x, g);
+  const MatrixXd half = sd.asDiagonal() * root_of_mean(x, g);
   if (!half.allFinite()) return std::nullopt;
   return dense_metric(half * half.transpose());
 }

@@ -12,6 +12,7 @@ namespace tercet {
 struct Metric {
   MetricKind kind;
   std::vector<double> factor;
+  int rank = 0;
 
   static Metric unit(int dim) { return {MetricKind::diagonal, std::vector<double>(dim, 1.0)}; }
 };
@@ -26,7 +27,8 @@ struct WindowView {
 };
 
 // The geometric mean of the draws' covariance and the inverse of the gradients'. For a normal
-// posterior it is exact from any few points. Nothing if the chains did not move.
+// posterior it is exact from any few points. A low-rank one takes it along the widest and the
+// narrowest directions. Nothing if the chains did not move.
 std::optional<Metric> metric_from_gradients(const WindowView& window, MetricKind kind);
 
 // The draws' covariance, shrunk towards 0.001 with the weight of five draws.

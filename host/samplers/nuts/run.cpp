@@ -51,9 +51,9 @@ class NutsSource final : public ChainSource {
 
   void describe(Result& result) {
     const int warmup = chains_.iterations_done() - static_cast<int>(result.draws.length());
-    result.method = fmt::format("{} chains of {} warm-up + {} draws, {} metric", chains(), warmup,
-                                result.draws.length(),
-                                chains_.metric_kind() == MetricKind::dense ? "dense" : "diagonal");
+    result.method =
+        fmt::format("{} chains of {} warm-up + {} draws, {} metric", chains(), warmup,
+                    result.draws.length(), metric_names[static_cast<int>(chains_.metric_kind())]);
     result.statistics = {{"acceptance", total_.acceptance / draws_},
                          {"target_accept", warmup_.target_accept()},
                          {"step_size", chains_.step_sizes()[0]},

@@ -11,6 +11,8 @@ constexpr int pooled_warmup = 120;
 // Long trajectories are wasted while the metric is still far off.
 constexpr int approach_depth = 6;
 constexpr int most_approach_windows = 100;
+// Its estimate costs the cube of this.
+constexpr int most_dense_parameters = 1000;
 // Near the best step size for a posterior that the metric has made round.
 constexpr double whitened_step = 0.5;
 
@@ -152,7 +154,14 @@ Warmup::Window Warmup::try_metric(const Window& source, MetricKind kind, int ite
     chains_.set_metrics({&*metric, 1});
   }
   restart_steps_at(whitened_step, 1);
-  return adapt(iterations, rule_);
+  Window window = adapt(iterations, rule_);
+  // In multiply-adds. The metric is applied twice, and a dense one does not stay in the cache.
+  const double dim = chains_.dim();
+  const double metric_work =
+      chains_.metric_kind() == MetricKind::dense ? 2 * dim * dim : 4 * dim * chains_.metric_rank();
+  const double work = 1000 + 200 * dim + context_.target.data_size + metric_work;
+  window.efficiency = mixing_rate(window.all) / (window.gradient_calls * work);
+  return window;
 }
 
 void Warmup::run_pooled() {
@@ -164,19 +173,18 @@ void Warmup::run_pooled() {
   approach_posterior(unit, !settings.warmup);
   const Window settled = adapt(2 * unit, {std::min(approach_depth, rule_.max_depth)});
 
-  // Whichever metric gives more effective draws per gradient wins.
-  const auto efficiency = [](const Window& window) {
-    return mixing_rate(window.all) / window.gradient_calls;
-  };
-  const MetricKind first_kind = settings.metric.value_or(MetricKind::diagonal);
-  // A dense metric needs many more draws than dimensions.
+  // Of two metrics, the more efficient wins. A dense one needs more draws than dimensions, and
+  // with many dimensions a low-rank one does all that a diagonal one can.
+  const int dim = chains_.dim();
   const bool dense_is_feasible =
-      10 * chains_.dim() <= 3 * unit * chains_.count() && chains_.dim() <= 200;
+      1.4 * dim <= 3 * unit * chains_.count() && dim <= most_dense_parameters;
+  const MetricKind first_kind = settings.metric.value_or(
+      dense_is_feasible && dim > 100 ? MetricKind::low_rank : MetricKind::diagonal);
   const MetricKind second_kind =
-      settings.metric.value_or(dense_is_feasible ? MetricKind::dense : first_kind);
+      settings.metric.value_or(dense_is_feasible ? MetricKind::dense : MetricKind::low_rank);
   const Window first = try_metric(settled, first_kind, 3 * unit);
   const Window second = try_metric(first, second_kind, 3 * unit);
-  const MetricKind kind = efficiency(second) > efficiency(first) ? second_kind : first_kind;
+  const MetricKind kind = second.efficiency > first.efficiency ? second_kind : first_kind;
   try_metric(second, kind, std::max(2, total - 11 * unit));
 }
 

@@ -32,6 +32,7 @@ class Warmup {
     std::vector<double> gradients;
     WindowView all;
     double gradient_calls = 0;
+    double efficiency = 0;  // Effective draws for the work done.
 
     WindowView of_chain(int chain) const;
   };

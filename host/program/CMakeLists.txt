@@ -1,0 +1,18 @@
+# The headers that a model is compiled against travel inside the program.
+file(GLOB_RECURSE own_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/kernels/*.hpp)
+list(APPEND own_headers
+  cuda/run_job.cuh cuda/user_kernel.cuh host/cpu/batch_function.hpp host/cpu/model_batch.hpp
+  host/program/fast_program.hpp host/program/interface.hpp host/program/scalar_program.hpp
+  tercet/model.hpp)
+list(TRANSFORM own_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE own_paths)
+add_custom_command(OUTPUT embedded_headers.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${own_headers}"
+          -DXSIMD=${TERCET_xsimd_HEADERS} -P ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake
+  DEPENDS ${own_paths} ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake VERBATIM)
+
+add_library(tercet_program STATIC
+  cache.cpp compiler.cpp compiler_log.cpp declaration.cpp embedded_headers.cpp json_data.cpp
+  model_data.cpp user_model.cpp)
+target_link_libraries(tercet_program PUBLIC tercet_cpu tercet_cuda tercet_table
+                                     PRIVATE deps::fmt deps::nlohmann_json ${CMAKE_DL_LIBS})

@@ -1,0 +1,55 @@
+// Compiles a model's header on first use, with the system's compiler, and loads it.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "host/program/interface.hpp"
+
+namespace tercet {
+
+enum class Fitness { lanes, one_point, no_derivatives };
+
+struct FastBuild {
+  FastProgram program;
+  Fitness fitness;
+  std::string obstacle = {};  // The compile error that ruled out the next better fitness.
+};
+
+class ModelCompiler {
+ public:
+  // `flags` go to the compiler and linker, split at spaces. Throws InputError.
+  ModelCompiler(const std::string& file, const std::string& flags);
+
+  // Throws InputError, with the user's own line first.
+  ScalarProgram scalar();
+
+  // The best that the model allows, for this many latent parameters.
+  FastBuild fast(int latents);
+
+  const std::filesystem::path& header() const { return header_; }
+  const std::vector<std::string>& flags() const { return flags_; }
+  // Of the header, the user's files that it includes, Tercet's headers, the compiler and the CPU.
+  const std::string& key() const { return key_; }
+  double seconds() const { return seconds_; }  // Spent compiling.
+
+ private:
+  struct Outcome {
+    bool succeeded;
+    std::string log;
+  };
+
+  Outcome build(const std::string& source, const std::vector<std::string>& options,
+                const std::filesystem::path& folder);
+  std::string key_with_includes(const std::string& base);
+  [[noreturn]] void refuse(const Outcome& outcome) const;
+
+  std::filesystem::path header_;
+  std::vector<std::string> command_;
+  std::vector<std::string> flags_;
+  std::string key_;
+  double seconds_ = 0;
+};
+
+}  // namespace tercet

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tercet {
+
+// The first error in a compiler's output, placed at the line of the user's own files that led to
+// it, with that line quoted. Files under `library` are not the user's.
+std::string first_error(std::string_view log, const std::filesystem::path& library);
+
+}  // namespace tercet

@@ -1,0 +1,48 @@
+// What passes between Tercet and a compiled model.
+#pragma once
+
+#include "kernels/model/evaluation.hpp"
+
+namespace tercet {
+
+class BatchFunction;
+
+// Receives what a model declares, and answers with data and trial values.
+class Declarations {
+ public:
+  virtual ~Declarations() = default;
+  virtual model::Slot data(const char* name, model::DataKind kind) = 0;
+  virtual double* add_column(int size) = 0;
+  virtual double latent(model::Name name, bool hidden, const Prior& prior) = 0;
+  virtual void output(model::Name name, model::OutputKind kind) = 0;
+  virtual void storage(int cells) = 0;
+  virtual void observations(int count) = 0;
+  virtual void observed(double value) = 0;
+  virtual void prior_is_in_likelihood(model::Name name) = 0;
+};
+
+// A model on plain doubles.
+struct ScalarProgram {
+  void (*declare)(Declarations&);
+  // Fills the outputs and, unless that is null, the log likelihood of each observation.
+  void (*record)(const model::Layout&, const double* latents, void* cells, double* outputs,
+                 double* pointwise);
+};
+
+// Runs the shards of one evaluation.
+class Parallel {
+ public:
+  virtual ~Parallel() = default;
+  virtual void run(int count, void (*task)(void* state, int index), void* state) = 0;
+};
+
+// A model compiled for speed.
+struct FastProgram {
+  int most_latents;
+  // The caller owns the result. The layout's table, and `parallel`, must outlive it.
+  BatchFunction* (*make_batch)(const model::Layout&, const Prior* priors, Parallel* parallel);
+  // The length of tape that a gradient needs at these values.
+  int (*tape_nodes)(const model::Layout&, const double* latents);
+};
+
+}  // namespace tercet

@@ -1,0 +1,170 @@
+#include "host/program/user_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "cuda/cuda_backend.hpp"
+#include "host/program/cache.hpp"
+#include "host/program/compiler_log.hpp"
+
+#include "problems/input_error.hpp"
+
+namespace tercet {
+namespace {
+
+// The driver reserves it for every thread that the card can hold.
+constexpr i64 most_gpu_thread_bytes = 128 << 10;
+
+class PooledBatch final : public BatchFunction, private Parallel {
+ public:
+  PooledBatch(const FastProgram& program, const model::Layout& layout,
+              std::span<const Prior> priors, ThreadPool& pool)
+      : pool_(pool),
+        shards_(layout.team_size),
+        inner_(program.make_batch(layout, priors.data(), this)) {}
+
+  int lanes() const override { return inner_->lanes(); }
+  int shards() const override { return shards_; }
+  int extra_count(Space space, int dim) const override { return inner_->extra_count(space, dim); }
+  void evaluate(Space space, const PointBatch& batch) const override {
+    inner_->evaluate(space, batch);
+  }
+
+ private:
+  void run(int count, void (*task)(void*, int), void* state) override {
+    pool_.for_each(count, [&](int index) { task(state, index); });
+  }
+
+  ThreadPool& pool_;
+  int shards_;
+  std::unique_ptr<BatchFunction> inner_;
+};
+
+}  // namespace
+
+UserModel::UserModel(const std::string& file, const std::string& flags, ModelData& data)
+    : name_(file),
+      compiler_(std::in_place, file, flags),
+      scalar_(compiler_->scalar()),
+      declared_(declare_model(scalar_, data, name_)),
+      fast_(compiler_->fast(declared_.layout.latents)) {
+  finish_layout();
+}
+
+UserModel::UserModel(const ScalarProgram& scalar, const FastProgram& fast, ModelData& data)
+    : name_("the model"),
+      scalar_(scalar),
+      declared_(declare_model(scalar_, data, name_)),
+      fast_{fast, Fitness::lanes} {
+  if (declared_.layout.latents > fast.most_latents) {
+    throw InputError(fmt::format(
+        "the model has {0} parameters, and was compiled for {1}. Call tercet::sample<Model, {0}>.",
+        declared_.layout.latents, fast.most_latents));
+  }
+  finish_layout();
+}
+
+// The shards depend on the data alone, so that a sum is the same at any thread count.
+void UserModel::finish_layout() {
+  constexpr i64 values_per_shard = 1 << 16;
+  constexpr int least_rows_per_shard = 256;
+  model::Layout& layout = declared_.layout;
+  layout.table = declared_.table.data();
+  const i64 shards = std::min<i64>(std::ssize(declared_.table) / values_per_shard,
+                                   layout.longest_vector / least_rows_per_shard);
+  layout.team_size =
+      static_cast<int>(std::bit_floor(static_cast<u64>(std::clamp<i64>(shards, 1, 32))));
+}
+
+std::string UserModel::note() const {
+  if (fast_.fitness == Fitness::lanes) return {};
+  const std::string& obstacle = fast_.obstacle;
+  const std::string place = obstacle.substr(0, obstacle.find(": "));
+  if (fast_.fitness == Fitness::one_point) {
+    return fmt::format(
+        "The model runs one point at a time, since {} does not work in SIMD lanes. A branch on a "
+        "parameter does, as select(condition, a, b).",
+        place);
+  }
+  return fmt::format(
+      "The model runs one point at a time, with gradients from finite differences, since {} needs "
+      "a plain double.",
+      place);
+}
+
+std::unique_ptr<BatchFunction> UserModel::batch_function(std::span<const Prior> priors,
+                                                         ThreadPool& pool) const {
+  return std::make_unique<PooledBatch>(fast_.program, declared_.layout, priors, pool);
+}
+
+bool UserModel::wants_warps() const {
+  return declared_.layout.latents >= 64 || declared_.layout.longest_vector >= 256;
+}
+
+std::string UserModel::gpu_code(std::size_t job, int architecture) const {
+  if (!compiler_ || fast_.fitness == Fitness::no_derivatives) {
+    throw InputError(
+        "--device cuda needs a model in a header, which calls no outside library. Use --device "
+        "cpu.");
+  }
+  model::Layout layout = declared_.layout;
+  layout.team_size = 1;
+  std::vector<double> middle;
+  for (const Parameter& latent : declared_.latents)
+    middle.push_back(latent.prior.value(latent.prior.from_unit(0.5)));
+  // Only a model that branches can need more tape at another point.
+  const i64 nodes = fast_.program.tape_nodes(layout, middle.data()) *
+                        i64{fast_.fitness == Fitness::lanes ? 1 : 4} +
+                    64;
+  const i64 bytes =
+      model::Tape<double>::bytes_for(nodes) + 48 * (i64{layout.cells} + layout.latents);
+  if (bytes > most_gpu_thread_bytes) {
+    throw InputError(
+        fmt::format("--device cuda: the model needs {} KiB for each GPU thread, above the limit of "
+                    "{}. Use --device cpu.",
+                    bytes >> 10, most_gpu_thread_bytes >> 10));
+  }
+  const std::string source = fmt::format(
+      "#include \"cuda/user_kernel.cuh\"\nTERCET_USER_KERNEL({}, {}, TercetModel, {}, {}, {}, "
+      "{})\n",
+      job, wants_warps(), layout.latents, layout.cells, layout.stores, nodes);
+  const std::string name = fmt::format("{}-{}-sm{}.cubin", compiler_->key(),
+                                       content_key(source + nvrtc_version()), architecture);
+  return read_file(cached(name, [&](const std::filesystem::path& path) {
+    std::vector<std::string> options = {"-DTERCET_COMPILING_MODEL",
+                                        "-I" + library_headers().string(),
+                                        "--pre-include=" + compiler_->header().string()};
+    for (const std::string& flag : compiler_->flags()) {
+      if (flag.starts_with("-I") || flag.starts_with("-D")) options.push_back(flag);
+    }
+    const GpuCode code = compile_for_gpu(source, options, architecture);
+    if (code.machine_code.empty()) {
+      throw InputError(fmt::format("{}\nThat does not compile for the GPU. Use --device cpu.",
+                                   first_error(code.log, library_headers())));
+    }
+    write_file(path, code.machine_code);
+  }));
+}
+
+std::unique_ptr<Backend> UserModel::cuda_backend(std::span<const Prior> priors) const {
+  const CudaDevice gpu = find_cuda_devices().devices.at(0);
+  return make_cuda_backend(
+      declared_.layout, declared_.table, priors, wants_warps(),
+      [this, gpu](std::size_t job) { return gpu_code(job, 10 * gpu.major + gpu.minor); });
+}
+
+void UserModel::record(const double* latents, double* outputs, double* pointwise) const {
+  using Plain = model::Replay<model::Number<double, model::Untracked>>;
+  thread_local std::vector<double> cells;
+  const model::Layout& layout = declared_.layout;
+  cells.resize(Plain::bytes_for(layout.cells, layout.stores) / sizeof(double) + 1);
+  try {
+    scalar_.record(layout, latents, cells.data(), outputs, pointwise);
+  } catch (const model::Mistake& mistake) {
+    throw InputError(describe(mistake, name_));
+  }
+}
+
+}  // namespace tercet

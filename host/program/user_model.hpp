@@ -1,0 +1,53 @@
+// A user's model on its data, ready for a backend.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "host/backend.hpp"
+#include "host/cpu/batch_function.hpp"
+#include "host/cpu/thread_pool.hpp"
+#include "host/program/compiler.hpp"
+#include "host/program/declaration.hpp"
+
+namespace tercet {
+
+class UserModel {
+ public:
+  // From a header, compiled now or found in the cache. Throws InputError.
+  UserModel(const std::string& file, const std::string& flags, ModelData& data);
+  // Compiled into the user's own program.
+  UserModel(const ScalarProgram& scalar, const FastProgram& fast, ModelData& data);
+  UserModel(const UserModel&) = delete;
+  UserModel& operator=(const UserModel&) = delete;
+
+  const Declaration& declaration() const { return declared_; }
+  Fitness fitness() const { return fast_.fitness; }
+  // Why it runs slowly, or empty.
+  std::string note() const;
+  double compile_seconds() const { return compiler_ ? compiler_->seconds() : 0; }
+
+  // The model and the pool must outlive it.
+  std::unique_ptr<BatchFunction> batch_function(std::span<const Prior> priors,
+                                                ThreadPool& pool) const;
+
+  // Machine code for the job of this index in AnyJob, through NVRTC, for an architecture such as
+  // 90. It needs no GPU. Throws InputError.
+  std::string gpu_code(std::size_t job, int architecture) const;
+  std::unique_ptr<Backend> cuda_backend(std::span<const Prior> priors) const;
+
+  // As ScalarProgram::record, for all latents. Thread-safe.
+  void record(const double* latents, double* outputs, double* pointwise) const;
+
+ private:
+  void finish_layout();
+  bool wants_warps() const;
+
+  std::string name_;
+  std::optional<ModelCompiler> compiler_;
+  ScalarProgram scalar_;
+  Declaration declared_;
+  FastBuild fast_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,121 @@
+#include "host/samplers/outputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/diagnostics/chains.hpp"
+#include "host/diagnostics/weighted.hpp"
+#include "host/samplers/mode_map.hpp"
+
+namespace tercet {
+namespace {
+
+bool is_finite(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+}
+
+Marginal summarize_output(const Result& result, std::span<const double> values) {
+  if (!is_finite(values)) return {};
+  if (result.chains_per_group > 0)
+    return summarize_chains(values, result.draws.chains(), result.chains_per_group);
+  if (!result.draws.weights.empty()) return summarize_weighted(values, result.draws.weights);
+  return summarize_weighted(values, std::vector<double>(values.size(), 1));
+}
+
+// One output at a time, since any may be NaN.
+void summarize_by_mode(RunContext& context, const Result& result, OutputSummary& outputs) {
+  const int count = outputs.draws.dim();
+  const std::vector<double> blank(count, not_applicable);
+  outputs.modes.assign(result.modes.size(), {.center = blank, .center_err = blank, .sd = blank});
+  const PointCloud cloud = result.draws.cloud();
+  const bool single = result.modes.size() == 1;
+  const std::vector<int> labels = single ? std::vector<int>(cloud.size(), result.modes[0].label)
+                                         : ModeMap(context.target, cloud).label(cloud);
+  context.pool.for_each(count, [&](int i) {
+    const Marginal& marginal = outputs.marginals[i];
+    if (std::isnan(marginal.mean)) return;
+    const int chains = single || result.chains_per_group == 0 ? 0 : result.draws.chains();
+    for (const Mode& own :
+         summarize_modes({{outputs.draws.parameter(i)}, cloud.weights}, labels, chains)) {
+      Mode& mode = outputs.modes[std::ranges::find(result.modes, own.label, &Mode::label) -
+                                 result.modes.begin()];
+      mode.center[i] = own.center[0];
+      mode.center_err[i] = single ? marginal.mcse * own.sd[0] / marginal.sd : own.center_err[0];
+      mode.sd[i] = own.sd[0];
+    }
+  });
+}
+
+}  // namespace
+
+Draws compute_outputs(RunContext& context, const Draws& draws) {
+  const Target& target = context.target;
+  const auto count = static_cast<int>(target.outputs.size());
+  Draws outputs(count, draws.chains(), draws.length());
+  constexpr i64 per_task = 2048;
+  context.pool.for_each(
+      count > 0 ? static_cast<int>((draws.count() + per_task - 1) / per_task) : 0, [&](int task) {
+        std::vector<double> point(draws.dim());
+        std::vector<double> values(count);
+        for (i64 k = task * per_task; k < std::min((task + 1) * per_task, draws.count()); ++k) {
+          for (int i = 0; i < draws.dim(); ++i) point[i] = draws.parameter(i)[k];
+          target.record(point, values.data(), nullptr);
+          for (int i = 0; i < count; ++i) outputs.parameter(i)[k] = values[i];
+        }
+      });
+  return outputs;
+}
+
+OutputSummary summarize_outputs(RunContext& context, Result& result) {
+  const std::vector<Output>& outputs = context.target.outputs;
+  OutputSummary summary = {
+      compute_outputs(context, result.draws), std::vector<Marginal>(outputs.size()), {}};
+  // Markov chains have judged those that are parameters already.
+  std::vector<int> left;
+  auto judged = result.marginals.begin() + context.dim();
+  for (int i = 0; i < std::ssize(outputs); ++i) {
+    if (outputs[i].is_parameter && judged != result.marginals.end()) {
+      summary.marginals[i] = *judged++;
+    } else {
+      left.push_back(i);
+    }
+  }
+  result.marginals.resize(context.dim());
+  context.pool.for_each(static_cast<int>(left.size()), [&](int k) {
+    summary.marginals[left[k]] = summarize_output(result, summary.draws.parameter(left[k]));
+  });
+  summarize_by_mode(context, result, summary);
+  return summary;
+}
+
+void show_outputs(const Target& target, const OutputSummary& outputs, Result& result) {
+  const auto merged = [&]<class T>(const std::vector<T>& of_latents,
+                                   const std::vector<T>& of_outputs) {
+    std::vector<T> all;
+    all.reserve(target.shown.size());
+    for (const Shown& shown : target.shown)
+      all.push_back((shown.is_output ? of_outputs : of_latents)[shown.index]);
+    return all;
+  };
+  result.marginals = merged(result.marginals, outputs.marginals);
+  for (std::size_t k = 0; k < result.modes.size(); ++k) {
+    for (const auto field : {&Mode::center, &Mode::center_err, &Mode::sd}) {
+      result.modes[k].*field = merged(result.modes[k].*field, outputs.modes[k].*field);
+    }
+  }
+  std::vector<double> best(target.outputs.size());
+  target.record(result.best_fit, best.data(), nullptr);
+  result.best_fit = merged(result.best_fit, best);
+
+  Draws draws(static_cast<int>(target.shown.size()), result.draws.chains(), result.draws.length());
+  draws.weights = result.draws.weights;
+  for (int i = 0; i < draws.dim(); ++i) {
+    const Shown& shown = target.shown[i];
+    std::ranges::copy(
+        (shown.is_output ? outputs.draws : std::as_const(result.draws)).parameter(shown.index),
+        draws.parameter(i).begin());
+  }
+  result.latent_draws = std::exchange(result.draws, std::move(draws));
+}
+
+}  // namespace tercet

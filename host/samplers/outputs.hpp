@@ -1,0 +1,26 @@
+// A user's model reports more than its samplers see: parameters that are functions of standardised
+// ones, and derived quantities.
+#pragma once
+
+#include <vector>
+
+#include "host/samplers/context.hpp"
+
+namespace tercet {
+
+// The outputs of each draw, laid out as the draws are.
+Draws compute_outputs(RunContext& context, const Draws& draws);
+
+struct OutputSummary {
+  Draws draws;
+  std::vector<Marginal> marginals;
+  std::vector<Mode> modes;  // In the order of the result's.
+};
+
+// Leaves the result with the marginals of its latents alone.
+OutputSummary summarize_outputs(RunContext& context, Result& result);
+
+// Puts the draws, marginals, modes and best fit in the terms of Target::shown.
+void show_outputs(const Target& target, const OutputSummary& outputs, Result& result);
+
+}  // namespace tercet

@@ -1,0 +1,290 @@
+// The `m` of a model: its source of data and parameters, and the sink of its terms.
+//
+// One function, the model, is run by several kinds of pass. Each hands out data and parameters in
+// the order in which they are asked for, so names are looked up only once, when it is declared.
+//
+// Samplers see only latent parameters, whose priors are constant and independent. A parameter
+// whose prior depends on others is a function of a standard latent one, so it is non-centred.
+#pragma once
+
+#include "kernels/model/distributions.hpp"
+
+namespace tercet::model {
+
+// Data as a pass hands them out. For indices, the width is their range.
+struct Slot {
+  const double* values;
+  int height;
+  int width;
+  int index;
+};
+
+enum class DataKind { number, integer, column, matrix, indices_from_0, indices_from_1, categories };
+
+// A named scalar, or one element of a named vector. `labels` is a slot of categories, or -1.
+struct Name {
+  const char* text;
+  int element = -1;
+  int labels = -1;
+};
+
+enum class OutputKind { parameter, derived };
+
+template <class Pass>
+class Context {
+ public:
+  using Real = typename Pass::Real;
+
+  TERCET_HD explicit Context(Pass& pass) : pass_(pass) {}
+
+  TERCET_HD double number(const char* name) { return *pass_.data(name, DataKind::number).values; }
+  TERCET_HD int integer(const char* name) {
+    return static_cast<int>(*pass_.data(name, DataKind::integer).values);
+  }
+
+  TERCET_HD Column column(const char* name) {
+    const Slot slot = pass_.data(name, DataKind::column);
+    return {slot.values, slot.height};
+  }
+
+  TERCET_HD Matrix matrix(const char* name) {
+    const Slot slot = pass_.data(name, DataKind::matrix);
+    return {slot.values, slot.height, slot.width};
+  }
+
+  // `first` is the number, 0 or 1, by which the data mean the first element.
+  TERCET_HD Indices indices(const char* name, int first, int line = TERCET_CALLING_LINE) {
+    require(first == 0 || first == 1, "indices start from 0 or from 1", line);
+    return as_indices(
+        pass_.data(name, first == 0 ? DataKind::indices_from_0 : DataKind::indices_from_1));
+  }
+
+  TERCET_HD Indices categories(const char* name) {
+    return as_indices(pass_.data(name, DataKind::categories));
+  }
+
+  // A column computed from the data once, before sampling.
+  template <class Function>
+  TERCET_HD Column precompute(int size, const Function& function) {
+    static_assert(Constant<decltype(function(0))>, "precompute() cannot depend on parameters");
+    return {pass_.precompute(size, function), size};
+  }
+
+  template <Vector A>
+  TERCET_HD Column precompute(const A& a) {
+    return precompute(a.size(), [&](int i) { return element(a, i); });
+  }
+
+  template <class Of>
+  TERCET_HD Real parameter(const char* name, const Of& prior) {
+    return draw({name}, prior.at(0));
+  }
+
+  template <class Of>
+  TERCET_HD Stored<Real> parameters(const char* name, int size, const Of& prior) {
+    return draw_all({name}, size, prior);
+  }
+
+  // One for each category, named after it.
+  template <class Of>
+  TERCET_HD Stored<Real> parameters(const char* name, const Indices& groups, const Of& prior) {
+    return draw_all({name, -1, groups.slot}, groups.count(), prior);
+  }
+
+  // Rising values: the order statistics of draws from a constant prior.
+  template <class Of>
+  TERCET_HD Stored<Real> ordered(const char* name, int size, const Of& of) {
+    const auto one = of.at(0);
+    static_assert(!decltype(one)::is_dependent, "the prior of ordered() must be constant");
+    const Prior prior = Of::Family::prior(one.a, one.b, one.c, one.d);
+    const Array<Real> values = array(size);
+    Real log_beyond = 0.0;  // Of the prior's mass above the last value.
+    for (int i = 0; i < size; ++i) {
+      const Name own = {name, i};
+      if (prior.kind == PriorKind::flat) {
+        require(!prior.has_high(), "a flat prior of ordered() cannot have only an upper bound", 0);
+        values[i] = i == 0 ? pass_.latent(own, true, [&] { return prior; })
+                           : values[i - 1] + pass_.latent(own, true, [] { return flat(0, 1, 0); });
+      } else {
+        // The least of the n draws that are left has the cdf 1 - (1 - p)^n.
+        log_beyond += log1p(-pass_.latent(own, true, [] { return uniform(0, 1); })) / (size - i);
+        const Real unit = -expm1(log_beyond);
+        const auto natural = prior.from_unit(unit.value);
+        const auto value = prior.value(natural);
+        const auto slope = exp(-prior.log_density(natural));
+        values[i] = chain(value, prior.logarithmic ? slope * value : slope, unit);
+      }
+      pass_.output(own, OutputKind::parameter, values[i]);
+    }
+    return store(values);
+  }
+
+  // Computes an expression once, for a matrix product or for repeated use.
+  template <Vector A>
+  TERCET_HD Stored<Real> store(const A& a) {
+    return pass_.store(a.size(), [&](int i) { return Real(element(a, i)); });
+  }
+
+  // Zeros.
+  TERCET_HD Array<Real> array(int size) { return pass_.array(size); }
+
+  // Adds the log density of data, which may be a vector.
+  template <Operand X, class Of, class... Arguments>
+  TERCET_HD void observe(const X& x, const Distribution<Of, Arguments...>& of,
+                         int line = TERCET_CALLING_LINE) {
+    pass_.observed(x);
+    const int size = common_size(line, x, of.a, of.b, of.c, of.d);
+    if (size < 0) return pass_.once(true, [&](auto& out) { score(out, x, of, 0); });
+    if constexpr (!Distribution<Of, Arguments...>::has_vector_normalizer) {
+      const auto normalizer = of.normalizer(0);
+      pass_.each(size, normalizer, [&](auto& out, int i) { of.kernel(out, x, i); });
+    } else if constexpr (Constant<decltype(of.normalizer(0))>) {
+      const Column normalizers = precompute(size, [&](int i) { return of.normalizer(i); });
+      pass_.each(size, 0.0, [&](auto& out, int i) {
+        of.kernel(out, x, i);
+        out.add(normalizers[i]);
+      });
+    } else {
+      pass_.each(size, 0.0, [&](auto& out, int i) { score(out, x, of, i); });
+    }
+  }
+
+  // Element i has the distribution function(i), which must change nothing outside itself.
+  template <Vector X, class Function>
+  requires requires(Function function) { function(0).at(0); }
+  TERCET_HD void observe(const X& x, const Function& function) {
+    pass_.observed(x);
+    pass_.each(x.size(), 0.0, [&](auto& out, int i) { score(out, element(x, i), function(i), 0); });
+  }
+
+  // Adds to the log likelihood. The elements of a vector count as observations.
+  template <Operand A>
+  TERCET_HD void add(const A& a) {
+    if constexpr (Vector<A>) {
+      pass_.each(a.size(), 0.0, [&](auto& out, int i) { out.add(element(a, i)); });
+    } else {
+      pass_.once(false, [&](auto& out) { out.add(a); });
+    }
+  }
+
+  // Gives zero likelihood there, even if other terms are NaN.
+  template <class Condition>
+  TERCET_HD void exclude_if(const Condition& condition) {
+    pass_.exclude(Real(select(condition, 1.0, 0.0)).value);
+  }
+
+  template <Operand A>
+  TERCET_HD void derived(const char* name, const A& a) {
+    if constexpr (!Pass::has_outputs) {
+      return;
+    } else if constexpr (Vector<A>) {
+      for (int i = 0; i < a.size(); ++i)
+        pass_.output({name, i}, OutputKind::derived, element(a, i));
+    } else {
+      pass_.output({name}, OutputKind::derived, a);
+    }
+  }
+
+  // A hand-written derivative: with_slopes(value, slope by x, x, slope by y, y, ...).
+  template <Scalar Value, class... Rest>
+  TERCET_HD Real with_slopes(const Value& value, const Rest&... rest) {
+    return Real(typename Real::Value(raw(value)), slopes(rest...).track);
+  }
+
+ private:
+  TERCET_HD static Indices as_indices(const Slot& slot) {
+    return {slot.values, slot.height, slot.width, slot.index};
+  }
+
+  template <Scalar Slope, Scalar A, class... Rest>
+  TERCET_HD static Real slopes(const Slope& slope, const A& a, const Rest&... rest) {
+    if constexpr (sizeof...(rest) == 0) {
+      return chain(0.0, raw(slope), Real(a));
+    } else {
+      return chain(0.0, raw(slope), Real(a), 1.0, slopes(rest...));
+    }
+  }
+
+  template <class Out, class X, class Of>
+  TERCET_HD static void score(Out& out, const X& x, const Of& of, int i) {
+    of.kernel(out, x, i);
+    out.add(of.normalizer(i));
+  }
+
+  template <class Of>
+  TERCET_HD Stored<Real> draw_all(Name name, int size, const Of& prior) {
+    const auto one = [&](int i) { return draw({name.text, i, name.labels}, prior.at(i)); };
+    if constexpr (requires { requires !decltype(prior.at(0))::is_dependent; }) {
+      return pass_.latents(size, one);
+    } else {
+      return pass_.store(size, one);
+    }
+  }
+
+  template <class Of, class... Arguments>
+  TERCET_HD Real draw(Name name, const Distribution<Of, Arguments...>& of) {
+    if constexpr (!Distribution<Of, Arguments...>::is_dependent) {
+      return pass_.latent(name, false, [&] { return Of::prior(of.a, of.b, of.c, of.d); });
+    } else if constexpr (is_same<Of, family::Uniform<family::Span::flat>>) {
+      return output(name, within(name, of.b, of.c));
+    } else if constexpr (requires { Of::standard(of.c); }) {
+      return output(name, Of::place(pass_.latent(name, true, [&] { return Of::standard(of.c); }),
+                                    of.a, of.b, of.c));
+    } else {
+      return draw(name, centered(of));
+    }
+  }
+
+  // Flat over the support, with the density as a term. Samplers then take it for improper.
+  template <class Of, class... Arguments>
+  TERCET_HD Real draw(Name name, const Centered<Distribution<Of, Arguments...>>& prior) {
+    const auto& of = prior.inner;
+    Real x;
+    if constexpr (is_same<Of, family::TruncatedNormal>) {
+      x = output(name, within(name, of.c, of.d));
+    } else if constexpr (requires { Of::standard(1.0); } && !is_same<Of, family::LogUniform>) {
+      const bool positive = is_same<Of, family::LogNormal> || Of::standard(1.0).has_low();
+      x = pass_.latent(name, true, [&] { return flat(0, 1, positive ? 0 : -inf); });
+      output(name, x);
+    } else {
+      static_assert(is_same<Of, family::Beta>, "this prior cannot be centred");
+      x = output(name, within(name, 0.0, 1.0));
+    }
+    pass_.prior_is_in_likelihood(name);
+    pass_.once(false, [&](auto& out) { score(out, x, of, 0); });
+    return x;
+  }
+
+  // A parameter of density 1 between two bounds, either of which may be an infinite constant.
+  template <class Low, class High>
+  TERCET_HD Real within(Name name, const Low& low, const High& high) {
+    const bool has_low = is_finite(low);
+    const bool has_high = is_finite(high);
+    if (has_low && has_high) {
+      pass_.prior_is_in_likelihood(name);
+      pass_.once(false, [&](auto& out) { out.add(log(high - low)); });
+      return low + (high - low) * pass_.latent(name, true, [] { return uniform(0, 1); });
+    }
+    const Real z =
+        pass_.latent(name, true, [&] { return flat(0, 1, has_low || has_high ? 0 : -inf); });
+    return has_low ? Real(low + z) : has_high ? Real(high - z) : z;
+  }
+
+  template <class Bound>
+  TERCET_HD static bool is_finite([[maybe_unused]] const Bound& bound) {
+    if constexpr (is_number<Bound>) {
+      return true;
+    } else {
+      return fabs(bound) < inf;
+    }
+  }
+
+  TERCET_HD Real output(Name name, const Real& value) {
+    pass_.output(name, OutputKind::parameter, value);
+    return value;
+  }
+
+  Pass& pass_;
+};
+
+}  // namespace tercet::model

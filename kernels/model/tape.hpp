@@ -1,0 +1,93 @@
+// The record of a reverse-mode derivative, in memory that the caller owns. V is double or a batch.
+#pragma once
+
+#include "kernels/portable.hpp"
+
+namespace tercet::model {
+
+// Nodes 1 to `inputs` are the parameters. Node 0 stands for all constants, and soaks up their
+// adjoints.
+template <class V>
+class Tape {
+  struct Node {
+    int first;
+    int second;         // With a row, the length of the run of nodes from `first`.
+    const double* row;  // If not null, the node is the dot product of the row with that run.
+  };
+
+ public:
+  TERCET_HD static constexpr i64 bytes_for(i64 nodes) {
+    return nodes * (3 * sizeof(V) + sizeof(Node));
+  }
+
+  // The capacity must exceed the inputs by at least two.
+  TERCET_HD Tape(void* memory, int capacity, int inputs)
+      : adjoints_(static_cast<V*>(memory)),
+        slopes_(adjoints_ + capacity),
+        nodes_(reinterpret_cast<Node*>(slopes_ + 2 * i64{capacity})),
+        capacity_(capacity),
+        size_(inputs + 1),
+        most_(size_) {
+    for (int node = 0; node < size_; ++node) adjoints_[node] = V(0.0);
+  }
+
+  TERCET_HD int size() const { return size_; }
+
+  // If this passes the capacity, nodes were lost and the adjoints mean nothing.
+  TERCET_HD int nodes_needed() const { return larger_of(most_, size_) + 1; }
+  TERCET_HD bool overflowed() const { return nodes_needed() > capacity_; }
+
+  TERCET_HD V& adjoint(int node) { return adjoints_[node]; }
+
+  TERCET_HD int record(const V& first_slope, int first, const V& second_slope, int second) {
+    const int node = add({first, second, nullptr});
+    slopes_[2 * node] = first_slope;
+    slopes_[2 * node + 1] = second_slope;
+    return node;
+  }
+
+  TERCET_HD int record_dot(const double* row, int first, int count) {
+    return add({first, count, row});
+  }
+
+  // Passes the adjoints of the nodes from `mark` on to their parents, and forgets those nodes.
+  TERCET_HD void unwind(int mark) {
+    most_ = larger_of(most_, size_);
+    for (int node = overflowed() ? 0 : size_ - 1; node >= mark; --node) {
+      const V adjoint = adjoints_[node];
+      const Node parents = nodes_[node];
+      if (parents.row != nullptr) {
+        V* run = adjoints_ + parents.first;
+        for (int j = 0; j < parents.second; ++j) run[j] += parents.row[j] * adjoint;
+        continue;
+      }
+      // A branch that select() did not take may have a NaN slope, and must pass on nothing.
+      const auto unused = adjoint == V(0.0);
+      adjoints_[parents.first] += select(unused, adjoint, adjoint * slopes_[2 * node]);
+      if (parents.second != 0)
+        adjoints_[parents.second] += select(unused, adjoint, adjoint * slopes_[2 * node + 1]);
+    }
+    size_ = mark;
+  }
+
+ private:
+  TERCET_HD static int larger_of(int a, int b) { return a > b ? a : b; }
+
+  // Past the capacity, every node shares the last place.
+  TERCET_HD int add(Node parents) {
+    const int node = size_ < capacity_ ? size_ : capacity_ - 1;
+    size_ += size_ < 1 << 30 ? 1 : 0;
+    nodes_[node] = parents;
+    adjoints_[node] = V(0.0);
+    return node;
+  }
+
+  V* adjoints_;
+  V* slopes_;
+  Node* nodes_;
+  int capacity_;
+  int size_;
+  int most_;
+};
+
+}  // namespace tercet::model

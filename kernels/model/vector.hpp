@@ -1,0 +1,256 @@
+// Vectors: views of data and of stored numbers, and lazy expressions over them.
+//
+// An expression computes an element only when it is asked for one. So a density of a whole vector
+// needs no temporaries, and its tape never holds more than one element's nodes.
+#pragma once
+
+#include "kernels/model/number.hpp"
+
+namespace tercet::model {
+
+// A mistake in a model that the compiler cannot see. `line` is in the user's file, or 0.
+struct Mistake {
+  const char* what;
+  int line;
+};
+
+// The first, slow pass over a model defines TERCET_CHECK_MODEL.
+#ifdef TERCET_CHECK_MODEL
+inline void require(bool condition, const char* what, int line) {
+  if (!condition) throw Mistake{what, line};
+}
+#define TERCET_CALLING_LINE __builtin_LINE()
+#else
+TERCET_HD void require(bool /*condition*/, const char* /*what*/, int /*line*/) {}
+#define TERCET_CALLING_LINE 0
+#endif
+
+// An index that knows where it was written.
+struct Position {
+  int index;
+  int line;
+
+  TERCET_HD Position(int index, int line = TERCET_CALLING_LINE) : index(index), line(line) {}
+
+  TERCET_HD int within(int size) const {
+    require(index >= 0 && index < size,
+            "an index is out of range. Indices run from 0 to size() - 1", line);
+    return index;
+  }
+};
+
+template <class A>
+concept Vector = requires {
+  typename A::IsVector;
+};
+
+template <class A>
+concept Operand = Vector<A> || Scalar<A>;
+
+// Whole numbers from the data, each below count(), that pick elements of a vector.
+struct Indices {
+  const double* values;
+  int length;
+  int range;
+  int slot;
+
+  TERCET_HD int size() const { return length; }
+  TERCET_HD int count() const { return range; }
+  TERCET_HD int operator[](Position i) const { return static_cast<int>(values[i.within(length)]); }
+};
+
+// Element i is function(i).
+template <class Function>
+struct Lazy {
+  using IsVector = void;
+  int length;
+  Function function;
+
+  TERCET_HD int size() const { return length; }
+  TERCET_HD auto operator[](Position i) const { return function(i.within(length)); }
+};
+
+template <class Function>
+TERCET_HD Lazy<Function> lazy(int length, const Function& function) {
+  return {length, function};
+}
+
+template <Vector A>
+TERCET_HD auto gather(const A& a, const Indices& indices) {
+  return lazy(indices.size(), [a, indices](int i) { return a[{indices[i], 0}]; });
+}
+
+// Data.
+struct Column {
+  using IsVector = void;
+  const double* values;
+  int length;
+
+  TERCET_HD int size() const { return length; }
+  TERCET_HD double operator[](Position i) const { return values[i.within(length)]; }
+  TERCET_HD auto operator[](const Indices& indices) const { return gather(*this, indices); }
+};
+
+struct Matrix {
+  const double* values;  // By rows.
+  int height;
+  int width;
+
+  TERCET_HD int rows() const { return height; }
+  TERCET_HD int columns() const { return width; }
+  TERCET_HD Column row(Position i) const { return {values + i64{i.within(height)} * width, width}; }
+  TERCET_HD double operator()(Position i, Position j) const { return row(i)[j]; }
+};
+
+// Parameters, or a stored expression. On a tape their nodes are consecutive.
+template <class Real>
+struct Stored {
+  using IsVector = void;
+  const typename Real::Value* values;
+  const typename Real::Track* tracks;
+  int length;
+
+  TERCET_HD int size() const { return length; }
+  TERCET_HD auto operator[](const Indices& indices) const { return gather(*this, indices); }
+
+  TERCET_HD Real operator[](Position i) const {
+    if constexpr (is_tracked<Real>) {
+      return {values[i.within(length)], tracks[i.index]};
+    } else {
+      return {values[i.within(length)], {}};
+    }
+  }
+};
+
+// Numbers that the model assigns one by one.
+template <class Real>
+struct Array {
+  using IsVector = void;
+  Real* items;
+  int length;
+
+  TERCET_HD int size() const { return length; }
+  TERCET_HD Real& operator[](Position i) const { return items[i.within(length)]; }
+  TERCET_HD auto operator[](const Indices& indices) const { return gather(*this, indices); }
+};
+
+// A scalar stands for a vector of any length.
+template <Operand A>
+TERCET_HD auto element(const A& a, [[maybe_unused]] int i) {
+  if constexpr (Vector<A>) {
+    return a[{i, 0}];
+  } else if constexpr (is_number<A>) {
+    return a;
+  } else {
+    return raw(a);
+  }
+}
+
+// Of the vectors among the operands, or -1 if there is none.
+template <Operand... A>
+TERCET_HD int common_size([[maybe_unused]] int line, const A&... operands) {
+  int size = -1;
+  const auto include = [&]<class B>([[maybe_unused]] const B& operand) {
+    if constexpr (Vector<B>) {
+      require(size < 0 || size == operand.size(), "two vectors differ in size", line);
+      size = operand.size();
+    }
+  };
+  (include(operands), ...);
+  return size;
+}
+
+// Defines `name`, an operator or a function, for vectors by its `call` on their elements a and b.
+#define TERCET_ELEMENTWISE(name, call)                                                  \
+  template <Operand A, Operand B>                                                       \
+  requires(Vector<A> || Vector<B>) TERCET_HD auto name(const A& left, const B& right) { \
+    return lazy(common_size(0, left, right), [left, right](int i) {                     \
+      const auto a = element(left, i);                                                  \
+      const auto b = element(right, i);                                                 \
+      return call;                                                                      \
+    });                                                                                 \
+  }
+TERCET_ELEMENTWISE(operator+, (a + b))
+TERCET_ELEMENTWISE(operator-, (a - b))
+TERCET_ELEMENTWISE(operator*, (a * b))
+TERCET_ELEMENTWISE(operator/, (a / b))
+
+template <Vector A>
+TERCET_HD auto operator-(const A& a) {
+  return -1.0 * a;
+}
+
+template <Vector A>
+TERCET_HD auto sum(const A& a) {
+  decltype(element(a, 0)) total(0.0);
+  for (int i = 0; i < a.size(); ++i) total += element(a, i);
+  return total;
+}
+
+template <Vector A, Vector B>
+TERCET_HD auto dot(const A& a, const B& b) {
+  return sum(a * b);
+}
+
+// Four partial sums, so that the additions need not wait for each other.
+template <class V>
+TERCET_HD V dot_values(const double* row, const V* values, int count) {
+  V sums[4] = {V(0.0), V(0.0), V(0.0), V(0.0)};
+  int j = 0;
+  for (; j + 4 <= count; j += 4) {
+    for (int k = 0; k < 4; ++k) sums[k] += row[j + k] * values[j + k];
+  }
+  for (; j < count; ++j) sums[0] += row[j] * values[j];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+// One node on a tape, whatever the length.
+template <class Real>
+TERCET_HD Real dot(const Column& row, const Stored<Real>& x) {
+  using V = typename Real::Value;
+  const int count = common_size(0, row, x);
+  if constexpr (is_same<typename Real::Track, Reverse<V>>) {
+    if (count == 0) return 0.0;
+    const Reverse<V> first = x.tracks[0];
+    return {dot_values(row.values, x.values, count),
+            {first.tape, first.tape->record_dot(row.values, first.node, count)}};
+  } else if constexpr (is_tracked<Real>) {
+    return sum(row * x);
+  } else {
+    return {dot_values(row.values, x.values, count), {}};
+  }
+}
+
+template <Vector A>
+TERCET_HD auto operator*(const Matrix& matrix, const A& x) {
+  return lazy(matrix.rows(), [matrix, x](int i) { return dot(matrix.row({i, 0}), x); });
+}
+
+// x' A x for a symmetric A. Its gradient, 2 A x, comes with the value.
+template <class Real>
+TERCET_HD Real quadratic_form(const Matrix& matrix, const Stored<Real>& x) {
+  using V = typename Real::Value;
+  const int n = x.size();
+  require(matrix.rows() == n && matrix.columns() == n,
+          "quadratic_form needs a square matrix of the vector's size", 0);
+  constexpr int block = 8;  // Rows that share each load of x.
+  Real total(0.0);
+  for (int first = 0; first < n; first += block) {
+    const double* rows[block];
+    V products[block];
+    for (int k = 0; k < block; ++k) {
+      rows[k] = matrix.row({first + k < n ? first + k : first, 0}).values;
+      products[k] = V(0.0);
+    }
+    for (int j = 0; j < n; ++j) {
+      for (int k = 0; k < block; ++k) products[k] += rows[k][j] * x.values[j];
+    }
+    for (int k = 0; k < block && first + k < n; ++k) {
+      const Real own = x[{first + k, 0}];
+      total = chain(total.value + own.value * products[k], 1.0, total, 2.0 * products[k], own);
+    }
+  }
+  return total;
+}
+
+}  // namespace tercet::model
