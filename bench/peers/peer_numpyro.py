@@ -1,0 +1,99 @@
+"""NumPyro, with a JAX device for each core and, if asked, vectorised chains on each."""
+
+import time
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpyro
+import numpyro.distributions as dist
+from job import Job, Sample
+from numpyro.distributions import constraints
+from numpyro.infer import MCMC, NUTS
+
+
+def flat(name: str, support: constraints.Constraint, *shape: int) -> jax.Array:
+    return jnp.asarray(numpyro.sample(name, dist.ImproperUniform(support, (), shape)))
+
+
+def eight_schools(data: dict[str, Any]) -> None:
+    z = numpyro.sample("z", dist.Normal().expand([data["J"]]))
+    mu = numpyro.sample("mu", dist.Normal(0, 5))
+    tau = numpyro.sample("tau", dist.HalfCauchy(5))
+    theta = numpyro.deterministic("theta", mu + tau * z)
+    numpyro.sample("y", dist.Normal(theta, data["sigma"]), obs=data["y"])
+
+
+def kidiq(data: dict[str, Any]) -> None:
+    beta = flat("beta", constraints.real, 2)
+    sigma = numpyro.sample("sigma", dist.HalfCauchy(2.5))
+    residual = data["kid_score"] - beta[0] - beta[1] * data["mom_iq"]
+    numpyro.factor("y", -0.5 * jnp.sum(residual**2) / sigma**2 - data["N"] * jnp.log(sigma))
+
+
+def garch(data: dict[str, Any]) -> None:
+    mu = flat("mu", constraints.real)
+    alpha0 = flat("alpha0", constraints.positive)
+    alpha1 = flat("alpha1", constraints.unit_interval)
+    beta1 = numpyro.deterministic("beta1", (1 - alpha1) * flat("share", constraints.unit_interval))
+    squares = (data["y"] - mu) ** 2
+    shocks = jnp.append(data["sigma1"] ** 2, alpha0 + alpha1 * squares[:-1])
+
+    def step(previous: jax.Array, shock: jax.Array) -> tuple[jax.Array, jax.Array]:
+        variance = shock + beta1 * previous
+        return variance, variance
+
+    _, variance = jax.lax.scan(step, jnp.zeros(()), shocks)
+    numpyro.factor("jacobian", jnp.log1p(-alpha1))
+    numpyro.factor("y", -0.5 * jnp.sum(squares / variance + jnp.log(variance)))
+
+
+def logistic(data: dict[str, Any]) -> None:
+    beta = numpyro.sample("beta", dist.Normal(0, 2.5).expand([data["X"].shape[1]]))
+    numpyro.sample("y", dist.BernoulliLogits(data["X"] @ beta), obs=data["y"])
+
+
+def correlated_normal(data: dict[str, Any]) -> None:
+    x = flat("x", constraints.real, len(data["precision"]))
+    # This is -x'Px/2, written so that its gradient, -Px, needs no second product.
+    fixed = jax.lax.stop_gradient(x)
+    numpyro.factor("density", (0.5 * fixed - x) @ (data["precision"] @ fixed))
+
+
+MODELS = {f.__name__: f for f in (eight_schools, kidiq, garch, logistic, correlated_normal)}
+
+
+def sample(job: Job) -> Sample:
+    numpyro.set_platform("cpu")
+    numpyro.set_host_device_count(job.cores)
+    numpyro.enable_x64()
+    numpyro.enable_validation(False)
+    setting = job.setting
+    model = partial(MODELS[job.problem.name], job.data())
+
+    def chains(key: jax.Array) -> dict[str, jax.Array]:
+        mcmc = MCMC(
+            NUTS(model, dense_mass=setting.metric == "dense", **setting.extra),
+            num_warmup=setting.warmup,
+            num_samples=setting.draws,
+            num_chains=setting.chains_per_core,
+            chain_method="vectorized" if setting.chains_per_core > 1 else "sequential",
+            progress_bar=False,
+        )
+        mcmc.run(key)
+        return dict(mcmc.get_samples(group_by_chain=True))
+
+    # MCMC.run compiles as it goes. Compiling all of it beforehand keeps that off the clock.
+    keys = jax.random.split(jax.random.PRNGKey(job.seed), job.cores)
+    compiled = jax.pmap(chains).lower(keys).compile()
+    # XLA leaves about 0.1 s of set-up to the first call, so a short run is timed on its second.
+    for _ in range(2):
+        start = time.perf_counter()
+        result = jax.block_until_ready(compiled(keys))
+        seconds = time.perf_counter() - start
+        if seconds > 5:
+            break
+
+    variables = {k: v.reshape(-1, *v.shape[2:]) for k, v in jax.device_get(result).items()}
+    return Sample(job.gather(variables), seconds, f"{numpyro.__version__} (JAX {jax.__version__})")
