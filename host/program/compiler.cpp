@@ -68,7 +68,7 @@ bool run_process(std::vector<std::string> command, const fs::path& log) {
   return WEXITSTATUS(status) == 0;
 }
 
-// The files in a rule for make, but for Tercet's own.
+// The files in a rule for make, after the first, which is Tercet's own.
 std::vector<std::string> prerequisites(std::string_view rule) {
   std::vector<std::string> files(1);
   for (std::size_t k = rule.find(':') + 1; k < rule.size(); ++k) {
@@ -80,10 +80,26 @@ std::vector<std::string> prerequisites(std::string_view rule) {
       files.emplace_back();
     }
   }
-  const std::string own = cache_path("").string();
-  std::erase_if(files,
-                [&](const std::string& file) { return file.empty() || file.starts_with(own); });
+  files.erase(files.begin());
+  std::erase(files, "");
   return files;
+}
+
+// Objects and static libraries become part of the compiled model.
+std::string linked_files(const std::vector<std::string>& flags) {
+  std::vector<fs::path> files(flags.begin(), flags.end());
+  for (const std::string& folder : flags) {
+    for (const std::string& library : flags) {
+      if (folder.starts_with("-L") && library.starts_with("-l"))
+        files.push_back(fs::path(folder.substr(2)) / ("lib" + library.substr(2) + ".a"));
+    }
+  }
+  std::string keys;
+  for (const fs::path& file : files) {
+    if (std::error_code error; fs::is_regular_file(file, error))
+      keys += content_key(read_file(file));
+  }
+  return keys;
 }
 
 // The library stays loaded, since threads may hold its storage.
@@ -113,7 +129,7 @@ ModelCompiler::ModelCompiler(const std::string& file, const std::string& flags)
   const std::string base = fmt::format(
       "{}\n{}\n{}\n{}\n{}\n{}\n{}", embedded_headers_hash(), fmt::join(command_, " "), flags,
       flags.empty() ? "" : fs::current_path().string(), cpu_features(), header_.string(), text);
-  key_ = key_with_includes(content_key(base));
+  key_ = key_with_includes(content_key(base + linked_files(flags_)));
 }
 
 // The list of includes is itself cached, under the contents of the files that the last list named.
@@ -159,8 +175,9 @@ void ModelCompiler::refuse(const Outcome& outcome) const {
   }
   const fs::path log = cached(content_key(outcome.log) + ".log",
                               [&](const fs::path& path) { write_file(path, outcome.log); });
-  throw InputError(fmt::format("{}\nThe compiler's whole output is in {}",
-                               first_error(outcome.log, library_headers()), log.string()));
+  throw InputError(fmt::format("{}\n{}The compiler's whole output is in {}",
+                               first_error(outcome.log, library_headers()), hint_for(outcome.log),
+                               log.string()));
 }
 
 ScalarProgram ModelCompiler::scalar() {

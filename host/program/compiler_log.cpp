@@ -19,8 +19,8 @@ struct Place {
 
 // GCC and Clang write file:12:5:, and NVRTC file(12):.
 std::optional<Place> own_place(std::string_view text, const std::filesystem::path& library) {
-  if (!text.starts_with('/') || text.starts_with(library.parent_path().string()) ||
-      text.starts_with("/usr/"))
+  if (!text.starts_with('/') || text.starts_with(library.string()) ||
+      text.find(".partial/model.cpp") != text.npos || text.starts_with("/usr/"))
     return std::nullopt;
   for (std::size_t end = 0; (end = text.find_first_of(":(", end + 1)) != text.npos;) {
     Place place = {std::string(text.substr(0, end))};
@@ -58,6 +58,29 @@ std::string first_error(std::string_view log, const std::filesystem::path& libra
   if (!place) return std::string(error->substr(0, longest));
   return fmt::format("{}:{}: {}\n{:5} | {}", std::filesystem::proximate(place->file).string(),
                      place->line, message, place->line, source_line(*place));
+}
+
+std::string hint_for(std::string_view log) {
+  const std::pair<std::string_view, std::string_view> hints[] = {
+      {"?:", "Write select(condition, a, b)."},
+      {"max(", "Write maximum(a, b)."},
+      {"min(", "Write minimum(a, b)."},
+      {"does not name a type",
+       "Outside TERCET_MODEL there is no Real: write auto for a function's arguments and result."},
+      {"inconsistent types",
+       "A function of the row must return one kind of distribution. For several, loop and call "
+       "observe() for each."},
+      {"Array<Real>::",
+       "An array cannot be copied. Pass it as const auto&, or take a snapshot with m.store()."},
+      {"int&, const", "Start a sum as Real total = 0."},
+      {"operator int", "A Real cannot become an int. Start a sum as Real total = 0."},
+      {"operator=", "Give a new vector expression a new name."}};
+  log.remove_prefix(std::min(log.find(" error: "), log.size()));
+  const std::string_view error = log.substr(0, log.find('\n'));
+  for (const auto& [sign, hint] : hints) {
+    if (error.find(sign) != error.npos) return std::string(hint) + '\n';
+  }
+  return {};
 }
 
 }  // namespace tercet

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <cmath>
+#include <cstring>
 #include <deque>
 #include <set>
 
@@ -21,7 +23,6 @@ using table::refuse;
 
 constexpr int most_outputs = 1'000'000;
 constexpr i64 most_cells = 2'000'000;
-constexpr std::size_t most_slots = 100'000;
 
 struct Entry {
   std::vector<double> values;
@@ -70,23 +71,48 @@ Entry read_entry(ModelData& data, const std::string& name, DataKind kind) {
 
 using EntryCache = std::map<std::pair<std::string, DataKind>, Entry>;
 
-// One run of the model, with every parameter at the same quantile of its prior.
+struct TrialPlan {
+  double quantile;  // Of its prior, for every parameter.
+  RowOrder order = RowOrder::forwards;
+  int loop = -1;  // The one row loop that has this order.
+};
+
+// One run of the model.
 class Trial final : public Declarations {
  public:
-  Trial(ModelData& data, EntryCache& cache, const std::string& file, double quantile)
-      : data_(data), cache_(cache), file_(file), quantile_(quantile) {}
+  Trial(ModelData& data, EntryCache& cache, const std::string& file, TrialPlan plan)
+      : data_(data), cache_(cache), file_(file), plan_(plan) {}
 
-  model::Slot data(const char* name, DataKind kind) override {
-    const auto key = std::pair(std::string(name), kind);
-    if (!cache_.contains(key)) cache_[key] = read_entry(data_, name, kind);
-    return add_slot(cache_[key]);
+  model::Slot data(model::Key name, DataKind kind) override {
+    const auto [place, is_new] =
+        data_slots_.emplace(claim_key(name.for_data(kind), name), named_.size());
+    if (is_new) {
+      const auto key = std::pair(std::string(name.text), kind);
+      if (!cache_.contains(key)) cache_[key] = read_entry(data_, name.text, kind);
+      named_.push_back({place->first, &cache_[key]});
+    }
+    const Entry& entry = *named_[place->second].entry;
+    return {entry.values.data(), entry.height, entry.width, static_cast<int>(place->second)};
   }
 
-  double* add_column(int size) override {
-    require_size(size);
-    Entry& entry = computed_.emplace_back(Entry{std::vector<double>(size), 1, size});
-    add_slot(entry);
-    return entry.values.data();
+  double* add_column(int size, int line) override { return add_to(computed_, size, line); }
+  double* add_normalizers(int size) override { return add_to(normalizers_, size, 0); }
+
+  RowOrder row_order(int loop) override {
+    row_loops_ = loop + 1;
+    return loop == plan_.loop ? plan_.order : RowOrder::forwards;
+  }
+
+  void trace(int loop, double value) override {
+    traces_[loop] += std::isnan(value) ? 1 : std::bit_cast<u64>(value);
+  }
+
+  int row_loops() const { return row_loops_; }
+
+  bool has_traces_of(const Trial& plain) const {
+    std::map<int, u64> expected = plain.traces_;
+    if (plan_.order == RowOrder::skip) expected.erase(plan_.loop);
+    return traces_ == expected;
   }
 
   double latent(Name name, bool hidden, const Prior& prior) override {
@@ -108,8 +134,15 @@ class Trial final : public Declarations {
     if (!prior.logarithmic && prior.kind != PriorKind::uniform)
       parameter.domain = {prior.low, prior.high};
     if (!hidden) result_.order.push_back({false, static_cast<int>(result_.latents.size())});
+    if (name.element <= 0) {
+      runs_.push_back({claim_key(name.key.for_parameter(), name.key),
+                       static_cast<double>(result_.latents.size()), 0, 1});
+      if (!stems_.insert(name.key.text).second)
+        refuse("{} declares {} twice. Rename one.", file_, name.key.text);
+    }
+    ++runs_.back().height;
     result_.latents.push_back(std::move(parameter));
-    return prior.value(prior.from_unit(quantile_));
+    return prior.value(prior.from_unit(plan_.quantile));
   }
 
   void output(Name name, model::OutputKind kind) override {
@@ -149,30 +182,34 @@ class Trial final : public Declarations {
       };
       return one.name == two.name && fields(one.prior) == fields(two.prior);
     };
-    const auto same_slot = [&](const Entry* one, const Entry* two) {
-      return one == two || std::ranges::equal(one->values, two->values, same);
+    const auto same_slot = [&](const Keyed& one, const Keyed& two) {
+      return std::ranges::equal(one.entry->values, two.entry->values, same);
     };
     return std::ranges::equal(result_.latents, other.result_.latents, same_prior) &&
-           std::ranges::equal(slots_, other.slots_, same_slot) &&
+           std::ranges::equal(computed_, other.computed_, same_slot) &&
            result_.outputs.size() == other.result_.outputs.size() &&
            result_.layout.cells == other.result_.layout.cells;
   }
 
   Declaration finish() && {
     model::Layout& layout = result_.layout;
-    layout.slots = static_cast<int>(slots_.size());
+    layout.named = static_cast<int>(runs_.size() + named_.size());
+    layout.computed = static_cast<int>(computed_.size());
+    layout.normalizers = static_cast<int>(normalizers_.size());
     layout.latents = static_cast<int>(result_.latents.size());
     layout.outputs = static_cast<int>(result_.outputs.size());
+    constexpr int fields = sizeof(model::SlotRecord) / sizeof(double);
     std::vector<double>& table = result_.table;
-    table.resize(3 * slots_.size() + 3);
-    std::map<const Entry*, double> offsets;
-    for (std::size_t k = 0; k < slots_.size(); ++k) {
-      const auto [place, is_new] = offsets.emplace(slots_[k], table.size());
-      if (is_new) table.insert(table.end(), slots_[k]->values.begin(), slots_[k]->values.end());
-      table[3 * k] = place->second;
-      table[3 * k + 1] = slots_[k]->height;
-      table[3 * k + 2] = slots_[k]->width;
+    table.resize(fields * (layout.named + layout.computed + layout.normalizers + 1));
+    std::vector<model::SlotRecord> records = runs_;
+    for (const std::vector<Keyed>* run : {&named_, &computed_, &normalizers_}) {
+      for (const auto& [key, entry] : *run) {
+        records.push_back(
+            {key, static_cast<double>(table.size()), 1.0 * entry->height, 1.0 * entry->width});
+        table.insert(table.end(), entry->values.begin(), entry->values.end());
+      }
     }
+    std::memcpy(table.data(), records.data(), records.size() * sizeof(model::SlotRecord));
     const bool observes = !observed_.empty();
     for (const auto& [key, entry] : cache_) {
       result_.data_names.insert(key.first);
@@ -183,12 +220,23 @@ class Trial final : public Declarations {
   }
 
  private:
-  model::Slot add_slot(const Entry& entry) {
-    if (slots_.size() == most_slots)
-      refuse("{} reads its data more than {} times. Read each column once, outside loops.", file_,
-             most_slots);
-    slots_.push_back(&entry);
-    return {entry.values.data(), entry.height, entry.width, static_cast<int>(slots_.size()) - 1};
+  struct Keyed {
+    double key;
+    const Entry* entry;
+  };
+
+  double* add_to(std::vector<Keyed>& run, int size, int line) {
+    require_size(size);
+    Entry& entry = own_.emplace_back(Entry{std::vector<double>(size), 1, size});
+    run.push_back({static_cast<double>(line), &entry});
+    return entry.values.data();
+  }
+
+  double claim_key(double key, model::Key name) {
+    const std::string& holder = keys_.try_emplace(key, name.text).first->second;
+    if (holder != name.text)
+      refuse("{}: the names {} and {} have the same hash. Change one.", file_, holder, name.text);
+    return key;
   }
 
   void require_size(int size) const {
@@ -196,15 +244,15 @@ class Trial final : public Declarations {
   }
 
   std::string spell(Name name) const {
-    if (name.element < 0) return name.text;
-    if (name.labels < 0) return fmt::format("{}[{}]", name.text, name.element + 1);
-    const std::vector<std::string>& labels = slots_[name.labels]->labels;
-    return labels.empty() ? spell({name.text, name.element})
-                          : fmt::format("{}[{}]", name.text, labels[name.element]);
+    if (name.element < 0) return name.key.text;
+    if (name.labels < 0) return fmt::format("{}[{}]", name.key.text, name.element + 1);
+    const std::vector<std::string>& labels = named_[name.labels].entry->labels;
+    return labels.empty() ? spell({name.key, name.element})
+                          : fmt::format("{}[{}]", name.key.text, labels[name.element]);
   }
 
   std::string claim(Name name) {
-    const std::string_view stem = name.text;
+    const std::string_view stem = name.key.text;
     const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; };
     const auto is_allowed = [&](unsigned char c) {
       return is_letter(c) || std::isdigit(c) != 0 || c == '_' || c == '.';
@@ -226,9 +274,17 @@ class Trial final : public Declarations {
   ModelData& data_;
   EntryCache& cache_;
   const std::string& file_;
-  double quantile_;
-  std::deque<Entry> computed_;
-  std::vector<const Entry*> slots_;
+  TrialPlan plan_;
+  std::deque<Entry> own_;
+  std::vector<model::SlotRecord> runs_;  // Of latents.
+  std::vector<Keyed> named_;
+  std::vector<Keyed> computed_;
+  std::vector<Keyed> normalizers_;
+  std::map<double, std::size_t> data_slots_;
+  std::map<double, std::string> keys_;
+  std::map<int, u64> traces_;
+  int row_loops_ = 0;
+  std::set<std::string> stems_;
   std::set<std::string> names_;
   std::vector<double> observed_;
   Declaration result_;
@@ -243,22 +299,34 @@ std::string describe(const model::Mistake& mistake, const std::string& file) {
 
 Declaration declare_model(const ScalarProgram& program, ModelData& data, const std::string& file) {
   EntryCache cache;
-  Trial first(data, cache, file, 0.4);
-  Trial second(data, cache, file, 0.7);
-  try {
-    program.declare(first);
-    program.declare(second);
-  } catch (const model::Mistake& mistake) {
-    throw InputError(describe(mistake, file));
+  const auto run = [&](TrialPlan plan) {
+    auto trial = std::make_unique<Trial>(data, cache, file, plan);
+    try {
+      program.declare(*trial);
+    } catch (const model::Mistake& mistake) {
+      throw InputError(describe(mistake, file));
+    }
+    return trial;
+  };
+  constexpr double quantile = 0.4;
+  const std::unique_ptr<Trial> first = run({quantile});
+  for (int loop = 0; loop < std::min(first->row_loops(), 8); ++loop) {
+    if (run({quantile, RowOrder::backwards, loop})->has_traces_of(*first) &&
+        run({quantile, RowOrder::skip, loop})->has_traces_of(*first))
+      continue;
+    refuse(
+        "{}: a function given to observe() changes something outside itself. For a recursion or a "
+        "running sum, write a plain loop.",
+        file);
   }
-  if (!first.matches(second)) {
+  if (!first->matches(*run({0.7}))) {
     refuse(
         "{}: what the model declares changes with its parameters. Keep whatever depends on them in "
         "a Real, not a "
         "double, and declare parameters outside branches.",
         file);
   }
-  Declaration declaration = std::move(first).finish();
+  Declaration declaration = std::move(*first).finish();
   if (declaration.latents.empty())
     refuse("{} has no parameters. Declare one with m.parameter().", file);
   return declaration;

@@ -7,17 +7,24 @@ namespace tercet {
 
 class BatchFunction;
 
+enum class RowOrder { forwards, backwards, skip };
+
 // Receives what a model declares, and answers with data and trial values.
 class Declarations {
  public:
   virtual ~Declarations() = default;
-  virtual model::Slot data(const char* name, model::DataKind kind) = 0;
-  virtual double* add_column(int size) = 0;
+  virtual model::Slot data(model::Key name, model::DataKind kind) = 0;
+  virtual double* add_column(int size, int line) = 0;
+  virtual double* add_normalizers(int size) = 0;
   virtual double latent(model::Name name, bool hidden, const Prior& prior) = 0;
   virtual void output(model::Name name, model::OutputKind kind) = 0;
   virtual void storage(int cells) = 0;
   virtual void observations(int count) = 0;
   virtual void observed(double value) = 0;
+  // A function of the row may be run in any order, on any thread or not at all. Trials that do so
+  // must leave the same traces: all terms and outputs, each with the row loop that it is in, or -1.
+  virtual RowOrder row_order(int loop) = 0;
+  virtual void trace(int loop, double value) = 0;
   virtual void prior_is_in_likelihood(model::Name name) = 0;
 };
 

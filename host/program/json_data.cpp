@@ -72,8 +72,9 @@ class JsonData final : public ModelData {
     require_array(value, name);
     std::vector<std::string> labels;
     for (const json& item : value) {
-      labels.push_back(item.is_string() ? item.get<std::string>()
-                                        : fmt::format("{}", number(item, name)));
+      labels.push_back(item.is_string()
+                           ? std::string(table::trim(item.get_ref<const std::string&>()))
+                           : fmt::format("{}", number(item, name)));
     }
     return labels;
   }

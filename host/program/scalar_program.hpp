@@ -10,6 +10,7 @@ using PlainReal = Number<double, Untracked>;
 class Declaring {
  public:
   using Real = PlainReal;
+  static constexpr bool keeps_normalizers = true;
   static constexpr bool has_outputs = true;
 
   explicit Declaring(Declarations& host) : host_(host) {}
@@ -24,24 +25,27 @@ class Declaring {
     }
   }
 
-  Slot data(const char* name, DataKind kind) { return host_.data(name, kind); }
+  Slot data(Key name, DataKind kind) { return host_.data(name, kind); }
 
   template <class Function>
-  const double* precompute(int size, const Function& function) {
-    require(!in_loop_, "read data and precompute outside the function that observe() is given", 0);
-    double* values = host_.add_column(size);
-    for (int i = 0; i < size; ++i) values[i] = function(i);
-    return values;
+  const double* precompute(int size, const Function& function, int line) {
+    require_outside_loops(line);
+    return fill(host_.add_column(size, line), size, function);
+  }
+
+  template <class Function>
+  const double* normalizers(int size, const Function& function) {
+    return fill(host_.add_normalizers(size), size, function);
   }
 
   template <class MakePrior>
   Real latent(Name name, bool hidden, const MakePrior& make_prior) {
-    require(!in_loop_, "declare parameters outside the function that observe() is given", 0);
+    require_outside_loops(0);
     return host_.latent(name, hidden, make_prior());
   }
 
   template <class Draw>
-  Stored<Real> latents(int size, const Draw& draw) {
+  Stored<Real> latents(Name /*name*/, int size, const Draw& draw) {
     return store(size, draw);
   }
 
@@ -54,14 +58,17 @@ class Declaring {
   }
 
   Array<Real> array(int size) {
+    require_outside_loops(0);
     host_.storage(size);
     blocks_ = new Block{new Real[size + 1], blocks_};
     return {blocks_->items, size};
   }
 
   template <class A>
-  void output(Name name, OutputKind kind, const A& /*value*/) {
+  void output(Name name, OutputKind kind, const A& value) {
+    require_outside_loops(0);
     host_.output(name, kind);
+    host_.trace(-1, raw(value));
   }
 
   template <class X>
@@ -72,24 +79,60 @@ class Declaring {
   }
 
   void prior_is_in_likelihood(Name name) { host_.prior_is_in_likelihood(name); }
-  void exclude(double /*where*/) {}
+
+  void exclude(double where) {
+    require_outside_loops(0);
+    host_.trace(-1, where);
+  }
 
   template <class Score>
   void once(bool is_observation, const Score& score) {
     host_.observations(is_observation ? 1 : 0);
-    score(total_);
+    run_rows(1, -1, [&](auto& out, int /*i*/) { score(out); });
   }
 
-  // The terms are computed for the checks that they make on the way.
   template <class Common, class Score>
-  void each(int size, const Common& /*common*/, const Score& score) {
+  void each(int size, const Common& common, const Score& score) {
     host_.observations(size);
-    in_loop_ = true;
-    for (int i = 0; i < size; ++i) score(total_, i);
-    in_loop_ = false;
+    host_.trace(-1, raw(common));
+    run_rows(size, -1, score);
+  }
+
+  template <class Score>
+  void each_row(int size, const Score& score) {
+    host_.observations(size);
+    run_rows(size, row_loops_++, score);
   }
 
  private:
+  void require_outside_loops(int line) const {
+    require(!in_loop_,
+            "a function given to observe() or precompute() may use m only to read data. Move the "
+            "rest outside it",
+            line);
+  }
+
+  template <class Function>
+  const double* fill(double* values, int size, const Function& function) {
+    in_loop_ = true;
+    for (int i = 0; i < size; ++i) values[i] = function(i);
+    in_loop_ = false;
+    return values;
+  }
+
+  template <class Score>
+  void run_rows(int size, int loop, const Score& score) {
+    require_outside_loops(0);
+    const RowOrder order = loop < 0 ? RowOrder::forwards : host_.row_order(loop);
+    in_loop_ = true;
+    for (int k = 0; k < size && order != RowOrder::skip; ++k) {
+      Total<Real> term;
+      score(term, order == RowOrder::forwards ? k : size - 1 - k);
+      host_.trace(loop, term.value);
+    }
+    in_loop_ = false;
+  }
+
   struct Block {
     Real* items;
     Block* next;
@@ -97,7 +140,7 @@ class Declaring {
 
   Declarations& host_;
   Block* blocks_ = nullptr;
-  Total<Real> total_;
+  int row_loops_ = 0;
   bool in_loop_ = false;
 };
 
@@ -132,6 +175,11 @@ class Recording : public Replay<PlainReal> {
       score(term, i);
       *pointwise_++ = term.value + raw(common);
     }
+  }
+
+  template <class Score>
+  void each_row(int size, const Score& score) {
+    each(size, 0.0, score);
   }
 
  private:

@@ -90,7 +90,7 @@ std::string UserModel::note() const {
   }
   return fmt::format(
       "The model runs one point at a time, with gradients from finite differences, since {} needs "
-      "a plain double.",
+      "a plain double. Unless it calls an outside library, write Real there, and leave out std::.",
       place);
 }
 

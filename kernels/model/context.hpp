@@ -1,7 +1,7 @@
 // The `m` of a model: its source of data and parameters, and the sink of its terms.
 //
-// One function, the model, is run by several kinds of pass. Each hands out data and parameters in
-// the order in which they are asked for, so names are looked up only once, when it is declared.
+// One function, the model, is run by several kinds of pass. They find data and parameters by the
+// hash of their names, since compilers differ in the order in which they evaluate arguments.
 //
 // Samplers see only latent parameters, whose priors are constant and independent. A parameter
 // whose prior depends on others is a function of a standard latent one, so it is non-centred.
@@ -21,9 +21,23 @@ struct Slot {
 
 enum class DataKind { number, integer, column, matrix, indices_from_0, indices_from_1, categories };
 
+struct Key {
+  const char* text;
+  u32 hash = 2166136261;  // FNV-1a.
+
+  TERCET_HD consteval Key(const char* literal) : text(literal) {
+    for (; *literal != '\0'; ++literal)
+      hash = (hash ^ static_cast<unsigned char>(*literal)) * 16777619;
+  }
+
+  // Parameters, and data of each kind, may share a name.
+  TERCET_HD double for_parameter() const { return 8.0 * hash; }
+  TERCET_HD double for_data(DataKind kind) const { return 8.0 * hash + 1 + static_cast<int>(kind); }
+};
+
 // A named scalar, or one element of a named vector. `labels` is a slot of categories, or -1.
 struct Name {
-  const char* text;
+  Key key;
   int element = -1;
   int labels = -1;
 };
@@ -37,65 +51,69 @@ class Context {
 
   TERCET_HD explicit Context(Pass& pass) : pass_(pass) {}
 
-  TERCET_HD double number(const char* name) { return *pass_.data(name, DataKind::number).values; }
-  TERCET_HD int integer(const char* name) {
+  TERCET_HD double number(Key name) { return *pass_.data(name, DataKind::number).values; }
+  TERCET_HD int integer(Key name) {
     return static_cast<int>(*pass_.data(name, DataKind::integer).values);
   }
 
-  TERCET_HD Column column(const char* name) {
+  TERCET_HD Column column(Key name) {
     const Slot slot = pass_.data(name, DataKind::column);
     return {slot.values, slot.height};
   }
 
-  TERCET_HD Matrix matrix(const char* name) {
+  TERCET_HD Matrix matrix(Key name) {
     const Slot slot = pass_.data(name, DataKind::matrix);
     return {slot.values, slot.height, slot.width};
   }
 
   // `first` is the number, 0 or 1, by which the data mean the first element.
-  TERCET_HD Indices indices(const char* name, int first, int line = TERCET_CALLING_LINE) {
+  TERCET_HD Indices indices(Key name, int first, int line = TERCET_CALLING_LINE) {
     require(first == 0 || first == 1, "indices start from 0 or from 1", line);
     return as_indices(
         pass_.data(name, first == 0 ? DataKind::indices_from_0 : DataKind::indices_from_1));
   }
 
-  TERCET_HD Indices categories(const char* name) {
+  TERCET_HD Indices categories(Key name) {
     return as_indices(pass_.data(name, DataKind::categories));
   }
 
   // A column computed from the data once, before sampling.
   template <class Function>
-  TERCET_HD Column precompute(int size, const Function& function) {
+  TERCET_HD Column precompute(int size, const Function& function, int line = __builtin_LINE()) {
     static_assert(Constant<decltype(function(0))>, "precompute() cannot depend on parameters");
-    return {pass_.precompute(size, function), size};
+    return {pass_.precompute(size, function, line), size};
   }
 
   template <Vector A>
-  TERCET_HD Column precompute(const A& a) {
-    return precompute(a.size(), [&](int i) { return element(a, i); });
+  TERCET_HD Column precompute(const A& a, int line = __builtin_LINE()) {
+    return precompute(
+        a.size(), [&](int i) { return element(a, i); }, line);
   }
 
   template <class Of>
-  TERCET_HD Real parameter(const char* name, const Of& prior) {
+  TERCET_HD Real parameter(Key name, const Of& prior) {
+    static_assert(!Of::is_vector,
+                  "the prior of one parameter cannot hold a vector: use parameters()");
     return draw({name}, prior.at(0));
   }
 
   template <class Of>
-  TERCET_HD Stored<Real> parameters(const char* name, int size, const Of& prior) {
+  TERCET_HD Stored<Real> parameters(Key name, int size, const Of& prior) {
     return draw_all({name}, size, prior);
   }
 
   // One for each category, named after it.
   template <class Of>
-  TERCET_HD Stored<Real> parameters(const char* name, const Indices& groups, const Of& prior) {
+  TERCET_HD Stored<Real> parameters(Key name, const Indices& groups, const Of& prior) {
     return draw_all({name, -1, groups.slot}, groups.count(), prior);
   }
 
   // Rising values: the order statistics of draws from a constant prior.
   template <class Of>
-  TERCET_HD Stored<Real> ordered(const char* name, int size, const Of& of) {
+  TERCET_HD Stored<Real> ordered(Key name, int size, const Of& of) {
     const auto one = of.at(0);
-    static_assert(!decltype(one)::is_dependent, "the prior of ordered() must be constant");
+    static_assert(!decltype(one)::is_dependent && !Of::is_vector,
+                  "the prior of ordered() must be constant, and one for all");
     const Prior prior = Of::Family::prior(one.a, one.b, one.c, one.d);
     const Array<Real> values = array(size);
     Real log_beyond = 0.0;  // Of the prior's mass above the last value.
@@ -138,8 +156,8 @@ class Context {
     if constexpr (!Distribution<Of, Arguments...>::has_vector_normalizer) {
       const auto normalizer = of.normalizer(0);
       pass_.each(size, normalizer, [&](auto& out, int i) { of.kernel(out, x, i); });
-    } else if constexpr (Constant<decltype(of.normalizer(0))>) {
-      const Column normalizers = precompute(size, [&](int i) { return of.normalizer(i); });
+    } else if constexpr (Constant<decltype(of.normalizer(0))> && Pass::keeps_normalizers) {
+      const double* normalizers = pass_.normalizers(size, [&](int i) { return of.normalizer(i); });
       pass_.each(size, 0.0, [&](auto& out, int i) {
         of.kernel(out, x, i);
         out.add(normalizers[i]);
@@ -154,7 +172,7 @@ class Context {
   requires requires(Function function) { function(0).at(0); }
   TERCET_HD void observe(const X& x, const Function& function) {
     pass_.observed(x);
-    pass_.each(x.size(), 0.0, [&](auto& out, int i) { score(out, element(x, i), function(i), 0); });
+    pass_.each_row(x.size(), [&](auto& out, int i) { score(out, element(x, i), function(i), 0); });
   }
 
   // Adds to the log likelihood. The elements of a vector count as observations.
@@ -174,7 +192,7 @@ class Context {
   }
 
   template <Operand A>
-  TERCET_HD void derived(const char* name, const A& a) {
+  TERCET_HD void derived(Key name, const A& a) {
     if constexpr (!Pass::has_outputs) {
       return;
     } else if constexpr (Vector<A>) {
@@ -213,9 +231,11 @@ class Context {
 
   template <class Of>
   TERCET_HD Stored<Real> draw_all(Name name, int size, const Of& prior) {
-    const auto one = [&](int i) { return draw({name.text, i, name.labels}, prior.at(i)); };
+    require(!Of::is_vector || prior.size(0) == size,
+            "a vector of parameters and its prior's arguments differ in size", 0);
+    const auto one = [&](int i) { return draw({name.key, i, name.labels}, prior.at(i)); };
     if constexpr (requires { requires !decltype(prior.at(0))::is_dependent; }) {
-      return pass_.latents(size, one);
+      return pass_.latents(name, size, one);
     } else {
       return pass_.store(size, one);
     }
@@ -242,6 +262,8 @@ class Context {
     Real x;
     if constexpr (is_same<Of, family::TruncatedNormal>) {
       x = output(name, within(name, of.c, of.d));
+    } else if constexpr (requires { Of::is_uniform; }) {
+      x = output(name, within(name, of.b, of.c));
     } else if constexpr (requires { Of::standard(1.0); } && !is_same<Of, family::LogUniform>) {
       const bool positive = is_same<Of, family::LogNormal> || Of::standard(1.0).has_low();
       x = pass_.latent(name, true, [&] { return flat(0, 1, positive ? 0 : -inf); });

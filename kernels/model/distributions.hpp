@@ -14,8 +14,11 @@ struct Distribution {
   D d;
 
   static constexpr bool has_vector_normalizer = Vector<B> || Vector<C> || Vector<D>;
+  static constexpr bool is_vector = Vector<A> || has_vector_normalizer;
   // For a distribution of one element: whether it depends on parameters.
   static constexpr bool is_dependent = is_number<A> || is_number<B> || is_number<C> || is_number<D>;
+
+  TERCET_HD int size(int line) const { return common_size(line, a, b, c, d); }
 
   TERCET_HD auto at(int i) const {
     return Distribution<Of, decltype(element(a, i)), decltype(element(b, i)),
@@ -34,41 +37,52 @@ struct Distribution {
 };
 
 template <class Of, class A, class B = double, class C = double, class D = double>
-TERCET_HD Distribution<Of, A, B, C, D> distribution(const A& a, const B& b = 0, const C& c = 0,
-                                                    const D& d = 0) {
-  return {a, b, c, d};
+TERCET_HD auto distribution(const A& a, const B& b = 0, const C& c = 0, const D& d = 0) {
+  return Distribution<Of, decltype(hold(a)), decltype(hold(b)), decltype(hold(c)),
+                      decltype(hold(d))>{hold(a), hold(b), hold(c), hold(d)};
 }
 
-TERCET_HD auto Normal(auto mean, auto sd) { return distribution<family::Normal<false>>(mean, sd); }
-TERCET_HD auto HalfNormal(auto sd) { return distribution<family::Normal<true>>(0, sd); }
-TERCET_HD auto LogNormal(auto mean, auto sd) { return distribution<family::LogNormal>(mean, sd); }
-TERCET_HD auto TruncatedNormal(auto mean, auto sd, auto low, auto high) {
+TERCET_HD auto Normal(const auto& mean, const auto& sd) {
+  return distribution<family::Normal<false>>(mean, sd);
+}
+TERCET_HD auto HalfNormal(const auto& sd) { return distribution<family::Normal<true>>(0, sd); }
+TERCET_HD auto LogNormal(const auto& mean, const auto& sd) {
+  return distribution<family::LogNormal>(mean, sd);
+}
+TERCET_HD auto TruncatedNormal(const auto& mean, const auto& sd, const auto& low,
+                               const auto& high) {
   return distribution<family::TruncatedNormal>(mean, sd, low, high);
 }
-TERCET_HD auto StudentT(auto freedom, auto center, auto scale) {
+TERCET_HD auto StudentT(const auto& freedom, const auto& center, const auto& scale) {
   return distribution<family::Student<false>>(center, scale, freedom);
 }
-TERCET_HD auto HalfStudentT(auto freedom, auto scale) {
+TERCET_HD auto HalfStudentT(const auto& freedom, const auto& scale) {
   return distribution<family::Student<true>>(0, scale, freedom);
 }
-TERCET_HD auto Cauchy(auto center, auto scale) { return StudentT(1, center, scale); }
-TERCET_HD auto HalfCauchy(auto scale) { return HalfStudentT(1, scale); }
-TERCET_HD auto Uniform(auto low, auto high) {
+TERCET_HD auto Cauchy(const auto& center, const auto& scale) { return StudentT(1, center, scale); }
+TERCET_HD auto HalfCauchy(const auto& scale) { return HalfStudentT(1, scale); }
+TERCET_HD auto Uniform(const auto& low, const auto& high) {
   return distribution<family::Uniform<family::Span::uniform>>(0, low, high);
 }
-TERCET_HD auto Periodic(auto low, auto high) {
+TERCET_HD auto Periodic(const auto& low, const auto& high) {
   return distribution<family::Uniform<family::Span::periodic>>(0, low, high);
 }
-TERCET_HD auto LogUniform(auto low, auto high) {
+TERCET_HD auto LogUniform(const auto& low, const auto& high) {
   return distribution<family::LogUniform>(0, low, high);
 }
-TERCET_HD auto Gamma(auto shape, auto rate) { return distribution<family::Gamma>(0, rate, shape); }
-TERCET_HD auto Exponential(auto rate) { return Gamma(1, rate); }
-TERCET_HD auto Beta(auto a, auto b) { return distribution<family::Beta>(0, a, b); }
-TERCET_HD auto Poisson(auto rate) { return distribution<family::Poisson<false>>(rate); }
-TERCET_HD auto PoissonLog(auto log_rate) { return distribution<family::Poisson<true>>(log_rate); }
-TERCET_HD auto Bernoulli(auto chance) { return distribution<family::Bernoulli<false>>(chance); }
-TERCET_HD auto BernoulliLogit(auto log_odds) {
+TERCET_HD auto Gamma(const auto& shape, const auto& rate) {
+  return distribution<family::Gamma>(0, rate, shape);
+}
+TERCET_HD auto Exponential(const auto& rate) { return Gamma(1, rate); }
+TERCET_HD auto Beta(const auto& a, const auto& b) { return distribution<family::Beta>(0, a, b); }
+TERCET_HD auto Poisson(const auto& rate) { return distribution<family::Poisson<false>>(rate); }
+TERCET_HD auto PoissonLog(const auto& log_rate) {
+  return distribution<family::Poisson<true>>(log_rate);
+}
+TERCET_HD auto Bernoulli(const auto& chance) {
+  return distribution<family::Bernoulli<false>>(chance);
+}
+TERCET_HD auto BernoulliLogit(const auto& log_odds) {
   return distribution<family::Bernoulli<true>>(log_odds);
 }
 
@@ -82,6 +96,9 @@ TERCET_HD auto Flat(const Low& low = -TERCET_INFINITY, const High& high = TERCET
 template <class Inner>
 struct Centered {
   Inner inner;
+
+  static constexpr bool is_vector = Inner::is_vector;
+  TERCET_HD int size(int line) const { return inner.size(line); }
 
   TERCET_HD auto at(int i) const { return Centered<decltype(inner.at(i))>{inner.at(i)}; }
 };
@@ -109,7 +126,7 @@ struct Summand {
 // For mixtures and the like. Of a vector, it is a vector.
 template <class Of, class A, class B, class C, class D, Operand X>
 TERCET_HD auto log_density(const Distribution<Of, A, B, C, D>& of, const X& x) {
-  const auto at = [of, x](int i) {
+  const auto at = [of, x = hold(x)](int i) {
     using Real = decltype(wider(
         wider(wider(element(x, i), element(of.a, i)), wider(element(of.b, i), element(of.c, i))),
         element(of.d, i)));
@@ -117,7 +134,7 @@ TERCET_HD auto log_density(const Distribution<Of, A, B, C, D>& of, const X& x) {
     of.kernel(out, x, i);
     return out.total + of.normalizer(i);
   };
-  if constexpr (Vector<X> || Vector<A> || Distribution<Of, A, B, C, D>::has_vector_normalizer) {
+  if constexpr (Vector<X> || Distribution<Of, A, B, C, D>::is_vector) {
     return lazy(common_size(0, x, of.a, of.b, of.c, of.d), at);
   } else {
     return at(0);

@@ -11,7 +11,7 @@ struct Share {
   int size = 1;
 };
 
-// Data, latents and storage in the declared order. A model that strays from it is given harmless
+// Data, latents and storage as they were declared. A model that asks for others is given harmless
 // values, and its result becomes NaN.
 template <class Number>
 class Replay {
@@ -27,28 +27,46 @@ class Replay {
   TERCET_HD Replay(const Layout& layout, const V* latents, void* memory, Tape<V>* tape = nullptr)
       : layout_(layout), latents_(latents), free_(static_cast<V*>(memory)), tape_(tape) {}
 
-  TERCET_HD Slot data(const char* /*name*/, DataKind /*kind*/) {
-    const int index = claim(slots_, 1, layout_.slots);
-    const double* entry = layout_.table + 3 * index;
-    return {layout_.table + static_cast<i64>(entry[0]), static_cast<int>(entry[1]),
-            static_cast<int>(entry[2]), index};
+  // They are kept in the order of the calls, which only a model that cannot branch is sure to
+  // repeat.
+  static constexpr bool keeps_normalizers = !is_same<V, double>;
+
+  TERCET_HD Slot data(Key name, DataKind kind) {
+    const SlotRecord& slot = find(name.for_data(kind));
+    return {values_of(slot), strayed_ ? 0 : static_cast<int>(slot.height),
+            static_cast<int>(slot.width), -1};
   }
 
   template <class Function>
-  TERCET_HD const double* precompute(int /*size*/, const Function& /*function*/) {
-    return data(nullptr, DataKind::column).values;
+  TERCET_HD const double* precompute(int size, const Function& /*function*/,
+                                     [[maybe_unused]] int line) {
+    const SlotRecord& slot = record(layout_.named + claim(computed_, 1, layout_.computed));
+    strayed_ = strayed_ || slot.height != size;
+#ifndef __CUDA_ARCH__  // Another compiler may count a long call at another line.
+    strayed_ = strayed_ || slot.key != line;
+#endif
+    return values_of(slot);
+  }
+
+  template <class Function>
+  TERCET_HD const double* normalizers(int /*size*/, const Function& /*function*/) {
+    return values_of(
+        record(layout_.named + layout_.computed + claim(normalizers_, 1, layout_.normalizers)));
   }
 
   template <class MakePrior>
-  TERCET_HD Real latent(Name /*name*/, bool /*hidden*/, const MakePrior& /*make_prior*/) {
-    const int index = claim(latents_used_, 1, layout_.latents);
+  TERCET_HD Real latent(Name name, bool /*hidden*/, const MakePrior& /*make_prior*/) {
+    const int element = name.element > 0 ? name.element : 0;
+    if (element == 0) first_latent_ = first_of(name, 1);
+    const int index =
+        strayed_ || first_latent_ + element >= layout_.latents ? 0 : first_latent_ + element;
     return {latents_[index], seed(index)};
   }
 
   // A run of latents, used where they lie.
   template <class Draw>
-  TERCET_HD Stored<Real> latents(int size, const Draw& /*draw*/) {
-    const int first = claim(latents_used_, size, layout_.latents);
+  TERCET_HD Stored<Real> latents(Name name, int size, const Draw& /*draw*/) {
+    const int first = size > 0 ? first_of(name, size) : 0;
     size = claim_cells(size);
     Track* tracks = take<Track>(size);
     for (int i = 0; is_tracked<Real> && i < size; ++i) tracks[i] = seed(first + i);
@@ -91,6 +109,28 @@ class Replay {
   TERCET_HD bool strayed() const { return strayed_; }
 
  private:
+  TERCET_HD const SlotRecord& record(int index) const {
+    return reinterpret_cast<const SlotRecord*>(layout_.table)[index];
+  }
+
+  TERCET_HD const double* values_of(const SlotRecord& slot) const {
+    return layout_.table + (strayed_ ? 0 : static_cast<i64>(slot.offset));
+  }
+
+  TERCET_HD const SlotRecord& find(double key) {
+    for (int index = 0; index < layout_.named; ++index) {
+      if (record(index).key == key) return record(index);
+    }
+    strayed_ = true;
+    return record(0);
+  }
+
+  TERCET_HD int first_of(Name name, int count) {
+    const SlotRecord& slot = find(name.key.for_parameter());
+    strayed_ = strayed_ || slot.height < count;
+    return strayed_ ? 0 : static_cast<int>(slot.offset);
+  }
+
   TERCET_HD int claim(int& used, int count, int declared) {
     strayed_ = strayed_ || used + count > declared;
     return strayed_ ? 0 : (used += count) - count;
@@ -124,8 +164,9 @@ class Replay {
   const V* latents_;
   V* free_;
   Tape<V>* tape_;
-  int slots_ = 0;
-  int latents_used_ = 0;
+  int computed_ = 0;
+  int normalizers_ = 0;
+  int first_latent_ = 0;  // Of the vector whose elements are being drawn.
   int cells_ = 0;
   int stores_ = 0;
   bool strayed_ = false;
@@ -210,6 +251,11 @@ class Evaluation : public Replay<Real> {
       }
     }
     total_ = total;
+  }
+
+  template <class Score>
+  TERCET_HD void each_row(int size, const Score& score) {
+    each(size, 0.0, score);
   }
 
   // This share's part of the log likelihood and, for a tracked number, of its gradient.

@@ -23,13 +23,19 @@ TERCET_HD auto times_log(const X& x, const Y& y) {
   return select(x == 0.0 && y == 0.0, 0.0, x * log(y));
 }
 
+// NaN stops the run, and names the point.
+template <class Condition, class A>
+TERCET_HD auto valid_if(const Condition& condition, const A& a) {
+  return select(condition, a, inf - inf);
+}
+
 struct Unnormalized {
   TERCET_HD static double normalizer(auto /*b*/, auto /*c*/, auto /*d*/) { return 0; }
 };
 
 struct LocationAndScale {
   TERCET_HD static auto place(const auto& z, const auto& a, const auto& b, auto /*c*/) {
-    return a + b * z;
+    return valid_if(b >= 0.0, a + b * z);
   }
 };
 
@@ -83,7 +89,7 @@ struct LogNormal {
   }
   TERCET_HD static Prior standard(auto /*c*/) { return normal(0, 1); }
   TERCET_HD static auto place(const auto& z, const auto& mean, const auto& sd, auto /*c*/) {
-    return exp(mean + sd * z);
+    return valid_if(sd >= 0.0, exp(mean + sd * z));
   }
 };
 
@@ -109,6 +115,8 @@ enum class Span { uniform, periodic, flat };
 
 template <Span span>
 struct Uniform {
+  static constexpr bool is_uniform = true;
+
   TERCET_HD static void kernel(auto& out, const auto& x, auto /*a*/, const auto& low,
                                const auto& high, auto /*d*/) {
     out.add(select(x < low || x > high, -inf, 0.0));
@@ -128,7 +136,7 @@ struct Uniform {
   }
   TERCET_HD static Prior standard(auto /*c*/) { return prior(0, 0, 1, 0); }
   TERCET_HD static auto place(const auto& z, auto /*a*/, const auto& low, const auto& high) {
-    return low + (high - low) * z;
+    return valid_if(high >= low, low + (high - low) * z);
   }
 };
 
@@ -145,7 +153,7 @@ struct LogUniform {
   }
   TERCET_HD static Prior standard(auto /*c*/) { return uniform(0, 1); }
   TERCET_HD static auto place(const auto& z, auto /*a*/, const auto& low, const auto& high) {
-    return low * exp(z * log(high / low));
+    return valid_if(high >= low && low > 0.0, low * exp(z * log(high / low)));
   }
 };
 
@@ -162,7 +170,7 @@ struct Gamma {
   }
   TERCET_HD static Prior standard(Constant auto shape) { return gamma_prior(shape, 1); }
   TERCET_HD static auto place(const auto& z, auto /*a*/, const auto& rate, auto /*c*/) {
-    return z / rate;
+    return valid_if(rate >= 0.0, z / rate);
   }
 };
 
@@ -205,7 +213,8 @@ struct Bernoulli : Unnormalized {
       const values::SoftPlus<decltype(raw(chance))> loss(sign * raw(chance));
       out.term(-loss.value, -sign * loss.slope, chance);
     } else {
-      out.add(log((1 - outcome) + (2 * outcome - 1) * chance));
+      out.add(valid_if(chance >= 0.0 && chance <= 1.0,
+                       log((1 - outcome) + (2 * outcome - 1) * chance)));
     }
   }
 };

@@ -33,17 +33,17 @@ struct SoftPlus {
 }  // namespace values
 
 // `value` is an expression in x, and `slope` one in x and the value y.
-#define TERCET_FUNCTION_OF(Kind, name, value, slope)                   \
-  template <Kind A>                                                    \
-  TERCET_HD auto name(const A& a) {                                    \
-    using V = decltype(raw(a));                                        \
-    const V x = raw(a);                                                \
-    const V y = (value);                                               \
-    return chain(y, (slope), a);                                       \
-  }                                                                    \
-  template <Vector A>                                                  \
-  TERCET_HD auto name(const A& a) {                                    \
-    return lazy(a.size(), [a](int i) { return name(element(a, i)); }); \
+#define TERCET_FUNCTION_OF(Kind, name, value, slope)                             \
+  template <Kind A>                                                              \
+  TERCET_HD auto name(const A& a) {                                              \
+    using V = decltype(raw(a));                                                  \
+    const V x = raw(a);                                                          \
+    const V y = (value);                                                         \
+    return chain(y, (slope), a);                                                 \
+  }                                                                              \
+  template <Vector A>                                                            \
+  TERCET_HD auto name(const A& a) {                                              \
+    return lazy(a.size(), [a = hold(a)](int i) { return name(element(a, i)); }); \
   }
 
 template <class A>
@@ -138,6 +138,15 @@ template <Scalar A, Scalar B>
 TERCET_HD auto maximum(const A& a, const B& b) {
   return select(b > a, b, a);
 }
+
+using ::fmax;
+using ::fmin;
+
+template <class A, class B>
+requires NumberPair<A, B> TERCET_HD auto fmin(const A& a, const B& b) { return minimum(a, b); }
+
+template <class A, class B>
+requires NumberPair<A, B> TERCET_HD auto fmax(const A& a, const B& b) { return maximum(a, b); }
 
 // ln(e^a + e^b), as for a mixture.
 template <Scalar A, Scalar B>

@@ -4,10 +4,21 @@
 
 namespace tercet::model {
 
-// What the declaring pass learned. The table begins with the slots' offsets, heights and widths.
+// One of the records with which a model's table begins.
+struct SlotRecord {
+  double key;     // A name's hash, or the line of a precomputed column.
+  double offset;  // In the table; or for parameters, the index of the first.
+  double height;
+  double width;
+};
+
+// What the declaring pass learned.
 struct Layout {
   const double* table;
-  int slots;
+  // The records come in three runs: named data and parameters, precomputed columns, normalisers.
+  int named;
+  int computed;
+  int normalizers;
   int latents;
   int cells;  // Numbers in stored vectors and arrays.
   int stores;

@@ -83,6 +83,9 @@ struct Number {
   TERCET_HD operator double() const requires(is_same<V, double>&& is_same<Track, Untracked>) {
     return value;
   }
+
+  // "auto total = 0" is an int, which would truncate whatever it is given.
+  operator int() const = delete;
 };
 
 template <class A>
@@ -245,7 +248,9 @@ TERCET_COMPARISON(!=)
   template <class V, class Track, Scalar B>                                      \
   TERCET_HD Number<V, Track>& operator assign(Number<V, Track>& a, const B& b) { \
     return a = a op b;                                                           \
-  }
+  }                                                                              \
+  template <class V, class Track>                                                \
+  void operator assign(int& total, const Number<V, Track>& b) = delete;
 TERCET_ASSIGNMENT(+=, +)
 TERCET_ASSIGNMENT(-=, -)
 TERCET_ASSIGNMENT(*=, *)

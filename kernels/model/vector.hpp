@@ -59,6 +59,31 @@ struct Indices {
   TERCET_HD int operator[](Position i) const { return static_cast<int>(values[i.within(length)]); }
 };
 
+// What an expression keeps of an operand.
+template <class A>
+TERCET_HD auto hold(const A& a) {
+  if constexpr (requires { typename A::View; }) {
+    return typename A::View(a);
+  } else {
+    return a;
+  }
+}
+
+template <class A>
+struct Gathered {
+  using IsVector = void;
+  A from;
+  Indices indices;
+
+  TERCET_HD int size() const { return indices.size(); }
+  TERCET_HD auto operator[](Position i) const { return from[{indices[i], 0}]; }
+};
+
+template <class A>
+TERCET_HD auto gather(const A& a, const Indices& indices) {
+  return Gathered<decltype(hold(a))>{hold(a), indices};
+}
+
 // Element i is function(i).
 template <class Function>
 struct Lazy {
@@ -68,16 +93,12 @@ struct Lazy {
 
   TERCET_HD int size() const { return length; }
   TERCET_HD auto operator[](Position i) const { return function(i.within(length)); }
+  TERCET_HD auto operator[](const Indices& indices) const { return gather(*this, indices); }
 };
 
 template <class Function>
 TERCET_HD Lazy<Function> lazy(int length, const Function& function) {
   return {length, function};
-}
-
-template <Vector A>
-TERCET_HD auto gather(const A& a, const Indices& indices) {
-  return lazy(indices.size(), [a, indices](int i) { return a[{indices[i], 0}]; });
 }
 
 // Data.
@@ -122,9 +143,8 @@ struct Stored {
   }
 };
 
-// Numbers that the model assigns one by one.
 template <class Real>
-struct Array {
+struct ArrayView {
   using IsVector = void;
   Real* items;
   int length;
@@ -132,6 +152,16 @@ struct Array {
   TERCET_HD int size() const { return length; }
   TERCET_HD Real& operator[](Position i) const { return items[i.within(length)]; }
   TERCET_HD auto operator[](const Indices& indices) const { return gather(*this, indices); }
+};
+
+// Numbers that the model assigns one by one. A copy would share them, so there is none.
+template <class Real>
+struct Array : ArrayView<Real> {
+  using View = ArrayView<Real>;
+
+  TERCET_HD Array(Real* items, int length) : View{items, length} {}
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
 };
 
 // A scalar stands for a vector of any length.
@@ -161,14 +191,14 @@ TERCET_HD int common_size([[maybe_unused]] int line, const A&... operands) {
 }
 
 // Defines `name`, an operator or a function, for vectors by its `call` on their elements a and b.
-#define TERCET_ELEMENTWISE(name, call)                                                  \
-  template <Operand A, Operand B>                                                       \
-  requires(Vector<A> || Vector<B>) TERCET_HD auto name(const A& left, const B& right) { \
-    return lazy(common_size(0, left, right), [left, right](int i) {                     \
-      const auto a = element(left, i);                                                  \
-      const auto b = element(right, i);                                                 \
-      return call;                                                                      \
-    });                                                                                 \
+#define TERCET_ELEMENTWISE(name, call)                                                         \
+  template <Operand A, Operand B>                                                              \
+  requires(Vector<A> || Vector<B>) TERCET_HD auto name(const A& left, const B& right) {        \
+    return lazy(common_size(0, left, right), [left = hold(left), right = hold(right)](int i) { \
+      const auto a = element(left, i);                                                         \
+      const auto b = element(right, i);                                                        \
+      return call;                                                                             \
+    });                                                                                        \
   }
 TERCET_ELEMENTWISE(operator+, (a + b))
 TERCET_ELEMENTWISE(operator-, (a - b))
@@ -223,7 +253,7 @@ TERCET_HD Real dot(const Column& row, const Stored<Real>& x) {
 
 template <Vector A>
 TERCET_HD auto operator*(const Matrix& matrix, const A& x) {
-  return lazy(matrix.rows(), [matrix, x](int i) { return dot(matrix.row({i, 0}), x); });
+  return lazy(matrix.rows(), [matrix, x = hold(x)](int i) { return dot(matrix.row({i, 0}), x); });
 }
 
 // x' A x for a symmetric A. Its gradient, 2 A x, comes with the value.

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "kernels/portable.hpp"
+#include "kernels/philox.hpp"
 #include "tests/cuda/curand_philox.hpp"
 
 namespace tercet {

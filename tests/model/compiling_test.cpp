@@ -49,6 +49,18 @@ TEST_F(Headers, AMistakeShowsTheUsersOwnLineFirst) {
       {"m.parameter(\"s\", Normal(0, -1));", "model.hpp: the prior of s is not valid"},
       {x + "double lost = x;\nm.parameter(\"y\", Normal(lost, 1));",
        "model.hpp: what the model declares changes"},
+      {x + "auto total = 0;\ntotal += x;", "model.hpp:5: error: "},
+      {x + "auto s = m.array(2);\nauto copy = s;", "model.hpp:5: error: "},
+      {x + "m.ordered(\"v\", 2, Normal(m.array(2), 1));", "model.hpp:4: error: "},
+      {x + "m.parameters(\"v\", 2, Normal(m.array(3), 1));", "model.hpp: a vector of parameters"},
+      {x + "m.observe(m.array(3), [&](int) { m.add(x); return Normal(x, 1); });",
+       "model.hpp: a function given to observe() or"},
+      {x + "double last = 0;\nm.observe(m.array(3), [&](int i) { last += i; return Normal(x, 1 + "
+           "last); });",
+       "model.hpp: a function given to observe() changes"},
+      {x + "Real all = 0;\nm.observe(m.array(3), [&](int) { all += x; return Normal(x, 1); "
+           "});\nm.derived(\"all\", all);",
+       "model.hpp: a function given to observe() changes"},
       {"m.add(m.number(\"n\"));", "the model wants the data 'n'"}};
   for (const auto& [body, start] : cases) {
     write_model("model.hpp", body);
@@ -68,6 +80,13 @@ if (x > 0) m.add(-x / 2); else m.add(x);)");
   EXPECT_TRUE(contains(json["notes"].dump(), "model.hpp:4 does not work in SIMD lanes"));
 }
 
+TEST_F(Headers, EachBranchKeepsItsOwnDataAndNormaliser) {
+  write_model("model.hpp", R"(Real a = m.parameter("a", Uniform(0, 1));
+if (a < 0.9) m.observe(m.column("z"), Normal(0, m.column("s"))); else m.observe(m.column("z"), Normal(0, 2 * m.column("s")));)");
+  write("data.csv", "z,s\n0,1\n");
+  expect_mean(summary("model.hpp --data data.csv"), "a", (0.9 * 0.45 + 0.05 * 0.95) / 0.95);
+}
+
 TEST_F(Headers, AnOutsideLibraryRunsWithoutDerivatives) {
   write("outside.cpp", "double misfit(double x) { return (x - 2) * (x - 2); }\n");
   write_model("model.hpp", R"(m.add(-0.5 * misfit(m.parameter("x", Normal(0, 1))));)",
@@ -78,6 +97,8 @@ TEST_F(Headers, AnOutsideLibraryRunsWithoutDerivatives) {
     expect_mean(json, "x", 1);
     EXPECT_TRUE(contains(json["notes"].dump(), "finite differences"));
   }
+  write("outside.cpp", "double misfit(double x) { return (x - 4) * (x - 4); }\n");
+  expect_mean(summary("model.hpp --compile-flags=outside.cpp"), "x", 2);
 }
 
 TEST_F(Headers, AHandWrittenGradientIsChecked) {

@@ -69,6 +69,29 @@ TEST(Programs, OrderedAndDependentPriorsHaveTheirMoments) {
   }
 }
 
+// Data are read inside functions that only some passes run.
+TERCET_MODEL(ReadsAnywhere, m) {
+  Column twice = m.precompute(2, [&](int i) { return 2 * m.column("y")[i]; });
+  Real a = m.parameter("a", centered(Uniform(-m.parameter("reach", Uniform(10, 11)), 20)));
+  m.observe(twice, [&](int i) { return Normal(a + 4 * m.column("group")[i], 1); });
+  auto shifted = a + m.column("y");
+  m.derived("last", shifted[m.indices("group", 1)][1]);
+}
+
+TEST(Programs, DataAndParametersAreFoundByName) {
+  const Fit fit = sample<ReadsAnywhere>(two_groups);
+  EXPECT_TRUE(is_ok_and_matches(fit.result,
+                                {.moments = {{1, -2, std::sqrt(0.5)}, {2, 1, std::sqrt(0.5)}}}));
+}
+
+TERCET_MODEL(NegativeScale, m) {
+  m.observe(0, Normal(m.parameter("x", Normal(0, m.parameter("tau", Normal(0, 1)))), 1));
+}
+
+TEST(Programs, AnInvalidScaleStopsTheRun) {
+  EXPECT_THROW(sample<NegativeScale>({}), std::runtime_error);
+}
+
 TERCET_MODEL(HalfOfANormal, m) {
   Real x = m.parameter("x", Uniform(-10, 10));
   m.exclude_if(x < 0);

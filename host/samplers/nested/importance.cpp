@@ -40,10 +40,12 @@ ImportanceSample attempt(RunContext& context, const Proposal& proposal, Importan
     sample.log_z_err = std::sqrt(std::max(0.0, 1 / ess - 1 / count));
     const double growth = std::max(goal.ess / ess, std::pow(sample.log_z_err / goal.log_z_err, 2));
 
-    const bool dominated = largest_variance_share(sample.weights, ess) > 0.1;
+    const double largest_share = largest_variance_share(sample.weights, ess);
+    const bool dominated = largest_share > 0.1;
     if (growth <= 1 || dominated) result.pareto_k = pareto_k(sample.weights);
-    result.mixture_failed =
-        ess < least_efficiency * count || (dominated && result.pareto_k > most_pareto_k);
+    result.mixture_failed = ess < least_efficiency * count ||
+                            (dominated && result.pareto_k > most_pareto_k) ||
+                            (growth <= 1 && largest_share > 0.25);
     if (growth <= 1 + 1e-9 || result.mixture_failed) return result;
     if (auto limit = count >= most ? storage_limit() : context.limit_reached()) {
       sample.findings.push_back(*limit);
