@@ -14,6 +14,7 @@ using namespace tercet::model;
 
 // Begins the definition of the model `name`. Its body gets the context `m`, and the type Real for
 // whatever depends on parameters.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names that are being declared.
 #define TERCET_MODEL(name, m)                                     \
   struct name {                                                   \
     template <class Context, class Real = typename Context::Real> \
@@ -22,3 +23,4 @@ using namespace tercet::model;
   TERCET_NAME_MODEL(name)                                         \
   template <class Context, class Real>                            \
   TERCET_HD void name::define(Context& m)
+// NOLINTEND(bugprone-macro-parentheses)

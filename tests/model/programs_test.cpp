@@ -125,7 +125,7 @@ TERCET_MODEL(Mean, m) { m.observe(m.column("y"), Normal(m.parameter("mean", Flat
 TEST(Programs, ThreadsShareALongVectorAndGiveTheSameDraws) {
   constexpr int rows = 300'001;
   std::vector<double> y(rows);
-  for (int k = 0; k < rows; ++k) y[k] = k % 2 == 0 ? 1.0 / (rows / 2 + 1) * rows : 0;
+  for (int k = 0; k < rows; ++k) y[k] = k % 2 == 0 ? 2.0 * rows / (rows + 1) : 0;
   const Settings settings = {.chains = 4, .warmup = 150, .draws = 600};
   const Fit alone = sample<Mean>({{"y", {y}}}, settings, 1);
   const Fit shared = sample<Mean>({{"y", {y}}}, settings, 3);
