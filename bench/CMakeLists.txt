@@ -8,4 +8,4 @@ target_link_libraries(calibrate PRIVATE tercet_calibration)
 add_executable(gradients gradients.cpp)
 target_link_libraries(gradients PRIVATE tercet_measure)
 # As a model's header is compiled.
-target_compile_options(gradients PRIVATE -O2 -fno-trapping-math $<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>)
+target_compile_options(gradients PRIVATE -fno-trapping-math -funroll-loops)

@@ -57,6 +57,8 @@ struct Prior {
     if (kind == PriorKind::uniform || kind == PriorKind::flat) return T(log_norm);
     const T z = (natural - center) * (1 / scale);
     if (kind == PriorKind::normal) return log_norm - 0.5 * z * z;
+    if (kind == PriorKind::student)
+      return log_norm - 0.5 * (shape + 1) * log1p(z * z * (1 / shape));
     return each_lane(natural, [this](double x) { return other_log_density(x); });
   }
 
@@ -132,8 +134,6 @@ struct Prior {
 
   // The rarer kinds stay out of line, so that they do not weigh on every kernel.
   TERCET_OUT_OF_LINE double other_log_density(double x) const {
-    const double z = (x - center) / scale;
-    if (kind == PriorKind::student) return log_norm - 0.5 * (shape + 1) * log1p(z * z / shape);
     const double first = shape == 1 ? 0 : (shape - 1) * log(larger(x, 1e-300));
     if (kind == PriorKind::gamma) return log_norm + first - shape * x / scale;
     return log_norm + first +

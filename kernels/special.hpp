@@ -34,6 +34,31 @@ TERCET_HD SineCosine<T> sincos_turns(const T& turns) {
   return {twice_sine * cosine, 1.0 - twice_sine * sine};
 }
 
+// e^-|x|, no less than e^-700. In lanes it is a Taylor series, which is ready sooner than xsimd's
+// exp with its division.
+template <class T>
+TERCET_HD T exp_of_minus_abs(const T& x) {
+  const T y = larger(-fabs(x), T(-700.0));
+  if constexpr (sizeof(T) == sizeof(double)) {
+    return exp(y);
+  } else {
+    const T k = rint(y * 1.442695040888963407360);
+    const T r = (y - k * 0x1.62e42feep-1) - k * 0x1.a39ef35793c76p-33;  // The two parts of ln 2.
+    const T r2 = r * r;
+    const T r4 = r2 * r2;
+    const T low = (1.0 + r) + r2 * (0.5 + r * (1.0 / 6));
+    const T middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
+    const T high = (1.0 / 40320 + r * (1.0 / 362880)) +
+                   r2 * (1.0 / 3628800 + r * (1.0 / 39916800)) + r4 * (1.0 / 479001600);
+    // Adding 2^52 leaves k's biased exponent in the low bits, from where it shifts into 2^k.
+    using Bits [[gnu::vector_size(sizeof(T))]] = u64;
+    const T biased = k + (0x1p52 + 1023);
+    const T power =
+        __builtin_bit_cast(decltype(biased.data), __builtin_bit_cast(Bits, biased.data) << 52);
+    return ((low + r4 * middle) + (r4 * r4) * high) * power;
+  }
+}
+
 template <class T>
 TERCET_HD T normal_cdf(const T& x) {
   return 0.5 * erfc(x * -0.707106781186547524401);

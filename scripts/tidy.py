@@ -48,8 +48,8 @@ def find_batches(builds: list[Path]) -> list[Batch]:
 
 
 def run_tidy(file: Path, flags: tuple[str, ...]) -> subprocess.CompletedProcess[str]:
-    command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", file, "--", *flags]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(file), "--"]
+    return subprocess.run([*command, *flags], capture_output=True, text=True, check=False)
 
 
 def findings(batch: Batch) -> list[str]:

@@ -207,7 +207,7 @@ FastBuild ModelCompiler::fast(int latents) {
           "{}, {}, tercet::model::Differentiation::{}>();\n",
           entry_point, latents, ways[fitness].first, ways[fitness].second);
       const Outcome outcome = build(source,
-                                    {"-O2", "-fpeel-loops", "-march=native", "-ffp-contract=fast",
+                                    {"-O3", "-funroll-loops", "-march=native", "-ffp-contract=fast",
                                      "-shared", "-o", folder / "model.so"},
                                     folder);
       if (outcome.succeeded) return write_file(folder / "fitness", std::to_string(fitness));

@@ -128,7 +128,7 @@ class Declaring {
     for (int k = 0; k < size && order != RowOrder::skip; ++k) {
       Total<Real> term;
       score(term, order == RowOrder::forwards ? k : size - 1 - k);
-      host_.trace(loop, term.value);
+      host_.trace(loop, term.value());
     }
     in_loop_ = false;
   }
@@ -173,7 +173,7 @@ class Recording : public Replay<PlainReal> {
     for (int i = 0; i < size && pointwise_ != pointwise_end_; ++i) {
       Total<Real> term;
       score(term, i);
-      *pointwise_++ = term.value + raw(common);
+      *pointwise_++ = term.value() + raw(common);
     }
   }
 

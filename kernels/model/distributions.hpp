@@ -121,6 +121,10 @@ struct Summand {
   TERCET_HD void add(const A& a) {
     total += a;
   }
+  template <class V>
+  TERCET_HD void less_log1p(const V& small) {
+    term(-log1p(small), 0.0, total);
+  }
 };
 
 // For mixtures and the like. Of a vector, it is a vector.

@@ -177,12 +177,23 @@ class Replay {
 template <class Real>
 struct Total {
   using V = typename Real::Value;
-  V value = V(0.0);
   typename Real::Track track = {};
+
+  TERCET_HD V value() const { return factors_ > 0 ? sum_ - log(product_) : sum_; }
+
+  // Takes off ln(1 + small), for small up to 1, and leaves the slope to the caller. One logarithm
+  // serves many such terms.
+  TERCET_HD void less_log1p(const V& small) {
+    product_ += product_ * small;
+    if (++factors_ < 1000) return;
+    sum_ = value();
+    product_ = V(1.0);
+    factors_ = 0;
+  }
 
   template <class Value, class... Rest>
   TERCET_HD void term(const Value& part, const Rest&... rest) {
-    value += part;
+    sum_ += part;
     spread(rest...);
   }
 
@@ -202,6 +213,10 @@ struct Total {
     }
     if constexpr (sizeof...(rest) > 0) spread(rest...);
   }
+
+  V sum_ = V(0.0);
+  V product_ = V(1.0);
+  int factors_ = 0;
 };
 
 template <class Real>
@@ -268,7 +283,7 @@ class Evaluation : public Replay<Real> {
     } else if constexpr (is_tracked<Real>) {
       for (const V& tangent : total_.track.tangents) *gradient++ = tangent;
     }
-    return failed ? V(inf - inf) : select(excluded_ > V(0.0), V(-inf), total_.value);
+    return failed ? V(inf - inf) : select(excluded_ > V(0.0), V(-inf), total_.value());
   }
 
  private:

@@ -210,8 +210,12 @@ struct Bernoulli : Unnormalized {
     require(outcome == 0 || outcome == 1, "a Bernoulli outcome in the data is neither 0 nor 1", 0);
     if constexpr (of_logit) {
       const double sign = 1 - 2 * outcome;
-      const values::SoftPlus<decltype(raw(chance))> loss(sign * raw(chance));
-      out.term(-loss.value, -sign * loss.slope, chance);
+      using V = decltype(raw(chance));
+      const V against = sign * raw(chance);
+      const V small = exp_of_minus_abs(against);
+      out.term(-larger(against, V(0.0)),
+               -sign * select(against > V(0.0), V(1.0), small) / (1.0 + small), chance);
+      out.less_log1p(small);
     } else {
       out.add(valid_if(chance >= 0.0 && chance <= 1.0,
                        log((1 - outcome) + (2 * outcome - 1) * chance)));

@@ -76,6 +76,19 @@ TEST(Derivatives, ABranchNotTakenLeavesNoNan) {
   CHECK_SLOPES(minimum(x, y) * maximum(x, 0.5));
 }
 
+TEST(Exponential, TheQuickExponentialIsGoodToRounding) {
+  for (int k = -7000; k <= 7000; ++k) {
+    const double x = 0.0999 * k;
+    ASSERT_NEAR(first_lane(exp_of_minus_abs(Lanes(x))) / std::exp(-std::abs(x)), 1, 1e-15) << x;
+  }
+}
+
+TEST(Total, ManyFactorsShareALogarithmWithoutOverflow) {
+  Total<Number<double, Untracked>> total;
+  for (int k = 0; k < 5500; ++k) total.less_log1p(k % 10 == 0 ? 0.5 : 1.0);
+  EXPECT_NEAR(total.value(), -550 * std::log(1.5) - 4950 * std::log(2), 1e-10);
+}
+
 TEST(Tape, SaysWhenItOverflowsAndStaysWithinItsMemory) {
   constexpr int capacity = 8;
   std::vector<double> memory(Tape<double>::bytes_for(capacity) / sizeof(double) + 16, 7.0);

@@ -13,8 +13,18 @@ constexpr int approach_depth = 6;
 constexpr int most_approach_windows = 100;
 // Its estimate costs the cube of this.
 constexpr int most_dense_parameters = 1000;
+// The trials are noisy, and in a near tie the simpler metric diverges less.
+constexpr double clear_win = 1.2;
 // Near the best step size for a posterior that the metric has made round.
 constexpr double whitened_step = 0.5;
+
+// Hierarchical models nearly always need more, and raising it later costs the draws so far.
+double first_target_accept(const RunContext& context) {
+  const bool hierarchical = std::ranges::any_of(
+      context.target.parameters,
+      [](const Parameter& each) { return each.hidden && each.prior.kind != PriorKind::uniform; });
+  return hierarchical && !context.settings.classic ? 0.9 : 0.8;
+}
 
 // A chain that starts in a chosen mode must not leave it with its first, untuned steps.
 Metric first_metric(const RunContext& context) {
@@ -39,7 +49,7 @@ WindowView Warmup::Window::of_chain(int chain) const {
 Warmup::Warmup(RunContext& context, NutsChains& chains)
     : context_(context),
       chains_(chains),
-      target_accept_(context.settings.target_accept.value_or(default_target_accept)),
+      target_accept_(context.settings.target_accept.value_or(first_target_accept(context))),
       rule_{context.settings.max_depth.value_or(default_max_depth)},
       first_metric_(first_metric(context)) {
   chains.set_metrics({&first_metric_, 1});
@@ -184,7 +194,8 @@ void Warmup::run_pooled() {
       settings.metric.value_or(dense_is_feasible ? MetricKind::dense : MetricKind::low_rank);
   const Window first = try_metric(settled, first_kind, 3 * unit);
   const Window second = try_metric(first, second_kind, 3 * unit);
-  const MetricKind kind = second.efficiency > first.efficiency ? second_kind : first_kind;
+  const MetricKind kind =
+      second.efficiency > clear_win * first.efficiency ? second_kind : first_kind;
   try_metric(second, kind, std::max(2, total - 11 * unit));
 }
 

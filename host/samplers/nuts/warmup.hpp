@@ -8,7 +8,6 @@
 
 namespace tercet {
 
-inline constexpr double default_target_accept = 0.8;
 inline constexpr int default_max_depth = 10;
 
 class Warmup {
