@@ -52,6 +52,9 @@ MatrixXd root_of_mean(const MatrixXd& x, const MatrixXd& g) {
          middle.eigenvalues().cwiseSqrt().cwiseSqrt().asDiagonal();
 }
 
+// For a variance along a direction, relative to the diagonal estimate.
+bool matters(double variance) { return variance > 2 || (variance < 0.5 && variance > 0); }
+
 MatrixXd orthonormal(const MatrixXd& columns) {
   return columns.householderQr().householderQ() *
          MatrixXd::Identity(columns.rows(), std::min(columns.rows(), columns.cols()));
@@ -81,7 +84,7 @@ Metric low_rank_metric(const VectorXd& sd, const MatrixXd& x, const MatrixXd& g)
   for (Eigen::Index k = 0; k < basis.cols(); ++k) {
     // A direction costs time at every step, so it must matter.
     const double variance = axes.eigenvalues()(k);
-    if (!(variance > 2 || (variance < 0.5 && variance > 0))) continue;
+    if (!matters(variance)) continue;
     const VectorXd direction = basis * axes.eigenvectors().col(k);
     directions.insert(directions.end(), direction.begin(), direction.end());
     metric.factor.push_back(std::sqrt(variance) - 1);
@@ -103,9 +106,14 @@ std::optional<Metric> metric_from_gradients(const WindowView& window, MetricKind
   x = sd.cwiseInverse().asDiagonal() * x;
   g = sd.asDiagonal() * g;
   if (kind == MetricKind::low_rank) return low_rank_metric(sd, x, g);
-  const MatrixXd half = sd.asDiagonal() * root_of_mean(x, g);
+  const MatrixXd half = root_of_mean(x, g);
   if (!half.allFinite()) return std::nullopt;
-  return dense_metric(half * half.transpose());
+  const MatrixXd standardized = half * half.transpose();
+  const VectorXd variances =
+      Eigen::SelfAdjointEigenSolver<MatrixXd>(standardized, Eigen::EigenvaluesOnly).eigenvalues();
+  Metric metric = dense_metric(sd.asDiagonal() * standardized * sd.asDiagonal());
+  metric.nearly_diagonal = std::none_of(variances.begin(), variances.end(), matters);
+  return metric;
 }
 
 Metric classic_metric(const WindowView& window, MetricKind kind) {

@@ -13,6 +13,8 @@ struct Metric {
   MetricKind kind;
   std::vector<double> factor;
   int rank = 0;
+  // A dense one changes no direction enough to beat its diagonal.
+  bool nearly_diagonal = false;
 
   static Metric unit(int dim) { return {MetricKind::diagonal, std::vector<double>(dim, 1.0)}; }
 };

@@ -160,9 +160,10 @@ void Warmup::approach_posterior(int window_length, bool may_extend) {
 }
 
 Warmup::Window Warmup::try_metric(const Window& source, MetricKind kind, int iterations) {
-  if (const auto metric = metric_from_gradients(source.all, kind)) {
-    chains_.set_metrics({&*metric, 1});
-  }
+  std::optional<Metric> metric = metric_from_gradients(source.all, kind);
+  if (metric && metric->nearly_diagonal && !context_.settings.metric)
+    metric = metric_from_gradients(source.all, MetricKind::diagonal);
+  if (metric) chains_.set_metrics({&*metric, 1});
   restart_steps_at(whitened_step, 1);
   Window window = adapt(iterations, rule_);
   // In multiply-adds. The metric is applied twice, and a dense one does not stay in the cache.
