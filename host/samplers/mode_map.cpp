@@ -42,6 +42,13 @@ std::vector<Mode> ModeMap::summarize(const PointCloud& points, std::span<const i
       points.weights.empty() ? static_cast<double>(labels.size()) : kish_ess(points.weights);
   for (Mode& mode : modes)
     mode.weight_err = std::hypot(mode.weight_err, border_error(mode.label), 2 / size);
+  // A peak that rests on a few heavy draws looks narrow, but none is narrower than the heaviest.
+  for (Mode& mode : modes) {
+    const double doubt = mode.weight_err / mode.weight;
+    for (std::size_t i = 0; doubt > 0.1 && i < mode.sd.size(); ++i) {
+      mode.center_err[i] = std::max(mode.center_err[i], doubt * modes.front().sd[i]);
+    }
+  }
   return modes;
 }
 

@@ -17,7 +17,8 @@ namespace {
 // Up to this many scan steps, samplers that start from the prior meet every peak by themselves.
 constexpr double most_blind_steps = 2000;
 constexpr std::size_t most_peaks = 200;
-constexpr double lightest_peak = 1e-6;
+constexpr double lightest_peak = 1e-4;
+constexpr int floor_bands = 12;
 
 // The cells within a stretch of the scanned parameter.
 struct Band {
@@ -26,25 +27,40 @@ struct Band {
   double mass = 0;
 };
 
-// Narrow bands follow a peak's shape best. Wider ones are taken until a few hold nearly everything.
-std::vector<Band> heaviest_bands(const Mesh& mesh, const Parameter& parameter, int axis) {
-  for (double width = 2 * parameter.scan_step;; width *= 2) {
-    std::map<double, Band> by_place;
-    for (const GridCell& cell : mesh.cells) {
-      Band& band = by_place[std::floor(parameter.prior.value(cell.low[axis]) / width)];
-      band.cells.push_back(&cell);
-      band.mass += band.masses.emplace_back(std::exp(cell.log_mass - mesh.log_z));
-    }
-    std::vector<Band> bands;
-    for (auto& [place, band] : by_place) {
-      if (band.mass > lightest_peak) bands.push_back(std::move(band));
-    }
-    std::ranges::stable_sort(bands, std::greater(), &Band::mass);
-    bands.resize(std::min(bands.size(), most_peaks));
-    double held = 0;
-    for (const Band& band : bands) held += band.mass;
-    if (held > 0.99) return bands;
+// From the heaviest down.
+std::vector<Band> group_into_bands(const std::vector<const GridCell*>& cells, double log_z,
+                                   const Prior& prior, int axis, double width) {
+  std::map<double, Band> by_place;
+  for (const GridCell* cell : cells) {
+    Band& band = by_place[std::floor(prior.value(cell->low[axis]) / width)];
+    band.cells.push_back(cell);
+    band.mass += band.masses.emplace_back(std::exp(cell->log_mass - log_z));
   }
+  std::vector<Band> bands;
+  bands.reserve(by_place.size());
+  for (auto& [place, band] : by_place) bands.push_back(std::move(band));
+  std::ranges::stable_sort(bands, std::greater(), &Band::mass);
+  return bands;
+}
+
+// A narrow band for each of the heaviest peaks, and a few wide ones for the floor that is left.
+std::vector<Band> covering_bands(const Mesh& mesh, const Parameter& parameter, int axis) {
+  std::vector<const GridCell*> cells;
+  cells.reserve(mesh.cells.size());
+  for (const GridCell& cell : mesh.cells) cells.push_back(&cell);
+  std::vector<Band> bands =
+      group_into_bands(cells, mesh.log_z, parameter.prior, axis, 2 * parameter.scan_step);
+  cells.clear();
+  for (; bands.size() > most_peaks || bands.back().mass < lightest_peak; bands.pop_back()) {
+    cells.insert(cells.end(), bands.back().cells.begin(), bands.back().cells.end());
+    if (bands.size() == 1) break;
+  }
+  const Interval range = value_range(parameter.prior, 4);
+  for (Band& band : group_into_bands(cells, mesh.log_z, parameter.prior, axis,
+                                     (range.high - range.low) / floor_bands)) {
+    if (band.mass > 1e-7) bands.push_back(std::move(band));
+  }
+  return bands;
 }
 
 // Roughly the band's posterior. A linear parameter that its prior cuts is folded back inside.
@@ -86,7 +102,7 @@ Scan scan_along(RunContext& context, int scanned) {
   const auto axis = static_cast<int>(std::ranges::find(axes, scanned) - axes.begin());
   Scan scan = {
       {}, mesh.log_z + std::log(std::max(0.0, 1 - grid.total_cut)) - 4 * grid.rounding_error, {}};
-  for (const Band& band : heaviest_bands(mesh, target.parameters[scanned], axis)) {
+  for (const Band& band : covering_bands(mesh, target.parameters[scanned], axis)) {
     if (auto peak = fit_band(context, band, scan.peaks.size()))
       scan.peaks.push_back(std::move(*peak));
   }

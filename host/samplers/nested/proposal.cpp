@@ -12,7 +12,7 @@ namespace tercet {
 namespace {
 
 constexpr double least_prior_share = 0.05;
-constexpr std::size_t most_components = 256;
+constexpr std::size_t most_components = 320;
 constexpr int most_pilots = 6;
 constexpr int pilot_draws = 4096;
 
