@@ -10,6 +10,7 @@
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/grid/conditional.hpp"
 #include "host/samplers/grid/quadrature.hpp"
+#include "host/samplers/mode_map.hpp"
 
 namespace tercet {
 namespace {
@@ -97,11 +98,14 @@ std::optional<Cluster> fit_band(RunContext& context, const Band& band, u32 index
 Scan scan_along(RunContext& context, int scanned) {
   const Target& target = context.target;
   const Mesh mesh = build_mesh(context);
-  const Quadrature grid = evaluate_nodes(context, mesh);
+  Quadrature grid = evaluate_nodes(context, mesh);
   const std::vector<int> axes = target.axes(Space::collapsed);
   const auto axis = static_cast<int>(std::ranges::find(axes, scanned) - axes.begin());
-  Scan scan = {
-      {}, mesh.log_z + std::log(std::max(0.0, 1 - grid.total_cut)) - 4 * grid.rounding_error, {}};
+  Scan scan;
+  scan.least_log_z =
+      mesh.log_z + std::log(std::max(0.0, 1 - grid.total_cut)) - 4 * grid.rounding_error;
+  scan.nodes = std::move(grid.nodes);
+  scan.cut = grid.total_cut;
   for (const Band& band : covering_bands(mesh, target.parameters[scanned], axis)) {
     if (auto peak = fit_band(context, band, scan.peaks.size()))
       scan.peaks.push_back(std::move(*peak));
@@ -134,6 +138,31 @@ Scan scan_for_peaks(RunContext& context) {
   const Interval range = value_range(parameter.prior, 4);
   if (range.high - range.low < most_blind_steps * parameter.scan_step) scan.findings.clear();
   return scan;
+}
+
+Findings compare_with_scan(const Scan& scan, const Target& target, const Result& result) {
+  constexpr double most_errors = 4;
+  const std::string advice = "Use --sampler grid.";
+  if (scan.nodes.count() == 0) return {};
+  if (result.log_z < scan.least_log_z - most_errors * result.log_z_err - 1e-4) {
+    return {{fmt::format("A scan gives ln Z of at least {:.3f}, so the draws miss some peaks.",
+                         scan.least_log_z),
+             advice}};
+  }
+  const ModeMap map(target, result.draws.cloud());
+  const PointCloud nodes = scan.nodes.cloud();
+  const std::vector<double> weights = shares_by_label(nodes, map.label(nodes), map.label_count());
+  for (const Mode& mode : result.modes) {
+    const double exact = weights[mode.label];
+    const double allowed = most_errors * mode.weight_err + scan.cut / std::max(1 - scan.cut, 1e-9);
+    if (std::max(exact, mode.weight) < notable_mode_weight ||
+        std::abs(mode.weight - exact) <= allowed)
+      continue;
+    return {{fmt::format("The draws give a peak the weight {:.4f}, and a scan {:.4f}.", mode.weight,
+                         exact),
+             advice}};
+  }
+  return {};
 }
 
 }  // namespace tercet

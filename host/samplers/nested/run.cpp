@@ -56,12 +56,7 @@ Result finish_by_importance(RunContext& context, const DescentPlan& plan, Descen
     result.statistics.push_back({"pareto_k", fresh.pareto_k});
   }
   result.findings.insert(result.findings.end(), scan.findings.begin(), scan.findings.end());
-  if (result.log_z < scan.least_log_z - 4 * result.log_z_err - 1e-4) {
-    result.findings.push_back(
-        {fmt::format("A scan gives ln Z of at least {:.3f}, so the draws miss some peaks.",
-                     scan.least_log_z),
-         "Use --sampler grid."});
-  }
+  if (result.findings.empty()) result.findings = compare_with_scan(scan, context.target, result);
   return result;
 }
 
