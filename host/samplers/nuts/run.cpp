@@ -39,7 +39,9 @@ class NutsSource final : public ChainSource {
 
   bool retune() override {
     const auto* higher = std::ranges::upper_bound(raised_targets, warmup_.target_accept());
-    if (settings_.classic || settings_.target_accept || !diverges() ||
+    // At the first target even rare divergences mark a tail that chains enter too seldom.
+    const bool is_first = higher == raised_targets.begin();
+    if (settings_.classic || settings_.target_accept || !diverges(is_first ? 0.1 : 1) ||
         higher == raised_targets.end()) {
       return false;
     }
@@ -78,8 +80,8 @@ class NutsSource final : public ChainSource {
 
  private:
   // One divergence says nothing of a rate.
-  bool diverges() const {
-    return total_.divergences > std::max(1.0, most_divergences_per_draw * draws_);
+  bool diverges(double share_of_limit = 1) const {
+    return total_.divergences > std::max(1.0, share_of_limit * most_divergences_per_draw * draws_);
   }
 
   const Settings& settings_;
