@@ -49,6 +49,21 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 target_link_libraries(tercet_base INTERFACE deps::Random123 Threads::Threads)
 
+# tercet_part(NAME) makes the library tercet_NAME of every source in this folder and below.
+function(tercet_part name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(tercet_${name} STATIC ${sources})
+endfunction()
+
+# Adds every folder here that has a CMakeLists.txt.
+function(tercet_add_folders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
 add_subdirectory(bench)
 add_subdirectory(cuda)
 add_subdirectory(host)

@@ -1,3 +1,1 @@
-foreach(part cli cpu diagnostics library measure program run samplers table)
-  add_subdirectory(${part})
-endforeach()
+tercet_add_folders()

@@ -6,11 +6,6 @@ foreach(table supernovae/reference.csv sinusoid/reference.csv)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
 endforeach()
 
-add_library(tercet_problems STATIC
-  registry.cpp
-  sinusoid/frequency_range.cpp
-  sinusoid/setup.cpp
-  supernovae/distance_rule.cpp
-  supernovae/setup.cpp)
+tercet_part(problems)
 target_include_directories(tercet_problems PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(tercet_problems PUBLIC tercet_base PRIVATE deps::Eigen3 deps::fmt)

@@ -3,9 +3,12 @@ include(GoogleTest)
 set(TERCET_SHARED_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public data sets; the tests that read them skip when it is absent")
 
-# tercet_test(NAME SOURCES ... LIBRARIES ...) builds one test program.
+# tercet_test(NAME [SOURCES ...] LIBRARIES ...) builds one test program, by default of the folder.
 function(tercet_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  if(NOT arg_SOURCES)
+    file(GLOB arg_SOURCES CONFIGURE_DEPENDS *.cpp)
+  endif()
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE tercet_base GTest::gtest_main ${arg_LIBRARIES})
   target_compile_options(${name} PRIVATE -O1)  # Test code builds in half the time.
@@ -15,9 +18,4 @@ function(tercet_test name)
                        PROPERTIES TIMEOUT 300)
 endfunction()
 
-# Every folder with a CMakeLists.txt.
-file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(part ${parts})
-  cmake_path(GET part PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+tercet_add_folders()

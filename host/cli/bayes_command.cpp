@@ -9,10 +9,23 @@
 #include "host/run/saved_run.hpp"
 
 namespace tercet {
+namespace {
 
-int bayes_command(const Arguments& arguments) {
-  std::vector<SavedRun> runs(arguments.folders.size());
-  std::ranges::transform(arguments.folders, runs.begin(), load_run);
+struct BayesCommand {
+  std::vector<std::string> folders;
+  bool as_json = false;
+
+  void declare(const Options& options) {
+    options.texts("DIR", folders, "Two or more; each is set against the first", 2);
+    options.flag("--json", as_json, "Print JSON");
+  }
+
+  int run() const;
+};
+
+int BayesCommand::run() const {
+  std::vector<SavedRun> runs(folders.size());
+  std::ranges::transform(folders, runs.begin(), load_run);
 
   Findings findings;
   Json entries = Json::array();
@@ -35,7 +48,7 @@ int bayes_command(const Arguments& arguments) {
                           "Follow its advice, and run it again."});
     }
   }
-  if (arguments.json) {
+  if (as_json) {
     Json summary = summarize_verdict(findings);
     summary["runs"] = entries;
     fmt::print("{}", to_text(summary));
@@ -46,6 +59,12 @@ int bayes_command(const Arguments& arguments) {
     print_verdict(findings);
   }
   return exit_status(findings);
+}
+
+}  // namespace
+
+Command bayes_command() {
+  return make_command<BayesCommand>("bayes", "Bayes factors between saved runs on the same data");
 }
 
 }  // namespace tercet

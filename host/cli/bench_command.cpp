@@ -4,6 +4,7 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/progress_bar.hpp"
 #include "host/cli/report.hpp"
+#include "host/cli/run_options.hpp"
 #include "host/cli/text.hpp"
 #include "host/measure/throughput.hpp"
 
@@ -37,14 +38,28 @@ Json to_json(const Throughput& throughput) {
   return json;
 }
 
-}  // namespace
+struct BenchCommand {
+  std::vector<std::string> names;
+  int max_batch = 1'000'000;
+  RunRequest request;
+  bool as_json = false;
 
-int bench_command(const Arguments& arguments) {
-  const std::vector<std::string> models = models_or_all(arguments.models);
-  const bool use_gpu = arguments.device == Device::cuda || (arguments.device == Device::automatic &&
-                                                            !find_cuda_devices().devices.empty());
-  ThreadPool pool(arguments.threads);
-  if (!arguments.json) {
+  void declare(const Options& options) {
+    options.texts("MODEL", names, "Default: all");
+    options.number("--max-batch", max_batch, 1, 10'000'000, "Default 1000000");
+    add_machine_options(options, request);
+    options.flag("--json", as_json, "Print JSON");
+  }
+
+  int run() const;
+};
+
+int BenchCommand::run() const {
+  const std::vector<std::string> models = models_or_all(names);
+  const bool use_gpu = request.device == Device::cuda || (request.device == Device::automatic &&
+                                                          !find_cuda_devices().devices.empty());
+  ThreadPool pool(request.threads);
+  if (!as_json) {
     fmt::print("Evaluations per second, priors included, on {}{}\n",
                describe_device("cpu", pool.size()),
                use_gpu ? " and the GPU" : "; GPU not measured");
@@ -52,16 +67,22 @@ int bench_command(const Arguments& arguments) {
   Json json;
   for (const std::string& model : models) {
     const Throughput throughput =
-        measure_throughput(model, arguments.max_batch, use_gpu, pool, ProgressBar().callback());
+        measure_throughput(model, max_batch, use_gpu, pool, ProgressBar().callback());
     json[model] = to_json(throughput);
-    if (!arguments.json) print_throughput(throughput);
+    if (!as_json) print_throughput(throughput);
   }
-  if (arguments.json) {
+  if (as_json) {
     fmt::print("{}", to_text(json));
   } else {
     fmt::print("\noverhead: the time of a call with one point, less the best time per point\n");
   }
   return 0;
+}
+
+}  // namespace
+
+Command bench_command() {
+  return make_command<BenchCommand>("bench", "Evaluations per second against batch size");
 }
 
 }  // namespace tercet

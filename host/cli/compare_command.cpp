@@ -3,6 +3,7 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/progress_bar.hpp"
 #include "host/cli/report.hpp"
+#include "host/cli/run_options.hpp"
 #include "host/cli/text.hpp"
 #include "host/measure/comparison.hpp"
 
@@ -106,17 +107,31 @@ Json to_json(const Comparison& comparison) {
   return json;
 }
 
-}  // namespace
+struct CompareCommand {
+  std::vector<std::string> names;
+  int seeds = 5;
+  RunRequest request;
+  bool as_json = false;
 
-int compare_command(const Arguments& arguments) {
+  void declare(const Options& options) {
+    options.texts("MODEL", names, "Default: all");
+    options.number("--seeds", seeds, 1, 100'000, "Runs of each sampler (default 5)");
+    add_seed_and_ess(options, request, "The first seed (default 1)");
+    add_machine_options(options, request);
+    options.flag("--json", as_json, "Print JSON");
+  }
+
+  int run() const;
+};
+
+int CompareCommand::run() const {
   const Stopwatch clock;
-  const std::vector<std::string> models = models_or_all(arguments.models);
-  ComparisonPlan plan = {arguments.seeds, arguments.settings,
-                         choose_device(arguments.device, arguments.settings)};
-  plan.settings.seed = arguments.seed.value_or(1);
+  const std::vector<std::string> models = models_or_all(names);
+  ComparisonPlan plan = {seeds, request.settings, choose_device(request.device, request.settings)};
+  plan.settings.seed = request.seed.value_or(1);
   const std::string_view device = plan.device == Device::cuda ? "cuda" : "cpu";
-  ThreadPool pool(arguments.threads);
-  if (!arguments.json) {
+  ThreadPool pool(request.threads);
+  if (!as_json) {
     fmt::print("Each sampler against the exact grid, over {} seeds, on {}\n", plan.seeds,
                describe_device(device, pool.size()));
   }
@@ -124,14 +139,20 @@ int compare_command(const Arguments& arguments) {
   for (const std::string& model : models) {
     const Comparison comparison = compare_samplers(model, plan, pool, ProgressBar().callback());
     json["models"][model] = to_json(comparison);
-    if (!arguments.json) print_comparison(comparison, plan.seeds);
+    if (!as_json) print_comparison(comparison, plan.seeds);
   }
-  if (arguments.json) {
+  if (as_json) {
     fmt::print("{}", to_text(json));
   } else {
     fmt::print("{}\nDone in {}.\n", legend, duration(clock.seconds()));
   }
   return 0;
+}
+
+}  // namespace
+
+Command compare_command() {
+  return make_command<CompareCommand>("compare", "Score every sampler against the exact answer");
 }
 
 }  // namespace tercet

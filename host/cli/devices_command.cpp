@@ -6,11 +6,20 @@
 #include "host/cpu/built_in.hpp"
 
 namespace tercet {
+namespace {
 
-int devices_command(const Arguments& arguments) {
+struct DevicesCommand {
+  bool as_json = false;
+
+  void declare(const Options& options) { options.flag("--json", as_json, "Print JSON"); }
+
+  int run() const;
+};
+
+int DevicesCommand::run() const {
   const CudaInventory cuda = find_cuda_devices();
   Json gpus = Json::array();
-  std::string text = describe_device("cpu", arguments.threads) + '\n';
+  std::string text = describe_device("cpu", available_threads()) + '\n';
   for (const CudaDevice& gpu : cuda.devices) {
     text +=
         fmt::format("cuda {}: {}, sm_{}{}, {} multiprocessors, {:.0f} GiB\n", gpus.size(), gpu.name,
@@ -21,10 +30,16 @@ int devices_command(const Arguments& arguments) {
                     {"memory_bytes", gpu.memory_bytes}});
   }
   if (gpus.empty()) text += fmt::format("cuda: none, since {}\n", cuda.why_none);
-  const Json json = {{"cpu", {{"simd", simd_description()}, {"threads", arguments.threads}}},
+  const Json json = {{"cpu", {{"simd", simd_description()}, {"threads", available_threads()}}},
                      {"cuda", {{"compiled", cuda.compiled}, {"devices", gpus}}}};
-  fmt::print("{}", arguments.json ? to_text(json) : text);
+  fmt::print("{}", as_json ? to_text(json) : text);
   return 0;
+}
+
+}  // namespace
+
+Command devices_command() {
+  return make_command<DevicesCommand>("devices", "List the processors found");
 }
 
 }  // namespace tercet

@@ -6,17 +6,30 @@
 #include "host/table/read_draws.hpp"
 
 namespace tercet {
+namespace {
 
-int diagnose_command(const Arguments& arguments) {
-  const DrawTable table = read_draws(arguments.draws_file);
+struct DiagnoseCommand {
+  std::string draws_file;
+  bool as_json = false;
+
+  void declare(const Options& options) {
+    options.text("FILE", draws_file, "With the columns chain and draw");
+    options.flag("--json", as_json, "Print JSON");
+  }
+
+  int run() const;
+};
+
+int DiagnoseCommand::run() const {
+  const DrawTable table = read_draws(draws_file);
   std::vector<Marginal> marginals(table.names.size());
-  ThreadPool(arguments.threads).for_each(static_cast<int>(marginals.size()), [&](int i) {
+  ThreadPool(available_threads()).for_each(static_cast<int>(marginals.size()), [&](int i) {
     marginals[i] = summarize_chains(table.values[i], table.chains);
   });
   const Findings findings = judge_chains(table.names, marginals);
   const std::size_t length = table.values[0].size() / table.chains;
 
-  if (arguments.json) {
+  if (as_json) {
     Json summary = {{"chains", table.chains}, {"draws", length}};
     summary.update(summarize_marginals(table.names, marginals, findings));
     fmt::print("{}", to_text(summary));
@@ -26,6 +39,12 @@ int diagnose_command(const Arguments& arguments) {
     print_verdict(findings);
   }
   return exit_status(findings);
+}
+
+}  // namespace
+
+Command diagnose_command() {
+  return make_command<DiagnoseCommand>("diagnose", "R-hat, ESS and MCSE for a table of draws");
 }
 
 }  // namespace tercet

@@ -1,4 +1,4 @@
-add_library(tercet_cpu STATIC built_in.cpp cpu_backend.cpp thread_pool.cpp)
+tercet_part(cpu)
 target_link_libraries(tercet_cpu PUBLIC tercet_base deps::xsimd)
 # Lets the samplers' dot products use SIMD. Without peeling, a sum's order cannot depend on an address.
 set_source_files_properties(cpu_backend.cpp PROPERTIES COMPILE_OPTIONS

@@ -1,2 +1,2 @@
-add_library(tercet_measure STATIC comparison.cpp throughput.cpp)
+tercet_part(measure)
 target_link_libraries(tercet_measure PUBLIC tercet_run)

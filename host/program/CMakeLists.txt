@@ -11,8 +11,7 @@ add_custom_command(OUTPUT embedded_headers.cpp
           -DXSIMD=${TERCET_xsimd_HEADERS} -P ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake
   DEPENDS ${own_paths} ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake VERBATIM)
 
-add_library(tercet_program STATIC
-  cache.cpp compiler.cpp compiler_log.cpp declaration.cpp embedded_headers.cpp json_data.cpp
-  model_data.cpp user_model.cpp)
+tercet_part(program)
+target_sources(tercet_program PRIVATE embedded_headers.cpp)
 target_link_libraries(tercet_program PUBLIC tercet_cpu tercet_cuda tercet_table
                                      PRIVATE deps::fmt deps::nlohmann_json ${CMAKE_DL_LIBS})

@@ -145,7 +145,13 @@ std::string ModelCompiler::key_with_includes(const std::string& base) {
     const std::vector<std::string> listed = prerequisites(read_file(list / "includes"));
     if (key != base && listed == files) return key;
     files = listed;
-    for (const std::string& included : files) key += included + '\n' + read_file(included);
+    std::string sources;
+    for (const std::string& included : files) {
+      const std::string text = read_file(included);
+      key.append(included).append("\n").append(text);
+      sources += text;
+    }
+    source_hash_ = content_key(sources);
     key = content_key(key);
   }
 }

@@ -32,6 +32,8 @@ class ModelCompiler {
   const std::vector<std::string>& flags() const { return flags_; }
   // Of the header, the user's files that it includes, Tercet's headers, the compiler and the CPU.
   const std::string& key() const { return key_; }
+  // Of those files of the user alone.
+  const std::string& source_hash() const { return source_hash_; }
   double seconds() const { return seconds_; }  // Spent compiling.
 
  private:
@@ -49,6 +51,7 @@ class ModelCompiler {
   std::vector<std::string> command_;
   std::vector<std::string> flags_;
   std::string key_;
+  std::string source_hash_;
   double seconds_ = 0;
 };
 

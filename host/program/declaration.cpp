@@ -211,10 +211,13 @@ class Trial final : public Declarations {
     }
     std::memcpy(table.data(), records.data(), records.size() * sizeof(model::SlotRecord));
     const bool observes = !observed_.empty();
+    SequenceHash inputs;
     for (const auto& [key, entry] : cache_) {
       result_.data_names.insert(key.first);
+      inputs.add(entry.values);
       if (!observes) observed_.insert(observed_.end(), entry.values.begin(), entry.values.end());
     }
+    result_.inputs_hash = inputs.text();
     result_.data_hash = hash_values(observed_);
     return std::move(result_);
   }

@@ -21,7 +21,8 @@ struct Declaration {
   std::string improper;  // A parameter whose prior stands in the likelihood, or empty.
 
   std::set<std::string> data_names;
-  std::string data_hash;  // Of the observed values or, if the model names none, of all its data.
+  std::string data_hash;    // Of the observed values or, if the model names none, of all its data.
+  std::string inputs_hash;  // Of all its data.
   std::vector<double> table;
   model::Layout layout = {};  // Its table pointer is for the user to set.
 };

@@ -167,6 +167,12 @@ class MemoryData final : public ModelData {
 
 }  // namespace
 
+std::unique_ptr<ModelData> table_data(std::string text, const std::string& source,
+                                      const std::map<std::string, std::string>& renames,
+                                      std::span<const std::string> where) {
+  return std::make_unique<TableData>(std::move(text), source, renames, where);
+}
+
 std::unique_ptr<ModelData> open_model_data(const std::string& file,
                                            const std::map<std::string, std::string>& renames,
                                            std::span<const std::string> where) {
@@ -176,7 +182,7 @@ std::unique_ptr<ModelData> open_model_data(const std::string& file,
   std::string text = table::read_text_file(file);
   const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
   if (!file.ends_with(".json") && (first == text.npos || text[first] != '{')) {
-    return std::make_unique<TableData>(std::move(text), file, renames, where);
+    return table_data(std::move(text), file, renames, where);
   }
   if (!where.empty())
     refuse("--where chooses the rows of a table, and {} is JSON. Leave it out.", file);

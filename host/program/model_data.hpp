@@ -30,6 +30,11 @@ std::unique_ptr<ModelData> open_model_data(const std::string& file,
                                            const std::map<std::string, std::string>& renames,
                                            std::span<const std::string> where);
 
+// The same for a table's text, which messages call `source`.
+std::unique_ptr<ModelData> table_data(std::string text, const std::string& source,
+                                      const std::map<std::string, std::string>& renames,
+                                      std::span<const std::string> where);
+
 std::unique_ptr<ModelData> data_in_memory(std::map<std::string, DataArray> arrays);
 
 }  // namespace tercet

@@ -25,6 +25,7 @@ class UserModel {
   Fitness fitness() const { return fast_.fitness; }
   // Why it runs slowly, or empty.
   std::string note() const;
+  std::string source_hash() const { return compiler_ ? compiler_->source_hash() : ""; }
   double compile_seconds() const { return compiler_ ? compiler_->seconds() : 0; }
 
   // The model and the pool must outlive it.

@@ -1,6 +1,4 @@
-add_library(tercet_run STATIC
-  device.cpp prior_text.cpp run.cpp run_directory.cpp saved_run.cpp setup.cpp summary.cpp
-  user_setup.cpp)
+tercet_part(run)
 target_link_libraries(tercet_run PUBLIC tercet_cuda tercet_problems tercet_program tercet_samplers tercet_table
                                         deps::fmt deps::nlohmann_json)
 target_compile_definitions(tercet_run PUBLIC TERCET_VERSION="${PROJECT_VERSION}")

@@ -6,10 +6,8 @@
 #include <cmath>
 
 #include "cuda/cuda_backend.hpp"
-#include "host/cpu/built_in.hpp"
-#include "host/cpu/cpu_backend.hpp"
+#include "host/run/likelihood.hpp"
 #include "host/samplers/evaluations.hpp"
-#include "host/samplers/gradient_check.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -54,21 +52,12 @@ Device choose_device(Device device, const Settings& settings) {
 }
 
 std::unique_ptr<Backend> make_backend(const Setup& setup, Device device, ThreadPool& pool) {
-  const std::vector<Prior> priors = setup.priors();
-  const UserModel* user = setup.user_model.get();
-  auto cpu = make_cpu_backend(user != nullptr
-                                  ? user->batch_function(priors, pool)
-                                  : make_batch_function(setup.prepared, priors, Arithmetic::simd),
-                              pool);
-  if (user != nullptr && user->fitness() != Fitness::no_derivatives)
-    require_true_gradient(setup.target, *cpu);
+  auto cpu = setup.likelihood->cpu_backend(setup, pool);
   if (device != Device::cuda) return cpu;
   if (const CudaInventory inventory = find_cuda_devices(); inventory.devices.empty()) {
     throw InputError(fmt::format("--device cuda: {}. Use --device cpu.", inventory.why_none));
   }
-  auto gpu = user != nullptr
-                 ? user->cuda_backend(priors)
-                 : make_cuda_backend(setup.prepared.model, setup.prepared.table, priors);
+  auto gpu = setup.likelihood->cuda_backend(setup);
   require_agreement(setup.target, *gpu, *cpu);
   return gpu;
 }

@@ -1,4 +1,4 @@
-// One whole run of a built-in model: sampling, and what the answer means for the fit.
+// One whole run: sampling, and what the answer means for the fit.
 #pragma once
 
 #include <optional>

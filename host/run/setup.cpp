@@ -6,6 +6,7 @@
 #include <set>
 
 #include "host/data_hash.hpp"
+#include "host/run/built_in_likelihood.hpp"
 #include "host/run/prior_text.hpp"
 #include "host/table/read_columns.hpp"
 #include "host/table/read_covariance.hpp"
@@ -116,7 +117,10 @@ Data read_data(const ModelRequest& request, const Problem& problem) {
   std::vector<Role> roles = problem.roles;
   Role& error = roles[2];
   error.required = request.covariance_file.empty();
-  Selection selection = read_selection(request.data_file, roles, request.columns, request.where);
+  Selection selection =
+      request.table ? parse_selection(*request.table, request.data_file, roles, request.columns,
+                                      request.where)
+                    : read_selection(request.data_file, roles, request.columns, request.where);
   Data data = {std::move(selection.columns)};
   if (!error.required) data.columns.erase(error.name);
   const std::string& matrix = error.required ? request.systematics_file : request.covariance_file;
@@ -161,6 +165,11 @@ Setup set_up(const ModelRequest& request, Data data) {
   setup.request = request;
   setup.rows = observed.size();
   setup.data_hash = hash_values(observed);
+  SequenceHash inputs;
+  for (const auto& [role, values] : data.columns) inputs.add(values);
+  inputs.add(data.covariance);
+  setup.inputs_hash = inputs.text();
+  setup.likelihood = built_in_likelihood();
   setup.parameters = problem.parameters(data);
   setup.data = std::move(data);
   apply_priors(setup);

@@ -22,16 +22,26 @@ struct ModelRequest {
   std::string systematics_file = {};
   int harmonics = 1;
   std::string compile_flags = {};
+
+  // Data in memory, in place of the file, whose name then serves only in messages.
+  std::shared_ptr<const std::string> table = {};  // A table's text.
+  std::shared_ptr<const std::map<std::string, DataArray>> arrays =
+      {};  // Not for lcdm, wcdm or sinusoid.
 };
+
+class Likelihood;
 
 struct Setup {
   ModelRequest request;
   std::size_t rows = 0;
   Data data;
   std::string data_hash;              // Of the observed values.
+  std::string inputs_hash;            // Of all data that the model reads, in their order.
+  std::string model_hash;             // Of a header's source.
   std::vector<Parameter> parameters;  // Fixed ones included, with the priors in force.
   PreparedModel prepared;
   std::shared_ptr<const UserModel> user_model;  // In place of `data` and `prepared`.
+  std::shared_ptr<const Likelihood> likelihood;
   Target target;
 
   std::vector<Prior> priors() const;

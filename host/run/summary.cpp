@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/run/likelihood.hpp"
 #include "host/run/prior_text.hpp"
 
 namespace tercet {
@@ -100,7 +101,7 @@ Json summarize_run(const Setup& setup, const Run& run) {
   summary["gradient_calls"] = result.gradient_calls;
   summary["check_calls"] = result.check_calls;
   summary["seconds"] = {{"total", run.total_seconds},
-                        {"compile", setup.user_model ? setup.user_model->compile_seconds() : 0},
+                        {"compile", setup.likelihood->compile_seconds()},
                         {"sampling", result.sampling_seconds},
                         {"warmup", result.warmup_seconds},
                         {"check", result.check_seconds}};

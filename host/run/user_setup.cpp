@@ -1,12 +1,39 @@
 // The set-up of a model from a header.
 #include <fmt/format.h>
 
-#include "host/run/setup.hpp"
+#include "host/cpu/cpu_backend.hpp"
+#include "host/run/likelihood.hpp"
+#include "host/run/run.hpp"
+#include "host/samplers/gradient_check.hpp"
 #include "host/table/cell_text.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
 namespace {
+
+class HeaderLikelihood final : public Likelihood {
+ public:
+  explicit HeaderLikelihood(std::shared_ptr<const UserModel> model) : model_(std::move(model)) {}
+
+  std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const override {
+    auto backend = make_cpu_backend(model_->batch_function(setup.priors(), pool), pool);
+    if (model_->fitness() != Fitness::no_derivatives) require_true_gradient(setup.target, *backend);
+    return backend;
+  }
+
+  std::unique_ptr<Backend> cuda_backend(const Setup& setup) const override {
+    return model_->cuda_backend(setup.priors());
+  }
+
+  void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& run) const override {
+    if (const std::string note = model_->note(); !note.empty()) run.result.notes.push_back(note);
+  }
+
+  double compile_seconds() const override { return model_->compile_seconds(); }
+
+ private:
+  std::shared_ptr<const UserModel> model_;
+};
 
 std::map<std::string, std::string> parse_renames(std::string_view text) {
   std::map<std::string, std::string> renames;
@@ -47,9 +74,11 @@ void add_outputs(Setup& setup) {
 
 std::shared_ptr<UserModel> load_user_model(const ModelRequest& request) {
   const std::map<std::string, std::string> renames = parse_renames(request.columns);
-  auto model =
-      std::make_shared<UserModel>(request.model, request.compile_flags,
-                                  *open_model_data(request.data_file, renames, request.where));
+  const std::unique_ptr<ModelData> data =
+      request.arrays  ? data_in_memory(*request.arrays)
+      : request.table ? table_data(*request.table, request.data_file, renames, request.where)
+                      : open_model_data(request.data_file, renames, request.where);
+  auto model = std::make_shared<UserModel>(request.model, request.compile_flags, *data);
   const std::set<std::string>& names = model->declaration().data_names;
   for (const auto& [name, column] : renames) {
     if (names.contains(name)) continue;
@@ -68,6 +97,9 @@ Setup set_up(const ModelRequest& request, std::shared_ptr<UserModel> model) {
   setup.rows = declared.layout.observations;
   setup.data_hash = declared.data_hash;
   setup.parameters = declared.latents;
+  setup.model_hash = model->source_hash();
+  setup.inputs_hash = declared.inputs_hash;
+  setup.likelihood = std::make_shared<HeaderLikelihood>(model);
   setup.user_model = std::move(model);
   apply_priors(setup);
   add_outputs(setup);

@@ -13,7 +13,10 @@ Result run_nested(RunContext& context);
 // Throws GridRefusal.
 Result run_grid(RunContext& context);
 
-// Runs the sampler that the settings name, or chooses one, and then checks its answer.
+// Runs the sampler that the settings name, or chooses one. Leaves any survey that it made.
+Result run_chosen(RunContext& context, std::optional<Survey>& survey);
+
+// The same, and then checks its answer.
 Result sample(RunContext& context);
 
 }  // namespace tercet

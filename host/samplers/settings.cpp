@@ -16,7 +16,7 @@ Sampler implied_sampler(const Settings& settings) {
     bool given;
     std::vector<Sampler> samplers;
   };
-  const std::vector<Sampler> with_chains = {Sampler::nuts, Sampler::ensemble};
+  const std::vector<Sampler> with_chains = {Sampler::nuts, Sampler::ensemble, Sampler::gibbs};
   // The most specific first, since the first one given chooses the sampler.
   const std::vector<Option> options = {
       {"--metric", settings.metric.has_value(), {Sampler::nuts}},
@@ -45,7 +45,7 @@ Sampler implied_sampler(const Settings& settings) {
   if (settings.ess && settings.draws) {
     throw InputError("--ess and --draws both set the length of the run. Give one of them.");
   }
-  if (settings.log_z_err && (sampler == Sampler::nuts || sampler == Sampler::ensemble)) {
+  if (settings.log_z_err && std::ranges::count(with_chains, sampler) > 0) {
     throw InputError(fmt::format(
         "--log-z-err does not apply to {}, which gives no evidence. Use --sampler nested.",
         name_of(sampler)));

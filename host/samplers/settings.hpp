@@ -10,9 +10,9 @@
 
 namespace tercet {
 
-enum class Sampler { automatic, nuts, ensemble, nested, grid };
-inline constexpr std::array<std::string_view, 5> sampler_names = {"auto", "nuts", "ensemble",
-                                                                  "nested", "grid"};
+enum class Sampler { automatic, nuts, ensemble, nested, grid, direct, gibbs };
+inline constexpr std::array<std::string_view, 7> sampler_names = {
+    "auto", "nuts", "ensemble", "nested", "grid", "direct", "gibbs"};
 
 inline std::string_view name_of(Sampler sampler) {
   return sampler_names[static_cast<int>(sampler)];
@@ -41,7 +41,7 @@ struct Settings {
   double max_seconds = default_max_seconds;
   std::optional<u64> max_calls = {};
 
-  // NUTS and the ensemble sampler, whose chains are independent ensembles.
+  // NUTS, Gibbs and the ensemble sampler, whose chains are independent ensembles.
   std::optional<int> chains = {};
   std::optional<int> warmup = {};
   std::optional<int> draws = {};  // Of each chain or walker, in place of an ESS target.
@@ -57,6 +57,8 @@ struct Settings {
   std::optional<int> live_points = {};
   std::optional<int> walk_steps = {};
   std::optional<double> dlogz = {};
+
+  std::optional<bool> frugal = {};  // Spend time to save likelihood calls.
 
   double ess_target() const { return ess.value_or(default_ess); }
 };

@@ -1,0 +1,83 @@
+#include "host/cli/run_options.hpp"
+
+#include <fmt/format.h>
+
+namespace tercet {
+namespace {
+
+void add_sampler_options(const Options& run, RunRequest& request) {
+  Settings& settings = request.settings;
+  const Options chains = run.group("NUTS and ensemble");
+  chains.number("--chains", settings.chains, 1, 1 << 20, "Chains, or independent ensembles");
+  chains.number("--warmup", settings.warmup, 30, 10'000'000, "Warm-up draws or steps");
+  chains.number("--draws", settings.draws, 10, 100'000'000,
+                "Draws kept per chain or walker, in place of --ess");
+  chains.choice<MetricKind>("--metric", settings.metric, {metric_names.begin(), metric_names.end()},
+                            "NUTS (default: whichever mixes better)");
+  chains.number("--target-accept", settings.target_accept, 0.1, 0.9999,
+                "NUTS (default 0.8, raised on divergences)");
+  chains.number("--max-depth", settings.max_depth, 1, NutsJob::deepest,
+                "NUTS tree depth (default 10)");
+  chains.path("--start-from", request.start_from, "DIR",
+              "NUTS: start in a mode of this earlier run");
+  chains.number("--mode", request.mode, 1, 1 << 20, "Which mode, by falling weight (default 1)");
+  chains.number("--walkers", settings.walkers, 4, EnsembleJob::max_walkers,
+                "Of each ensemble (default 32)");
+  chains.choice<bool>("--tempering", settings.tempering, {"off", "on"},
+                      "Ensemble (default: where needed)");
+  const Options nested = run.group("Nested sampling");
+  nested.number("--live-points", settings.live_points, 50, 200'000, "Default 2000");
+  nested.number("--walk-steps", settings.walk_steps, 4, 100'000, "Moves per new point");
+  nested.number("--dlogz", settings.dlogz, 1e-12, 1.0,
+                "Stop when ln Z can rise by less (default 0.01)");
+}
+
+}  // namespace
+
+void add_machine_options(const Options& command, RunRequest& request) {
+  command.choice<Device>("--device", request.device, {"auto", "cpu", "cuda"}, "The processor");
+  command.number("--threads", request.threads, 1, 1024, "CPU threads (default: all cores)");
+}
+
+void add_seed_and_ess(const Options& command, RunRequest& request, const std::string& seed_help) {
+  command.number("--seed", request.seed, u64{0}, ~u64{0}, seed_help);
+  command.number("--ess", request.settings.ess, 1.0, 1e8,
+                 fmt::format("Run until every parameter has this ESS (default {})", default_ess));
+}
+
+void add_run_options(const Options& run, RunRequest& request) {
+  ModelRequest& model = request.model;
+  Settings& settings = request.settings;
+  run.text("MODEL", model.model,
+           fmt::format("{}, or the path of a model's header", fmt::join(models_or_all({}), ", ")));
+  run.path("--data", model.data_file, "FILE",
+           "A table, or JSON for a header (default: the model's reference data)");
+  run.text("--columns", model.columns, "Columns by name or number, such as z=2,mu=mb");
+  run.texts("--where", model.where, "Keep matching rows, such as 'zHD>0.01'");
+  run.path("--covariance", model.covariance_file, "FILE", "Supernovae: the total covariance");
+  run.path("--systematics", model.systematics_file, "FILE",
+           "Supernovae: a covariance to add to the squared errors");
+  run.number("--harmonics", model.harmonics, 1, most_harmonics,
+             "Sinusoid: terms of the Fourier series (default 1)");
+  run.texts("--prior", model.priors, "'NAME=uniform(a,b)' and the like, or NAME=70 to fix a value");
+  run.choice<Sampler>("--sampler", settings.sampler, {sampler_names.begin(), sampler_names.end()},
+                      "Default auto");
+  run.flag("--classic", settings.classic, "The textbook algorithm and settings");
+  run.choice<bool>("--frugal", settings.frugal, {"off", "on"},
+                   "Spend time to save likelihood calls");
+  add_seed_and_ess(run, request, "Default: a fresh one, which is printed");
+  run.number("--log-z-err", settings.log_z_err, 1e-4, 100.0, "Run until ln Z is this precise too");
+  run.number("--max-seconds", settings.max_seconds, 1e-3, 1e9,
+             fmt::format("Stop after this long (default {})", default_max_seconds));
+  run.number("--max-calls", settings.max_calls, u64{1}, u64{1} << 62,
+             "Stop after about this many likelihood calls");
+  run.path("--out", request.out, "DIR", "Save summary.json and draws.csv there");
+  run.flag("--overwrite", request.overwrite, "Replace the run that is in DIR");
+  run.flag("--pointwise", request.pointwise, "Also save each observation's log likelihood");
+  run.text("--compile-flags", model.compile_flags,
+           "For a model's header, such as --compile-flags='-lgsl'");
+  add_machine_options(run, request);
+  add_sampler_options(run, request);
+}
+
+}  // namespace tercet

@@ -1,0 +1,31 @@
+// What differs between kinds of model: built in, from a header, linear, or a Python function.
+#pragma once
+
+#include <memory>
+
+#include "host/samplers/samplers.hpp"
+
+namespace tercet {
+
+struct Run;
+struct Setup;
+
+class Likelihood {
+ public:
+  virtual ~Likelihood() = default;
+
+  // The set-up and the pool must outlive the backend.
+  virtual std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const = 0;
+  // There is a GPU. Throws InputError if the model cannot run on it.
+  virtual std::unique_ptr<Backend> cuda_backend(const Setup& setup) const = 0;
+
+  // A model with structure may bring samplers of its own.
+  virtual Result sample(RunContext& context) const { return tercet::sample(context); }
+
+  // Adds what the answer means for this model.
+  virtual void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& /*run*/) const {}
+
+  virtual double compile_seconds() const { return 0; }
+};
+
+}  // namespace tercet

@@ -1,0 +1,87 @@
+// Which sampler runs.
+#include <fmt/core.h>
+
+#include "host/samplers/grid/mesh.hpp"
+#include "host/samplers/samplers.hpp"
+
+namespace tercet {
+namespace {
+
+// Nested sampling's cost grows about as the fourth power of the dimension.
+constexpr int most_nested_parameters = 40;
+
+Result with_note(Result result, std::string note) {
+  result.notes.insert(result.notes.begin(), std::move(note));
+  return result;
+}
+
+Result run_automatic(RunContext& context) {
+  const Target& target = context.target;
+  if (!target.is_proper()) {
+    return with_note(
+        run_nuts(context),
+        "Chose NUTS: a prior is improper or centred, so there is no evidence to compute.");
+  }
+  if (target.dim() > most_nested_parameters) {
+    return with_note(run_nuts(context),
+                     fmt::format("Chose NUTS: {} parameters are too many to explore by "
+                                 "nested sampling, so there is no evidence.",
+                                 target.dim()));
+  }
+  std::string why_not_grid = "the likelihood may have features that a grid would step over";
+  if (target.smooth) {
+    try {
+      return with_note(run_grid(context),
+                       "Chose the grid: with so few parameters it is exact and sees every mode.");
+    } catch (const GridRefusal& refusal) {
+      why_not_grid = refusal.what();
+    }
+  }
+  Result nested = run_nested(context);
+  // More chains cannot mend a limit, a failed scan or several modes.
+  if (nested.findings.empty() || nested.modes.size() > 1 || target.scanned() >= 0 ||
+      context.limit_reached() || context.settings.log_z_err) {
+    return with_note(std::move(nested),
+                     fmt::format("Chose nested sampling, not a grid: {}.", why_not_grid));
+  }
+  return with_note(
+      run_nuts(context),
+      fmt::format(
+          "Chose NUTS, with no evidence, after nested sampling found one mode but failed. {}",
+          nested.findings.front().reason));
+}
+
+Result run_named_grid(RunContext& context) {
+  require_proper(context.target, "--sampler grid");
+  try {
+    return run_grid(context);
+  } catch (const GridRefusal& refusal) {
+    throw InputError(
+        fmt::format("--sampler grid: {}. Change that, or use --sampler nested.", refusal.what()));
+  }
+}
+
+}  // namespace
+
+Result run_chosen(RunContext& context, std::optional<Survey>& survey) {
+  const Settings& settings = context.settings;
+  switch (const Sampler sampler = implied_sampler(settings)) {
+    case Sampler::automatic:
+      return run_automatic(context);
+    case Sampler::nuts:
+      return run_nuts(context);
+    case Sampler::ensemble:
+      if (!settings.classic && !settings.tempering.value_or(false))
+        survey = survey_posterior(context);
+      return run_ensemble(context, survey ? &*survey : nullptr);
+    case Sampler::nested:
+      return run_nested(context);
+    case Sampler::grid:
+      return run_named_grid(context);
+    default:
+      throw InputError(fmt::format("--sampler {} is for the model linear. Use --sampler auto.",
+                                   name_of(sampler)));
+  }
+}
+
+}  // namespace tercet
