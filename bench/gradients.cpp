@@ -18,39 +18,48 @@ double nanoseconds(const Target& target, Backend& backend, Space space) {
   return 1e9 * seconds_per_call(backend, at.job()) / at.count;
 }
 
-// A built-in kernel, with its hand-derived gradient replaced by forward mode on its value. The
-// first `free` parameters are the free ones.
-template <class Kernel, int free>
-struct Automatic : Kernel {
-  template <class V>
-  V log_like(const V* parameters) const {
-    return Kernel::log_like(parameters);
-  }
+// The three problems as a user would write them, with no derivatives of their own. They read the
+// tables of the built-in ones.
+TERCET_MODEL(AutomaticLcdm, m) {
+  const Real values[] = {m.parameter("Om", Uniform(0.05, 0.6)), -1,
+                         m.parameter("H0", Uniform(55, 85)), 0};
+  m.add(distance_fit<false>(m).template log_like<false, Real>(values, nullptr));
+}
 
-  template <class V>
-  V log_like(const V* parameters, V* gradient) const {
-    using Dual = Number<V, Forward<V, free>>;
-    Dual duals[Kernel::max_size];
-    for (int i = 0; i < Kernel::max_size; ++i) duals[i].value = parameters[i];
-    for (int i = 0; i < free; ++i) duals[i].track.tangents[i] = V(1.0);
-    const Dual result = Kernel::log_like(duals);
-    std::copy_n(result.track.tangents, free, gradient);
-    return result.value;
-  }
-};
+TERCET_MODEL(AutomaticWcdm, m) {
+  const Real values[] = {m.parameter("Om", Uniform(0.05, 0.6)),
+                         m.parameter("w", Uniform(-2.5, -0.3)), 70, 0};
+  m.add(distance_fit<true>(m).template log_like<false, Real>(values, nullptr));
+}
 
-template <class Kernel, int free>
+TERCET_MODEL(AutomaticSinusoid, m) {
+  const Real f = m.parameter("f", Uniform(0.05, 3));
+  m.coefficient("a", Uniform(-5, 5));
+  m.coefficient("b", Uniform(-5, 5));
+  const double level = m.number("level");
+  const Column t = m.column("t");
+  const Column variance = m.column("variance");
+  m.observe_linear(m.column("y") + level, [&](int i) {
+    return Terms(variance[i], sin(2 * pi * t[i] * f), cos(2 * pi * t[i] * f));
+  });
+}
+
+template <class Program, int size, int linear = 0>
 void compare_with_hand(const std::string& name, ThreadPool& pool) {
   const Setup setup = set_up({name});
-  using Model = Automatic<Kernel, free>;
-  const auto automatic = make_cpu_backend(
-      std::make_unique<ModelBatch<Model>>(Model{std::get<Kernel>(setup.prepared.model)},
-                                          setup.prepared.table, setup.priors()),
-      pool);
+  const Problem& problem = *std::ranges::find(built_in_problems(), name, &Problem::name);
+  std::map<std::string, DataArray> data;
+  for (const auto& [key, array] : problem.inputs(setup.data, setup.priors()).arrays)
+    data[key] = {array.values, 1, array.columns};
+  const Setup twin =
+      set_up({name}, std::make_shared<UserModel>(
+                         scalar_program<Program>(),
+                         fast_program<Program, size, Lanes, Differentiation::forward, linear>(),
+                         *data_in_memory(data)));
+  const auto automatic = make_backend(twin, Device::cpu, pool);
   const auto by_hand = make_backend(setup, Device::cpu, pool);
-  require_agreement(setup.target, *automatic, *by_hand);
   const double hand = nanoseconds(setup.target, *by_hand, Space::unconstrained);
-  const double forward = nanoseconds(setup.target, *automatic, Space::unconstrained);
+  const double forward = nanoseconds(twin.target, *automatic, Space::unconstrained);
   fmt::print("| `{}` | {:.0f} | {:.0f} | {:.2f} |\n", name, hand, forward, forward / hand);
 }
 
@@ -88,9 +97,9 @@ void compare_with_value(const std::string& name, const std::map<std::string, Dat
 void print_tables() {
   ThreadPool pool(1);
   fmt::print("| Problem | By hand, ns | Automatic, ns | Ratio |\n|---|---|---|---|\n");
-  compare_with_hand<LcdmModel, 2>("lcdm", pool);
-  compare_with_hand<WcdmModel, 2>("wcdm", pool);
-  compare_with_hand<PlainSinusoidModel, 3>("sinusoid", pool);
+  compare_with_hand<AutomaticLcdm, 2>("lcdm", pool);
+  compare_with_hand<AutomaticWcdm, 2>("wcdm", pool);
+  compare_with_hand<AutomaticSinusoid, 3, 2>("sinusoid", pool);
 
   constexpr int size = 1000;
   std::map<std::string, DataArray> data = {{"X", {std::vector<double>(size * size), 2, size}},

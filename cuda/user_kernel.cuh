@@ -2,14 +2,14 @@
 #pragma once
 
 #include "cuda/run_job.cuh"
-#include "kernels/model/evaluation.hpp"
+#include "kernels/model/kernel.hpp"
 
 namespace tercet::model {
 
-template <class Program, int capacity, int cell_count, int store_count, int tape_nodes>
-struct DeviceKernel : Layout {
-  static constexpr int max_size = capacity;
-  static constexpr int max_linear = 0;
+template <class Program, int capacity, int linear, int cell_count, int store_count, int tape_nodes>
+struct DeviceKernel : KernelBase<Program, capacity, linear> {
+  using Base = KernelBase<Program, capacity, linear>;
+  using Base::team_size;
 
   __device__ static constexpr int size() { return capacity; }
 
@@ -19,8 +19,8 @@ struct DeviceKernel : Layout {
 
   // A tape that overflows makes the value NaN, which stops the run.
   __device__ double log_like(const double* parameters, double* gradient) const {
-    if constexpr (capacity <= most_forward_parameters) {
-      return run<Number<double, Forward<double, capacity>>>(parameters, gradient, nullptr);
+    if constexpr (capacity - linear <= most_forward_parameters) {
+      return run<typename Base::template Dual<double>>(parameters, gradient, nullptr);
     } else {
       double memory[Tape<double>::bytes_for(tape_nodes) / sizeof(double)];
       Tape<double> tape(memory, tape_nodes, capacity);
@@ -28,10 +28,21 @@ struct DeviceKernel : Layout {
     }
   }
 
+  __device__ void linear_system(const double* parameters,
+                                LinearSystem<double, linear>& system) const {
+    double memory[doubles_for<Number<double, Untracked>>];
+    this->collapse(parameters, memory, system);
+  }
+
  private:
   template <class Real>
+  static constexpr i64 doubles_for = Replay<Real>::bytes_for(cell_count, store_count) /
+                                         sizeof(double) +
+                                     1;
+
+  template <class Real>
   __device__ double run(const double* parameters, double* gradient, Tape<double>* tape) const {
-    double memory[Replay<Real>::bytes_for(cell_count, store_count) / sizeof(double) + 1];
+    double memory[doubles_for<Real>];
     const Share share = {team_size > 1 ? WarpTeam::rank() : 0, team_size};
     const double part = evaluate<Program, Real>(*this, share, parameters, gradient, memory, tape);
     if (team_size == 1) return part;

@@ -10,6 +10,10 @@ struct Interval {
   double high;
 };
 
+inline double quantile_of(const Prior& prior, double share) {
+  return prior.is_free() ? prior.value(prior.from_unit(share)) : prior.center;
+}
+
 // The prior's range in its natural coordinate, with unbounded tails cut `sds` from its peak.
 inline Interval natural_range(const Prior& prior, double sds) {
   if (prior.kind == PriorKind::fixed || prior.kind == PriorKind::uniform)

@@ -1,4 +1,4 @@
-// The host's description of a model: its parameters, its columns, and how to hoist its constants.
+// What a built-in model has besides its definition: columns, and host code that prepares its data.
 #pragma once
 
 #include <map>
@@ -8,36 +8,10 @@
 #include <vector>
 
 #include "problems/columns.hpp"
-#include "problems/priors.hpp"
+#include "problems/parameter.hpp"
 #include "problems/registry.hpp"
 
 namespace tercet {
-
-// With its amplitudes at zero a model has no signal. Scatter adds to the quoted errors.
-enum class Part { other, amplitude, scatter };
-
-struct Parameter {
-  std::string name;
-  Prior prior;
-  Interval domain = {-infinity(), infinity()};  // Where the model is defined.
-  // Positive for a frequency: the likelihood has peaks all along the range, and its logarithm is
-  // smooth only within steps of this size.
-  double scan_step = 0;
-  bool scaled_from_data = false;
-  Part part = Part::other;
-  bool hidden = false;              // In a user's model, the standardised form of a parameter.
-  bool needs_proper_prior = false;  // The likelihood does not fall off at infinity.
-  std::string remark = {};          // On a prior scaled from the data.
-};
-
-// For each parameter its index among the free ones, or -1.
-inline std::vector<int> free_indices(std::span<const Parameter> parameters) {
-  std::vector<int> indices;
-  int free = 0;
-  for (const Parameter& parameter : parameters)
-    indices.push_back(parameter.prior.is_free() ? free++ : -1);
-  return indices;
-}
 
 struct Data {
   Columns columns;
@@ -45,6 +19,18 @@ struct Data {
   // By rows, or empty. It adds to the squared errors, if the columns hold errors.
   std::vector<double> covariance = {};
   int harmonics = 1;
+};
+
+// What the definition reads.
+struct ModelInputs {
+  struct Array {
+    std::vector<double> values;
+    int columns = 1;
+  };
+
+  std::map<std::string, Array> arrays;
+  double log_norm = 0;
+  std::map<std::string, double> constants = {};
 };
 
 struct PreparedModel {
@@ -58,9 +44,11 @@ struct Problem {
   std::string name;
   std::string_view reference_csv;
   std::vector<Role> roles;  // First the predictor, the observed value and its error.
-  // All parameters in the kernel's order, with their default priors.
-  std::vector<Parameter> (*parameters)(const Data&);
-  PreparedModel (*prepare)(const Data&, std::span<const Prior>);
+  AnyModel (*kernel)(const Data&);
+  // Without priors, only what the parameters' declarations read.
+  ModelInputs (*inputs)(const Data&, std::span<const Prior>);
+  // Adds domains, and scales the priors from the data.
+  void (*refine)(const Data&, std::span<Parameter>);
   bool takes_covariance = false;
   bool takes_harmonics = false;
 };

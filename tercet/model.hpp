@@ -1,26 +1,7 @@
 // All that a model's header needs. See docs/own-models.md.
 #pragma once
 
-#include "kernels/model/context.hpp"
+#include "kernels/model/define.hpp"
 
 // A model's header is compiled on its own, where these names should need no prefix.
 using namespace tercet::model;
-
-#ifdef TERCET_COMPILING_MODEL
-#define TERCET_NAME_MODEL(name) using TercetModel = name;
-#else
-#define TERCET_NAME_MODEL(name)
-#endif
-
-// Begins the definition of the model `name`. Its body gets the context `m`, and the type Real for
-// whatever depends on parameters.
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names that are being declared.
-#define TERCET_MODEL(name, m)                                     \
-  struct name {                                                   \
-    template <class Context, class Real = typename Context::Real> \
-    TERCET_HD static void define(Context& m);                     \
-  };                                                              \
-  TERCET_NAME_MODEL(name)                                         \
-  template <class Context, class Real>                            \
-  TERCET_HD void name::define(Context& m)
-// NOLINTEND(bugprone-macro-parentheses)

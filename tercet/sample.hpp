@@ -38,7 +38,8 @@ template <class Model, int most_parameters = 256, class Value = Lanes>
 Fit sample(std::map<std::string, DataArray> data, const Settings& settings = {}, int threads = 0) {
   return sample_program(
       model::scalar_program<Model>(),
-      model::fast_program<Model, most_parameters, Value, model::Differentiation::reverse>(),
+      model::fast_program<Model, most_parameters, Value, model::Differentiation::reverse,
+                          model::most_coefficients>(),
       std::move(data), settings, threads);
 }
 

@@ -16,7 +16,7 @@ constexpr std::size_t most_parameters_shown = 100;
 constexpr std::size_t most_modes_shown = 10;
 constexpr std::size_t most_mode_columns = 6;
 
-void print_priors(const Setup& setup) {
+void add_priors(std::string& text, const Setup& setup) {
   std::vector<std::string> priors;
   // A vector whose elements all have one prior is shown once.
   const auto stem = [](const Parameter& each) { return each.name.substr(0, each.name.find('[')); };
@@ -24,9 +24,9 @@ void print_priors(const Setup& setup) {
   for (auto first = all.begin(), last = first; first != all.end(); first = last) {
     last = std::find_if(first, all.end(),
                         [&](const Parameter& each) { return stem(each) != stem(*first); });
-    const std::string text = format_prior(first->prior);
+    const std::string prior = format_prior(first->prior);
     const bool alike = std::all_of(
-        first, last, [&](const Parameter& each) { return format_prior(each.prior) == text; });
+        first, last, [&](const Parameter& each) { return format_prior(each.prior) == prior; });
     for (auto each = first; each != (alike ? first + 1 : last) && !each->hidden; ++each) {
       priors.push_back(fmt::format("{} {} {}", alike ? stem(*each) : each->name,
                                    each->prior.is_free() ? '~' : '=', format_prior(each->prior)));
@@ -35,10 +35,11 @@ void print_priors(const Setup& setup) {
   if (std::ranges::any_of(all, &Parameter::hidden)) priors.emplace_back("the rest as in the model");
   for (const auto& [name, value] : setup.prepared.constants)
     priors.push_back(fmt::format("{} = {}", name, value));
-  fmt::print("Priors: {}\n", printable(fmt::format("{}", fmt::join(priors, ", "))));
+  text += fmt::format("Priors: {}\n", printable(fmt::format("{}", fmt::join(priors, ", "))));
 }
 
-void print_modes(std::span<const std::string> names, const std::vector<Mode>& modes) {
+void add_modes(std::string& text, std::span<const std::string> names,
+               const std::vector<Mode>& modes) {
   names = names.first(std::min(names.size(), most_mode_columns));
   std::vector<std::vector<std::string>> rows = {{"mode", "weight"}};
   rows[0].insert(rows[0].end(), names.begin(), names.end());
@@ -51,41 +52,34 @@ void print_modes(std::span<const std::string> names, const std::vector<Mode>& mo
                     to_scale(mode.sd[i], mode.sd[i], 2));
     }
   }
-  fmt::print("\nThe means above mix {} mode{}", modes.size(), modes.size() > 1 ? "s" : "");
+  text += fmt::format("\nThe means above mix {} mode{}", modes.size(), modes.size() > 1 ? "s" : "");
   if (weight_between(modes) > 5e-4)
-    fmt::print(" with a floor of weight {:.3f}", weight_between(modes));
-  fmt::print(". Read each on its own:\n");
-  print_table(rows);
+    text += fmt::format(" with a floor of weight {:.3f}", weight_between(modes));
+  text += ". Read each on its own:\n";
+  text += format_table(rows);
 }
 
-void print_fit(const Run& run) {
+void add_fit(std::string& text, const Run& run) {
   const Result& result = run.result;
   if (run.period) {
-    fmt::print("Period = {} ± {}, with probability {:.3f}\n",
-               to_scale(run.period->value, run.period->error, 2),
-               to_scale(run.period->error, run.period->error, 2), result.modes[0].weight);
+    text += fmt::format("Period = {} ± {}, with probability {:.3f}\n",
+                        to_scale(run.period->value, run.period->error, 2),
+                        to_scale(run.period->error, run.period->error, 2), result.modes[0].weight);
   }
   if (!std::isnan(result.log_z))
-    fmt::print("ln Z = {}\n", log_with_error(result.log_z, result.log_z_err));
+    text += fmt::format("ln Z = {}\n", log_with_error(result.log_z, result.log_z_err));
   if (const auto& signal = run.log_odds_of_signal) {
-    fmt::print("Odds of a signal against none: {} (ln B = {})\n", odds(signal->value),
-               log_with_error(signal->value, signal->error));
+    text += fmt::format("Odds of a signal against none: {} (ln B = {})\n", odds(signal->value),
+                        log_with_error(signal->value, signal->error));
   }
   if (run.degrees_of_freedom > 0) {
-    fmt::print("Best fit: chi-squared / dof = {:.1f} / {} = {:.3f}\n", run.chi_squared,
-               run.degrees_of_freedom, run.chi_squared / run.degrees_of_freedom);
+    text += fmt::format("Best fit: chi-squared / dof = {:.1f} / {} = {:.3f}\n", run.chi_squared,
+                        run.degrees_of_freedom, run.chi_squared / run.degrees_of_freedom);
   }
 }
 
-}  // namespace
-
-std::string describe_device(std::string_view device, int threads) {
-  if (device != "cpu") return std::string(device);
-  return fmt::format("cpu ({}, {} thread{})", simd_description(), threads, threads > 1 ? "s" : "");
-}
-
-void print_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
-                     const PointCloud& draws) {
+void add_marginals(std::string& text, std::span<const std::string> names,
+                   std::span<const Marginal> marginals, const PointCloud& draws) {
   std::vector<std::vector<std::string>> rows = {
       {"", "mean", "sd", "mcse", "5%", "50%", "95%", "ESS", "tail ESS", "R-hat", ""}};
   for (std::size_t i = 0; i < std::min(names.size(), most_parameters_shown); ++i) {
@@ -97,18 +91,42 @@ void print_marginals(std::span<const std::string> names, std::span<const Margina
                     decimals(m.rhat, 3),
                     std::isnan(m.mean) ? "" : small_histogram(draws.parameters[i], draws.weights)});
   }
-  print_table(rows);
+  text += format_table(rows);
   if (names.size() > most_parameters_shown)
-    fmt::print("and {} more, which --json lists\n", names.size() - most_parameters_shown);
+    text += fmt::format("and {} more, which --json lists\n", names.size() - most_parameters_shown);
+}
+
+void add_verdict(std::string& text, const Findings& findings) {
+  text += fmt::format("\nVerdict: {}\n", verdict_of(findings));
+  for (const Finding& finding : findings)
+    text += fmt::format("  - {}\n", printable(finding.reason));
+  for (const std::string& advice : advice_of(findings)) text += fmt::format("  Next: {}\n", advice);
+}
+
+}  // namespace
+
+std::string describe_device(std::string_view device, int threads) {
+  if (device != "cpu") return std::string(device);
+  return fmt::format("cpu ({}, {} thread{})", simd_description(), threads, threads > 1 ? "s" : "");
+}
+
+void print_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
+                     const PointCloud& draws) {
+  std::string text;
+  add_marginals(text, names, marginals, draws);
+  fmt::print("{}", text);
 }
 
 void print_verdict(const Findings& findings) {
-  fmt::print("\nVerdict: {}\n", verdict_of(findings));
-  for (const Finding& finding : findings) fmt::print("  - {}\n", printable(finding.reason));
-  for (const std::string& advice : advice_of(findings)) fmt::print("  Next: {}\n", advice);
+  std::string text;
+  add_verdict(text, findings);
+  fmt::print("{}", text);
 }
 
-void print_run(const Setup& setup, const Run& run) {
+void print_run(const Setup& setup, const Run& run) { fmt::print("{}", format_run(setup, run)); }
+
+std::string format_run(const Setup& setup, const Run& run) {
+  std::string text;
   const Settings& settings = run.settings;
   const Result& result = run.result;
   const std::string& file = setup.request.data_file;
@@ -117,17 +135,17 @@ void print_run(const Setup& setup, const Run& run) {
           ? ""
           : fmt::format(" on {}{}", setup.rows > 0 ? fmt::format("{} rows of ", setup.rows) : "",
                         file.empty() ? "reference data" : file);
-  fmt::print("{}, seed {}, {}\n", printable(setup.request.model + data), settings.seed,
-             describe_device(run.device, run.threads));
-  print_priors(setup);
-  fmt::print("Sampler: {}{}, {}\n\n", settings.classic ? "classic " : "", name_of(result.sampler),
-             result.method);
+  text += fmt::format("{}, seed {}, {}\n", printable(setup.request.model + data), settings.seed,
+                      describe_device(run.device, run.threads));
+  add_priors(text, setup);
+  text += fmt::format("Sampler: {}{}, {}\n\n", settings.classic ? "classic " : "",
+                      name_of(result.sampler), result.method);
   const std::vector<std::string> names = setup.target.shown_names();
-  print_marginals(names, result.marginals, result.draws.cloud());
-  if (result.modes.size() > 1 || has_modes(result.modes)) print_modes(names, result.modes);
+  add_marginals(text, names, result.marginals, result.draws.cloud());
+  if (result.modes.size() > 1 || has_modes(result.modes)) add_modes(text, names, result.modes);
 
-  fmt::print("\n");
-  print_fit(run);
+  text += "\n";
+  add_fit(text, run);
   std::vector<std::string> figures;
   for (Statistic statistic : result.statistics) {
     std::ranges::replace(statistic.name, '_', ' ');
@@ -135,13 +153,14 @@ void print_run(const Setup& setup, const Run& run) {
     figures.push_back(statistic.name + " " +
                       (value < 100 ? fmt::format("{:.3g}", value) : decimals(value, 0)));
   }
-  if (!figures.empty()) fmt::print("Diagnostics: {}\n", fmt::join(figures, ", "));
-  fmt::print("{} {} calls, {} of sampling, {} in all\n",
-             abbreviated(static_cast<double>(result.likelihood_calls)),
-             result.gradient_calls > 0 ? "gradient" : "likelihood",
-             duration(result.sampling_seconds), duration(run.total_seconds));
-  for (const std::string& note : result.notes) fmt::print("Note: {}\n", printable(note));
-  print_verdict(result.findings);
+  if (!figures.empty()) text += fmt::format("Diagnostics: {}\n", fmt::join(figures, ", "));
+  text += fmt::format("{} {} calls, {} of sampling, {} in all\n",
+                      abbreviated(static_cast<double>(result.likelihood_calls)),
+                      result.gradient_calls > 0 ? "gradient" : "likelihood",
+                      duration(result.sampling_seconds), duration(run.total_seconds));
+  for (const std::string& note : result.notes) text += fmt::format("Note: {}\n", printable(note));
+  add_verdict(text, result.findings);
+  return text;
 }
 
 }  // namespace tercet

@@ -14,6 +14,7 @@ void print_marginals(std::span<const std::string> names, std::span<const Margina
 
 void print_verdict(const Findings& findings);
 
+std::string format_run(const Setup& setup, const Run& run);
 void print_run(const Setup& setup, const Run& run);
 
 // Such as "cpu (avx2, 4 lanes, 2 threads)".

@@ -95,12 +95,14 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t left_aligned) {
+std::string format_table(const std::vector<std::vector<std::string>>& rows,
+                         std::size_t left_aligned) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
   }
+  std::string text;
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
@@ -109,8 +111,13 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t 
       line += "  ";
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    fmt::print("{}\n", printable(line));
+    text += printable(line) + '\n';
   }
+  return text;
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t left_aligned) {
+  fmt::print("{}", format_table(rows, left_aligned));
 }
 
 }  // namespace tercet

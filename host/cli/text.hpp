@@ -33,6 +33,8 @@ std::string small_histogram(std::span<const double> values, std::span<const doub
 std::string printable(std::string_view text);
 
 // The first `left_aligned` columns are text, and the rest numbers.
+std::string format_table(const std::vector<std::vector<std::string>>& rows,
+                         std::size_t left_aligned = 1);
 void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t left_aligned = 1);
 
 }  // namespace tercet

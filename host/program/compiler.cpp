@@ -200,18 +200,20 @@ ScalarProgram ModelCompiler::scalar() {
   }));
 }
 
-FastBuild ModelCompiler::fast(int latents) {
+FastBuild ModelCompiler::fast(const model::Layout& layout) {
   const std::string_view automatic =
-      latents <= model::most_forward_parameters ? "forward" : "reverse";
+      layout.latents - layout.coefficients <= model::most_forward_parameters ? "forward"
+                                                                             : "reverse";
   const std::pair<std::string_view, std::string_view> ways[] = {
       {"tercet::Lanes", automatic}, {"double", automatic}, {"double", "finite_differences"}};
-  const fs::path built = cached(fmt::format("{}-fast-{}", key_, latents), [&](const fs::path&
-                                                                                  folder) {
+  const std::string name = fmt::format("{}-fast-{}-{}", key_, layout.latents, layout.coefficients);
+  const fs::path built = cached(name, [&](const fs::path& folder) {
     for (int fitness = 0;; ++fitness) {
       const std::string source = fmt::format(
           "#include <host/program/fast_program.hpp>\n{} = tercet::model::fast_program<TercetModel, "
-          "{}, {}, tercet::model::Differentiation::{}>();\n",
-          entry_point, latents, ways[fitness].first, ways[fitness].second);
+          "{}, {}, tercet::model::Differentiation::{}, {}>();\n",
+          entry_point, layout.latents, ways[fitness].first, ways[fitness].second,
+          layout.coefficients);
       const Outcome outcome = build(source,
                                     {"-O3", "-funroll-loops", "-march=native", "-ffp-contract=fast",
                                      "-shared", "-o", folder / "model.so"},

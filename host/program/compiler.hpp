@@ -25,8 +25,8 @@ class ModelCompiler {
   // Throws InputError, with the user's own line first.
   ScalarProgram scalar();
 
-  // The best that the model allows, for this many latent parameters.
-  FastBuild fast(int latents);
+  // The best that the model allows, for its counts of parameters.
+  FastBuild fast(const model::Layout& layout);
 
   const std::filesystem::path& header() const { return header_; }
   const std::vector<std::string>& flags() const { return flags_; }

@@ -11,7 +11,7 @@
 #include <set>
 
 #include "host/data_hash.hpp"
-#include "host/table/numbers.hpp"
+#include "host/program/data_entry.hpp"
 #include "host/table/refuse.hpp"
 
 namespace tercet {
@@ -24,52 +24,7 @@ using table::refuse;
 constexpr int most_outputs = 1'000'000;
 constexpr i64 most_cells = 2'000'000;
 
-struct Entry {
-  std::vector<double> values;
-  int width = 1;
-  int height = 0;
-  std::vector<std::string> labels = {};
-};
-
-// In numerical order if they are numbers, so that the order of the rows does not matter.
-Entry categories_of(const std::vector<std::string>& texts) {
-  const auto key = [](const std::string& text) {
-    const auto number = table::parse_number(text);
-    return std::pair(number && std::isfinite(*number) ? *number : infinity(), text);
-  };
-  std::map<std::pair<double, std::string>, int> places;
-  for (const std::string& text : texts) places[key(text)] = 0;
-  Entry entry = {{}, static_cast<int>(places.size()), static_cast<int>(texts.size())};
-  for (auto& [label, place] : places) {
-    place = static_cast<int>(entry.labels.size());
-    entry.labels.push_back(label.second);
-  }
-  for (const std::string& text : texts) entry.values.push_back(places[key(text)]);
-  return entry;
-}
-
-Entry read_entry(ModelData& data, const std::string& name, DataKind kind) {
-  if (kind == DataKind::categories) return categories_of(data.texts(name));
-  const bool single = kind == DataKind::number || kind == DataKind::integer;
-  DataArray array = data.numbers(name, single ? 0 : kind == DataKind::matrix ? 2 : 1);
-  const auto height = static_cast<int>(array.values.size() / array.columns);
-  Entry entry = {std::move(array.values), array.columns, height};
-  const int first = kind == DataKind::indices_from_1 ? 1 : 0;
-  const bool indices = first == 1 || kind == DataKind::indices_from_0;
-  for (std::size_t k = 0; (indices || kind == DataKind::integer) && k < entry.values.size(); ++k) {
-    double& value = entry.values[k];
-    if (value != std::floor(value) || std::abs(value) > 1e9 || (indices && value < first)) {
-      refuse(
-          "{}: item {} of {} is {}, and the model wants a whole number{}. Correct it, or the "
-          "model.",
-          data.source(), k + 1, name, value, indices ? fmt::format(" from {}", first) : "");
-    }
-    if (indices) entry.width = std::max(entry.width, static_cast<int>(value -= first) + 1);
-  }
-  return entry;
-}
-
-using EntryCache = std::map<std::pair<std::string, DataKind>, Entry>;
+using EntryCache = std::map<std::pair<std::string, DataKind>, DataEntry>;
 
 struct TrialPlan {
   double quantile;  // Of its prior, for every parameter.
@@ -91,7 +46,7 @@ class Trial final : public Declarations {
       if (!cache_.contains(key)) cache_[key] = read_entry(data_, name.text, kind);
       named_.push_back({place->first, &cache_[key]});
     }
-    const Entry& entry = *named_[place->second].entry;
+    const DataEntry& entry = *named_[place->second].entry;
     return {entry.values.data(), entry.height, entry.width, static_cast<int>(place->second)};
   }
 
@@ -119,7 +74,7 @@ class Trial final : public Declarations {
     if (result_.latents.size() == most_model_parameters)
       refuse("{} has more than the limit of {} parameters.", file_, most_model_parameters);
     const std::string text = spell(name);
-    if (!(prior.low < prior.high && prior.scale > 0 &&
+    if (!((!prior.is_free() || (prior.low < prior.high && prior.scale > 0)) &&
           std::isfinite(prior.log_norm + prior.center + prior.scale)) ||
         prior.shape < 0 || prior.second_shape < 0) {
       refuse(
@@ -131,7 +86,7 @@ class Trial final : public Declarations {
     parameter.hidden = hidden;
     // The range of a uniform prior is a choice; any other bound belongs to the parameter.
     if (prior.logarithmic) parameter.domain.low = 0;
-    if (!prior.logarithmic && prior.kind != PriorKind::uniform)
+    if (!prior.logarithmic && prior.kind != PriorKind::uniform && prior.is_free())
       parameter.domain = {prior.low, prior.high};
     if (!hidden) result_.order.push_back({false, static_cast<int>(result_.latents.size())});
     if (name.element <= 0) {
@@ -142,7 +97,7 @@ class Trial final : public Declarations {
     }
     ++runs_.back().height;
     result_.latents.push_back(std::move(parameter));
-    return prior.value(prior.from_unit(plan_.quantile));
+    return quantile_of(prior, plan_.quantile);
   }
 
   void output(Name name, model::OutputKind kind) override {
@@ -170,6 +125,28 @@ class Trial final : public Declarations {
 
   void prior_is_in_likelihood(Name name) override {
     if (result_.improper.empty()) result_.improper = spell(name);
+  }
+
+  void declare(model::Trait trait, double span) override {
+    model::Layout& layout = result_.layout;
+    const auto latest = static_cast<int>(result_.latents.size()) - 1;
+    if (trait == model::Trait::coefficient) {
+      if (layout.coefficients == 0) layout.first_coefficient = latest;
+      if (layout.first_coefficient + layout.coefficients != latest ||
+          ++layout.coefficients > model::most_coefficients)
+        refuse("{}: declare at most {} coefficients, one after another.", file_,
+               model::most_coefficients);
+      return;
+    }
+    result_.smooth = true;
+    if (trait != model::Trait::frequency) return;
+    if (!(span > 0 && span < infinity()) ||
+        std::ranges::any_of(result_.latents, &Parameter::needs_proper_prior))
+      refuse("{}: a model may have one frequency(), whose span must be positive.", file_);
+    // The log likelihood holds no wave in the frequency that is shorter than 1 / span.
+    result_.latents.back().scan_step = 0.5 / span;
+    result_.latents.back().domain.low = 0;
+    result_.latents.back().needs_proper_prior = true;
   }
 
   // Whether the two declared the same. They do unless a parameter reached a prior or the data by
@@ -209,6 +186,9 @@ class Trial final : public Declarations {
         table.insert(table.end(), entry->values.begin(), entry->values.end());
       }
     }
+    std::ranges::sort(
+        std::span(records).first(layout.named), {},
+        [&](const model::SlotRecord& record) { return keys_.at(record.key).first_use; });
     std::memcpy(table.data(), records.data(), records.size() * sizeof(model::SlotRecord));
     const bool observes = !observed_.empty();
     SequenceHash inputs;
@@ -225,18 +205,24 @@ class Trial final : public Declarations {
  private:
   struct Keyed {
     double key;
-    const Entry* entry;
+    const DataEntry* entry;
+  };
+
+  struct KeyUse {
+    std::string name;
+    std::size_t first_use;
   };
 
   double* add_to(std::vector<Keyed>& run, int size, int line) {
     require_size(size);
-    Entry& entry = own_.emplace_back(Entry{std::vector<double>(size), 1, size});
+    DataEntry& entry = own_.emplace_back(DataEntry{std::vector<double>(size), 1, size});
     run.push_back({static_cast<double>(line), &entry});
     return entry.values.data();
   }
 
   double claim_key(double key, model::Key name) {
-    const std::string& holder = keys_.try_emplace(key, name.text).first->second;
+    const std::string& holder =
+        keys_.try_emplace(key, KeyUse{name.text, keys_.size()}).first->second.name;
     if (holder != name.text)
       refuse("{}: the names {} and {} have the same hash. Change one.", file_, holder, name.text);
     return key;
@@ -278,13 +264,13 @@ class Trial final : public Declarations {
   EntryCache& cache_;
   const std::string& file_;
   TrialPlan plan_;
-  std::deque<Entry> own_;
+  std::deque<DataEntry> own_;
   std::vector<model::SlotRecord> runs_;  // Of latents.
   std::vector<Keyed> named_;
   std::vector<Keyed> computed_;
   std::vector<Keyed> normalizers_;
   std::map<double, std::size_t> data_slots_;
-  std::map<double, std::string> keys_;
+  std::map<double, KeyUse> keys_;
   std::map<int, u64> traces_;
   int row_loops_ = 0;
   std::set<std::string> stems_;
@@ -294,6 +280,14 @@ class Trial final : public Declarations {
 };
 
 }  // namespace
+
+void add_structure(const Declaration& declared, std::span<const Parameter> parameters,
+                   Target& target) {
+  const std::vector<int> free = free_indices(parameters);
+  const auto first = free.begin() + declared.layout.first_coefficient;
+  target.linear.assign(first, first + declared.layout.coefficients);
+  target.smooth = declared.smooth;
+}
 
 std::string describe(const model::Mistake& mistake, const std::string& file) {
   return fmt::format("{}{}: {}.", file, mistake.line > 0 ? fmt::format(":{}", mistake.line) : "",

@@ -1,4 +1,4 @@
-// Runs a user's model once on its data, to learn its parameters and outputs.
+// Runs a model once on its data, to learn its parameters and outputs.
 #pragma once
 
 #include <set>
@@ -20,12 +20,18 @@ struct Declaration {
       order;             // Latents that are not hidden, and outputs, as the model declares them.
   std::string improper;  // A parameter whose prior stands in the likelihood, or empty.
 
+  bool smooth = false;
+
   std::set<std::string> data_names;
   std::string data_hash;    // Of the observed values or, if the model names none, of all its data.
   std::string inputs_hash;  // Of all its data.
   std::vector<double> table;
   model::Layout layout = {};  // Its table pointer is for the user to set.
 };
+
+// Gives the target what the model declares of its structure. `parameters` includes the fixed ones.
+void add_structure(const Declaration& declared, std::span<const Parameter> parameters,
+                   Target& target);
 
 // `file` is for messages. Throws InputError.
 Declaration declare_model(const ScalarProgram& program, ModelData& data, const std::string& file);

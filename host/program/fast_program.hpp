@@ -1,4 +1,4 @@
-// A user's model as a kernel of the kind that the built-in ones are, for the CPU.
+// A user's model as a kernel for the CPU.
 #pragma once
 
 #include <stdexcept>
@@ -15,10 +15,10 @@ enum class Differentiation { forward, reverse, finite_differences };
 // 1 GiB on each thread, with eight lanes.
 inline constexpr int most_tape_nodes = 5'000'000;
 
-template <class Program, int capacity, Differentiation method>
-struct HostKernel : Layout {
-  static constexpr int max_size = capacity;
-  static constexpr int max_linear = 0;
+template <class Program, int capacity, Differentiation method, int linear>
+struct HostKernel : KernelBase<Program, capacity, linear> {
+  using Base = KernelBase<Program, capacity, linear>;
+  using Base::latents, Base::team_size;
 
   Parallel* parallel;
 
@@ -32,7 +32,7 @@ struct HostKernel : Layout {
   template <class V>
   V log_like(const V* parameters, V* gradient) const {
     if constexpr (method == Differentiation::forward) {
-      return sum_of_shards<Number<V, Forward<V, capacity>>>(parameters, gradient);
+      return sum_of_shards<typename Base::template Dual<V>>(parameters, gradient);
     } else if constexpr (method == Differentiation::reverse) {
       return sum_of_shards<Number<V, Reverse<V>>>(parameters, gradient);
     } else {
@@ -50,19 +50,23 @@ struct HostKernel : Layout {
     }
   }
 
+  template <class V>
+  void linear_system(const V* parameters, LinearSystem<V, linear>& system) const {
+    this->collapse(parameters, cell_memory<Number<V, Untracked>>(), system);
+  }
+
   // A tape that overflows is lengthened, and the model run again.
   template <class Real, class V = typename Real::Value>
   V shard(int rank, const V* parameters, V* gradient, int* nodes_needed = nullptr) const {
-    thread_local std::vector<V> cell_memory;
     thread_local std::vector<V> tape_memory;
-    grow(cell_memory, Replay<Real>::bytes_for(cells, stores));
+
     if constexpr (is_same<typename Real::Track, Reverse<V>>) {
       thread_local int nodes = 0;
       for (nodes = std::max(nodes, 2 * latents + 1024); nodes <= most_tape_nodes;) {
         grow(tape_memory, Tape<V>::bytes_for(nodes));
         Tape<V> tape(tape_memory.data(), nodes, latents);
         const V value = evaluate<Program, Real>(*this, {rank, team_size}, parameters, gradient,
-                                                cell_memory.data(), &tape);
+                                                cell_memory<Real>(), &tape);
         if (nodes_needed != nullptr) *nodes_needed = tape.nodes_needed();
         if (!tape.overflowed()) return value;
         nodes = tape.nodes_needed();
@@ -74,7 +78,7 @@ struct HostKernel : Layout {
           "function of the row, which need almost no tape.");
     } else {
       return evaluate<Program, Real>(*this, {rank, team_size}, parameters, gradient,
-                                     cell_memory.data(), nullptr);
+                                     cell_memory<Real>(), nullptr);
     }
   }
 
@@ -82,6 +86,13 @@ struct HostKernel : Layout {
   template <class V>
   static void grow(std::vector<V>& memory, i64 bytes) {
     if (memory.size() * sizeof(V) <= static_cast<u64>(bytes)) memory.resize(bytes / sizeof(V) + 1);
+  }
+
+  template <class Real>
+  void* cell_memory() const {
+    thread_local std::vector<typename Real::Value> memory;
+    grow(memory, Replay<Real>::bytes_for(this->cells, this->stores));
+    return memory.data();
   }
 
   // In a fixed order, so that the sum does not depend on the threads.
@@ -104,12 +115,12 @@ struct HostKernel : Layout {
   }
 };
 
-template <class Program, int capacity, class V, Differentiation method>
+template <class Program, int capacity, class V, Differentiation method, int linear = 0>
 constexpr FastProgram fast_program() {
-  using Kernel = HostKernel<Program, capacity, method>;
+  using Kernel = HostKernel<Program, capacity, method, linear>;
   return {capacity,
           [](const Layout& layout, const Prior* priors, Parallel* parallel) -> BatchFunction* {
-            return new ModelBatch<Kernel, V>(Kernel{layout, parallel},
+            return new ModelBatch<Kernel, V>(Kernel{{layout}, parallel},
                                              {priors, priors + layout.latents});
           },
           [](const Layout& layout, const double* latents) {
@@ -117,7 +128,7 @@ constexpr FastProgram fast_program() {
             if constexpr (method == Differentiation::reverse) {
               std::vector<V> values(latents, latents + layout.latents);
               std::vector<V> gradient(layout.latents);
-              Kernel{layout, nullptr}.template shard<Number<V, Reverse<V>>>(
+              Kernel{{layout}, nullptr}.template shard<Number<V, Reverse<V>>>(
                   0, values.data(), gradient.data(), &nodes);
             }
             return nodes;

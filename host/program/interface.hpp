@@ -1,7 +1,7 @@
 // What passes between Tercet and a compiled model.
 #pragma once
 
-#include "kernels/model/evaluation.hpp"
+#include "kernels/model/kernel.hpp"
 
 namespace tercet {
 
@@ -26,6 +26,7 @@ class Declarations {
   virtual RowOrder row_order(int loop) = 0;
   virtual void trace(int loop, double value) = 0;
   virtual void prior_is_in_likelihood(model::Name name) = 0;
+  virtual void declare(model::Trait trait, double span) = 0;
 };
 
 // A model on plain doubles.
@@ -46,6 +47,7 @@ class Parallel {
 // A model compiled for speed.
 struct FastProgram {
   int most_latents;
+
   // The caller owns the result. The layout's table, and `parallel`, must outlive it.
   BatchFunction* (*make_batch)(const model::Layout&, const Prior* priors, Parallel* parallel);
   // The length of tape that a gradient needs at these values.

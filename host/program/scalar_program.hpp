@@ -80,6 +80,8 @@ class Declaring {
 
   void prior_is_in_likelihood(Name name) { host_.prior_is_in_likelihood(name); }
 
+  void declare(Trait trait, double span) { host_.declare(trait, span); }
+
   void exclude(double where) {
     require_outside_loops(0);
     host_.trace(-1, where);
@@ -195,6 +197,8 @@ constexpr ScalarProgram scalar_program() {
             Declaring pass(host);
             Context<Declaring> context(pass);
             Program::define(context);
+            require(!context.has_idle_coefficients(),
+                    "coefficient() needs observe_linear(). Use parameter() otherwise", 0);
           },
           [](const Layout& layout, const double* latents, void* cells, double* outputs,
              double* pointwise) {

@@ -49,7 +49,7 @@ UserModel::UserModel(const std::string& file, const std::string& flags, ModelDat
       compiler_(std::in_place, file, flags),
       scalar_(compiler_->scalar()),
       declared_(declare_model(scalar_, data, name_)),
-      fast_(compiler_->fast(declared_.layout.latents)) {
+      fast_(compiler_->fast(declared_.layout)) {
   finish_layout();
 }
 
@@ -113,7 +113,7 @@ std::string UserModel::gpu_code(std::size_t job, int architecture) const {
   layout.team_size = 1;
   std::vector<double> middle;
   for (const Parameter& latent : declared_.latents)
-    middle.push_back(latent.prior.value(latent.prior.from_unit(0.5)));
+    middle.push_back(quantile_of(latent.prior, 0.5));
   // Only a model that branches can need more tape at another point.
   const i64 nodes = fast_.program.tape_nodes(layout, middle.data()) *
                         i64{fast_.fitness == Fitness::lanes ? 1 : 4} +
@@ -127,9 +127,9 @@ std::string UserModel::gpu_code(std::size_t job, int architecture) const {
                     bytes >> 10, most_gpu_thread_bytes >> 10));
   }
   const std::string source = fmt::format(
-      "#include \"cuda/user_kernel.cuh\"\nTERCET_USER_KERNEL({}, {}, TercetModel, {}, {}, {}, "
+      "#include \"cuda/user_kernel.cuh\"\nTERCET_USER_KERNEL({}, {}, TercetModel, {}, {}, {}, {}, "
       "{})\n",
-      job, wants_warps(), layout.latents, layout.cells, layout.stores, nodes);
+      job, wants_warps(), layout.latents, layout.coefficients, layout.cells, layout.stores, nodes);
   const std::string name = fmt::format("{}-{}-sm{}.cubin", compiler_->key(),
                                        content_key(source + nvrtc_version()), architecture);
   return read_file(cached(name, [&](const std::filesystem::path& path) {

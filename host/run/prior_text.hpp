@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "problems/problem.hpp"
+#include "problems/parameter.hpp"
 
 namespace tercet {
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "host/data_hash.hpp"
+#include "host/program/scalar_program.hpp"
 #include "host/run/built_in_likelihood.hpp"
 #include "host/run/prior_text.hpp"
 #include "host/table/read_columns.hpp"
@@ -72,18 +73,31 @@ Target free_part(const std::vector<Parameter>& parameters) {
   return target;
 }
 
-std::vector<int> linear_parameters(const std::vector<Parameter>& parameters,
-                                   const AnyModel& any_model) {
-  std::vector<int> linear;
-  std::visit(
-      [&]<class Model>([[maybe_unused]] const Model& model) {
-        if constexpr (Model::max_linear > 0) {
-          for (int k = 0; k < model.linear_count(); ++k)
-            linear.push_back(free_indices(parameters)[model.linear_index(k)]);
-        }
+// Whatever is not given yet is 0, or empty.
+class BuiltInData final : public ModelData {
+ public:
+  explicit BuiltInData(const ModelInputs& inputs) : inputs_(inputs) {}
+
+  std::string source() const override { return "the data"; }
+  std::vector<std::string> texts(const std::string& /*name*/) override { return {}; }
+
+  DataArray numbers(const std::string& name, int dimensions) override {
+    const auto found = inputs_.arrays.find(name);
+    if (found == inputs_.arrays.end()) return {std::vector<double>(dimensions == 0 ? 1 : 0)};
+    return {found->second.values, dimensions, found->second.columns};
+  }
+
+ private:
+  const ModelInputs& inputs_;
+};
+
+Declaration declare(const AnyModel& kernel, const ModelInputs& inputs, const std::string& name) {
+  BuiltInData data(inputs);
+  return std::visit(
+      [&]<class Kernel>(const Kernel& /*kernel*/) {
+        return declare_model(model::scalar_program<typename Kernel::Program>(), data, name);
       },
-      any_model);
-  return linear;
+      kernel);
 }
 
 bool is_header(const std::string& model) { return model.find_first_of("./") != model.npos; }
@@ -130,10 +144,14 @@ Data read_data(const ModelRequest& request, const Problem& problem) {
 }
 
 void prepare(Setup& setup) {
-  setup.prepared = find_problem(setup.request.model).prepare(setup.data, setup.priors());
-  setup.target.linear = linear_parameters(setup.parameters, setup.prepared.model);
-  // The built-in likelihoods are sums of squares of smooth functions.
-  setup.target.smooth = true;
+  const Problem& problem = find_problem(setup.request.model);
+  ModelInputs inputs = problem.inputs(setup.data, setup.priors());
+  AnyModel kernel = problem.kernel(setup.data);
+  Declaration declared = declare(kernel, inputs, problem.name);
+  std::visit([&](model::Layout& layout) { layout = declared.layout; }, kernel);
+  add_structure(declared, setup.parameters, setup.target);
+  setup.prepared = {kernel, std::move(declared.table), inputs.log_norm,
+                    std::move(inputs.constants)};
 }
 
 }  // namespace
@@ -147,7 +165,7 @@ std::vector<Prior> Setup::priors() const {
 
 Setup set_up(const ModelRequest& request) {
   if (is_header(request.model)) {
-    require_applicable(request, {"a model's header", {}, {}, nullptr, nullptr});
+    require_applicable(request, {"a model's header", {}, {}, nullptr, nullptr, nullptr});
     return set_up(request, load_user_model(request));
   }
   const Problem& problem = find_problem(request.model);
@@ -170,7 +188,8 @@ Setup set_up(const ModelRequest& request, Data data) {
   inputs.add(data.covariance);
   setup.inputs_hash = inputs.text();
   setup.likelihood = built_in_likelihood();
-  setup.parameters = problem.parameters(data);
+  setup.parameters = declare(problem.kernel(data), problem.inputs(data, {}), problem.name).latents;
+  problem.refine(data, setup.parameters);
   setup.data = std::move(data);
   apply_priors(setup);
   prepare(setup);

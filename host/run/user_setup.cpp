@@ -102,6 +102,7 @@ Setup set_up(const ModelRequest& request, std::shared_ptr<UserModel> model) {
   setup.likelihood = std::make_shared<HeaderLikelihood>(model);
   setup.user_model = std::move(model);
   apply_priors(setup);
+  add_structure(declared, setup.parameters, setup.target);
   add_outputs(setup);
   return setup;
 }

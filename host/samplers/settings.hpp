@@ -22,6 +22,7 @@ enum class MetricKind { diagonal, dense, low_rank };
 inline constexpr std::array<std::string_view, 3> metric_names = {"diagonal", "dense", "low-rank"};
 
 inline constexpr double default_ess = 20000;
+inline constexpr double frugal_ess = 4000;
 inline constexpr double default_max_seconds = 600;
 // Of draws times parameters: 2 GiB.
 inline constexpr i64 max_stored_values = i64{1} << 28;
@@ -60,7 +61,9 @@ struct Settings {
 
   std::optional<bool> frugal = {};  // Spend time to save likelihood calls.
 
-  double ess_target() const { return ess.value_or(default_ess); }
+  double ess_target() const {
+    return ess.value_or(frugal.value_or(false) ? frugal_ess : default_ess);
+  }
 };
 
 // The sampler that the settings name, or that their options belong to. Throws InputError if they

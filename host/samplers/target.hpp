@@ -8,9 +8,12 @@
 #include <vector>
 
 #include "kernels/job.hpp"
-#include "problems/problem.hpp"
+#include "kernels/linear.hpp"
+#include "problems/parameter.hpp"
 
 namespace tercet {
+
+class Draws;
 
 // A function of the parameters that a user's model reports.
 struct Output {
@@ -40,6 +43,11 @@ struct Target {
   // Fills the outputs at a point and, unless that is null, each observation's log likelihood.
   std::function<void(std::span<const double> point, double* outputs, double* pointwise)> record =
       {};
+
+  // If set, it fills the outputs of all draws at once, on the calling thread, in place of `record`.
+  std::function<void(const Draws& draws, Draws& outputs)> record_all = {};
+  bool has_gradient = true;         // Otherwise one costs two calls for each parameter.
+  std::vector<double> starts = {};  // [point][dim]: parameter values near which chains start.
 
   int dim() const { return static_cast<int>(parameters.size()); }
 

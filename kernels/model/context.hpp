@@ -8,6 +8,7 @@
 #pragma once
 
 #include "kernels/model/distributions.hpp"
+#include "kernels/model/linear_rows.hpp"
 
 namespace tercet::model {
 
@@ -43,6 +44,9 @@ struct Name {
 };
 
 enum class OutputKind { parameter, derived };
+
+// Structure that samplers can use. The first two describe the latest parameter.
+enum class Trait { coefficient, frequency, smooth };
 
 template <class Pass>
 class Context {
@@ -97,6 +101,31 @@ class Context {
     return draw({name}, prior.at(0));
   }
 
+  // The likelihood has peaks all along its range. `span` is the range of what multiplies it to give
+  // cycles.
+  template <class Of>
+  TERCET_HD Real frequency(Key name, const Of& prior, double span) {
+    static_assert(!Of::is_dependent, "the prior of frequency() must be constant");
+    const Real value = parameter(name, prior);
+    pass_.declare(Trait::frequency, span);
+    return value;
+  }
+
+  // The next coefficient of observe_linear(). Its term there multiplies its distance from `origin`.
+  template <class Of>
+  TERCET_HD auto coefficient(Key name, const Of& prior, double origin = 0) {
+    static_assert(!Of::is_dependent, "the prior of coefficient() must be constant");
+    const auto value = plain(parameter(name, prior));
+    pass_.declare(Trait::coefficient, 0);
+    const int k = coefficients_.count < most_coefficients ? coefficients_.count++ : 0;
+    coefficients_.offsets[k] = value.value - origin;
+    coefficients_.origins[k] = origin;
+    return value;
+  }
+
+  // No peak can hide between the nodes of a coarse grid.
+  TERCET_HD void assume_smooth() { pass_.declare(Trait::smooth, 0); }
+
   template <class Of>
   TERCET_HD Stored<Real> parameters(Key name, int size, const Of& prior) {
     return draw_all({name}, size, prior);
@@ -115,6 +144,7 @@ class Context {
     static_assert(!decltype(one)::is_dependent && !Of::is_vector,
                   "the prior of ordered() must be constant, and one for all");
     const Prior prior = Of::Family::prior(one.a, one.b, one.c, one.d);
+    require(prior.is_free(), "the prior of ordered() cannot be fixed", 0);
     const Array<Real> values = array(size);
     Real log_beyond = 0.0;  // Of the prior's mass above the last value.
     for (int i = 0; i < size; ++i) {
@@ -175,6 +205,36 @@ class Context {
     pass_.each_row(x.size(), [&](auto& out, int i) { score(out, element(x, i), function(i), 0); });
   }
 
+  // Element i is normal, and row_at(i) gives its Terms(). That must change nothing outside itself.
+  template <Vector X, class RowAt>
+  TERCET_HD void observe_linear(const X& x, const RowAt& row_at, int line = __builtin_LINE()) {
+    using Row = decltype(row_at(0));
+    static_assert(Constant<decltype(element(x, 0))>, "observe_linear() takes data");
+    const int size = x.size();
+    require(size == 0 || row_at(0).count == coefficients_.count,
+            "observe_linear() needs one term for each coefficient()", line);
+    require(!has_linear_rows_, "a model may call observe_linear() once", line);
+    has_linear_rows_ = true;
+    pass_.observed(x);
+    const double* weights = nullptr;
+    if constexpr (Row::has_constant_variance) {
+      const auto weight_or_normalizer = [&](int i) {
+        if (i < size) return 1.0 / row_at(i).variance;
+        double sum = 0;
+        for (int k = 0; k < size; ++k) sum -= 0.5 * log(two_pi * row_at(k).variance);
+        return sum;
+      };
+      weights = pass_.precompute(size + 1, weight_or_normalizer, line);
+    }
+    const LinearRows<typename Real::Value, X, RowAt, Row> rows = {x, row_at, coefficients_,
+                                                                  weights};
+    if constexpr (Pass::has_outputs) {
+      pass_.each_row(size, [&](auto& out, int i) { out.add(rows.log_like(i)); });
+    } else {
+      pass_.linear_rows(rows);
+    }
+  }
+
   // Adds to the log likelihood. The elements of a vector count as observations.
   template <Operand A>
   TERCET_HD void add(const A& a) {
@@ -207,6 +267,10 @@ class Context {
   template <Scalar Value, class... Rest>
   TERCET_HD Real with_slopes(const Value& value, const Rest&... rest) {
     return Real(typename Real::Value(raw(value)), slopes(rest...).track);
+  }
+
+  TERCET_HD bool has_idle_coefficients() const {
+    return coefficients_.count > 0 && !has_linear_rows_;
   }
 
  private:
@@ -307,6 +371,8 @@ class Context {
   }
 
   Pass& pass_;
+  Coefficients<typename Real::Value> coefficients_;
+  bool has_linear_rows_ = false;
 };
 
 }  // namespace tercet::model

@@ -86,6 +86,9 @@ TERCET_HD auto BernoulliLogit(const auto& log_odds) {
   return distribution<family::Bernoulli<true>>(log_odds);
 }
 
+// A value that --prior can change or set free.
+TERCET_HD auto Fixed(double value) { return distribution<family::Fixed>(value); }
+
 // Of density 1 between the bounds, so improper unless both are constant and finite.
 template <class Low = double, class High = double>
 TERCET_HD auto Flat(const Low& low = -TERCET_INFINITY, const High& high = TERCET_INFINITY) {

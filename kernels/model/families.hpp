@@ -140,6 +140,12 @@ struct Uniform {
   }
 };
 
+struct Fixed {
+  TERCET_HD static Prior prior(double value, double /*b*/, double /*c*/, double /*d*/) {
+    return fixed_at(value);
+  }
+};
+
 struct LogUniform {
   TERCET_HD static void kernel(auto& out, const auto& x, auto /*a*/, const auto& low,
                                const auto& high, auto /*d*/) {

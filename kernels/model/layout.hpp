@@ -20,6 +20,8 @@ struct Layout {
   int computed;
   int normalizers;
   int latents;
+  int first_coefficient;  // They are a run of the latents.
+  int coefficients;
   int cells;  // Numbers in stored vectors and arrays.
   int stores;
   int outputs;

@@ -49,24 +49,11 @@ Interval time_range(const Data& data) {
   return {*first, *last};
 }
 
-std::vector<Parameter> parameters(const Data& data) {
-  const Interval times = time_range(data);
-  const Interval positive = {0, infinity()};
-  // Chi-squared holds no wave in f that is shorter than 1 / (span harmonics).
-  const double scan_step = 0.5 / (times.high - times.low) / data.harmonics;
-  std::vector<Parameter> all = {{"f", uniform(0.05, 3), positive, scan_step}};
-  all.front().needs_proper_prior = true;
-  for (int k = 1; k <= data.harmonics; ++k) {
-    for (const char* letter : {"a", "b"}) {
-      all.push_back({.name = letter + (k > 1 ? std::to_string(k) : ""),
-                     .prior = uniform(-5, 5),
-                     .part = Part::amplitude});
-    }
-  }
-  all.push_back({"offset", fixed_at(0)});
-  all.push_back(
-      {.name = "jitter", .prior = fixed_at(0), .domain = positive, .part = Part::scatter});
-  if (data.is_reference) return all;
+void refine(const Data& data, std::span<Parameter> all) {
+  for (Parameter& amplitude : all.subspan(1, 2 * data.harmonics)) amplitude.part = Part::amplitude;
+  all.back().part = Part::scatter;
+  all.back().domain.low = 0;
+  if (data.is_reference) return;
 
   const double scale = spread(data);
   double signal_to_noise2 = 0;
@@ -90,43 +77,32 @@ std::vector<Parameter> parameters(const Data& data) {
   }
   all.front().prior = uniform(rounded(frequencies.low, 3), rounded(frequencies.high, 6));
   all.back().prior = uniform(0, 2 * scale);
-  return all;
 }
 
-template <class Model>
-PreparedModel prepare_as(const Data& data, std::span<const Prior> priors) {
-  const std::vector<double>& t = data.columns.at("t");
-  const std::vector<double>& y = data.columns.at("y");
-  const std::vector<double>& y_err = data.columns.at("y_err");
+AnyModel kernel(const Data& data) {
+  return data.harmonics > 1 ? AnyModel(HarmonicSinusoidModel{}) : AnyModel(PlainSinusoidModel{});
+}
+
+ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
   const Interval times = time_range(data);
   const double t0 = data.is_reference ? 0 : std::midpoint(times.low, times.high);
+  const double level = mean(data.columns.at("y"));
+  ModelInputs given = {{{"span", {{times.high - times.low}}},
+                        {"harmonics", {{1.0 * data.harmonics}}},
+                        {"level", {{level}}}},
+                       0,
+                       {{"t0", t0}}};
+  if (priors.empty()) return given;
+
   const Prior& jitter = priors.back();
-
-  Model model = {.table = nullptr,
-                 .rows = static_cast<int>(t.size()),
-                 .harmonics = data.harmonics,
-                 .free_jitter = jitter.is_free(),
-                 .level = mean(y),
-                 .variance_unit = std::pow(spread(data), 2),
-                 .constant = 0};
-  std::vector<double> table;
-  double log_norm = 0;
-  for (std::size_t i = 0; i < t.size(); ++i) {
-    const double error2 = y_err[i] * y_err[i];
-    const double variance = error2 + (model.free_jitter ? 0 : jitter.center * jitter.center);
-    table.insert(table.end(),
-                 {t[i] - t0, y[i] - model.level, model.free_jitter ? error2 : 1 / variance});
-    log_norm -= half_log_two_pi + 0.5 * std::log(variance);
+  given.arrays["free_jitter"] = {{jitter.is_free() ? 1.0 : 0.0}};
+  for (double& t : given.arrays["t"].values = data.columns.at("t")) t -= t0;
+  for (double& y : given.arrays["y"].values = data.columns.at("y")) y -= level;
+  for (double& error : given.arrays["variance"].values = data.columns.at("y_err")) {
+    error = error * error + (jitter.is_free() ? 0 : jitter.center * jitter.center);
+    given.log_norm -= half_log_two_pi + 0.5 * std::log(error);
   }
-  model.constant = model.free_jitter
-                       ? -model.rows * (half_log_two_pi + 0.5 * std::log(model.variance_unit))
-                       : log_norm;
-  return {model, std::move(table), log_norm, {{"t0", t0}}};
-}
-
-PreparedModel prepare(const Data& data, std::span<const Prior> priors) {
-  return data.harmonics > 1 ? prepare_as<HarmonicSinusoidModel>(data, priors)
-                            : prepare_as<PlainSinusoidModel>(data, priors);
+  return given;
 }
 
 }  // namespace
@@ -143,8 +119,9 @@ Problem sinusoid_problem() {
   return {.name = "sinusoid",
           .reference_csv = reference_csv,
           .roles = std::move(roles),
-          .parameters = parameters,
-          .prepare = prepare,
+          .kernel = kernel,
+          .inputs = inputs,
+          .refine = refine,
           .takes_harmonics = true};
 }
 

@@ -1,4 +1,4 @@
-// The Chebyshev rule that stands in for the distance integral. See model.hpp.
+// The Chebyshev rule that stands in for the distance integral. See distance_fit.hpp.
 #pragma once
 
 #include <Eigen/Core>

@@ -1,114 +1,42 @@
-// Supernova distances in a flat universe, at a cost that does not depend on their number.
-//
-// With x = ln(1 + z) and I(x) the integral of (1 + z) / E, the only part of a distance modulus
-// that depends on the parameters is g(x) = 5 log10(I(x) / (x H0)) + M. It is smooth, so its values
-// at a few Chebyshev nodes fix it for all supernovae, and chi-squared is a quadratic form in them:
-// |R g - q|^2 plus a constant, where R is the triangular factor of the weighted interpolation.
+// Supernovae in a flat universe, with a cosmological constant or with w free.
 #pragma once
 
-#include "kernels/portable.hpp"
+#include "kernels/model/define.hpp"
+#include "problems/supernovae/distance_fit.hpp"
 
-namespace tercet {
+namespace tercet::model {
 
-enum class DarkEnergy { constant, free_w };
+template <bool has_w, class Context>
+TERCET_HD DistanceFit<has_w> distance_fit(Context& m) {
+  const Matrix table = m.matrix("distances");
+  return {table.values, table.rows() / 2 - 1, m.number("constant")};
+}
 
-template <DarkEnergy dark_energy>
-struct SupernovaModel {
-  static constexpr bool has_w = dark_energy == DarkEnergy::free_w;
-  static constexpr int max_size = has_w ? 4 : 3;
-  static constexpr int max_linear = 0;
-  static constexpr int max_nodes = 64;
-  enum : int { matter = 0, state = 1, hubble = max_size - 2, offset = max_size - 1 };
+// With the hand-derived gradient.
+template <bool has_w, class Context, class Real>
+TERCET_HD void observe_distances(Context& m, const Real& om, const Real& w, const Real& h0,
+                                 const Real& offset) {
+  using V = typename Real::Value;
+  const V values[] = {raw(om), raw(w), raw(h0), raw(offset)};
+  V slopes[] = {V(0.0), V(0.0), V(0.0), V(0.0)};
+  const V log_like = distance_fit<has_w>(m).template log_like<is_tracked<Real>>(values, slopes);
+  m.add(chain(log_like, slopes[0], om, slopes[1], w, slopes[2], h0, slopes[3], offset));
+  m.assume_smooth();
+}
 
-  // Vectors x, (1 + z)^3 and q; then two matrices by rows: the map from 1 / E at the nodes to
-  // I(x) / x at the nodes, and R.
-  const double* table;
-  int nodes;
-  double constant;
+TERCET_MODEL(Lcdm, m) {
+  const Real om = m.parameter("Om", Uniform(0.05, 0.6));
+  const Real h0 = m.parameter("H0", Uniform(55, 85));
+  const Real offset = m.parameter("M", Fixed(0));
+  observe_distances<false>(m, om, Real(-1), h0, offset);
+}
 
-  TERCET_HD static constexpr int size() { return max_size; }
+TERCET_MODEL(Wcdm, m) {
+  const Real om = m.parameter("Om", Uniform(0.05, 0.6));
+  const Real w = m.parameter("w", Uniform(-2.5, -0.3));
+  const Real h0 = m.parameter("H0", Fixed(70));
+  const Real offset = m.parameter("M", Fixed(0));
+  observe_distances<true>(m, om, w, h0, offset);
+}
 
-  template <class T>
-  TERCET_HD T log_like(const T* parameters) const {
-    return evaluate<false>(parameters, static_cast<T*>(nullptr));
-  }
-
-  template <class T>
-  TERCET_HD T log_like(const T* parameters, T* gradient) const {
-    return evaluate<true>(parameters, gradient);
-  }
-
- private:
-  static constexpr double magnitudes_per_e_fold = 2.171472409516259138;  // 5 / ln 10
-
-  template <bool with_gradient, class T>
-  TERCET_HD T evaluate(const T* parameters, T* gradient) const {
-    const double* x = table;
-    const double* matter_growth = x + nodes;
-    const double* target = matter_growth + nodes;
-    const double* integration = target + nodes;
-    const double* triangle = integration + nodes * nodes;
-    const T om = parameters[matter];
-    const T inverse_hubble = 1.0 / parameters[hubble];
-
-    T dark_growth[has_w ? max_nodes : 1];
-    T inverse_rate[max_nodes];
-    for (int k = 0; k < nodes; ++k) {
-      T dark(1.0);
-      if constexpr (has_w) dark = dark_growth[k] = exp((3 * x[k]) * (1.0 + parameters[state]));
-      inverse_rate[k] = 1.0 / sqrt(om * matter_growth[k] + (1.0 - om) * dark);
-    }
-    T distance[max_nodes];
-    T work[max_nodes];  // g, then the residuals, then d ln L / d distance.
-    for (int k = 0; k < nodes; ++k) {
-      distance[k] = dot(integration + k * nodes, 1, inverse_rate, 0, nodes);
-    }
-    for (int k = 0; k < nodes; ++k) {
-      work[k] = magnitudes_per_e_fold * log(distance[k] * inverse_hubble) + parameters[offset];
-    }
-    T chi2(0.0);
-    for (int k = 0; k < nodes; ++k) {
-      work[k] = target[k] - dot(triangle + k * nodes, 1, work, k, nodes);
-      chi2 += work[k] * work[k];
-    }
-
-    if constexpr (with_gradient) {
-      T by_offset(0.0);
-      for (int k = nodes - 1; k >= 0; --k) {
-        const T by_modulus = dot(triangle + k, nodes, work, 0, k + 1);
-        by_offset += by_modulus;
-        work[k] = magnitudes_per_e_fold * by_modulus / distance[k];
-      }
-      T by_matter(0.0);
-      T by_state(0.0);
-      for (int k = 0; k < nodes; ++k) {
-        const T rate = inverse_rate[k];
-        const T by_rate2 = -0.5 * rate * rate * rate * dot(integration + k, nodes, work, 0, nodes);
-        if constexpr (has_w) {
-          by_matter += by_rate2 * (matter_growth[k] - dark_growth[k]);
-          by_state += by_rate2 * dark_growth[k] * (3 * x[k]);
-        } else {
-          by_matter += by_rate2 * (matter_growth[k] - 1);
-        }
-      }
-      gradient[matter] = by_matter;
-      if constexpr (has_w) gradient[state] = by_state * (1.0 - om);
-      gradient[hubble] = -magnitudes_per_e_fold * by_offset * inverse_hubble;
-      gradient[offset] = by_offset;
-    }
-    // Overflow, at an absurd w or at H0 = 0, means infinitely far from the data.
-    return select(chi2 < T(infinity()), constant - 0.5 * chi2, T(-infinity()));
-  }
-
-  template <class T>
-  TERCET_HD static T dot(const double* row, int stride, const T* values, int begin, int end) {
-    T sum(0.0);
-    for (int j = begin; j < end; ++j) sum += row[j * stride] * values[j];
-    return sum;
-  }
-};
-
-using LcdmModel = SupernovaModel<DarkEnergy::constant>;
-using WcdmModel = SupernovaModel<DarkEnergy::free_w>;
-
-}  // namespace tercet
+}  // namespace tercet::model

@@ -79,16 +79,17 @@ double whiten(const Data& data, Eigen::Ref<MatrixXd> rows) {
   return covariance.diagonal().array().log().sum();
 }
 
-template <class Model>
-PreparedModel prepare(const Data& data, std::span<const Prior> priors) {
+template <bool has_w>
+ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
+  if (priors.empty()) return {};
   const ArrayXd z = column(data, "z");
   const ArrayXd z_hel = data.columns.contains("z_hel") ? column(data, "z_hel") : z;
   const ArrayXd x = z.log1p();
 
   constexpr double prior_sds = 6;
-  const Interval w = Model::has_w ? value_range(priors[Model::state], prior_sds) : Interval{-1, -1};
-  const DistanceRule rule = choose_distance_rule(
-      x.maxCoeff(), value_range(priors[Model::matter], prior_sds), w, Model::max_nodes);
+  const Interval w = has_w ? value_range(priors[1], prior_sds) : Interval{-1, -1};
+  const DistanceRule rule =
+      choose_distance_rule(x.maxCoeff(), value_range(priors[0], prior_sds), w, most_distance_nodes);
   const auto nodes = static_cast<int>(rule.nodes().size());
 
   // Rows of zeros make the system at least square.
@@ -103,32 +104,34 @@ PreparedModel prepare(const Data& data, std::span<const Prior> priors) {
       rule.integration().reshaped<Eigen::RowMajor>(),
       system.topLeftCorner(nodes, nodes).reshaped<Eigen::RowMajor>();
   const double constant = log_norm - 0.5 * std::pow(system(nodes, nodes), 2);
-  return {Model{nullptr, nodes, constant}, {table.begin(), table.end()}, log_norm};
+  return {{{"distances", {{table.begin(), table.end()}, nodes}}, {"constant", {{constant}}}},
+          log_norm};
 }
 
-constexpr Interval positive = {0, TERCET_INFINITY};
+template <class Model>
+AnyModel kernel(const Data& /*data*/) {
+  return Model{};
+}
 
-std::vector<Parameter> lcdm_parameters(const Data& /*data*/) {
-  return {
-      {"Om", uniform(0.05, 0.6), positive}, {"H0", uniform(55, 85), positive}, {"M", fixed_at(0)}};
+void refine_lcdm(const Data& /*data*/, std::span<Parameter> all) {
+  all[0].domain.low = all[1].domain.low = 0;
 }
 
 // Beyond Om = 1 the dark energy is negative, and for some w so is E^2.
-std::vector<Parameter> wcdm_parameters(const Data& /*data*/) {
-  return {{"Om", uniform(0.05, 0.6), {0, 1}},
-          {.name = "w", .prior = uniform(-2.5, -0.3), .needs_proper_prior = true},
-          {"H0", fixed_at(70), positive},
-          {"M", fixed_at(0)}};
+void refine_wcdm(const Data& /*data*/, std::span<Parameter> all) {
+  all[0].domain = {0, 1};
+  all[1].needs_proper_prior = true;
+  all[2].domain.low = 0;
 }
 
 }  // namespace
 
 Problem lcdm_problem() {
-  return {"lcdm", reference_csv, roles(), lcdm_parameters, prepare<LcdmModel>, true};
+  return {"lcdm", reference_csv, roles(), kernel<LcdmModel>, inputs<false>, refine_lcdm, true};
 }
 
 Problem wcdm_problem() {
-  return {"wcdm", reference_csv, roles(), wcdm_parameters, prepare<WcdmModel>, true};
+  return {"wcdm", reference_csv, roles(), kernel<WcdmModel>, inputs<true>, refine_wcdm, true};
 }
 
 }  // namespace tercet

@@ -1,5 +1,6 @@
 tercet_test(model_test
   SOURCES densities_test.cpp derivatives_test.cpp kepler_test.cpp priors_test.cpp programs_test.cpp
+          structure_test.cpp
   LIBRARIES tercet_run)
 target_sources(model_test PRIVATE ${PROJECT_SOURCE_DIR}/host/library/sample_program.cpp)
 

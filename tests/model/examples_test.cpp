@@ -63,6 +63,23 @@ TEST_F(Headers, TheExtendedSupernovaModelReducesToWcdm) {
               allowed_errors * factor["log_bayes_factor_err"].get<double>());
 }
 
+TEST_F(Headers, AUsersPeriodSearchIsScannedLikeTheBuiltInOne) {
+  const auto own = summary(
+      "examples/trend_and_wave.hpp --prior offset=0 --prior slope=0 --data " TERCET_SOURCE_DIR
+      "/problems/sinusoid/reference.csv");
+  const auto built_in = summary("sinusoid");
+  EXPECT_EQ(own["sampler"], "grid");
+  EXPECT_NEAR(own["log_z"], built_in["log_z"], 1e-4);
+  EXPECT_NEAR(own["modes"][1]["weight"], built_in["modes"][1]["weight"], 1e-4);
+}
+
+TEST_F(Headers, CoefficientsMustMatchTheirTerms) {
+  write_model("m.hpp", R"(m.coefficient("a", Normal(0, 1));
+    m.observe_linear(m.column("y"), [&](int) { return Terms(1, 1, 2); });)");
+  EXPECT_TRUE(contains(tercet("run m.hpp --data examples/line.csv").err,
+                       "m.hpp:4: observe_linear() needs one term"));
+}
+
 // Every example, on small data that suit them all.
 class EveryExample : public Headers, public testing::WithParamInterface<std::string> {
  protected:
