@@ -5,7 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "host/memory.hpp"
 #include "host/table/cell_text.hpp"
+#include "host/table/labels.hpp"
+#include "host/table/limits.hpp"
 #include "host/table/refuse.hpp"
 
 namespace tercet {
@@ -16,12 +19,15 @@ using table::refuse;
 
 // The library would keep the last of two equal keys, and recurses when it prints.
 json parse(std::string_view text, const std::string& source) {
-  constexpr int deepest = 32;
+  // A value takes 16 bytes, and up to three times that while its array grows.
+  const auto values =
+      std::ranges::count_if(text, [](char c) { return table::is_one_of(c, ",[{"); });
+  require_memory(text.size() + 48.0 * values, source, "Give the data as a table.");
   std::set<std::string> keys;
   const auto check = [&](int depth, json::parse_event_t event, const json& value) {
-    if (depth > deepest)
+    if (depth > table::max_json_depth)
       refuse("{} nests more than {} deep. Data are numbers, arrays and arrays of rows.", source,
-             deepest);
+             table::max_json_depth);
     if (event == json::parse_event_t::key && depth == 1 && !keys.insert(value).second) {
       refuse("{} has the key {} twice. Keep one.", source, table::quote(value.get<std::string>()));
     }
@@ -76,6 +82,7 @@ class JsonData final : public ModelData {
                            ? std::string(table::trim(item.get_ref<const std::string&>()))
                            : fmt::format("{}", number(item, name)));
     }
+    table::refuse_lookalikes(labels, source_, name);
     return labels;
   }
 

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <optional>
 
+#include "host/memory.hpp"
 #include "host/program/json_data.hpp"
 #include "host/table/cell_text.hpp"
+#include "host/table/labels.hpp"
 #include "host/table/refuse.hpp"
 #include "host/table/row_filter.hpp"
 #include "host/table/text_file.hpp"
@@ -25,6 +26,12 @@ class TableData final : public ModelData {
         renames_(std::move(renames)),
         conditions_(table::parse_conditions(where)) {}
 
+  TableData(std::shared_ptr<const table::Table> rows, std::map<std::string, std::string> renames,
+            std::span<const std::string> where)
+      : TableData("", rows->source(), std::move(renames), where) {
+    table_ = std::move(rows);
+  }
+
   std::string source() const override { return source_; }
 
   DataArray numbers(const std::string& name, int dimensions) override {
@@ -33,6 +40,8 @@ class TableData final : public ModelData {
              name, source_);
     const std::vector<std::size_t> columns =
         dimensions == 1 ? std::vector{find(name)} : find_numbered(name);
+    require_memory(3.0 * sizeof(double) * table_->row_count() * columns.size(),
+                   fmt::format("'{}' in {}", name, source_), table::shorten_table);
     DataArray array = {{}, dimensions, static_cast<int>(columns.size())};
     for_each_kept([&](table::Table::Row& row) {
       for (const std::size_t column : columns) array.values.push_back(row.require_number(column));
@@ -47,8 +56,9 @@ class TableData final : public ModelData {
       const std::string_view label = table::trim(row.text(column));
       if (table::is_missing(label))
         row.refuse_cell(column, "the category is missing. Fill it in, or remove the row.");
-      labels.emplace_back(label);
+      labels.push_back(table::undouble_quotes(label));
     });
+    table::refuse_lookalikes(labels, source_, renamed(name));
     return labels;
   }
 
@@ -60,7 +70,7 @@ class TableData final : public ModelData {
       for (const std::string& name : {wanted, wanted + "1"}) {
         if (!table::parse_number(name)) expected.insert(table::header_key(name));
       }
-      table_.emplace(text_, source_, expected);
+      table_ = std::make_shared<table::Table>(text_, source_, expected);
     }
     return *table_;
   }
@@ -128,7 +138,7 @@ class TableData final : public ModelData {
   std::string source_;
   std::map<std::string, std::string> renames_;
   std::vector<table::Condition> conditions_;
-  std::optional<table::Table> table_;
+  std::shared_ptr<const table::Table> table_;
 };
 
 class MemoryData final : public ModelData {
@@ -171,6 +181,12 @@ std::unique_ptr<ModelData> table_data(std::string text, const std::string& sourc
                                       const std::map<std::string, std::string>& renames,
                                       std::span<const std::string> where) {
   return std::make_unique<TableData>(std::move(text), source, renames, where);
+}
+
+std::unique_ptr<ModelData> table_data(std::shared_ptr<const table::Table> rows,
+                                      const std::map<std::string, std::string>& renames,
+                                      std::span<const std::string> where) {
+  return std::make_unique<TableData>(std::move(rows), renames, where);
 }
 
 std::unique_ptr<ModelData> open_model_data(const std::string& file,

@@ -8,6 +8,9 @@
 #include <vector>
 
 namespace tercet {
+namespace table {
+class Table;
+}
 
 struct DataArray {
   std::vector<double> values;
@@ -32,6 +35,11 @@ std::unique_ptr<ModelData> open_model_data(const std::string& file,
 
 // The same for a table's text, which messages call `source`.
 std::unique_ptr<ModelData> table_data(std::string text, const std::string& source,
+                                      const std::map<std::string, std::string>& renames,
+                                      std::span<const std::string> where);
+
+// The same for a table that is parsed already.
+std::unique_ptr<ModelData> table_data(std::shared_ptr<const table::Table> rows,
                                       const std::map<std::string, std::string>& renames,
                                       std::span<const std::string> where);
 

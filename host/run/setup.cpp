@@ -9,7 +9,6 @@
 #include "host/program/scalar_program.hpp"
 #include "host/run/built_in_likelihood.hpp"
 #include "host/run/prior_text.hpp"
-#include "host/table/read_columns.hpp"
 #include "host/table/read_covariance.hpp"
 #include "host/table/read_selection.hpp"
 #include "problems/input_error.hpp"
@@ -127,14 +126,16 @@ void require_applicable(const ModelRequest& request, const Problem& problem) {
 
 Data read_data(const ModelRequest& request, const Problem& problem) {
   if (request.data_file.empty())
-    return {parse_columns(problem.reference_csv, "reference", problem.roles, ""), true};
+    return {parse_selection(problem.reference_csv, "reference", problem.roles, "", {}).columns,
+            true};
   std::vector<Role> roles = problem.roles;
   Role& error = roles[2];
   error.required = request.covariance_file.empty();
   Selection selection =
-      request.table ? parse_selection(*request.table, request.data_file, roles, request.columns,
-                                      request.where)
-                    : read_selection(request.data_file, roles, request.columns, request.where);
+      request.rows    ? select_columns(*request.rows, roles, request.columns, request.where)
+      : request.table ? parse_selection(*request.table, request.data_file, roles, request.columns,
+                                        request.where)
+                      : read_selection(request.data_file, roles, request.columns, request.where);
   Data data = {std::move(selection.columns)};
   if (!error.required) data.columns.erase(error.name);
   const std::string& matrix = error.required ? request.systematics_file : request.covariance_file;

@@ -26,7 +26,8 @@ struct ModelRequest {
   // Data in memory, in place of the file, whose name then serves only in messages.
   std::shared_ptr<const std::string> table = {};  // A table's text.
   std::shared_ptr<const std::map<std::string, DataArray>> arrays =
-      {};  // Not for lcdm, wcdm or sinusoid.
+      {};                                         // Not for lcdm, wcdm or sinusoid.
+  std::shared_ptr<const table::Table> rows = {};  // One group of a table's rows.
 };
 
 class Likelihood;

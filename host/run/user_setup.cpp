@@ -76,6 +76,7 @@ std::shared_ptr<UserModel> load_user_model(const ModelRequest& request) {
   const std::map<std::string, std::string> renames = parse_renames(request.columns);
   const std::unique_ptr<ModelData> data =
       request.arrays  ? data_in_memory(*request.arrays)
+      : request.rows  ? table_data(request.rows, renames, request.where)
       : request.table ? table_data(*request.table, request.data_file, renames, request.where)
                       : open_model_data(request.data_file, renames, request.where);
   auto model = std::make_shared<UserModel>(request.model, request.compile_flags, *data);

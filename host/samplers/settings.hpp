@@ -60,6 +60,8 @@ struct Settings {
   std::optional<double> dlogz = {};
 
   std::optional<bool> frugal = {};  // Spend time to save likelihood calls.
+  // One of many data sets: no effort goes into the last digits, or into modes too light to matter.
+  bool brief = false;
 
   double ess_target() const {
     return ess.value_or(frugal.value_or(false) ? frugal_ess : default_ess);

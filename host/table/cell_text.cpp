@@ -7,17 +7,23 @@
 namespace tercet::table {
 namespace {
 
+// Of one character of several bytes.
+char32_t decode(std::string_view bytes) {
+  char32_t code = static_cast<unsigned char>(bytes[0]) & (0x7FU >> bytes.size());
+  for (const char byte : bytes.substr(1)) code = code << 6 | (byte & 0x3F);
+  return code;
+}
+
 // The bytes of the first character, or 0 for a control character or broken UTF-8.
 std::size_t printable_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   const std::size_t length = std::countl_one(lead);
   if (length == 0) return lead >= ' ' && lead != 0x7F ? 1 : 0;
   if (length == 1 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7FU >> length);
   for (const char byte : text.substr(1, length - 1)) {
     if ((byte & 0xC0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3F);
   }
+  const char32_t code = decode(text.substr(0, length));
   constexpr std::array<char32_t, 3> smallest{0xA0, 0x800, 0x10000};
   const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
   return code >= smallest[length - 2] && code <= 0x10FFFF && !surrogate ? length : 0;
@@ -82,6 +88,24 @@ bool is_printable_utf8(std::string_view text) {
     text.remove_prefix(length);
   }
   return true;
+}
+
+std::u32string code_points(std::string_view text) {
+  std::u32string codes;
+  while (!text.empty()) {
+    const std::size_t length = std::max<std::size_t>(printable_length(text), 1);
+    codes += length > 1 ? decode(text.substr(0, length)) : static_cast<unsigned char>(text[0]);
+    text.remove_prefix(length);
+  }
+  return codes;
+}
+
+std::string undouble_quotes(std::string_view cell) {
+  std::string text;
+  for (std::size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) {
+    text += cell[i];
+  }
+  return text;
 }
 
 std::string quote(std::string_view text) {

@@ -33,6 +33,12 @@ bool is_missing(std::string_view cell);
 
 bool is_printable_utf8(std::string_view text);
 
+// A control character, or a byte that is not UTF-8, stands for itself.
+std::u32string code_points(std::string_view text);
+
+// Of a quoted cell, in which "" stands for ".
+std::string undouble_quotes(std::string_view cell);
+
 // For messages: in quotes, shortened, with '?' for anything that a terminal should not get.
 std::string quote(std::string_view text);
 

@@ -46,6 +46,14 @@ bool is_label_row(const Cells& cells, const Cells& data) {
   return has_word;
 }
 
+// A dash stands for no unit.
+bool is_units_row(const Cells& cells, const Cells& data) {
+  const auto is_dash = [](std::string_view cell) {
+    return cell.find_first_not_of('-') == cell.npos || cell == "\u2013" || cell == "\u2014";
+  };
+  return is_label_row(cells, data) || std::ranges::all_of(cells, is_dash);
+}
+
 // Whether a line above a table without a header is prose rather than a damaged row.
 bool is_title(std::string_view line, const Dialect& dialect, const Cells& data) {
   const Cells cells = cells_of(line, dialect.delimiter);
@@ -98,6 +106,8 @@ std::optional<Cells> as_names(const Line& line, const Dialect& dialect, const Li
                               const ExpectedNames& expected) {
   const auto fit = [&](char delimiter) -> std::optional<Cells> {
     Cells names = split_names(line, delimiter);
+    // The label of "Data: y x1 x2".
+    if (names.size() == dialect.cells + 1 && names[0].ends_with(':')) names.erase(names.begin());
     if (names.size() < dialect.filled || filled_size(names) > dialect.cells) return std::nullopt;
     // Spreadsheets pad a title with empty cells.
     if (filled_size(names) == 1 && names.size() > 1) return std::nullopt;
@@ -127,14 +137,6 @@ std::optional<Cells> as_names(const Line& line, const Dialect& dialect, const Li
     return names;
   }
   return std::nullopt;
-}
-
-std::string undouble_quotes(std::string_view cell) {
-  std::string name;
-  for (std::size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) {
-    name += cell[i];
-  }
-  return name;
 }
 
 // The index of the first line that is beyond doubt a row of data.
@@ -199,7 +201,7 @@ Header find_header(std::span<const Line> lines, const Dialect& dialect,
     if (!best_line || header.first_row < *best_line) {
       if (!is_title(line.text, dialect, data)) break;
     } else if (!std::exchange(units_may_follow, false) ||
-               !is_label_row(cells_of(line.text, dialect.delimiter), data)) {
+               !is_units_row(cells_of(line.text, dialect.delimiter), data)) {
       break;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/memory.hpp"
 #include "host/table/cell_text.hpp"
 #include "host/table/refuse.hpp"
 #include "host/table/text_file.hpp"
@@ -56,9 +57,15 @@ std::vector<Line> split_lines(std::string_view text, std::string_view source) {
   require_text(text, source);
   if (constexpr std::string_view bom = "\uFEFF"; text.starts_with(bom)) text.remove_prefix(3);
   std::vector<Line> lines;
-  lines.reserve(std::min<std::size_t>(std::ranges::count(text, '\n') + 1, max_lines));
+  const std::size_t most_lines =
+      1 + std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+  if (most_lines > max_lines + 1)
+    refuse("{} has more than the limit of {} lines.", source, max_lines);
+  // Each line has an entry here, and a few numbers once it is read.
+  require_memory(text.size() + most_lines * (sizeof(Line) + 8 * sizeof(double)),
+                 fmt::format("{}, with {} lines,", source, most_lines), shorten_table);
+  lines.reserve(most_lines);
   for (std::uint32_t number = 1; !text.empty();) {
-    if (number > max_lines) refuse("{} has more than the limit of {} lines.", source, max_lines);
     const std::size_t indent = std::ranges::find_if_not(text, is_blank) - text.begin();
     const bool is_comment = starts_comment(text.substr(indent));
     const std::size_t length = is_comment ? 0 : row_length(text);

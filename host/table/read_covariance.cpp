@@ -4,8 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/memory.hpp"
 #include "host/table/cell_text.hpp"
 #include "host/table/dialect.hpp"
+#include "host/table/formats.hpp"
 #include "host/table/numbers.hpp"
 #include "host/table/refuse.hpp"
 #include "host/table/text_file.hpp"
@@ -20,7 +22,8 @@ constexpr double max_asymmetry = 1e-3;
 
 // Every number in the file. Skipping titles and empty cells is safe, as the count is checked.
 std::vector<double> read_values(std::string_view text, std::string_view source, std::size_t n) {
-  const auto lines = table::split_lines(text, source);
+  auto lines = table::split_lines(text, source);
+  table::strip_metadata(text, lines, source);
   char delimiter = table::detect_dialect(lines, source).delimiter;
   // With one value to a line, a comma can only be a decimal mark.
   if (delimiter == '\t' || (delimiter == ',' && n > 2 && lines.size() >= n * n)) {
@@ -111,6 +114,9 @@ std::vector<double> read_covariance(const std::filesystem::path& file, std::size
 std::vector<double> parse_covariance(std::string_view text, std::string_view source,
                                      std::size_t total_rows,
                                      std::span<const std::size_t> kept_rows) {
+  // The values as they grow, the part that is kept, and its factor. Each takes two bytes of text.
+  const double count = std::min(std::pow(total_rows, 2), text.size() / 2.0);
+  require_memory(text.size() + 4 * count * sizeof(double), source, table::shorten_table);
   const auto values = read_values(text, source, total_rows);
   const auto matrix = square_part(values, source, total_rows);
   require_symmetric(matrix, source, total_rows);

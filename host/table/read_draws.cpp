@@ -4,6 +4,7 @@
 #include <map>
 #include <variant>
 
+#include "host/memory.hpp"
 #include "host/table/cell_text.hpp"
 #include "host/table/refuse.hpp"
 #include "host/table/table.hpp"
@@ -121,8 +122,11 @@ DrawTable parse_draws(std::string_view text, std::string_view source) {
   const auto parameters = parameter_columns(data, chain_column, draw_column);
   const auto padding = padding_columns(data);
 
+  require_memory(text.size() + 1.0 * data.row_count() * (parameters.size() + 12) * sizeof(double),
+                 source, "Thin the draws, or keep fewer columns.");
   DrawTable result;
   result.values.resize(parameters.size());
+  for (std::vector<double>& values : result.values) values.reserve(data.row_count());
   Chains chains;
   data.for_each_row([&](Table::Row& row) {
     const std::string_view label = row.text(chain_column);

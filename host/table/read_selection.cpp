@@ -35,11 +35,16 @@ Selection read_selection(const std::filesystem::path& file, std::span<const Role
 Selection parse_selection(std::string_view text, std::string_view source,
                           std::span<const Role> roles, std::string_view assignments,
                           std::span<const std::string> where) {
-  const auto assigned = table::parse_assignments(assignments, roles);
-  const auto conditions = table::parse_conditions(where);
-  const table::Table data(text, source, expected_names(roles, assigned, conditions));
-  const auto used = table::find_role_columns(data, roles, assigned);
-  const table::RowFilter filter(data, conditions);
+  const auto expected = expected_names(roles, table::parse_assignments(assignments, roles),
+                                       table::parse_conditions(where));
+  return select_columns({text, source, expected}, roles, assignments, where);
+}
+
+Selection select_columns(const table::Table& data, std::span<const Role> roles,
+                         std::string_view assignments, std::span<const std::string> where) {
+  const auto used =
+      table::find_role_columns(data, roles, table::parse_assignments(assignments, roles));
+  const table::RowFilter filter(data, table::parse_conditions(where));
 
   Selection selection{{}, {}, data.row_count()};
   std::vector<std::vector<double>> values(used.size());
@@ -58,7 +63,7 @@ Selection parse_selection(std::string_view text, std::string_view source,
   });
   if (selection.kept_rows.empty()) {
     table::refuse("--where keeps none of the {} rows of {}. Loosen the conditions.",
-                  selection.total_rows, source);
+                  selection.total_rows, data.source());
   }
   for (std::size_t i = 0; i < used.size(); ++i) {
     selection.columns[used[i].role->name] = std::move(values[i]);

@@ -27,7 +27,7 @@ std::vector<std::size_t> occupied_columns(const Table& table) {
   });
   std::vector<std::size_t> columns;
   for (std::size_t i = 0; i < occupied.size(); ++i) {
-    if (occupied[i]) columns.push_back(i);
+    if (occupied[i] && i != table.group_column()) columns.push_back(i);
   }
   return columns;
 }

@@ -29,28 +29,56 @@ void Table::Row::refuse_cell(std::size_t column, std::string_view fault) const {
 
 Table::Table(std::string_view text, std::string_view source, const ExpectedNames& expected)
     : source_(source), rows_(split_lines(text, source)) {
-  const Dialect dialect = detect_dialect(rows_, source);
+  fields_ = strip_metadata(text, rows_, source);
+  for (const Field& field : fields_) names_.emplace_back(field.name);
+  width_ = fields_.size();
+  if (fields_.empty()) find_layout(expected);
+  std::erase_if(rows_, [](const Line& line) { return line.is_comment; });
+  refuse_summary_row();
+}
+
+void Table::find_layout(const ExpectedNames& expected) {
+  const Dialect dialect = detect_dialect(rows_, source_);
   if (dialect.cells > max_columns) {
-    refuse("{} has more than the limit of {} columns.", source, max_columns);
+    refuse("{} has more than the limit of {} columns.", source_, max_columns);
   }
-  Header header = find_header(rows_, dialect, expected, source);
+  Header header = find_header(rows_, dialect, expected, source_);
   delimiter_ = dialect.delimiter;
   names_ = std::move(header.names);
   width_ = has_header() ? names_.size() : dialect.filled;
   rows_.erase(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(header.first_row));
-  std::erase_if(rows_, [](const Line& line) { return line.is_comment; });
-  refuse_summary_row();
+}
+
+bool Table::split_row(std::size_t row, Cells& cells) const {
+  if (fields_.empty()) {
+    split_cells(rows_[row].text, delimiter_, cells);
+  } else {
+    split_fields(rows_[row].text, fields_, cells);
+  }
+  return cells.size() >= width_ && filled_size(cells) <= width_;
+}
+
+Table Table::group(std::size_t column, std::span<const std::uint32_t> rows) const {
+  Table part;
+  part.source_ = source_;
+  part.delimiter_ = delimiter_;
+  part.fields_ = fields_;
+  part.width_ = width_;
+  part.group_column_ = column;
+  part.names_ = names_;
+  for (const std::uint32_t row : rows) part.rows_.push_back(rows_[row]);
+  return part;
 }
 
 // Its label may stand in an unused column, and its sums would then pass for a measurement.
 void Table::refuse_summary_row() const {
   constexpr std::array labels{"total", "totals", "total:", "grandtotal", "sum", "mean", "average"};
   Cells cells;
-  const auto is_labelled = [&](const Line& row) {
-    split_cells(row.text, delimiter_, cells);
+  const auto is_labelled = [&](std::size_t row) {
+    split_row(row, cells);
     return std::ranges::count(labels, name_key(cells[0])) > 0;
   };
-  if (is_labelled(rows_.front()) || !is_labelled(rows_.back())) return;
+  if (is_labelled(0) || !is_labelled(rows_.size() - 1)) return;
   refuse("{}, line {}: {} looks like a summary of the rows. Remove the line or start it with #.",
          source_, rows_.back().number, quote(cells[0]));
 }
@@ -58,8 +86,7 @@ void Table::refuse_summary_row() const {
 void Table::for_each_row(const std::function<void(Row&)>& visit) const {
   Row row(*this);
   for (const Line& line : rows_) {
-    split_cells(line.text, delimiter_, row.cells_);
-    if (row.cells_.size() < width_ || filled_size(row.cells_) > width_) {
+    if (!split_row(row.index_, row.cells_)) {
       refuse(
           "{}, line {}: expected {} cells but found {} in {}. {}, or start the line with # if it "
           "is not data.",
@@ -112,7 +139,7 @@ std::string Table::label(std::size_t column) const {
 std::string Table::list_columns() const {
   constexpr std::size_t max_listed = 60;
   Cells first_row;
-  split_cells(rows_[0].text, delimiter_, first_row);
+  split_row(0, first_row);
   first_row.resize(width_);
   std::string list = has_header() ? "The columns are" : "It has no header, and its columns start";
   for (std::size_t column = 0; column < std::min(width_, max_listed); ++column) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/table/formats.hpp"
 #include "host/table/header.hpp"
 #include "host/table/numbers.hpp"
 
@@ -38,6 +39,13 @@ class Table {
 
   void for_each_row(const std::function<void(Row&)>& visit) const;
 
+  // False if the row has too few cells or too many. It has at least one.
+  bool split_row(std::size_t row, Cells& cells) const;
+
+  // Only these rows, which share a label in `column`, under their own line numbers.
+  [[nodiscard]] Table group(std::size_t column, std::span<const std::uint32_t> rows) const;
+  [[nodiscard]] std::optional<std::size_t> group_column() const { return group_column_; }
+
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] bool has_header() const { return !names_.empty(); }
@@ -56,11 +64,15 @@ class Table {
   [[nodiscard]] std::string list_columns() const;
 
  private:
+  Table() = default;
+  void find_layout(const ExpectedNames& expected);
   void refuse_summary_row() const;
 
   std::string source_;
-  char delimiter_;
-  std::size_t width_;
+  char delimiter_ = whitespace;
+  std::vector<Field> fields_;  // In place of a delimiter.
+  std::size_t width_ = 0;
+  std::optional<std::size_t> group_column_;
   std::vector<std::string> names_;
   std::vector<Line> rows_;
 };

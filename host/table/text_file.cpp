@@ -4,6 +4,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "host/memory.hpp"
 #include "host/table/limits.hpp"
 #include "host/table/refuse.hpp"
 
@@ -12,9 +13,11 @@ namespace tercet::table {
 std::string read_text_file(const std::filesystem::path& file) {
   const std::string source = file.string();
   const auto require_size = [&](std::size_t bytes) {
-    if (bytes <= max_file_bytes) return;
-    refuse("{} is larger than the limit of {} GiB. Keep only the rows and columns you need.",
-           source, max_file_bytes >> 30);
+    if (bytes > max_file_bytes) {
+      refuse("{} is larger than the limit of {} GiB. {}", source, max_file_bytes >> 30,
+             shorten_table);
+    }
+    require_memory(2.0 * bytes, source, shorten_table);
   };
   std::error_code no_size;
   if (std::filesystem::is_directory(file, no_size)) {

@@ -110,10 +110,11 @@ ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
 Problem sinusoid_problem() {
   std::vector<Role> roles = {
       {"t", {"time", "jd", "mjd", "bjd", "hjd", "rjd", "bjd_tdb", "epoch", "date"}},
-      {"y", {"mag", "magnitude", "flux", "rv", "vrad", "vel", "velocity", "mnvel", "value"}},
+      {"y",
+       {"mag", "magnitude", "flux", "fluxcal", "rv", "vrad", "vel", "velocity", "mnvel", "value"}},
       {"y_err",
        {"yerr", "dy", "err", "error", "sigma", "magerr", "mag_err", "e_mag", "flux_err", "fluxerr",
-        "rv_err", "rverr", "e_rv", "svrad", "errvel"},
+        "fluxcalerr", "rv_err", "rverr", "e_rv", "svrad", "errvel"},
        ValueRange::positive},
   };
   return {.name = "sinusoid",

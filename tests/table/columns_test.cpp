@@ -1,5 +1,4 @@
 #include "host/table/limits.hpp"
-#include "host/table/read_columns.hpp"
 #include "tests/table/support.hpp"
 
 namespace tercet {
@@ -50,7 +49,7 @@ TEST(Columns, FindsTheHeader) {
   for (const std::string top :
        {"Data of 2018\nmu z dmu\n", "# mu z dmu\n# made by me\n", "# Columns: mu, z, dmu\n",
         "% mu z dmu\n", "#mu z dmu surplus\n", "DistMod (mag) Redshift MU_ERR [mag]\n",
-        "mu z dmu\nmag - mag\n-------\n"}) {
+        "mu z dmu\nmag - mag\n-------\n", "mu z dmu\n- - -\n", "Data: mu z dmu\n"}) {
     expect_read(top + rows);
   }
   expect_read("sep=;\nmu;z;Mu Err\n-42,5;0,5;0,125\n44;1,25;0,25\n");
@@ -123,7 +122,7 @@ TEST(Columns, RefusesWhatIsNoTable) {
   expect_refused(" \n", "is empty");
   expect_refused("z,mu,mu_err\n", "no rows of numbers");
   expect_refused(std::string("\xff\xfez\0,\0", 6), "Save it as UTF-8 text");
-  expect_refused("1" + std::string(table::max_columns, ','), "limit of 100000 columns");
+  expect_refused("1" + std::string(table::max_columns, ','), "limit of 1000000 columns");
 }
 
 }  // namespace

@@ -2,13 +2,18 @@
 
 #include <array>
 
-#include "host/table/read_columns.hpp"
 #include "host/table/read_covariance.hpp"
 #include "host/table/read_selection.hpp"
+#include "host/table/text_file.hpp"
 #include "tests/table/support.hpp"
 
 namespace tercet {
 namespace {
+
+Columns read_columns(const std::filesystem::path& file, std::span<const Role> roles,
+                     std::string_view assignments) {
+  return read_selection(file, roles, assignments, {}).columns;
+}
 
 TEST(Files, RefusesWhatCannotBeRead) {
   expect_refusal([] { read_columns(TERCET_SOURCE_DIR, series_roles, ""); }, "is a directory");
@@ -58,6 +63,18 @@ TEST_F(PublicFiles, PantheonPlus) {
                      "z=zHD,z_hel=zHEL,mu=MU_SH0ES,mu_err=MU_SH0ES_ERR_DIAG", where);
   EXPECT_EQ(selection.total_rows, 1701U);
   EXPECT_EQ(selection.columns.at("z_hel").size(), 1590U);
+}
+
+TEST_F(PublicFiles, Regression) {
+  for (const auto& [name, width, rows, first] : {std::tuple("Longley.dat", 7U, 16U, 60323.0),
+                                                 {"diabetes.tab.txt", 11, 442, 151},
+                                                 {"riboflavin.csv", 4089, 71, -6.643856}}) {
+    const std::string text = table::read_text_file(folder / "regression" / name);
+    const table::Table data(text, name, {"y"});
+    EXPECT_EQ(data.width(), width);
+    const std::array<Role, 1> response{{{"y", {}}}};
+    expect_column(select_columns(data, response, "", {}).columns.at("y"), rows, first);
+  }
 }
 
 TEST_F(PublicFiles, TimeSeries) {

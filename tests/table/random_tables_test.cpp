@@ -5,7 +5,6 @@
 #include <cmath>
 #include <random>
 
-#include "host/table/read_columns.hpp"
 #include "host/table/read_covariance.hpp"
 #include "host/table/read_draws.hpp"
 #include "tests/table/support.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "problems/columns.hpp"
+#include "host/table/read_selection.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -22,6 +22,11 @@ inline const std::vector<Role> supernova_roles{
 inline const std::vector<Role> series_roles{{"t", {"time"}},
                                             {"y", {"mag", "mnvel"}},
                                             {"y_err", {"magerr", "errvel"}, ValueRange::positive}};
+
+inline Columns parse_columns(std::string_view text, std::string_view source,
+                             std::span<const Role> roles, std::string_view assignments) {
+  return parse_selection(text, source, roles, assignments, {}).columns;
+}
 
 template <class Read>
 void expect_refusal(Read read, const std::string& part) {
