@@ -1,3 +1,3 @@
 tercet_part(cli)
-target_link_libraries(tercet_cli PUBLIC tercet_measure PRIVATE deps::CLI11)
+target_link_libraries(tercet_cli PUBLIC tercet_figures tercet_measure PRIVATE deps::CLI11)
 target_compile_options(tercet_cli PRIVATE -O1)  # Nothing here is hot, and CLI11 is slow to optimise.

@@ -12,6 +12,8 @@ Command run_command();
 Command compare_command();
 Command diagnose_command();
 Command bayes_command();
+Command plot_command();
+Command export_command();
 Command bench_command();
 Command devices_command();
 

@@ -5,7 +5,10 @@
 #include "host/cli/report.hpp"
 #include "host/cli/run_options.hpp"
 #include "host/cli/text.hpp"
+#include "host/export/output_folder.hpp"
 #include "host/measure/comparison.hpp"
+#include "host/program/cache.hpp"
+#include "host/run/run_directory.hpp"
 
 namespace tercet {
 namespace {
@@ -81,28 +84,38 @@ void print_comparison(const Comparison& comparison, int seeds) {
       });
 }
 
-Json to_json(const Comparison& comparison) {
-  Json json = {{"log_z", comparison.exact.log_z}, {"modes", Json::array()}};
-  for (const Mode& mode : comparison.exact.modes) {
-    json["modes"].push_back({{"weight", mode.weight}, {"center", mode.center}});
-  }
+Json to_json(const Score& score) {
+  return {{"mean_error", score.mean_error},
+          {"width_error", score.width_error},
+          {"mode_weight_error", score.mode_weight_error},
+          {"mode_weights", score.mode_weights},
+          {"log_z_error", score.log_z_error},
+          {"log_z_quoted", score.log_z_quoted},
+          {"log_z_scatter", score.log_z_scatter},
+          {"harmonic_mean_error", score.harmonic_mean_error},
+          {"rhat", score.rhat},
+          {"ess", score.ess},
+          {"calls", score.calls},
+          {"seconds", score.seconds},
+          {"ess_per_second", score.ess_per_second},
+          {"ess_per_second_after_warmup", score.ess_per_second_after_warmup},
+          {"ok_runs", score.ok_runs}};
+}
+
+Json to_json(const Comparison& comparison, bool with_draws) {
+  Json json = {{"parameters", comparison.names},
+               {"log_z", comparison.exact.log_z},
+               {"modes", Json::array()}};
+  for (const Mode& mode : comparison.exact.modes)
+    json["modes"].push_back({{"weight", mode.weight}, {"center", mode.center}, {"sd", mode.sd}});
   for (const Score& score : comparison.scores) {
-    json["samplers"][name_of(score.sampler)][score.classic ? "classic" : "default"] = {
-        {"mean_error", score.mean_error},
-        {"width_error", score.width_error},
-        {"mode_weight_error", score.mode_weight_error},
-        {"mode_weights", score.mode_weights},
-        {"log_z_error", score.log_z_error},
-        {"log_z_quoted", score.log_z_quoted},
-        {"log_z_scatter", score.log_z_scatter},
-        {"harmonic_mean_error", score.harmonic_mean_error},
-        {"rhat", score.rhat},
-        {"ess", score.ess},
-        {"calls", score.calls},
-        {"seconds", score.seconds},
-        {"ess_per_second", score.ess_per_second},
-        {"ess_per_second_after_warmup", score.ess_per_second_after_warmup},
-        {"ok_runs", score.ok_runs}};
+    Json entry = to_json(score);
+    for (const Score& run : score.runs) {
+      entry["runs"].push_back(to_json(run));
+      entry["runs"].back().erase("log_z_scatter");
+    }
+    if (with_draws) entry["draws"] = score.draws;
+    json["samplers"][name_of(score.sampler)][score.classic ? "classic" : "default"] = entry;
   }
   return json;
 }
@@ -118,11 +131,22 @@ struct CompareCommand {
     options.number("--seeds", seeds, 1, 100'000, "Runs of each sampler (default 5)");
     add_seed_and_ess(options, request, "The first seed (default 1)");
     add_machine_options(options, request);
+    options.path("--out", request.out, "DIR", "Save the comparison, for tercet plot");
+    options.flag("--overwrite", request.overwrite, "Replace a comparison in --out");
     options.flag("--json", as_json, "Print JSON");
   }
 
   int run() const;
 };
+
+// Before any work is lost.
+void claim(const RunRequest& request) {
+  if (std::filesystem::exists(std::filesystem::path(request.out) / summary_file_name))
+    throw InputError(fmt::format("--out {}: it holds a run. Choose another folder.", request.out));
+  const OutputFolder folder = {request.out, {std::string(comparison_file_name)}};
+  if (!request.overwrite) folder.require_vacant();
+  folder.make();
+}
 
 int CompareCommand::run() const {
   const Stopwatch clock;
@@ -130,15 +154,18 @@ int CompareCommand::run() const {
   ComparisonPlan plan = {seeds, request.settings, choose_device(request.device, request.settings)};
   plan.settings.seed = request.seed.value_or(1);
   const std::string_view device = plan.device == Device::cuda ? "cuda" : "cpu";
+  if (!request.out.empty()) claim(request);
   ThreadPool pool(request.threads);
   if (!as_json) {
     fmt::print("Each sampler against the exact grid, over {} seeds, on {}\n", plan.seeds,
                describe_device(device, pool.size()));
   }
   Json json = {{"seeds", plan.seeds}, {"device", device}};
+  Json saved = json;
   for (const std::string& model : models) {
     const Comparison comparison = compare_samplers(model, plan, pool, ProgressBar().callback());
-    json["models"][model] = to_json(comparison);
+    json["models"][model] = to_json(comparison, false);
+    saved["models"][model] = to_json(comparison, true);
     if (!as_json) print_comparison(comparison, plan.seeds);
   }
   if (as_json) {
@@ -146,6 +173,8 @@ int CompareCommand::run() const {
   } else {
     fmt::print("{}\nDone in {}.\n", legend, duration(clock.seconds()));
   }
+  if (!request.out.empty())
+    write_file(std::filesystem::path(request.out) / comparison_file_name, to_text(saved));
   return 0;
 }
 

@@ -41,6 +41,16 @@ Score score_run(RunContext& context, const Result& run, const Result& exact) {
   return score;
 }
 
+std::vector<std::vector<double>> some_draws(const Draws& draws) {
+  constexpr std::size_t most = 1500;
+  const auto count = static_cast<std::size_t>(draws.count());
+  std::vector<std::vector<double>> values(draws.dim());
+  for (const std::size_t k : spread_indices(count, draws.weights, std::min(count, most))) {
+    for (int i = 0; i < draws.dim(); ++i) values[i].push_back(draws.parameter(i)[k]);
+  }
+  return values;
+}
+
 Score combine(const std::vector<Score>& runs) {
   const auto n = static_cast<double>(runs.size());
   const auto sum = [&](double Score::*field, int power, double about = 0) {
@@ -71,6 +81,7 @@ Score combine(const std::vector<Score>& runs) {
     for (std::size_t k = 0; k < all.mode_weights.size(); ++k)
       all.mode_weights[k] += run.mode_weights[k] / n;
   }
+  all.runs = runs;
   return all;
 }
 
@@ -110,6 +121,7 @@ Comparison compare_samplers(const std::string& model, const ComparisonPlan& plan
   for (const Sampler sampler : samplers) {
     for (const bool classic : {true, false}) {
       std::vector<Score> runs;
+      std::vector<std::vector<double>> draws;
       for (int k = 0; k < plan.seeds; ++k) {
         const double done = comparison.scores.size() + static_cast<double>(k) / plan.seeds;
         if (progress) progress(model, done / (2 * samplers.size()));
@@ -118,9 +130,11 @@ Comparison compare_samplers(const std::string& model, const ComparisonPlan& plan
                                    .seed = plan.settings.seed + k,
                                    .ess = classic ? std::nullopt : plan.settings.ess};
         RunContext context(setup.target, settings, *backend, pool);
-        runs.push_back(score_run(context, sample(context), comparison.exact));
+        const Result run = sample(context);
+        runs.push_back(score_run(context, run, comparison.exact));
+        if (k == 0) draws = some_draws(run.draws);
       }
-      comparison.scores.push_back(combine(runs));
+      comparison.scores.emplace_back(combine(runs)).draws = std::move(draws);
     }
   }
   return comparison;

@@ -8,6 +8,8 @@
 
 namespace tercet {
 
+inline constexpr std::string_view comparison_file_name = "comparison.json";
+
 // One sampler at one setting, over all seeds.
 struct Score {
   Sampler sampler;
@@ -30,6 +32,9 @@ struct Score {
   double ess_per_second = 0;
   double ess_per_second_after_warmup = 0;
   int ok_runs = 0;
+
+  std::vector<Score> runs = {};                 // Of each seed.
+  std::vector<std::vector<double>> draws = {};  // Some of the first seed's, by parameter.
 };
 
 struct Comparison {

@@ -31,15 +31,11 @@ struct Cosmology {
   double w;
 };
 
-// 5 log10(I(x) / x) at the nodes, a column for each cosmology.
+// A column for each cosmology.
 MatrixXd node_moduli(const DistanceRule& rule, const std::vector<Cosmology>& cosmologies) {
-  const ArrayXd x = rule.nodes();
-  MatrixXd moduli(x.size(), cosmologies.size());
-  for (Eigen::Index k = 0; k < moduli.cols(); ++k) {
-    const auto [om, w] = cosmologies[k];
-    const VectorXd inverse_rate = (om * (3 * x).exp() + (1 - om) * (3 * (1 + w) * x).exp()).rsqrt();
-    moduli.col(k) = 5 * (rule.integration() * inverse_rate).array().log10();
-  }
+  MatrixXd moduli(rule.nodes().size(), cosmologies.size());
+  for (Eigen::Index k = 0; k < moduli.cols(); ++k)
+    moduli.col(k) = tercet::node_moduli(rule, cosmologies[k].om, cosmologies[k].w);
   return moduli;
 }
 
@@ -87,6 +83,17 @@ DistanceRule::DistanceRule(int count, double x_max) : x_max_(x_max) {
 
 MatrixXd DistanceRule::interpolation(const VectorXd& x) const {
   return chebyshev_values(2 * x.array() / x_max_ - 1, nodes_.size()) * to_coefficients_;
+}
+
+VectorXd node_moduli(const DistanceRule& rule, double om, double w) {
+  const ArrayXd x = rule.nodes();
+  const VectorXd inverse_rate = (om * (3 * x).exp() + (1 - om) * (3 * (1 + w) * x).exp()).rsqrt();
+  return 5 * (rule.integration() * inverse_rate).array().log10();
+}
+
+ArrayXd hubble_flow_moduli(const ArrayXd& z, const ArrayXd& z_hel) {
+  constexpr double speed_of_light = 299792.458;  // km/s
+  return 25 + 5 * ((1 + z_hel) * speed_of_light * z.log1p()).log10();
 }
 
 DistanceRule choose_distance_rule(double x_max, Interval om, Interval w, int max_nodes) {

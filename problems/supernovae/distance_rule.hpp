@@ -27,6 +27,12 @@ class DistanceRule {
   Eigen::MatrixXd integration_;
 };
 
+// 5 log10(I(x) / x) at the nodes.
+Eigen::VectorXd node_moduli(const DistanceRule& rule, double om, double w);
+
+// The rest of a modulus, but for H0 and M: 25 + 5 log10((1 + z_hel) c x).
+Eigen::ArrayXd hubble_flow_moduli(const Eigen::ArrayXd& z, const Eigen::ArrayXd& z_hel);
+
 // The smallest rule that is good to 1e-6 mag for all redshifts up to x_max, on a lattice over the
 // ranges of Om and w. Throws InputError if `max_nodes` are too few.
 DistanceRule choose_distance_rule(double x_max, Interval om, Interval w, int max_nodes);

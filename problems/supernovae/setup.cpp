@@ -15,8 +15,6 @@ using Eigen::ArrayXd;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr double speed_of_light = 299792.458;  // km/s
-
 constexpr std::string_view reference_csv =
 #include "problems/supernovae/reference.csv.inc"
     ;
@@ -95,7 +93,7 @@ ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
   // Rows of zeros make the system at least square.
   MatrixXd system = MatrixXd::Zero(std::max<Eigen::Index>(z.size(), nodes + 1), nodes + 1);
   system.topRows(z.size()) << rule.interpolation(x),
-      column(data, "mu") - 25 - 5 * ((1 + z_hel) * speed_of_light * x).log10();
+      column(data, "mu") - hubble_flow_moduli(z, z_hel);
   const double log_norm = -whiten(data, system.topRows(z.size())) - z.size() * half_log_two_pi;
   triangularize(system);
 

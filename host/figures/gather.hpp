@@ -1,0 +1,18 @@
+// Gathers all that the figures show into a bundle, so that python/tercet/figures/ only draws.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "host/samplers/context.hpp"
+
+namespace tercet {
+
+// `folder` holds a run or a comparison, and `bundle` is an empty folder. With no `parameters`, a
+// few are chosen. Throws InputError.
+void gather_figures(const std::filesystem::path& folder, const std::filesystem::path& bundle,
+                    const std::vector<std::string>& parameters, ThreadPool& pool,
+                    const Progress& progress = {});
+
+}  // namespace tercet

@@ -1,0 +1,128 @@
+"""What all figures share: colours, headings, and how names and numbers are written."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from .bundle import Array
+
+# Told apart with the common kinds of colour blindness too.
+DRAWS = "#1f6cb0"
+DRAWS_PALE = "#c3dbf0"
+DRAWS_MID = "#74a9d8"
+EXACT = "#e06c00"
+ALARM = "#c0143c"
+INK = "#222222"
+GREY = "#777777"
+
+STYLE: dict[str, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+}
+HEADING_INCHES = 0.55
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A figure, and what a reader needs to know about it."""
+
+    name: str
+    title: str
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a figure comes from. It is printed on each, since figures travel without the report."""
+
+    text: str
+    unreliable: bool = False
+
+    def figure(self, title: str, width: float, height: float, *, managed: bool = True) -> Figure:
+        """An empty figure under a heading. A managed one lays out its own axes."""
+        height += HEADING_INCHES
+        figure = Figure(figsize=(width, height))
+        if managed:
+            figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - HEADING_INCHES / height))
+        left = 0.1 / width
+        figure.text(left, 1 - 0.22 / height, title, size=11, weight="bold", color=INK)
+        figure.text(
+            left,
+            1 - 0.41 / height,
+            ("UNRELIABLE RUN: " if self.unreliable else "") + literal(self.text, int(14 * width)),
+            size=8.5,
+            color=ALARM if self.unreliable else GREY,
+        )
+        return figure
+
+
+def literal(text: str, longest: int = 24) -> str:
+    """A user's text for matplotlib, which would read what lies between dollars as mathematics."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    if len(text) > longest:
+        text = text[: longest // 2] + "…" + text[1 - longest // 2 :]
+    return text.replace("$", r"\$")
+
+
+def to_scale(value: float | None, scale: float | None, digits: int = 2) -> str:
+    """The value, as precisely as this many digits of the scale."""
+    if value is None:
+        return "–"
+    if not scale:
+        return f"{value:.6g}".replace("-", "−")
+    places = digits - 1 - math.floor(math.log10(scale))
+    size = max(abs(value), scale)
+    if 1e-4 <= size < 1e8:
+        text = f"{round(value, places) + 0.0:.{max(places, 0)}f}"
+    else:
+        text = f"{value:.{min(16, max(0, places + math.floor(math.log10(size))))}e}"
+    return text.replace("-", "−")
+
+
+def with_error(value: float | None, error: float | None) -> str:
+    return to_scale(value, error) + (f" ± {to_scale(error, error)}" if error else "")
+
+
+def percent(share: float) -> str:
+    if share >= 0.00995 or share == 0:
+        return f"{100 * share:.1f}%"
+    return f"{100 * share:#.2g}%" if share >= 1e-6 else "<0.0001%"
+
+
+def label_logarithmic(axis: Axis) -> None:
+    """Plain numbers on a logarithmic axis that has its limits."""
+    low, high = sorted(axis.get_view_interval())
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: abbreviated(value)))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def abbreviated(value: float) -> str:
+    for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if value >= size:
+            return f"{value / size:.3g}{letter}"
+    return f"{value:.3g}"
+
+
+def thinned(values: Array, most: int) -> Array:
+    """At most this many of the values, or of the rows, evenly spread."""
+    return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(int)]
