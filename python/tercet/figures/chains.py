@@ -5,7 +5,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .bundle import Array, Record
 from .scale import choose_scale
-from .style import DRAWS, EXACT, Plate, Source, abbreviated, thinned
+from .style import DRAWS, EXACT, Plate, Source, abbreviated, spread, thinned
 
 COLORS = (DRAWS, "#1b9e77", "#8a5fbf", EXACT)
 MOST_POINTS = 500
@@ -22,10 +22,10 @@ def trace_plates(run: Record, source: Source) -> list[Plate]:
         draws = each["draws"].reshape(chains, -1)
         quantiles = _quantiles(draws)
         by_height = np.argsort(quantiles.mean(axis=1))
-        picked = thinned(by_height, len(COLORS)).astype(int)
+        picked = by_height[spread(chains, len(COLORS))]
         # Each picked chain is in view, however far from the rest it has strayed.
         scale = choose_scale(each["name"], [draws.ravel(), *draws[picked]])
-        steps = thinned(np.arange(draws.shape[1], dtype=float), MOST_POINTS).astype(int)
+        steps = spread(draws.shape[1], MOST_POINTS)
         for chain, color in zip(picked, COLORS, strict=False):
             trace.plot(steps, scale(draws[chain, steps]), color=color, linewidth=0.5, alpha=0.75)
         trace.set(ylim=scale.limits, ylabel=scale.label, xmargin=0)

@@ -18,6 +18,7 @@ from .style import (
     Source,
     abbreviated,
     label_logarithmic,
+    number_rows,
     percent,
     to_scale,
 )
@@ -91,7 +92,8 @@ def _posteriors(model: Record) -> Plate:
     """The first two parameters, with a row of close views for each mode if there are several."""
     scores, modes = model["scores"], _heavy_modes(model)
     title = f"{model['name']}: each sampler over the exact posterior"
-    source = Source("the first seed; lines hold 68% and 95% of the exact posterior")
+    whole = "the exact posterior" if len(modes) == 1 else "each exact mode, one to a row"
+    source = Source(f"dots are draws of the first seed; lines hold 68% and 95% of {whole}")
     if len(modes) > 1:
         figure = source.figure(title, 11, 0.4 + 2 * len(modes))
         rows = figure.subplots(len(modes), len(scores), sharex="row", sharey="row")
@@ -118,7 +120,7 @@ def _posteriors(model: Record) -> Plate:
             )
             if len(modes) > 1:
                 share = percent(first["mode_weights"][index])
-                lines.append(f"{share}, exactly {percent(mode['weight'])}")
+                lines.append(f"{share} (exact {percent(mode['weight'])})")
             axes.set_title("\n".join(lines), color="black" if first["ok_runs"] else ALARM)
             if len(modes) == 1:
                 axes.label_outer()
@@ -174,10 +176,7 @@ def _evidence(models: list[Record], source: Source) -> Plate:
             notes.append(f"off by {np.sqrt(np.mean(errors**2)):.4f}\nquotes {quoted.mean():.4f}")
         _name_rows(axes, scores)
         axes.set_title(model["name"], loc="left")
-        numbers = axes.secondary_yaxis("right")
-        numbers.set_yticks(range(len(scores)), notes)
-        numbers.tick_params(length=0, labelcolor=GREY)
-        numbers.spines["right"].set_visible(False)
+        number_rows(axes, notes)
     axes.set_xlabel("ln Z less the exact value, with the quoted error")
     figure.legend(handles=[exact, *VERDICTS], loc="outside lower center", ncols=3)
     caption = "One mark for each seed. At the right: the RMS error, and the mean quoted error."

@@ -53,10 +53,10 @@ def corner_plates(run: Record, source: Source) -> list[Plate]:
         marginal = summary["parameters"][each["name"]]
         places = [_place(mode, each) for mode in modes]
         scale = choose_scale(each["name"], [each["draws"], each["exact"]], places)
-        estimate = with_error(marginal["mean"], marginal["sd"]) if scale.resolved else ""
+        estimate = _estimate(scale, each["draws"], marginal["mean"], marginal["sd"])
         columns.append(Column(scale, each["draws"], each["exact"], estimate))
 
-    caption = "Titles give the mean and sd."
+    caption = "Titles give the mean ± sd."
     if len(shown) > 1:
         caption += " Regions hold 68% and 95% of the probability in each plane."
     if len(shown) < len(summary["parameters"]):
@@ -70,6 +70,17 @@ def corner_plates(run: Record, source: Source) -> list[Plate]:
     if not all(column.scale.resolved for column in columns):
         plates += _heaviest_mode(run, source, ess)
     return plates
+
+
+def _estimate(scale: Scale, draws: Array, mean: float | None, sd: float | None) -> str:
+    if lost := np.count_nonzero(~np.isfinite(draws)):
+        return f"{percent(lost / len(draws))} not finite"
+    if scale.logarithmic:
+        return f"median {np.median(draws):.3g}"
+    if not scale.resolved or not np.isfinite(sd or 0):
+        return ""
+    text = with_error(mean, sd)
+    return text if len(text) <= 19 else text.replace(" ±", "\n±")
 
 
 def _is_visible(mode: Record) -> bool:
@@ -104,8 +115,8 @@ def _heaviest_mode(run: Record, source: Source, ess: float) -> list[Plate]:
     columns = []
     for each, place in zip(shown, places, strict=True):
         draws, exact = each["draws"][near], each["exact"][exact_near]
-        estimate = with_error(*place) if np.isfinite(place[0]) else ""
-        columns.append(Column(choose_scale(each["name"], [draws, exact]), draws, exact, estimate))
+        scale = choose_scale(each["name"], [draws, exact])
+        columns.append(Column(scale, draws, exact, _estimate(scale, draws, *place)))
     title = f"The heaviest mode, with {percent(near.mean())} of the draws"
     figure = _corner(source, title, columns, ess * near.mean(), (run["diverging"] > 0)[near])
     return [Plate("corner-mode", "The heaviest mode", caption, figure)]
@@ -116,7 +127,7 @@ def _corner(
 ) -> Figure:
     count = len(columns)
     side = max(4.6 / count, 1.35)
-    left, bottom, right, top = 0.95 if count > 1 else 0.4, 0.9 if count > 2 else 0.7, 0.35, 0.35
+    left, bottom, right, top = 0.95 if count > 1 else 0.4, 0.9 if count > 2 else 0.7, 0.35, 0.42
     width = left + count * side + right + (1.6 if count == 1 else 0)
     height = bottom + count * side * (0.65 if count == 1 else 1) + top
     figure = source.figure(title, width, height, managed=False)
@@ -170,11 +181,12 @@ def _marginal(axes: Axes, column: Column, ess: float) -> None:
             axes.plot(middles, density, color=EXACT, linewidth=1.2)
         else:
             seen = density > LIGHTEST_MODE * density.max()
-            axes.plot(middles[seen], density[seen], "_", color=EXACT, markeredgewidth=1.6)
+            axes.vlines(middles[seen], 0, density[seen], EXACT, linewidth=0.7)
+            axes.plot(middles[seen], density[seen], "_", color=EXACT, markeredgewidth=1.4)
     axes.set_ylim(bottom=0)
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
-    axes.set_title(f"{literal(scale.name, 20)}\n{column.estimate}".strip(), size=8.5, pad=3)
+    axes.set_title(f"{literal(scale.name, 18)}\n{column.estimate}".strip(), size=8.5, pad=3)
 
 
 def _pair(axes: Axes, x: Column, y: Column, ess: float, diverging: np.ndarray) -> None:

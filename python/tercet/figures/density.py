@@ -37,13 +37,14 @@ def _regions(
     x, y = scales[0](x), scales[1](y)
     windows = [(scale.low, scale.high) for scale in scales]
     shares, x_edges, y_edges = np.histogram2d(x, y, BINS, windows)
-    # Scott's rule for a window of seven sds, narrowed along a ridge so that it is not blurred.
     inside = (x >= x_edges[0]) & (x <= x_edges[-1]) & (y >= y_edges[0]) & (y <= y_edges[-1])
     if min(np.count_nonzero(shares.sum(axis)) for axis in (0, 1)) < 2:
         return None
+    # Scott's rule, narrowed for a ridge so that it is not blurred.
     thinness = np.sqrt(1 - np.corrcoef(x[inside], y[inside])[0, 1] ** 2)
-    blur = _blur(max(0.6, BINS / 7 * ess ** (-1 / 6) * min(thinness, 0.85)))
-    shares = blur @ shares @ blur.T / len(x)
+    bins_per_peak = BINS * ess ** (-1 / 6) * min(thinness, 0.85)
+    across, up = (_blur(max(0.6, bins_per_peak * scale.peak_width)) for scale in scales)
+    shares = across @ shares @ up.T / np.count_nonzero(np.isfinite(x + y))
 
     falling = np.sort(shares, axis=None)[::-1]
     levels = falling[np.searchsorted(np.cumsum(falling), SHARES).clip(max=falling.size - 1)]

@@ -30,6 +30,7 @@ def fit_plates(run: Record, source: Source) -> list[Plate]:
     title = "Hubble diagram"
     if folded:
         title = f"Folded on the period {to_scale(fit['period'], fit['period_sd'])}"
+        title += f", which {percent(fit['share'])} of the draws have" * (fit["share"] < 0.99)
     figure = source.figure(title, 7, 5)
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 2])
     x, curve_x, curve = fit["x"], fit["curve_x"], fit["curve"]
@@ -43,9 +44,7 @@ def fit_plates(run: Record, source: Source) -> list[Plate]:
         axes.fill_between(curve_x, *band, color=DRAWS_MID, alpha=0.55, lw=0, zorder=3, label=label)
     caption = "Bars are the quoted errors. The band is the uncertainty of the model's curve."
     if len(x) > MOST_UNBINNED:
-        _binned_means(
-            bottom, fit, (np.linspace if folded else np.geomspace)(*curve_x[[0, -1]], BINS + 1)
-        )
+        _binned_means(bottom, fit, thinned(curve_x, BINS + 1))
         caption += " Squares are weighted means of the residuals, with errors from their scatter."
     # A few wild errors must not flatten the rest.
     misses = abs(fit["residual"])

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .bundle import Array, Record
-from .style import DRAWS, DRAWS_MID, GREY, Plate, Source, literal, with_error
+from .style import DRAWS, DRAWS_MID, GREY, Plate, Source, literal, number_rows, with_error
 
 MOST_ROWS = 30
 MOST_VECTORS = 4
@@ -58,11 +58,8 @@ def _coefficients(parameters: Record, names: list[str], source: Source) -> list[
     axes.set_yticks(rows, [literal(name[len("beta[") : -1], 30) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.set_xlabel("median and 90% interval" + (", in sds of each coefficient" if in_sds else ""))
-    numbers = axes.secondary_yaxis("right")
     estimates = [with_error(parameters[name]["mean"], parameters[name]["sd"]) for name in names]
-    numbers.set_yticks(rows, estimates)
-    numbers.tick_params(length=0, labelcolor=GREY)
-    numbers.spines["right"].set_visible(False)
+    number_rows(axes, estimates)
     caption = "Blue intervals exclude zero. The numbers are the mean and sd."
     if count > MOST_ROWS:
         caption += " These are the coefficients whose means lie the most sds from zero."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .bundle import Record
-from .style import DRAWS, EXACT, GREY, Plate, Source, literal, percent, to_scale
+from .style import DRAWS, EXACT, Plate, Source, literal, number_rows, percent, to_scale
 
 MOST_MODES = 20
 LIGHTEST_MISSED = 1e-3
@@ -11,7 +11,7 @@ LIGHTEST_MISSED = 1e-3
 
 def mode_plates(run: Record, source: Source) -> list[Plate]:
     summary = run["summary"]
-    modes = [{**mode, "exact": None} for mode in summary["modes"]]
+    modes: list[Record] = [{**mode, "exact": None} for mode in summary["modes"]]
     for exact in run["exact_modes"]:
         if (found := exact["found_as"]) is not None:
             modes[found]["exact"] = (modes[found]["exact"] or 0) + exact["weight"]
@@ -36,10 +36,7 @@ def mode_plates(run: Record, source: Source) -> list[Plate]:
     axes.set_yticks(rows, [mode_label(mode, names) for mode in modes])
     axes.set(ylim=(len(modes) - 0.5, -0.5), xlabel="weight")
     axes.set_xlim(left=0)
-    numbers = axes.secondary_yaxis("right")
-    numbers.set_yticks(rows, [_weights_in_words(mode) for mode in modes])
-    numbers.tick_params(length=0, labelcolor=GREY)
-    numbers.spines["right"].set_visible(False)
+    number_rows(axes, [_weights_in_words(mode, bool(run["exact_modes"])) for mode in modes])
 
     caption = "Each mode is named by its centre. Black lines are one standard error."
     if count > len(modes):
@@ -70,6 +67,10 @@ def mode_label(mode: Record, names: list[str]) -> str:
     return ", ".join(f"{literal(name)} = {at}" for name, at in zip(names, centers, strict=True))
 
 
-def _weights_in_words(mode: Record) -> str:
+def _weights_in_words(mode: Record, has_exact: bool) -> str:
     text = percent(mode["weight"]) if mode["weight"] else "missed"
-    return text if mode["exact"] is None else f"{text}, exactly {percent(mode['exact'])}"
+    if not has_exact:
+        return text
+    return (
+        f"{text} (exact {percent(mode['exact'])})" if mode["exact"] else f"{text} (no exact mode)"
+    )

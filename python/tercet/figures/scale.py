@@ -22,13 +22,18 @@ class Scale:
     exponent: int = 0
     low: float = 0  # The window, in coordinates.
     high: float = 1
-    resolved: bool = True  # No mode is too narrow to have contours in the window.
+    peak_width: float = 1 / 7  # The sd of the heaviest mode, as a share of the window.
 
     def __call__(self, values: Array | Sequence[float]) -> Array:
         numbers = np.asarray(values, dtype=float)
         if self.logarithmic:
             numbers = np.log10(np.where(numbers > 0, numbers, np.nan))
-        return (numbers - self.origin) / 10.0**self.exponent
+        return np.asarray((numbers - self.origin) / 10.0**self.exponent)
+
+    @property
+    def resolved(self) -> bool:
+        """The window leaves that mode room for contours."""
+        return self.peak_width > 1 / 50
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -37,7 +42,7 @@ class Scale:
 
     @property
     def label(self) -> str:
-        text = ("log₁₀ " if self.logarithmic else "") + literal(self.name)
+        text = ("log₁₀ " if self.logarithmic else "") + literal(self.name, 18)
         if self.origin:
             width = (self.high - self.low) * 10.0**self.exponent
             text += f" {'−' if self.origin > 0 else '+'} {to_scale(abs(self.origin), width, 1)}"
@@ -64,6 +69,8 @@ def choose_scale(
         low, high = low - half, high + half
 
     width = high - low
+    if len(modes) > 1 and not scale.logarithmic and modes[0][1] > 0:
+        scale = replace(scale, peak_width=min(scale.peak_width, modes[0][1] / width))
     far_from_zero = abs(low) > 300 * width
     origin = round((low + high) / 2, -math.floor(math.log10(width))) if far_from_zero else 0
     exponent = 0 if 2e-3 < width < 2e4 else math.floor(math.log10(width / 2))
@@ -73,7 +80,6 @@ def choose_scale(
         exponent=exponent,
         low=(low - origin) / 10.0**exponent,
         high=(high - origin) / 10.0**exponent,
-        resolved=scale.logarithmic or len(modes) < 2 or modes[0][1] > width / 50,
     )
 
 

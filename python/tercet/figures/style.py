@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
@@ -123,6 +124,19 @@ def abbreviated(value: float) -> str:
     return f"{value:.3g}"
 
 
+def spread(count: int, most: int) -> list[int]:
+    """At most this many indices below the count, evenly from the first to the last."""
+    return [int(index) for index in np.linspace(0, count - 1, min(most, count))]
+
+
 def thinned(values: Array, most: int) -> Array:
-    """At most this many of the values, or of the rows, evenly spread."""
-    return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(int)]
+    """Those of the values, or of the rows."""
+    return values[spread(len(values), most)]
+
+
+def number_rows(axes: Axes, texts: list[str]) -> None:
+    """Writes a text at the right of each row."""
+    column = axes.secondary_yaxis("right")
+    column.set_yticks(range(len(texts)), texts)
+    column.tick_params(length=0, labelcolor=GREY)
+    column.spines["right"].set_visible(False)
