@@ -18,6 +18,7 @@ from .style import (
     Source,
     abbreviated,
     label_logarithmic,
+    legend_below,
     number_rows,
     percent,
     to_scale,
@@ -158,7 +159,7 @@ def _mode_weights(model: Record, source: Source) -> Plate:
             _seed_dots(axes, row, score, _by_seed(score, "mode_weights")[:, index])
         _name_rows(axes, model["scores"])
         axes.set(xlim=(-0.04, 1.04), xlabel=f"weight at {_mode_name(model, modes[index])}")
-    figure.legend(handles=[exact, *VERDICTS], loc="outside lower center", ncols=3)
+    legend_below(figure, [exact, *VERDICTS])
     caption = "A sampler may miss the exact weight only if it calls that run unreliable."
     return Plate(f"modes-{model['name']}", title, caption, figure)
 
@@ -178,7 +179,7 @@ def _evidence(models: list[Record], source: Source) -> Plate:
         axes.set_title(model["name"], loc="left")
         number_rows(axes, notes)
     axes.set_xlabel("ln Z less the exact value, with the quoted error")
-    figure.legend(handles=[exact, *VERDICTS], loc="outside lower center", ncols=3)
+    legend_below(figure, [exact, *VERDICTS])
     caption = "One mark for each seed. At the right: the RMS error, and the mean quoted error."
     return Plate("evidence", "Errors of ln Z", caption, figure)
 
@@ -200,6 +201,6 @@ def _cost(models: list[Record], source: Source) -> Plate:
     calls.set_xlabel("likelihood calls per effective draw (fewer is better)")
     for axes in (speed, calls):
         label_logarithmic(axes.xaxis)
-    figure.legend(handles=VERDICTS, loc="outside lower center", ncols=2)
+    legend_below(figure, VERDICTS)
     caption = "For the worst parameter, with warm-up. An unreliable run's ESS means little."
     return Plate("cost", "Cost", caption, figure)

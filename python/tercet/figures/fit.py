@@ -12,6 +12,7 @@ from .style import (
     Plate,
     Source,
     label_logarithmic,
+    legend_below,
     percent,
     thinned,
     to_scale,
@@ -52,12 +53,7 @@ def fit_plates(run: Record, source: Source) -> list[Plate]:
     if beyond := np.count_nonzero(misses > reach):
         bottom.set_title(f"{beyond:,} beyond this range", loc="right", size=8, color=GREY, pad=2)
     bottom.set(ylim=(-reach, reach), ylabel="residual")
-    handles = {
-        label: handle
-        for axes in (top, bottom)
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=4)
+    legend_below(figure, bottom.get_legend_handles_labels()[0])
 
     if folded:
         top.set_ylabel("y")

@@ -3,7 +3,17 @@
 import numpy as np
 
 from .bundle import Record
-from .style import DRAWS, EXACT, Plate, Source, literal, number_rows, percent, to_scale
+from .style import (
+    DRAWS,
+    EXACT,
+    Plate,
+    Source,
+    legend_below,
+    literal,
+    number_rows,
+    percent,
+    to_scale,
+)
 
 MOST_MODES = 20
 LIGHTEST_MISSED = 1e-3
@@ -32,7 +42,7 @@ def mode_plates(run: Record, source: Source) -> list[Plate]:
     exact = np.array([mode["exact"] for mode in modes], dtype=float)
     if run["exact_modes"]:
         axes.plot(exact, rows, "|", color=EXACT, markersize=16, markeredgewidth=2, label="exact")
-        figure.legend(loc="outside lower right", ncols=2)
+        legend_below(figure, axes.get_legend_handles_labels()[0])
     axes.set_yticks(rows, [mode_label(mode, names) for mode in modes])
     axes.set(ylim=(len(modes) - 0.5, -0.5), xlabel="weight")
     axes.set_xlim(left=0)

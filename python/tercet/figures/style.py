@@ -1,10 +1,12 @@
 """What all figures share: colours, headings, and how names and numbers are written."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -132,6 +134,14 @@ def spread(count: int, most: int) -> list[int]:
 def thinned(values: Array, most: int) -> Array:
     """Those of the values, or of the rows."""
     return values[spread(len(values), most)]
+
+
+def legend_below(figure: Figure, handles: Sequence[Artist]) -> None:
+    """In a row of its own, under the axes of a managed figure."""
+    height = figure.get_figheight()
+    top = 1 - HEADING_INCHES / height
+    figure.set_layout_engine("constrained", rect=(0, 0.3 / height, 1, top - 0.3 / height))
+    figure.legend(handles=handles, loc="lower center", ncols=len(handles))
 
 
 def number_rows(axes: Axes, texts: list[str]) -> None:
