@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "host/interrupt.hpp"
 #include "kernels/jobs.hpp"
 
 namespace tercet {
@@ -48,6 +49,9 @@ class Backend {
 
   // Fills `order` with the indices of the keys, by rising key and then index. Both are Shared.
   virtual void sort_indices(std::span<const double> keys, std::span<int> order) = 0;
+
+  // If run() can check it, it leaves the job's arrays half written.
+  Interrupt interrupt;
 };
 
 }  // namespace tercet

@@ -179,6 +179,8 @@ class EnsembleJob::Worker {
       for (int i = 0; i < dim_; ++i) {
         job_.sink.write(i, walker(half_, member_), draw_, job_.priors[i].value(here[i]));
       }
+      if (job_.sink.traits > 0)
+        job_.sink.write(dim_ + trait_log_like, walker(half_, member_), draw_, here[dim_]);
     }
     half_ = 1 - half_;
     if (half_ == 1) return;

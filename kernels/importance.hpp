@@ -17,6 +17,7 @@ struct ImportanceJob : JobShape {
   Mixture mixture;
   double* points;      // [worker][dim]
   double* log_weight;  // -inf for a draw outside the cube, which still counts in the mean.
+  double* log_like;
 
   template <class Dim, class Team>
   class Worker {
@@ -26,13 +27,14 @@ struct ImportanceJob : JobShape {
       Random random(job.seed, Purpose::importance, job.first_draw + index, job.stage);
       job.mixture.draw(random, point_, dim_);
       for (int i = 0; i < dim_; ++i) job.points[index_ * dim_ + i] = point_[i];
-      job.log_weight[index_] = -infinity();
+      job.log_weight[index_] = job.log_like[index_] = -infinity();
       if (!in_unit_cube(point_, dim_)) point_ = nullptr;
     }
 
     TERCET_HD const double* propose() const { return point_; }
 
     TERCET_HD void tell(const Answer& answer) {
+      job_.log_like[index_] = answer.log_like;
       job_.log_weight[index_] = answer.log_like - job_.mixture.log_density(point_, dim_);
       point_ = nullptr;
     }

@@ -49,6 +49,7 @@ struct NutsJob : JobShape {
   bool has_periodic;
   NutsTally* tallies;
   DrawSink sink;
+  double* log_likes;  // [chain]: at each state. May be null if the sink takes no traits.
 
   template <class Dim, class Team>
   class Worker;
@@ -67,7 +68,8 @@ class NutsJob::Worker {
         team_(team) {
     const double* state = stored_state();
     copy_state(vector(sample), state);
-    sample_log_density_ = state[2 * dim_];
+    sample_.log_density = state[2 * dim_];
+    if (job.log_likes != nullptr) sample_.log_like = job.log_likes[chain];
     if (job_.iterations > 0) begin_trajectory();
   }
 
@@ -99,19 +101,20 @@ class NutsJob::Worker {
     });
     double log_weight = initial_energy_ + answer.log_density() - 0.5 * team_.sum(norm2);
     if (job_.descending) {
-      log_weight += 0.5 * larger(answer.log_density() - sample_log_density_ - 20 - dim_, 0.0);
+      log_weight += 0.5 * larger(answer.log_density() - sample_.log_density - 20 - dim_, 0.0);
       if (strays(edge(side_, edge_position))) log_weight = -infinity();
     }
     ++steps_;
     if (!(log_weight > -divergent_energy_error)) {
       ++tally_.divergences;
-      return end_trajectory();
+      return end_trajectory(true);
     }
     // The cap acts only far from equilibrium, where the weight would overflow.
     const double weight = exp(smaller(log_weight, 600.0));
     acceptance_ += smaller(weight, 1.0);
     subtree_weight_ += weight;
-    if (leaf_ == 0 || random_.coarse_uniform() * subtree_weight_ < weight) pick_leaf(answer);
+    if (leaf_ == 0 || random_.coarse_uniform() * subtree_weight_ < weight)
+      pick_leaf(answer, initial_energy_ - log_weight);
     add_leaf();
   }
 
@@ -129,6 +132,13 @@ class NutsJob::Worker {
   };
   enum : int { edge_position, edge_momentum, edge_force };
   enum : int { level_sum, level_first, level_last };
+
+  // The numbers that go with the vectors of the sample or the candidate.
+  struct Heights {
+    double log_density = 0;
+    double log_like = 0;
+    double energy = 0;
+  };
 
   TERCET_HD double* vector(int index) const { return scratch_ + index * dim_; }
   TERCET_HD double* edge(int side, int part) const { return vector(edges + 3 * side + part); }
@@ -211,7 +221,7 @@ class NutsJob::Worker {
       edge(1, edge_force)[i] = edge(0, edge_force)[i];
       norm2 += momentum[i] * momentum[i];
     });
-    initial_energy_ = 0.5 * team_.sum(norm2) - sample_log_density_;
+    sample_.energy = initial_energy_ = 0.5 * team_.sum(norm2) - sample_.log_density;
     random_ = Random(job_.seed, Purpose::tree, chain_, iteration);
     directions_ = random_.bits();
     tree_weight_ = 1;
@@ -249,13 +259,13 @@ class NutsJob::Worker {
     return team_.sum(flung) > 0;
   }
 
-  TERCET_HD void pick_leaf(const Answer& answer) {
+  TERCET_HD void pick_leaf(const Answer& answer, double energy) {
     const double* position = edge(side_, edge_position);
     each([&](int i) {
       vector(candidate)[i] = position[i];
       vector(candidate + 1)[i] = answer.extra(i);
     });
-    candidate_log_density_ = answer.log_density();
+    candidate_ = {answer.log_density(), answer.log_like, energy};
   }
 
   // Merges like the carries of a binary counter: once for each trailing 1 of the leaf's number.
@@ -277,7 +287,7 @@ class NutsJob::Worker {
     // Biased progressive sampling favours the new half.
     if (random_.coarse_uniform() * tree_weight_ < subtree_weight_) {
       copy_state(vector(sample), vector(candidate));
-      sample_log_density_ = candidate_log_density_;
+      sample_ = candidate_;
     }
     tree_weight_ += subtree_weight_;
     if (merge_turns(k, sum, first, last, vector(tree_sum))) return end_trajectory();
@@ -321,7 +331,7 @@ class NutsJob::Worker {
     return team_.sum(laps) > 0;
   }
 
-  TERCET_HD void end_trajectory() {
+  TERCET_HD void end_trajectory(bool diverged = false) {
     tally_.acceptance += acceptance_ / steps_;
     tally_.gradients += steps_;
     const DrawSink& sink = job_.sink;
@@ -332,6 +342,14 @@ class NutsJob::Worker {
                    prior.value(prior.from_unconstrained(vector(sample)[i]).natural));
       });
     }
+    if (sink.traits > 0 && team_.rank() == 0) {
+      sink.write(dim_ + trait_log_like, chain_, iteration_, sample_.log_like);
+      if (sink.traits == trait_count) {
+        sink.write(dim_ + trait_energy, chain_, iteration_, sample_.energy);
+        sink.write(dim_ + trait_acceptance, chain_, iteration_, acceptance_ / steps_);
+        sink.write(dim_ + trait_steps, chain_, iteration_, diverged ? -steps_ : steps_);
+      }
+    }
     if (++iteration_ < job_.iterations) begin_trajectory();
   }
 
@@ -339,7 +357,8 @@ class NutsJob::Worker {
     double* state = stored_state();
     copy_state(state, vector(sample));
     if (team_.rank() != 0) return;
-    state[2 * dim_] = sample_log_density_;
+    state[2 * dim_] = sample_.log_density;
+    if (job_.log_likes != nullptr) job_.log_likes[chain_] = sample_.log_like;
     job_.tallies[chain_] = tally_;
   }
 
@@ -352,8 +371,8 @@ class NutsJob::Worker {
   Team team_;
   Random random_;
   NutsTally tally_;
-  double sample_log_density_ = 0;
-  double candidate_log_density_ = 0;
+  Heights sample_;
+  Heights candidate_;
   double initial_energy_ = 0;
   double tree_weight_ = 0;
   double subtree_weight_ = 0;

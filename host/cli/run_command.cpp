@@ -1,10 +1,6 @@
-#include <fmt/core.h>
-
 #include "host/cli/commands.hpp"
-#include "host/cli/progress_bar.hpp"
-#include "host/cli/report.hpp"
+#include "host/cli/one_run.hpp"
 #include "host/cli/run_options.hpp"
-#include "host/run/execute.hpp"
 
 namespace tercet {
 namespace {
@@ -17,16 +13,7 @@ struct RunCommand : RunRequest {
     options.flag("--json", as_json, "Print JSON");
   }
 
-  int run() const {
-    const Setup setup = set_up(model);
-    ThreadPool pool(threads);
-    std::optional<ProgressBar> bar(std::in_place);
-    const auto print = [&](const Run& run) {
-      bar.reset();
-      as_json ? fmt::print("{}", to_text(summarize_run(setup, run))) : print_run(setup, run);
-    };
-    return exit_status(execute(*this, setup, pool, {bar->callback(), print}).result.findings);
-  }
+  int run() const { return run_and_print(*this, as_json); }
 };
 
 }  // namespace

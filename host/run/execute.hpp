@@ -13,10 +13,13 @@ struct RunHooks {
   Progress progress = {};
   // Called before saving, so that a failure to save does not lose the answer.
   std::function<void(const Run&)> finished = {};
-  // Another thread, or a signal handler, sets it to stop the run.
+  // Another thread, or a signal handler, sets it to stop the run, which then throws Interrupted.
   const std::atomic<bool>* interrupt = nullptr;
+  // Told of a damaged checkpoint, or of one that could not be written.
+  std::function<void(const std::string&)> notice = {};
 };
 
+// With `out`, a run that throws leaves a checkpoint, unless it failed at its very start.
 Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool, const RunHooks& hooks);
 
 }  // namespace tercet

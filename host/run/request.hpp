@@ -19,6 +19,10 @@ struct RunRequest {
 
   std::string out;
   bool overwrite = false;
+  bool resume = false;  // Continue the run in `out`, if it has a checkpoint.
+  std::optional<double> checkpoint_seconds;
+  bool checkpoints_only = false;  // Write no result there.
+  bool keeps_details = false;     // As `out` does: see RunControl.
   bool pointwise = false;
   std::string start_from;
   std::optional<int> mode;

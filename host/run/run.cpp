@@ -5,11 +5,12 @@
 namespace tercet {
 
 Run run_model(const Setup& setup, const Settings& settings, Backend& backend, ThreadPool& pool,
-              const Progress& progress) {
-  RunContext context(setup.target, settings, backend, pool, progress);
+              const Progress& progress, const RunControl& control) {
+  RunContext context(setup.target, settings, backend, pool, progress, control);
   Run run;
   run.settings = settings;
   run.result = setup.likelihood->sample(context);
+  run.total_seconds = context.earlier_seconds();
   run.device = backend.name();
   run.threads = pool.size();
   setup.likelihood->describe(setup, pool, run);

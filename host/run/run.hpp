@@ -27,10 +27,10 @@ struct Run {
   std::optional<Estimate> log_odds_of_signal;
   std::optional<Estimate> period;  // Of the heaviest mode, with its posterior sd.
 
-  double total_seconds = 0;  // For the caller to set.
+  double total_seconds = 0;  // Before it was resumed. The caller adds the rest.
 };
 
 Run run_model(const Setup& setup, const Settings& settings, Backend& backend, ThreadPool& pool,
-              const Progress& progress = {});
+              const Progress& progress = {}, const RunControl& control = {});
 
 }  // namespace tercet

@@ -1,16 +1,14 @@
 #include "host/run/run_directory.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
+#include <array>
 #include <charconv>
-#include <cstring>
-#include <fstream>
 #include <iomanip>
 #include <sstream>
 
+#include "host/run/durable_file.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -18,36 +16,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file that takes its name only once it is complete.
-class PendingFile {
- public:
-  explicit PendingFile(fs::path path)
-      : path_(std::move(path)),
-        partial_(fmt::format("{}.{}.partial", path_.string(), getpid())),
-        stream_(partial_, std::ios::binary) {}
+// All that a result may consist of. Readers start from the first two, so those are the first to go
+// and the last to come.
+constexpr auto result_file_names = std::to_array<std::string_view>(
+    {summary_file_name, "data_sets.json", draws_file_name, pointwise_file_name,
+     sample_stats_file_name, dead_points_file_name, "rows.jsonl", "results.csv"});
 
-  ~PendingFile() {
-    std::error_code ignored;
-    fs::remove(partial_, ignored);
-  }
-
-  void write(std::string_view text) { stream_.write(text.data(), std::ssize(text)); }
-
-  void close() {
-    stream_.close();
-    if (!stream_) {
-      throw std::runtime_error(
-          fmt::format("could not write {}: {}.", path_.string(), std::strerror(errno)));
-    }
-  }
-
-  void publish() { fs::rename(partial_, path_); }
-
- private:
-  fs::path path_;
-  fs::path partial_;
-  std::ofstream stream_;
-};
+// A new result gathers in a folder of the first name. It takes the second once it is complete, and
+// the third once the old result is gone. The next writer finishes whatever a kill left undone.
+constexpr std::string_view writing = ".writing";
+constexpr std::string_view written = ".written";
+constexpr std::string_view moving = ".moving";
 
 // The shortest digits that reload exactly.
 std::string format_rows(const DrawColumns& columns, i64 first, i64 end) {
@@ -60,8 +39,10 @@ std::string format_rows(const DrawColumns& columns, i64 first, i64 end) {
     *next++ = ',';
   };
   for (i64 row = first; row < end; ++row) {
-    field(row / columns.length);
-    field(row % columns.length);
+    if (columns.chains > 0) {
+      field(row / columns.length);
+      field(row % columns.length);
+    }
     columns.fill(row, values.data());
     for (const double value : values) field(value);
     next[-1] = '\n';
@@ -78,14 +59,17 @@ std::string csv_cell(const std::string& name) {
   return text.str();
 }
 
-void write_columns(PendingFile& file, const DrawColumns& columns, ThreadPool& pool) {
-  file.write("chain,draw");
-  for (const std::string& name : columns.names) file.write(',' + csv_cell(name));
-  file.write("\n");
-  const i64 count = columns.chains * columns.length;
+void write_columns(DurableFile file, const DrawColumns& columns, ThreadPool& pool,
+                   Interrupt interrupt) {
+  std::string header = columns.chains > 0 ? "chain,draw," : "";
+  for (const std::string& name : columns.names) header += csv_cell(name) + ',';
+  header.back() = '\n';
+  file.write(header);
+  const i64 count = columns.rows();
   const i64 rows_per_piece = 1 + 16384 / std::ssize(columns.names);
   std::vector<std::string> pieces(pool.size());
   for (i64 first = 0; first < count; first += rows_per_piece * pool.size()) {
+    interrupt.check();
     pool.for_each(pool.size(), [&](int k) {
       const i64 begin = std::min(first + k * rows_per_piece, count);
       pieces[k] = format_rows(columns, begin, std::min(begin + rows_per_piece, count));
@@ -103,44 +87,65 @@ DrawColumns columns_of(std::vector<std::string> names, const Draws& draws) {
           }};
 }
 
-RunDirectory::RunDirectory(fs::path path, bool overwrite)
-    : path_(std::move(path)), overwrite_(overwrite) {
-  std::error_code error;
-  fs::create_directories(path_, error);
-  if (error || access(path_.c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("--out {}: {}. Choose a folder that you can write to.",
-                                 path_.string(), error ? error.message() : std::strerror(errno)));
-  }
-  require_vacant();
-}
-
-void RunDirectory::require_vacant() const {
-  for (const std::string_view name : {summary_file_name, draws_file_name, pointwise_file_name}) {
-    if (overwrite_ || !fs::exists(path_ / name)) continue;
+RunDirectory::RunDirectory(const fs::path& path, bool overwrite)
+    : path_(path), lock_(path), checkpoints_(path) {
+  publish();
+  fs::remove_all(path_ / writing);
+  if (overwrite) return;
+  for (const std::string_view name : result_file_names) {
+    if (!fs::exists(path_ / name)) continue;
     throw InputError(
         fmt::format("--out {}: it already holds {}. Choose another folder, or add --overwrite.",
                     path_.string(), name));
   }
+  if (checkpoints_.any()) {
+    throw InputError(
+        fmt::format("--out {0}: it holds an unfinished run. Continue that with tercet resume {0}, "
+                    "choose another folder, or add --overwrite.",
+                    path_.string()));
+  }
 }
 
-void RunDirectory::save(std::string_view summary, const DrawColumns& draws,
-                        const std::optional<DrawColumns>& pointwise, ThreadPool& pool) const {
-  PendingFile draws_file(path_ / draws_file_name);
-  write_columns(draws_file, draws, pool);
-  std::optional<PendingFile> pointwise_file;
-  if (pointwise)
-    write_columns(pointwise_file.emplace(path_ / pointwise_file_name), *pointwise, pool);
-  PendingFile summary_file(path_ / summary_file_name);
-  summary_file.write(summary);
-  summary_file.close();
-  require_vacant();  // Another run may have finished here meanwhile.
-  if (pointwise_file) {
-    pointwise_file->publish();
-  } else {
-    fs::remove(path_ / pointwise_file_name);  // It would belong to the run that is replaced.
+void RunDirectory::save(const std::vector<RunText>& texts, const std::vector<RunTable>& tables,
+                        ThreadPool& pool, Interrupt interrupt) const {
+  const fs::path staging = path_ / writing;
+  const auto open_file = [&](std::string_view name) {
+    if (std::ranges::count(result_file_names, name) == 0)
+      throw std::logic_error(fmt::format("{} is not among a result's files.", name));
+    return DurableFile(staging / name);
+  };
+  try {
+    fs::create_directory(staging);
+    for (const RunTable& table : tables)
+      write_columns(open_file(table.file_name), table.columns, pool, interrupt);
+    for (const RunText& text : texts) {
+      DurableFile file = open_file(text.file_name);
+      file.write(text.text);
+      file.close();
+    }
+    sync_folder(staging);
+    fs::rename(staging, path_ / written);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(staging, ignored);
+    throw;
   }
-  draws_file.publish();
-  summary_file.publish();
+  publish();
+  checkpoints_.remove_others();
+}
+
+void RunDirectory::publish() const {
+  if (fs::exists(path_ / written)) {
+    sync_folder(path_);
+    for (const std::string_view name : result_file_names) fs::remove(path_ / name);
+    fs::rename(path_ / written, path_ / moving);
+  }
+  if (!fs::exists(path_ / moving)) return;
+  for (auto name = result_file_names.rbegin(); name != result_file_names.rend(); ++name) {
+    if (fs::exists(path_ / moving / *name)) fs::rename(path_ / moving / *name, path_ / *name);
+  }
+  fs::remove_all(path_ / moving);
+  sync_folder(path_);
 }
 
 }  // namespace tercet

@@ -3,11 +3,13 @@
 
 #include <filesystem>
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "host/cpu/thread_pool.hpp"
+#include "host/interrupt.hpp"
+#include "host/run/checkpoint_files.hpp"
+#include "host/run/folder_lock.hpp"
 #include "host/samplers/draws.hpp"
 
 namespace tercet {
@@ -15,32 +17,51 @@ namespace tercet {
 inline constexpr std::string_view summary_file_name = "summary.json";
 inline constexpr std::string_view draws_file_name = "draws.csv";
 inline constexpr std::string_view pointwise_file_name = "log_likelihood.csv";
+inline constexpr std::string_view sample_stats_file_name = "sample_stats.csv";
+inline constexpr std::string_view dead_points_file_name = "dead_points.csv";
 
-// Values for each of some equal-weight draws.
+// Values for each of some equal-weight draws or, with 0 chains, for `length` rows of another kind.
 struct DrawColumns {
   std::vector<std::string> names;
   int chains;
   i64 length;
-  std::function<void(i64 draw, double* values)> fill;  // Thread-safe.
+  std::function<void(i64 row, double* values)> fill;  // Thread-safe.
+
+  i64 rows() const { return std::max(chains, 1) * length; }
 };
 
 // The draws must outlive the result.
 DrawColumns columns_of(std::vector<std::string> names, const Draws& draws);
 
+struct RunTable {
+  std::string_view file_name;
+  DrawColumns columns;
+};
+
+struct RunText {
+  std::string_view file_name;
+  std::string text;
+};
+
+// It holds the folder's lock.
 class RunDirectory {
  public:
   // Throws InputError, before any work is lost, if a run could not be saved there.
-  RunDirectory(std::filesystem::path path, bool overwrite);
+  RunDirectory(const std::filesystem::path& path, bool overwrite);
 
-  // An earlier run stays whole until all new files are written.
-  void save(std::string_view summary, const DrawColumns& draws,
-            const std::optional<DrawColumns>& pointwise, ThreadPool& pool) const;
+  CheckpointFiles& checkpoints() { return checkpoints_; }
+
+  // Replaces an earlier result, and the checkpoints of other runs, all at once or not at all. Each
+  // file's name must be listed in run_directory.cpp.
+  void save(const std::vector<RunText>& texts, const std::vector<RunTable>& tables,
+            ThreadPool& pool, Interrupt interrupt = {}) const;
 
  private:
-  void require_vacant() const;
+  void publish() const;
 
   std::filesystem::path path_;
-  bool overwrite_;
+  FolderLock lock_;
+  CheckpointFiles checkpoints_;
 };
 
 }  // namespace tercet

@@ -6,7 +6,6 @@
 #include <fstream>
 
 #include "host/run/run_directory.hpp"
-#include "host/run/summary.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -43,28 +42,41 @@ void read_fields(const Json& summary, SavedRun& saved) {
   }
 }
 
+[[noreturn]] void refuse_summary(const std::filesystem::path& folder,
+                                 const Json::exception& error) {
+  throw InputError(fmt::format("{} is not a whole summary of a run: {}. Run it again.",
+                               (folder / summary_file_name).string(), error.what()));
+}
+
 }  // namespace
 
-SavedRun load_run(const std::filesystem::path& folder) {
+Json load_summary(const std::filesystem::path& folder) {
   const std::string file = (folder / summary_file_name).string();
   std::ifstream stream(file);
   if (!stream || std::filesystem::is_directory(file)) {
     throw InputError(
         fmt::format("cannot read {}. Name a folder that tercet run --out wrote.", file));
   }
-  SavedRun saved;
-  saved.folder = folder.string();
   try {
-    const Json summary = parse_summary(stream, file);
+    Json summary = parse_summary(stream, file);
     if (const int format = summary.at("format"); format != summary_format) {
       throw InputError(
           fmt::format("{} has format {}, and this version reads format {}. Use a newer Tercet.",
                       file, format, summary_format));
     }
-    read_fields(summary, saved);
+    return summary;
   } catch (const Json::exception& error) {
-    throw InputError(
-        fmt::format("{} is not a whole summary of a run: {}. Run it again.", file, error.what()));
+    refuse_summary(folder, error);
+  }
+}
+
+SavedRun load_run(const std::filesystem::path& folder) {
+  SavedRun saved;
+  saved.folder = folder.string();
+  try {
+    read_fields(load_summary(folder), saved);
+  } catch (const Json::exception& error) {
+    refuse_summary(folder, error);
   }
   return saved;
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/diagnostics/modes.hpp"
-#include "host/run/run.hpp"
+#include "host/run/summary.hpp"
 
 namespace tercet {
 
@@ -20,7 +20,8 @@ struct SavedRun {
   std::vector<Mode> modes;  // Their weights, centres and sds.
 };
 
-// Throws InputError.
+// Both throw InputError.
+Json load_summary(const std::filesystem::path& folder);
 SavedRun load_run(const std::filesystem::path& folder);
 
 // Mode `number`, from 1, as the start of a run on `setup`. Throws InputError.

@@ -17,6 +17,11 @@ Json by_name(std::span<const std::string> names, std::span<const double> values)
 
 Json path_or_null(const std::string& path) { return path.empty() ? Json() : Json(path); }
 
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
 void add_fit(const Setup& setup, const Run& run, Json& summary) {
   const int dof = run.degrees_of_freedom;
   summary["best_fit"] = {{"parameters", by_name(setup.target.shown_names(), run.result.best_fit)},
@@ -44,10 +49,36 @@ void add_inputs(const Setup& setup, Json& summary) {
                      {"covariance", path_or_null(request.covariance_file)},
                      {"systematics", path_or_null(request.systematics_file)},
                      {"rows", setup.rows},
-                     {"hash", setup.data_hash}};
+                     {"hash", setup.data_hash},
+                     {"inputs_hash", setup.inputs_hash}};
+  summary["model_hash"] = setup.model_hash.empty() ? Json() : Json(setup.model_hash);
 }
 
 }  // namespace
+
+Json summarize_settings(const Setup& setup, const Settings& settings) {
+  const std::optional<MetricKind> metric = settings.metric;
+  return {{"sampler", name_of(settings.sampler)},
+          {"classic", settings.classic},
+          {"frugal", or_null(settings.frugal)},
+          {"ess", or_null(settings.ess)},
+          {"log_z_err", or_null(settings.log_z_err)},
+          {"max_seconds", settings.max_seconds},
+          {"max_calls", or_null(settings.max_calls)},
+          {"chains", or_null(settings.chains)},
+          {"warmup", or_null(settings.warmup)},
+          {"draws", or_null(settings.draws)},
+          {"metric", metric ? Json(metric_names[static_cast<int>(*metric)]) : Json()},
+          {"target_accept", or_null(settings.target_accept)},
+          {"max_depth", or_null(settings.max_depth)},
+          {"walkers", or_null(settings.walkers)},
+          {"tempering", or_null(settings.tempering)},
+          {"live_points", or_null(settings.live_points)},
+          {"walk_steps", or_null(settings.walk_steps)},
+          {"dlogz", or_null(settings.dlogz)},
+          {"harmonics", setup.request.harmonics},
+          {"compile_flags", setup.request.compile_flags}};
+}
 
 Json summarize_verdict(const Findings& findings) {
   Json summary = {{"verdict", verdict_of(findings)},
@@ -96,6 +127,8 @@ Json summarize_run(const Setup& setup, const Run& run) {
   summary["diagnostics"] = Json::object();
   for (const Statistic& statistic : result.statistics)
     summary["diagnostics"][statistic.name] = statistic.value;
+  summary["chains_per_group"] = result.chains_per_group;
+  summary["settings"] = summarize_settings(setup, settings);
   add_inputs(setup, summary);
   summary["likelihood_calls"] = result.likelihood_calls;
   summary["gradient_calls"] = result.gradient_calls;

@@ -15,6 +15,9 @@ inline constexpr int summary_format = 1;
 
 Json summarize_run(const Setup& setup, const Run& run);
 
+// What the user chose, by the names of the options. Null is the default.
+Json summarize_settings(const Setup& setup, const Settings& settings);
+
 // The keys verdict, reasons and advice.
 Json summarize_verdict(const Findings& findings);
 

@@ -10,6 +10,7 @@
 #include "host/samplers/mode_map.hpp"
 #include "host/samplers/outputs.hpp"
 #include "host/samplers/periodic.hpp"
+#include "host/samplers/state/stage.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -25,10 +26,15 @@ struct Check {
   i64 length;
   double ess;
   double disagreement;  // R-hat^2 - 1. Like 1 / ESS, it falls as 1 / length in chains that mix.
+
+  void name_state(Fields& fields) {
+    fields("length", length);
+    fields("ess", ess);
+    fields("disagreement", disagreement);
+  }
 };
 
-bool is_stuck(const std::vector<Check>& checks) {
-  const Check& now = checks.back();
+bool is_stuck(const std::vector<Check>& checks, const Check& now) {
   const auto earlier = std::find_if(checks.rbegin(), checks.rend(), [&](const Check& check) {
     return 4 * check.length <= now.length;
   });
@@ -68,18 +74,35 @@ void find_modes(const Target& target, Result& result) {
 
 }  // namespace
 
-void extend(RunContext& context, ChainSource& source, Draws& draws, i64 length,
-            std::string_view stage) {
-  i64 done = draws.length();
+void ChainBlock::clear() {
+  draws = Draws(context_.dim(), source_.chains(), 0, context_.backend.memory(), source_.traits());
+  filled_ = 0;
+}
+
+void ChainBlock::plan(i64 length) {
+  if (draws.length() == 0) clear();
   draws.resize(length);
-  const i64 slice = std::max<i64>(source.draws_per_slice(), (length - done) / 64);
-  do {
-    const i64 count = length - done < 2 * slice ? length - done : slice;
-    source.advance(static_cast<int>(count), draws.sink(done));
-    done += count;
-    context.report(stage, static_cast<double>(done) / length);
-  } while (done < length && !context.limit_reached());
-  if (done < length) draws.resize(done);
+  const auto affordable = static_cast<i64>(
+      context_.calls_per_launch() / (source_.chains() * source_.calls_per_draw()) + 1);
+  slice_ = std::min(affordable, std::max<i64>(source_.draws_per_slice(), (length - filled_) / 64));
+}
+
+void ChainBlock::fill(std::string_view stage) {
+  const i64 length = draws.length();
+  while (filled_ < length && (filled_ == 0 || !context_.limit_reached())) {
+    const i64 count = length - filled_ < 2 * slice_ ? length - filled_ : slice_;
+    source_.advance(static_cast<int>(count), draws.sink(filled_));
+    filled_ += count;
+    context_.report(stage, static_cast<double>(filled_) / length);
+  }
+  if (filled_ < length) draws.resize(filled_);
+}
+
+void ChainBlock::name_state(Fields& fields) {
+  if (fields.restores() || draws.length() == 0) clear();
+  draws.name_state(fields, filled_);
+  fields("slice", slice_);
+  fields.require(slice_ > 0 && slice_ <= max_stored_values);
 }
 
 std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group) {
@@ -93,12 +116,21 @@ std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int cha
   }
   std::vector<Marginal> marginals(columns.size());
   context.pool.for_each(static_cast<int>(columns.size()), [&](int i) {
+    context.check_interrupt();
     marginals[i] = summarize_chains(columns[i], draws.chains(), chains_per_group);
   });
   return marginals;
 }
 
-Result run_chains(RunContext& context, ChainSource& source, std::optional<int> fixed_length) {
+Result run_chains(RunContext& context, std::string name, ChainSource& source,
+                  std::optional<int> fixed_length) {
+  ChainBlock block(context, source);
+  std::vector<Check> checks;
+  Stage stage(context, std::move(name), [&](Fields& fields) {
+    source.name_state(fields);
+    fields("draws", block);
+    fields("checks", checks);
+  });
   const i64 longest = max_stored_values / (i64{source.chains()} * context.target.values_per_draw());
   // A short first block shows how long the chains must be, so that one more check usually ends it.
   const double ideal = context.settings.ess_target() / source.chains();
@@ -107,19 +139,19 @@ Result run_chains(RunContext& context, ChainSource& source, std::optional<int> f
 
   Result result;
   result.chains_per_group = source.chains_per_group();
-  Draws& draws = result.draws;
-  draws = Draws(context.dim(), source.chains(), 0, context.backend.memory());
-  std::vector<Check> checks;
+  Draws& draws = block.draws;
   std::optional<Finding> stopped;
   bool stuck = false;
-  for (i64 length = first_length; !stopped;) {
-    extend(context, source, draws, length, "sampling");
+  for (;;) {
+    source.warm_up();
+    if (draws.length() == 0) context.mark_warmed_up();
+    if (draws.length() < fixed_length.value_or(1)) block.plan(first_length);
+    const i64 length = draws.length();
+    block.fill("sampling");
     context.mark_sampled();
     if (!fixed_length && !context.limit_reached() && source.retune()) {
-      context.mark_warmed_up();
-      draws.resize(0);
+      block.clear();
       checks.clear();
-      length = first_length;
       continue;
     }
     result.marginals = summarize_draws(context, draws, source.chains_per_group());
@@ -127,20 +159,24 @@ Result run_chains(RunContext& context, ChainSource& source, std::optional<int> f
     const double growth = shortfall(context, source, worst, draws.length());
     if (fixed_length ? draws.length() == length : growth <= 1) break;
 
-    checks.push_back({length, worst.ess_bulk.value, std::pow(worst.rhat.value, 2) - 1});
+    const Check check = {length, worst.ess_bulk.value, std::pow(worst.rhat.value, 2) - 1};
     stopped = context.limit_reached();
-    if (!stopped && is_stuck(checks)) {
+    if (!stopped && is_stuck(checks, check)) {
       stuck = true;
       stopped = {"The run stopped early: four times the draws brought it no closer to converging.",
                  std::string(other_sampler)};
-    } else if (!stopped && length == longest) {
+    } else if (!stopped && length >= longest) {
       stopped = storage_limit();
     }
+    if (stopped) break;
+    checks.push_back(check);
     // Chains that barely mix say little of the length that they need.
     const bool mixing = worst.ess_bulk.value > 5 * source.chains();
     const double factor = std::clamp(1.08 * growth, 1.15, mixing ? most_growth : 4);
-    length = std::min(longest, static_cast<i64>(std::ceil(factor * length)));
+    block.plan(std::min(longest, static_cast<i64>(std::ceil(factor * length))));
   }
+  stage.finish();
+  result.draws = std::move(draws);
 
   result.findings = judge_chains(context.target.judged_names(), result.marginals);
   find_modes(context.target, result);

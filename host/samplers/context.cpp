@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "host/samplers/state/checkpointer.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -22,22 +23,25 @@ void draw_from_mode(const Target& target, const StartingMode& mode, Random rando
 }  // namespace
 
 RunContext::RunContext(const Target& target, const Settings& settings, Backend& backend,
-                       ThreadPool& pool, Progress progress)
+                       ThreadPool& pool, Progress progress, RunControl control)
     : target(target),
       settings(settings),
       backend(backend),
       pool(pool),
       progress_(std::move(progress)),
+      control_(control),
       priors_(backend.memory()) {
+  backend.interrupt = control.interrupt;
   for (const Parameter& parameter : target.parameters) priors_.push_back(parameter.prior);
 }
 
 void RunContext::run(const AnyJob& job) {
+  check_interrupt();
   try {
     const u64 calls = backend.run(job);
-    calls_ += calls;
+    spent_.calls += calls;
     if (std::visit([](const auto& each) { return each.space == Space::unconstrained; }, job)) {
-      gradient_calls_ += calls;
+      spent_.gradient_calls += calls;
     }
   } catch (const ModelFault& fault) {
     std::string point;
@@ -60,10 +64,10 @@ Evaluations RunContext::starting_points(Space space, int count) {
   Evaluations tries = allocate_points(space, std::max(count, 64));
   int found = 0;
   i64 futile = 0;
-  for (; found < count; ++start_rounds_) {
+  for (; found < count; ++spent_.start_rounds) {
     if (futile >= most_futile_tries) throw_nowhere_finite(futile);
     for (int k = 0; k < tries.count; ++k) {
-      const Random random(settings.seed, Purpose::start, k, start_rounds_);
+      const Random random(settings.seed, Purpose::start, k, spent_.start_rounds);
       if (settings.start) {
         draw_from_mode(target, *settings.start, random, tries.point(k));
       } else {
@@ -99,12 +103,45 @@ void RunContext::report(std::string_view stage, double fraction) const {
   if (progress_) progress_(stage, fraction);
 }
 
+i64 RunContext::calls_per_launch() const {
+  constexpr double fewest = 1024;
+  // Some seconds of a CPU's work, in numbers read, for each worker that a backend can hold.
+  constexpr double work_per_worker = 1e7;
+  if (settings.frugal.value_or(false)) return fewest;
+  return std::max(fewest, work_per_worker * backend.full_width() / (1000 + target.data_size));
+}
+
+void RunContext::safe_point() const {
+  if (control_.checkpointer != nullptr) control_.checkpointer->at_safe_point(false);
+  check_interrupt();
+}
+
 std::optional<Finding> RunContext::limit_reached() const {
-  if (settings.max_calls && calls_ >= *settings.max_calls) {
+  std::optional<Finding> limit = find_limit();
+  if (control_.checkpointer != nullptr) control_.checkpointer->at_safe_point(limit.has_value());
+  check_interrupt();
+  return limit;
+}
+
+RunContext::Costs RunContext::costs() const {
+  Costs costs = spent_;
+  costs.seconds += clock_.seconds();
+  return costs;
+}
+
+void RunContext::add_costs(const Costs& earlier) {
+  spent_.calls += earlier.calls;
+  spent_.gradient_calls += earlier.gradient_calls;
+  spent_.start_rounds += earlier.start_rounds;
+  spent_.seconds += earlier.seconds;
+}
+
+std::optional<Finding> RunContext::find_limit() const {
+  if (settings.max_calls && calls() >= *settings.max_calls) {
     return Finding{fmt::format("The run stopped at its limit of {} calls.", *settings.max_calls),
                    "Raise --max-calls, or lower --ess."};
   }
-  if (clock_.seconds() >= settings.max_seconds) {
+  if (costs().seconds >= settings.max_seconds) {
     return Finding{
         fmt::format("The run stopped at its limit of {:g} seconds.", settings.max_seconds),
         "Raise --max-seconds, or lower --ess."};
@@ -113,8 +150,8 @@ std::optional<Finding> RunContext::limit_reached() const {
 }
 
 void RunContext::record_costs(Result& result) const {
-  result.likelihood_calls = calls_;
-  result.gradient_calls = gradient_calls_;
+  result.likelihood_calls = spent_.calls;
+  result.gradient_calls = spent_.gradient_calls;
   result.warmup_seconds = warmup_seconds_;
   result.sampling_seconds = sampling_seconds_;
 }

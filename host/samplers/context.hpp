@@ -17,10 +17,19 @@ namespace tercet {
 
 using Progress = std::function<void(std::string_view stage, double fraction)>;
 
+class Checkpointer;
+
+struct RunControl {
+  Interrupt interrupt = {};
+  Checkpointer* checkpointer = nullptr;
+  bool keeps_details = false;  // All of NUTS's traits, and the dead points.
+};
+
 class RunContext {
  public:
   RunContext(const Target& target, const Settings& settings, Backend& backend, ThreadPool& pool,
-             Progress progress = {});
+             Progress progress = {}, RunControl control = {});
+  ~RunContext() { backend.interrupt = {}; }
 
   const Target& target;
   const Settings& settings;
@@ -49,26 +58,50 @@ class RunContext {
   // In the natural space.
   Evaluations evaluate_draws(const Draws& draws, std::span<const std::size_t> picks);
 
-  u64 calls() const { return calls_; }
+  u64 calls() const { return spent_.calls; }
+  // Spent before the run was resumed.
+  double earlier_seconds() const { return spent_.seconds; }
+  bool keeps_details() const { return control_.keeps_details; }
+
+  // Few enough for checkpoints to keep up with a slow likelihood. It does not depend on the clock.
+  i64 calls_per_launch() const;
+
+  // Throws Interrupted, as every run() and safe point may. Thread-safe.
+  void check_interrupt() const { control_.interrupt.check(); }
+
+  // A checkpoint may be taken here: see state/stage.hpp.
+  void safe_point() const;
 
   void report(std::string_view stage, double fraction) const;
 
-  // Set once the user's limit on time or calls is reached.
+  // Set once the user's limit on time or calls is reached. It is a safe point too.
   std::optional<Finding> limit_reached() const;
 
   // The last call of each counts.
-  void mark_warmed_up() { warmup_seconds_ = clock_.seconds(); }
-  void mark_sampled() { sampling_seconds_ = clock_.seconds(); }
+  void mark_warmed_up() { warmup_seconds_ = costs().seconds; }
+  void mark_sampled() { sampling_seconds_ = costs().seconds; }
 
   void record_costs(Result& result) const;
 
  private:
+  friend class Stage;
+
+  struct Costs {
+    u64 calls = 0;
+    u64 gradient_calls = 0;
+    u32 start_rounds = 0;  // Of the random streams for starting points.
+    double seconds = 0;
+  };
+
+  Costs costs() const;
+  void add_costs(const Costs& earlier);
+  std::optional<Finding> find_limit() const;
+
   Progress progress_;
+  RunControl control_;
   Shared<Prior> priors_;
   Stopwatch clock_;
-  u64 calls_ = 0;
-  u64 gradient_calls_ = 0;
-  u32 start_rounds_ = 0;
+  Costs spent_;  // Its seconds are those of earlier processes.
   double warmup_seconds_ = 0;
   double sampling_seconds_ = 0;
 };

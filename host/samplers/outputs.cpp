@@ -46,6 +46,17 @@ void summarize_by_mode(RunContext& context, const Result& result, OutputSummary&
   });
 }
 
+Draws arrange_shown(const Target& target, const Draws& latents, const Draws& outputs) {
+  Draws draws(static_cast<int>(target.shown.size()), latents.chains(), latents.length());
+  draws.weights = latents.weights;
+  for (int i = 0; i < draws.dim(); ++i) {
+    const Shown& shown = target.shown[i];
+    std::ranges::copy((shown.is_output ? outputs : latents).parameter(shown.index),
+                      draws.parameter(i).begin());
+  }
+  return draws;
+}
+
 }  // namespace
 
 Draws compute_outputs(RunContext& context, const Draws& draws) {
@@ -55,6 +66,7 @@ Draws compute_outputs(RunContext& context, const Draws& draws) {
   constexpr i64 per_task = 2048;
   context.pool.for_each(
       count > 0 ? static_cast<int>((draws.count() + per_task - 1) / per_task) : 0, [&](int task) {
+        context.check_interrupt();
         std::vector<double> point(draws.dim());
         std::vector<double> values(count);
         for (i64 k = task * per_task; k < std::min((task + 1) * per_task, draws.count()); ++k) {
@@ -64,6 +76,11 @@ Draws compute_outputs(RunContext& context, const Draws& draws) {
         }
       });
   return outputs;
+}
+
+Draws as_shown(RunContext& context, Draws latents) {
+  if (!context.target.record) return latents;
+  return arrange_shown(context.target, latents, compute_outputs(context, latents));
 }
 
 OutputSummary summarize_outputs(RunContext& context, Result& result) {
@@ -82,6 +99,7 @@ OutputSummary summarize_outputs(RunContext& context, Result& result) {
   }
   result.marginals.resize(context.dim());
   context.pool.for_each(static_cast<int>(left.size()), [&](int k) {
+    context.check_interrupt();
     summary.marginals[left[k]] = summarize_output(result, summary.draws.parameter(left[k]));
   });
   summarize_by_mode(context, result, summary);
@@ -107,14 +125,7 @@ void show_outputs(const Target& target, const OutputSummary& outputs, Result& re
   target.record(result.best_fit, best.data(), nullptr);
   result.best_fit = merged(result.best_fit, best);
 
-  Draws draws(static_cast<int>(target.shown.size()), result.draws.chains(), result.draws.length());
-  draws.weights = result.draws.weights;
-  for (int i = 0; i < draws.dim(); ++i) {
-    const Shown& shown = target.shown[i];
-    std::ranges::copy(
-        (shown.is_output ? outputs.draws : std::as_const(result.draws)).parameter(shown.index),
-        draws.parameter(i).begin());
-  }
+  Draws draws = arrange_shown(target, result.draws, outputs.draws);
   result.latent_draws = std::exchange(result.draws, std::move(draws));
 }
 

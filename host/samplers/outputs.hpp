@@ -11,6 +11,9 @@ namespace tercet {
 // The outputs of each draw, laid out as the draws are.
 Draws compute_outputs(RunContext& context, const Draws& draws);
 
+// In the terms of Target::shown.
+Draws as_shown(RunContext& context, Draws latents);
+
 struct OutputSummary {
   Draws draws;
   std::vector<Marginal> marginals;

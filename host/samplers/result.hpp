@@ -29,11 +29,23 @@ inline double weight_between(const std::vector<Mode>& modes) {
   return rest > 1e-9 ? rest : 0;
 }
 
+// Of a nested run, in order of death.
+struct Deaths {
+  std::vector<double> log_like;
+  std::vector<double> log_like_birth;  // The threshold above which the point was drawn.
+  std::vector<double> log_weight;      // ln (L dX), whose sum is the run's own Z.
+  std::vector<double> log_volume;      // ln X, after the death.
+  std::vector<double> live_points;     // Before it.
+};
+
 struct Result {
   Sampler sampler = Sampler::automatic;
   std::string method;  // The plan that ran, in a line.
   Draws draws;
-  Draws latent_draws;        // If `draws` holds a user's model's outputs.
+  Draws latent_draws;              // If `draws` holds a user's model's outputs.
+  std::vector<double> step_sizes;  // Of NUTS's chains.
+  Draws dead_points;               // The shown parameters, if the run keeps details.
+  Deaths deaths;
   int chains_per_group = 0;  // 0 if the draws are not Markov chains.
   std::vector<Marginal> marginals;
   std::vector<Mode> modes;
@@ -54,6 +66,9 @@ struct Result {
   // Afterwards: the search for missed modes, and for the best fit.
   u64 check_calls = 0;
   double check_seconds = 0;
+
+  // The draws as the sampler made them, with their traits.
+  const Draws& sampled() const { return latent_draws.dim() > 0 ? latent_draws : draws; }
 
   double statistic(std::string_view name) const {
     for (const Statistic& entry : statistics) {

@@ -19,15 +19,22 @@ bool needs_check(const RunContext& context, const Result& result) {
   return result.sampler != Sampler::nested || context.settings.classic;
 }
 
-// The best of a few thousand draws.
+// The best draw or, if the sampler did not note their likelihoods, the best of a few thousand.
 void find_best_fit(RunContext& context, Result& result) {
   const Draws& draws = result.draws;
-  const std::vector<std::size_t> picks = spread_indices(draws.count(), draws.weights, 4093);
-  const Evaluations at = context.evaluate_draws(draws, picks);
-  const auto best = std::ranges::max_element(at.log_like);
-  result.best_log_like = *best;
-  for (int i = 0; i < draws.dim(); ++i)
-    result.best_fit.push_back(draws.parameter(i)[picks[best - at.log_like.begin()]]);
+  std::size_t best = 0;
+  if (draws.has(trait_log_like)) {
+    const std::span<const double> log_like = draws.trait(trait_log_like);
+    best = std::ranges::max_element(log_like) - log_like.begin();
+    result.best_log_like = log_like[best];
+  } else {
+    const std::vector<std::size_t> picks = spread_indices(draws.count(), draws.weights, 4093);
+    const Evaluations at = context.evaluate_draws(draws, picks);
+    const auto highest = std::ranges::max_element(at.log_like);
+    best = picks[highest - at.log_like.begin()];
+    result.best_log_like = *highest;
+  }
+  for (int i = 0; i < draws.dim(); ++i) result.best_fit.push_back(draws.parameter(i)[best]);
 }
 
 void require_feasible(const RunContext& context) {

@@ -18,7 +18,6 @@ TEST_F(Program, ASavedRunIsNeverOverwrittenUnasked) {
 
   summary("wcdm --out fit --overwrite");
   EXPECT_TRUE(read("fit/draws.csv").starts_with("chain,draw,Om,w\n0,0,"));
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / "fit"), {}), 2);
 }
 
 TEST_F(Program, DiagnoseRepeatsARunsOwnFigures) {
@@ -38,7 +37,8 @@ TEST_F(Program, DrawsReloadBitForBit) {
     value = 2460000.123456 + 1e-5 * random.normal_pair().sine;
   for (double& value : draws.parameter(1)) value = -std::exp(100 * random.normal_pair().sine);
   ThreadPool pool(3);
-  RunDirectory(folder, false).save("{}", columns_of({"date", "wide"}, draws), {}, pool);
+  RunDirectory(folder, false)
+      .save({}, {{draws_file_name, columns_of({"date", "wide"}, draws)}}, pool);
   const DrawTable table = read_draws(folder / "draws.csv");
   EXPECT_EQ(table.chains, 3);
   for (int i = 0; i < 2; ++i) EXPECT_TRUE(std::ranges::equal(table.values[i], draws.parameter(i)));

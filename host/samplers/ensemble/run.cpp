@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "host/samplers/chain_run.hpp"
@@ -14,6 +15,8 @@ namespace {
 constexpr int usual_walkers = 32;
 constexpr int classic_warmup = 1500;
 constexpr int classic_draws = 4500;
+constexpr int warmup_block_length = 48;
+constexpr int taus_per_block = 16;
 // Below this share of effective draws, a mixture's jumps are accepted too seldom to help.
 constexpr double least_jump_efficiency = 0.02;
 
@@ -31,15 +34,41 @@ class EnsembleSource final : public ChainSource {
         settings_(context.settings),
         mix_(choose_moves(settings_, survey)),
         walkers_(context, ensembles, walkers, mix_,
-                 mix_.jump > 0 ? survey->proposal.mixture() : Mixture{}) {
-    if (settings_.tempering.value_or(false)) walkers_.start_tempering();
-    warm_up();
+                 mix_.jump > 0 ? survey->proposal.mixture() : Mixture{}),
+        block_(context, *this) {}
+
+  void name_state(Fields& fields) override {
+    constexpr std::array<std::string_view, 5> phase_names = {"start", "counting", "settling",
+                                                             "measuring", "done"};
+    fields("walkers", walkers_);
+    fields("phase", phase_, phase_names);
+    fields("thin", thin_);
+    fields("warmup_steps", warmup_steps_);
+    fields("warmup_draws", block_);
+    fields.require(thin_ > 0);
+  }
+
+  void warm_up() override {
+    if (phase_ == Phase::done) return;
+    if (phase_ == Phase::start) {
+      walkers_.start();
+      if (settings_.tempering.value_or(false)) walkers_.start_tempering();
+      phase_ = Phase::counting;
+      if (!settings_.classic && !settings_.warmup) settle();
+    }
+    if (phase_ == Phase::counting) warm_up_for(settings_.warmup.value_or(classic_warmup));
+    while (phase_ != Phase::done) {
+      block_.fill("warm-up");
+      phase_ == Phase::settling ? measure() : judge_block();
+    }
+    block_.clear();
     warmup_steps_ = walkers_.steps();
     walkers_.take_acceptance();
-    context.mark_warmed_up();
   }
 
   int chains() const override { return walkers_.count(); }
+  int traits() const override { return 1; }
+  double calls_per_draw() const override { return thin_ * walkers_.rungs(); }
   int chains_per_group() const override { return walkers_.per_ensemble(); }
   void advance(int draws, const DrawSink& sink) override { walkers_.advance(draws, thin_, sink); }
   int draws_per_slice() const override {
@@ -82,58 +111,65 @@ class EnsembleSource final : public ChainSource {
   }
 
  private:
+  enum class Phase { start, counting, settling, measuring, done };
+
   bool is_tempered() const { return walkers_.rungs() > 1; }
   bool reaches_empty_modes() const { return is_tempered() || mix_.jump > 0; }
 
-  void warm_up() {
-    if (settings_.classic || settings_.warmup)
-      return warm_up_for(settings_.warmup.value_or(classic_warmup));
-    const Draws block = warm_up_until_mixed();
-    if (settings_.tempering || !context_.target.is_proper() || context_.limit_reached()) return;
-    if ((reaches_empty_modes() && mixed_) || ModePartition(block.cloud()).size() == 1) return;
-    walkers_.start_tempering();
-    warm_up_until_mixed();
-  }
-
+  // In blocks that double from 16 steps to 512.
   void warm_up_for(int total) {
-    for (int done = 0, block = 16; done < total && !context_.limit_reached();
-         block = std::min(2 * block, 512)) {
-      walkers_.advance(std::min(block, total - done), 1);
+    for (auto done = static_cast<int>(walkers_.steps());
+         done < total && !context_.limit_reached();) {
+      walkers_.advance(std::min({done + 16, 512, total - done}), 1);
       done = static_cast<int>(walkers_.steps());
       if (is_tempered() && 2 * done < total) walkers_.adapt_ladder();
       context_.report("warm-up", static_cast<double>(done) / total);
     }
+    phase_ = Phase::done;
   }
 
-  // Doubles a block of steps until it spans 16 autocorrelation times, and returns the last one.
-  // Neighbouring steps are much alike and diagnostics cost more than steps do, so the run then
-  // keeps about 1.5 draws per tau. The ladder stays as it was in that block.
-  Draws warm_up_until_mixed() {
-    constexpr int length = 48;
-    constexpr int taus_per_block = 16;
-    const int thinnest = 32 * context_.dim();
-    Draws block(context_.dim(), chains(), 0, context_.backend.memory());
+  void open_block(Phase phase) {
+    phase_ = phase;
+    block_.clear();
+    block_.plan(warmup_block_length);
+  }
+
+  void settle() {
     thin_ = mix_.jump > 0 ? context_.dim() : 2 * context_.dim();
-    walkers_.advance(length, thin_);
-    for (;; thin_ *= 2) {
-      if (is_tempered()) walkers_.adapt_ladder();
-      block.resize(0);
-      extend(context_, *this, block, length, "warm-up");
-      const double tau = Worst(summarize_draws(context_, block, chains_per_group())).tau.value;
-      mixed_ = tau * taus_per_block <= length;
-      if (mixed_ || thin_ >= thinnest || context_.limit_reached()) {
-        thin_ = static_cast<int>(std::clamp<double>(tau * thin_ / 1.5, 1, thin_));
-        return block;
-      }
+    open_block(Phase::settling);
+  }
+
+  void measure() {
+    if (is_tempered()) walkers_.adapt_ladder();
+    open_block(Phase::measuring);
+  }
+
+  // The steps of a block double until it spans 16 autocorrelation times. Neighbouring steps are
+  // much alike and diagnostics cost more than steps do, so the run then keeps about 1.5 draws per
+  // tau. The ladder stays as it was in that block.
+  void judge_block() {
+    const bool stopped = context_.limit_reached().has_value();
+    const double tau = Worst(summarize_draws(context_, block_.draws, chains_per_group())).tau.value;
+    const bool mixed = tau * taus_per_block <= warmup_block_length;
+    if (!mixed && thin_ < 32 * context_.dim() && !stopped) {
+      thin_ *= 2;
+      return measure();
     }
+    thin_ = static_cast<int>(std::clamp<double>(tau * thin_ / 1.5, 1, thin_));
+    phase_ = Phase::done;
+    if (stopped || settings_.tempering || is_tempered() || !context_.target.is_proper()) return;
+    if ((reaches_empty_modes() && mixed) || ModePartition(block_.draws.cloud()).size() == 1) return;
+    walkers_.start_tempering();
+    settle();
   }
 
   RunContext& context_;
   const Settings& settings_;
   MoveMix mix_;
   Walkers walkers_;
+  ChainBlock block_;  // Of the warm-up.
+  Phase phase_ = Phase::start;
   int thin_ = 1;
-  bool mixed_ = false;
   u32 warmup_steps_ = 0;
 };
 
@@ -155,7 +191,7 @@ Result run_ensemble(RunContext& context, const Survey* survey) {
   const std::optional<int> length = fixed_length(settings, classic_draws);
   require_storable(context, i64{ensembles} * walkers, length);
   EnsembleSource source(context, survey, ensembles, walkers);
-  Result result = run_chains(context, source, length);
+  Result result = run_chains(context, "ensemble", source, length);
   result.sampler = Sampler::ensemble;
   source.describe(result);
   return result;

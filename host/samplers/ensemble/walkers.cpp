@@ -15,10 +15,41 @@ Walkers::Walkers(RunContext& context, int ensembles, int per_ensemble, MoveMix m
       mix_(mix),
       mixture_(mixture),
       betas_({1.0}, context.backend.memory()),
-      states_(context.allocate<double>(i64{count()} * EnsembleJob::state_size(context.dim()))),
+      states_(context.backend.memory()),
       accepted_(context.allocate<i64>(count() / 2)),
-      swaps_(context.allocate<double>(0)) {
+      swaps_(context.backend.memory()) {}
+
+void Walkers::start() {
+  states_.resize(i64{count()} * EnsembleJob::state_size(context_.dim()));
   fill_rungs_from_prior(0);
+}
+
+void Walkers::name_state(Fields& fields) {
+  const int dim = context_.dim();
+  fields("ensembles", ensembles_);
+  fields("walkers_per_ensemble", per_ensemble_);
+  fields("betas", betas_);
+  fields.require(ensembles_ > 0 && per_ensemble_ >= 4 && per_ensemble_ % 2 == 0 && rungs() > 0 &&
+                 per_ensemble_ <= EnsembleJob::max_walkers &&
+                 1.0 * ensembles_ * per_ensemble_ * rungs() * dim <= max_stored_values);
+  states_.resize(i64{count()} * rungs() * EnsembleJob::state_size(dim));
+  accepted_.resize(count() / 2);
+  for (int walker = 0; walker < count(); ++walker) {
+    for (int rung = 0; rung < rungs(); ++rung) {
+      double* here = state(walker, rung);
+      fields("position", std::span(here, dim));
+      fields("log_like", here[dim]);
+      fields("log_prior", here[dim + 1]);
+    }
+  }
+  fields("swap_chances", swaps_);
+  fields.require(rungs() == 1 || std::ssize(swaps_) == i64{count()} / 2 * rungs());
+  if (rungs() > 1) mix_.jump = 0;
+  fields("log_like_spread", log_like_spread_);
+  fields("steps", steps_);
+  fields("ladder_step", ladder_step_);
+  fields("moves", moves_);
+  fields("accepted_moves", accepted_moves_);
 }
 
 double* Walkers::state(int walker, int rung) {

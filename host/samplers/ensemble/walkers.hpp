@@ -4,13 +4,17 @@
 #include <vector>
 
 #include "host/samplers/context.hpp"
+#include "host/samplers/state/record.hpp"
 
 namespace tercet {
 
 class Walkers {
  public:
-  // They start from the prior.
   Walkers(RunContext& context, int ensembles, int per_ensemble, MoveMix mix, Mixture mixture);
+
+  // At draws from the prior.
+  void start();
+  void name_state(Fields& fields);
 
   int ensembles() const { return ensembles_; }
   int per_ensemble() const { return per_ensemble_; }

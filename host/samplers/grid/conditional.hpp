@@ -2,6 +2,7 @@
 // kernels/linear.hpp.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "kernels/random.hpp"
@@ -42,6 +43,13 @@ class Conditional {
       values[i] /= factor_[i * n_ + i];
     }
     for (int i = 0; i < n_; ++i) values[i] += mean_[i];
+  }
+
+  // Of values[i], given the later ones. These sum to the log density of all.
+  double log_density(int i, const std::vector<double>& values) const {
+    double z = 0;
+    for (int k = i; k < n_; ++k) z += factor_[k * n_ + i] * (values[k] - mean_[k]);
+    return std::log(factor_[i * n_ + i]) - half_log_two_pi - 0.5 * z * z;
   }
 
  private:

@@ -6,7 +6,21 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/samplers/state/stage.hpp"
+
 namespace tercet {
+
+static void name_state(Fields& fields, GridCell& cell) {
+  for (double& low : cell.low) fields("low", low);
+  for (double& width : cell.width) fields("width", width);
+  fields("log_volume", cell.log_volume);
+  fields("log_mass", cell.log_mass);
+  fields("log_ceiling", cell.log_ceiling);
+  fields("log_error", cell.log_error);
+  fields("roughest_axis", cell.roughest_axis);
+  fields.require(cell.roughest_axis >= 0 && cell.roughest_axis < max_grid_dim);
+}
+
 namespace {
 
 // With four nodes each: 40,000 frequencies.
@@ -64,16 +78,20 @@ std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& 
   return cells;
 }
 
-void evaluate(RunContext& context, int dim, std::vector<GridCell>& cells, std::string_view stage) {
+// Those from `first` on.
+void evaluate(RunContext& context, int dim, std::vector<GridCell>& cells, std::size_t& first,
+              std::string_view stage) {
+  const auto per_launch = std::min<std::size_t>(
+      cells_per_launch, context.calls_per_launch() / GridCell::node_count(dim));
   Shared<GridCell> batch = context.allocate<GridCell>(0);
-  for (std::size_t first = 0; first < cells.size(); first += batch.size()) {
+  for (; first < cells.size(); first += batch.size()) {
     if (context.limit_reached()) {
       throw GridRefusal(
           "it was not complete within the limit on time or calls, which narrower priors would "
           "help");
     }
     const auto begin = cells.begin() + first;
-    batch.assign(begin, begin + std::min<std::size_t>(cells_per_launch, cells.size() - first));
+    batch.assign(begin, begin + std::min(per_launch, cells.size() - first));
     context.run(GridJob{{static_cast<int>(batch.size()), dim}, batch.data()});
     std::ranges::copy(batch, begin);
     context.report(stage, static_cast<double>(first + batch.size()) / cells.size());
@@ -143,8 +161,19 @@ Mesh build_mesh(RunContext& context) {
 
   Mesh mesh;
   double most_splits = 1024;
-  for (std::vector<GridCell> fresh = first_cells(context.target, axes); !fresh.empty();) {
-    evaluate(context, dim, fresh, mesh.cells.empty() ? "grid" : "refining the grid");
+  std::vector<GridCell> fresh = first_cells(context.target, axes);
+  std::size_t fresh_done = 0;
+  Stage stage(context, "mesh", [&](Fields& fields) {
+    fields("cells", mesh.cells);
+    fields("evaluated_cells", mesh.evaluated_cells);
+    fields("log_z", mesh.log_z);
+    fields("fresh_cells", fresh);
+    fields("fresh_done", fresh_done);
+    fields("most_splits", most_splits);
+    fields.require(!mesh.cells.empty() || !fresh.empty());
+  });
+  for (; !fresh.empty(); fresh_done = 0) {
+    evaluate(context, dim, fresh, fresh_done, mesh.cells.empty() ? "grid" : "refining the grid");
     mesh.evaluated_cells += std::ssize(fresh);
     mesh.cells.insert(mesh.cells.end(), fresh.begin(), fresh.end());
     mesh.log_z = log_total(mesh.cells, &GridCell::log_mass);
@@ -161,6 +190,7 @@ Mesh build_mesh(RunContext& context) {
       refuse_size("the posterior is a thin ridge or has a hard edge");
     }
   }
+  stage.finish();
   mesh.relative_error = std::exp(log_total(mesh.cells, &GridCell::log_error) - mesh.log_z);
   std::erase_if(mesh.cells,
                 [&](const GridCell& cell) { return cell.log_mass < mesh.log_z + log_negligible; });

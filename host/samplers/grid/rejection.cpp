@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/samplers/grid/conditional.hpp"
+#include "host/samplers/state/stage.hpp"
 
 namespace tercet {
 
@@ -18,14 +19,21 @@ GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
     cumulative.push_back(total += std::exp(cell.log_ceiling + cell.log_volume - mesh.log_z));
   }
 
-  Draws draws(target.dim(), 1, wanted);
+  Draws draws(target.dim(), 1, wanted, std::pmr::new_delete_resource(), 1);
   Evaluations at = context.allocate_points(Space::collapsed, draws_per_launch);
   std::vector<Random> streams(at.count);
   std::vector<double> heights(at.count);
   std::vector<double> linear;
   i64 made = 0;
   double under_density = 0;
-  for (u32 round = 0; made < wanted && (made == 0 || !context.limit_reached()); ++round) {
+  u32 round = 0;
+  Stage stage(context, "rejection", [&](Fields& fields) {
+    draws.name_state(fields, made);
+    fields("under_density", under_density);
+    fields("round", round);
+  });
+  if (draws.length() < wanted) draws.resize(wanted);
+  for (; made < wanted && (made == 0 || !context.limit_reached()); ++round) {
     constexpr int tasks = 8;
     context.pool.for_each(tasks, [&](int task) {
       for (int k = task * at.count / tasks; k < (task + 1) * at.count / tasks; ++k) {
@@ -46,18 +54,23 @@ GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
         draws.parameter(axes[axis])[made] =
             target.parameters[axes[axis]].prior.value(at.point(k)[axis]);
       }
-      Conditional(at.extras_of(k), static_cast<int>(target.linear.size())).draw(streams[k], linear);
-      for (std::size_t j = 0; j < linear.size(); ++j) {
+      const Conditional conditional(at.extras_of(k), static_cast<int>(target.linear.size()));
+      conditional.draw(streams[k], linear);
+      // The likelihood times the linear parameters' priors is its integral times their density.
+      double& log_like = draws.trait(trait_log_like)[made] = at.log_like[k];
+      for (int j = 0; j < std::ssize(linear); ++j) {
         if (target.linear[j] < 0) continue;
         const Prior& prior = target.parameters[target.linear[j]].prior;
         draws.parameter(target.linear[j])[made] = linear[j];
+        log_like += conditional.log_density(j, linear) - prior.log_density(linear[j]);
         kept = kept && linear[j] >= prior.low && linear[j] <= prior.high;
       }
       made += kept ? 1 : 0;
     }
     context.report("drawing", static_cast<double>(made) / wanted);
   }
-  if (made < wanted) draws.resize(made);
+  stage.finish();
+  if (made < draws.length()) draws.resize(made);
   return {std::move(draws), made / under_density};
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/backend.hpp"
+#include "host/samplers/state/record.hpp"
 
 namespace tercet {
 
@@ -15,6 +16,16 @@ struct Cluster {
   double radius;               // Of the bounding ellipsoid, in sds.
   double log_volume;           // Of that ellipsoid.
   double share;                // Of the points.
+
+  void name_state(Fields& fields) {
+    fields("center", center);
+    fields("factor", factor);
+    fields("radius", radius);
+    fields("log_volume", log_volume);
+    fields("share", share);
+  }
+
+  bool has_dim(std::size_t dim) const { return center.size() == dim && factor.size() == dim * dim; }
 };
 
 // `points` is [point][dim], and `log_volume` the expected volume of their region.

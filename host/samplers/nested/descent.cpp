@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "host/samplers/log_sum.hpp"
 #include "host/samplers/nested/graveyard.hpp"
+#include "host/samplers/state/stage.hpp"
 
 namespace tercet {
 namespace {
@@ -38,6 +40,7 @@ class Descender {
         wanted_(plan.live_points),
         replacement_(choose_replacement(dim_, plan.classic)),
         moves_(plan.moves.value_or(replacement_.most_moves)),
+        round_(plan.run << 20),
         points_(context.allocate<double>(0)),
         log_like_(context.allocate<double>(0)),
         order_(context.allocate<int>(0)),
@@ -45,9 +48,13 @@ class Descender {
         bound_(context.backend.memory()) {}
 
   Descent run() && {
-    descent_.first_step = plan_.run << 20;
-    draw_from_prior();
-    for (u32 round = descent_.first_step;; ++round) {
+    descent_.run = plan_.run;
+    descent_.first_step = round_;
+    descent_.smallest_visible_volume = 3.0 / (plan_.surplus * wanted_);
+    Stage stage(context_, "descent-" + std::to_string(plan_.run),
+                [this](Fields& fields) { name_state(fields); });
+    if (graveyard_.size() == 0) draw_from_prior();
+    for (;; ++round_) {
       order_.resize(log_like_.size());
       context_.backend.sort_indices(log_like_, order_);
       const double best = log_like_[order_.back()];
@@ -63,15 +70,15 @@ class Descender {
       const double threshold = log_like_[order_[deaths - 1]];
       kill(deaths);
       update_bound();
-      replace(round, threshold);
+      replace(threshold);
     }
+    stage.finish();
     kill(live());
-    level_starts_.push_back(graveyard_.size());
     std::move(graveyard_).finish(descent_);
-    const auto weights = descent_.dead.weights.begin();
-    for (std::size_t k = 0; k < descent_.levels.size(); ++k) {
-      descent_.levels[k].mass =
-          std::accumulate(weights + level_starts_[k], weights + level_starts_[k + 1], 0.0);
+    auto end = descent_.dead.weights.end();
+    for (auto level = descent_.levels.rbegin(); level != descent_.levels.rend(); ++level) {
+      const auto begin = descent_.dead.weights.begin() + level->first_death;
+      level->mass = std::accumulate(begin, std::exchange(end, begin), 0.0);
     }
     descent_.replacement = replacement_.name;
     descent_.insertion_z = rank_variance_ > 0 ? rank_excess_ / std::sqrt(rank_variance_) : 0;
@@ -82,16 +89,46 @@ class Descender {
  private:
   int live() const { return static_cast<int>(log_like_.size()); }
 
-  void draw_from_prior() {
-    Evaluations start = context_.allocate_points(Space::unit, plan_.surplus * wanted_);
-    for (int k = 0; k < start.count; ++k) {
-      start.draw_from_prior(context_.target, k,
-                            Random(context_.settings.seed, Purpose::live, k, plan_.run));
+  void name_state(Fields& fields) {
+    fields("round", round_);
+    fields("live_points", points_);
+    fields("live_log_like", log_like_);
+    fields("live_log_like_birth", births_);
+    graveyard_.name_state(fields, dim_);
+    fields("levels", descent_.levels);
+    fields("bound_log_volume", bound_log_volume_);
+    fields("moves", moves_);
+    fields("step_scale", step_scale_);
+    fields("steps", steps_);
+    fields("accepted_steps", accepted_steps_);
+    fields("rank_excess", rank_excess_);
+    fields("rank_variance", rank_variance_);
+    if (!fields.restores()) return;
+    fields.require(points_.size() == log_like_.size() * dim_ && births_.size() == log_like_.size());
+    fields.require(graveyard_.size() == 0 || (live() >= wanted_ && !descent_.levels.empty()));
+    std::size_t deaths = 0;
+    for (const Level& level : descent_.levels) {
+      fields.require(std::exchange(deaths, level.first_death) <= level.first_death &&
+                     deaths <= graveyard_.size() && !level.clusters.empty());
+      for (const Cluster& cluster : level.clusters) fields.require(cluster.has_dim(dim_));
     }
-    context_.run(start.job());
-    descent_.smallest_visible_volume = 3.0 / start.count;
-    points_ = std::move(start.points);
-    log_like_ = std::move(start.log_like);
+    if (!descent_.levels.empty()) set_bound(descent_.levels.back().clusters);
+  }
+
+  void draw_from_prior() {
+    for (const i64 total = i64{plan_.surplus} * wanted_; live() < total;) {
+      Evaluations start = context_.allocate_points(
+          Space::unit, static_cast<int>(std::min(total - live(), context_.calls_per_launch())));
+      for (int k = 0; k < start.count; ++k) {
+        start.draw_from_prior(context_.target, k,
+                              Random(context_.settings.seed, Purpose::live, live() + k, plan_.run));
+      }
+      context_.run(start.job());
+      points_.insert(points_.end(), start.point(0), start.point(start.count));
+      log_like_.insert(log_like_.end(), start.log_like.begin(), start.log_like.end());
+      births_.resize(log_like_.size(), -infinity());
+      context_.safe_point();
+    }
   }
 
   // Ties die together, unless that would leave no survivor.
@@ -109,45 +146,51 @@ class Descender {
   void kill(int deaths) {
     std::vector<double> points;
     std::vector<double> log_like;
+    std::vector<double> births;
     for (int rank = 0; rank < live(); ++rank) {
       const double* point = &points_[i64{order_[rank]} * dim_];
       if (rank < deaths) {
-        graveyard_.bury(point, dim_, log_like_[order_[rank]], live() - rank);
+        graveyard_.bury(point, dim_, log_like_[order_[rank]], births_[order_[rank]], live() - rank);
       } else {
         points.insert(points.end(), point, point + dim_);
         log_like.push_back(log_like_[order_[rank]]);
+        births.push_back(births_[order_[rank]]);
       }
     }
     points_.assign(points.begin(), points.end());
     log_like_.assign(log_like.begin(), log_like.end());
+    births_ = std::move(births);
   }
 
   void update_bound() {
     if (graveyard_.log_volume() > bound_log_volume_ - 0.6) return;
     bound_log_volume_ = graveyard_.log_volume();
-    std::vector<Cluster> clusters = find_clusters(points_, dim_, bound_log_volume_);
+    descent_.levels.push_back(
+        {find_clusters(points_, dim_, bound_log_volume_), 0, graveyard_.size()});
+    set_bound(descent_.levels.back().clusters);
+  }
+
+  void set_bound(std::vector<Cluster> clusters) {
     std::vector<double> log_volumes;
     log_volumes.reserve(clusters.size());
     for (const Cluster& cluster : clusters) log_volumes.push_back(cluster.log_volume);
     const std::vector<double> weights = normalize(log_volumes).weights;
-    std::vector<Cluster> by_volume = clusters;
-    for (std::size_t k = 0; k < clusters.size(); ++k) by_volume[k].share = weights[k];
-    bound_.assign(by_volume);
-    descent_.levels.push_back({std::move(clusters)});
-    level_starts_.push_back(graveyard_.size());
+    for (std::size_t k = 0; k < clusters.size(); ++k) clusters[k].share = weights[k];
+    bound_.assign(clusters);
   }
 
   // The scale and the length of the walks follow from the round before, never from their own luck.
-  void replace(u32 round, double threshold) {
+  void replace(double threshold) {
     const int survivors = live();
     const int walkers = std::max(0, wanted_ - survivors);
     points_.resize(i64{survivors + walkers} * dim_);
     log_like_.resize(survivors + walkers);
+    births_.resize(survivors + walkers, threshold);
     if (walkers == 0) return;
     context_.run(WalkJob{{walkers, dim_},
                          context_.settings.seed,
                          context_.priors(),
-                         round,
+                         round_,
                          moves_,
                          replacement_.moves_per_jump,
                          replacement_.slices,
@@ -201,6 +244,7 @@ class Descender {
   int wanted_;
   Replacement replacement_;
   int moves_;
+  u32 round_;
   double step_scale_ = 0.5;
   double steps_ = 0;
   double accepted_steps_ = 0;
@@ -208,12 +252,12 @@ class Descender {
   double rank_variance_ = 0;
   Shared<double> points_;
   Shared<double> log_like_;
+  std::vector<double> births_;
   Shared<int> order_;
   Shared<WalkTally> tallies_;
   EllipsoidTable bound_;
   double bound_log_volume_ = infinity();
   Graveyard graveyard_;
-  std::vector<std::size_t> level_starts_;
   Descent descent_;
 };
 

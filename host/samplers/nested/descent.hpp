@@ -13,6 +13,12 @@ namespace tercet {
 struct Level {
   std::vector<Cluster> clusters;
   double mass = 0;
+  std::size_t first_death = 0;
+
+  void name_state(Fields& fields) {
+    fields("clusters", clusters);
+    fields("first_death", first_death);
+  }
 };
 
 struct DescentPlan {
@@ -28,11 +34,13 @@ struct DescentPlan {
 
 struct Descent {
   WeightedPoints dead;
+  Deaths deaths;
   std::vector<Level> levels;
   std::string_view replacement;  // The kind of move, in words.
-  u32 first_step = 0;            // Of this run's random streams.
-  double information = 0;        // H, in nats.
-  double acceptance = 0;         // Of random-walk steps, or of the points tried on slices.
+  u32 run = 0;
+  u32 first_step = 0;      // Of this run's random streams.
+  double information = 0;  // H, in nats.
+  double acceptance = 0;   // Of random-walk steps, or of the points tried on slices.
   // Of the new points' ranks among the survivors: standard normal if the walks are long enough.
   double insertion_z = 0;
   // The share of the prior that the first draws hit with 95% probability.

@@ -5,6 +5,7 @@
 
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/log_sum.hpp"
+#include "host/samplers/state/stage.hpp"
 
 namespace tercet {
 namespace {
@@ -20,17 +21,19 @@ double largest_variance_share(const std::vector<double>& weights, double ess) {
 }
 
 ImportanceSample attempt(RunContext& context, const Proposal& proposal, ImportanceGoal goal,
-                         ImportanceDraws& draws) {
+                         ImportanceDraws& draws, double& wanted) {
   const double most = max_stored_values / (context.dim() + 2.0);
   ImportanceSample result;
   WeightedPoints& sample = result.sample;
-  for (double wanted = std::min(goal.ess, most);;) {
-    do {
-      const double count =
-          std::min<double>(draws_per_launch, std::ceil(wanted - draws.log_weights.size()));
+  const double per_launch = std::min<i64>(draws_per_launch, context.calls_per_launch());
+  if (draws.log_weights.empty()) wanted = std::min(goal.ess, most);
+  for (;;) {
+    while (draws.log_weights.size() < wanted &&
+           (draws.log_weights.empty() || !context.limit_reached())) {
+      const double count = std::min(per_launch, std::ceil(wanted - draws.log_weights.size()));
       proposal.append_draws(context, static_cast<int>(count), draws);
       context.report("importance sampling", draws.log_weights.size() / wanted);
-    } while (draws.log_weights.size() < wanted && !context.limit_reached());
+    }
     const auto count = static_cast<double>(draws.log_weights.size());
     auto [weights, log_sum] = normalize(draws.log_weights);
     if (log_sum == -infinity()) return {.sample = {}, .mixture_failed = true};
@@ -58,14 +61,29 @@ ImportanceSample attempt(RunContext& context, const Proposal& proposal, Importan
 }  // namespace
 
 ImportanceSample draw_by_importance(RunContext& context, Proposal& proposal, ImportanceGoal goal) {
-  for (int attempts = 1;; ++attempts) {
-    ImportanceDraws draws;
-    ImportanceSample result = attempt(context, proposal, goal, draws);
-    if (!result.mixture_failed || attempts == most_attempts || context.limit_reached()) {
+  int attempts = 1;
+  double wanted = 0;
+  ImportanceDraws draws;
+  Stage stage(context, "importance-" + std::to_string(proposal.run()), [&](Fields& fields) {
+    fields("attempts", attempts);
+    fields("wanted", wanted);
+    fields("proposal", proposal);
+    fields("points", draws.points);
+    fields("log_weights", draws.log_weights);
+    fields("log_like", draws.log_like);
+    const std::size_t count = draws.log_weights.size();
+    fields.require(draws.points.size() == count * context.dim() && draws.log_like.size() == count);
+  });
+  for (;; ++attempts) {
+    ImportanceSample result = attempt(context, proposal, goal, draws, wanted);
+    if (!result.mixture_failed || attempts >= most_attempts || context.limit_reached()) {
+      stage.finish();
       result.sample.points = std::move(draws.points);
+      result.sample.log_like = std::move(draws.log_like);
       return result;
     }
     proposal.adapt(draws);
+    draws = {};
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/log_sum.hpp"
+#include "host/samplers/state/stage.hpp"
 
 namespace tercet {
 namespace {
@@ -20,20 +21,40 @@ constexpr int pilot_draws = 4096;
 
 Proposal::Proposal(RunContext& context, const Descent& descent, const std::vector<Cluster>& peaks)
     : dim_(context.dim()),
+      run_(descent.run),
       stage_(descent.first_step),
       components_(peaks),
       table_(context.backend.memory()) {
-  add_levels(descent);
-  if (!descent.levels.empty()) add_pieces(descent.dead);
-  keep_heavier_than(1e-6);
-  // Flattened, so that the pilot also explores a mode that the nested run underweighted.
-  for (Cluster& component : components_) component.share = std::sqrt(component.share);
-  publish();
-  for (int pilot = 0; pilot < most_pilots && (pilot < 2 || efficiency_ < 0.1); ++pilot) {
+  int pilots = 0;
+  Stage stage(context, "pilots-" + std::to_string(run_), [&](Fields& fields) {
+    fields("pilots", pilots);
+    fields("proposal", *this);
+  });
+  if (!stage.resumed()) {
+    add_levels(descent);
+    if (!descent.levels.empty()) add_pieces(descent.dead);
+    keep_heavier_than(1e-6);
+    // Flattened, so that the pilot also explores a mode that the nested run underweighted.
+    for (Cluster& component : components_) component.share = std::sqrt(component.share);
+    publish();
+  }
+  for (; pilots < most_pilots && (pilots < 2 || efficiency_ < 0.1); ++pilots) {
+    context.safe_point();
     ImportanceDraws draws;
     append_draws(context, pilot_draws, draws);
     adapt(draws);
   }
+  stage.finish();
+}
+
+void Proposal::name_state(Fields& fields) {
+  fields("stream", stage_);
+  fields("efficiency", efficiency_);
+  fields("prior_share", prior_share_);
+  fields("components", components_);
+  if (!fields.restores()) return;
+  for (const Cluster& component : components_) fields.require(component.has_dim(dim_));
+  log_unit_ = table_.assign(components_);
 }
 
 void Proposal::add_levels(const Descent& descent) {
@@ -71,15 +92,18 @@ Mixture Proposal::mixture() const {
 void Proposal::append_draws(RunContext& context, int count, ImportanceDraws& draws) const {
   Shared<double> points = context.allocate<double>(i64{count} * dim_);
   Shared<double> log_weights = context.allocate<double>(count);
+  Shared<double> log_like = context.allocate<double>(count);
   context.run(ImportanceJob{{count, dim_},
                             context.settings.seed,
                             stage_,
                             static_cast<u32>(draws.log_weights.size()),
                             mixture(),
                             points.data(),
-                            log_weights.data()});
+                            log_weights.data(),
+                            log_like.data()});
   draws.points.insert(draws.points.end(), points.begin(), points.end());
   draws.log_weights.insert(draws.log_weights.end(), log_weights.begin(), log_weights.end());
+  draws.log_like.insert(draws.log_like.end(), log_like.begin(), log_like.end());
 }
 
 void Proposal::adapt(const ImportanceDraws& draws) {

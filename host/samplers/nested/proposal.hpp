@@ -14,6 +14,7 @@ namespace tercet {
 struct ImportanceDraws {
   std::vector<double> points;  // [draw][dim], in the unit cube.
   std::vector<double> log_weights;
+  std::vector<double> log_like = {};
 };
 
 class Proposal {
@@ -26,6 +27,11 @@ class Proposal {
 
   // Effective draws per draw, in the last pilot.
   double efficiency() const { return efficiency_; }
+
+  // Of the nested run that it was fitted to.
+  u32 run() const { return run_; }
+
+  void name_state(Fields& fields);
 
   void append_draws(RunContext& context, int count, ImportanceDraws& draws) const;
 
@@ -41,6 +47,7 @@ class Proposal {
   void publish();
 
   int dim_;
+  u32 run_;
   u32 stage_;
   double efficiency_ = 0;
   double prior_share_ = 0;

@@ -21,28 +21,56 @@ struct Merged {
   std::vector<int> run_of;  // Of each point that has weight.
 };
 
-Merged merge(const std::vector<WeightedPoints>& runs, int dim) {
-  const auto count = static_cast<double>(runs.size());
-  std::vector<double> log_z(runs.size());
-  std::ranges::transform(runs, log_z.begin(), &WeightedPoints::log_z);
-  const auto [shares, log_sum] = normalize(log_z);
+// What the runs come to together, without a pass over their points.
+class Tally {
+ public:
+  void add(const WeightedPoints& run) {
+    log_z_.push_back(run.log_z);
+    ess_.push_back(kish_ess(run.weights));
+    quoted_variance_ += std::pow(run.log_z_err, 2);
+    total_ = normalize(log_z_);
+  }
+
+  double share(std::size_t run) const { return total_.weights[run]; }
+  double log_z() const { return total_.log_sum - std::log(log_z_.size()); }
+
+  double log_z_err() const {
+    const auto count = static_cast<double>(log_z_.size());
+    double scatter = 0;
+    for (const double share : total_.weights)
+      scatter += std::pow(share - 1 / count, 2) * count / std::max(count - 1, 1.0);
+    return std::sqrt(std::max(scatter, quoted_variance_ / (count * count)));
+  }
+
+  double ess() const {
+    double squares = 0;
+    for (std::size_t run = 0; run < ess_.size(); ++run)
+      squares += share(run) * share(run) / ess_[run];
+    return 1 / squares;
+  }
+
+ private:
+  std::vector<double> log_z_;
+  std::vector<double> ess_;
+  double quoted_variance_ = 0;
+  Normalized total_;
+};
+
+Merged merge(const std::vector<WeightedPoints>& runs, const Tally& tally, int dim) {
   Merged merged;
-  merged.sample.log_z = log_sum - std::log(count);
-  double scatter = 0;
-  double quoted = 0;
+  merged.sample.log_z = tally.log_z();
+  merged.sample.log_z_err = tally.log_z_err();
   for (std::size_t r = 0; r < runs.size(); ++r) {
-    scatter += std::pow(shares[r] - 1 / count, 2) * count / std::max(count - 1, 1.0);
-    quoted += std::pow(runs[r].log_z_err / count, 2);
     for (std::size_t k = 0; k < runs[r].weights.size(); ++k) {
-      const double weight = shares[r] * runs[r].weights[k];
+      const double weight = tally.share(r) * runs[r].weights[k];
       if (!(weight > negligible_weight)) continue;
       merged.sample.weights.push_back(weight);
       merged.sample.points.insert(merged.sample.points.end(), &runs[r].points[k * dim],
                                   &runs[r].points[k * dim] + dim);
+      merged.sample.log_like.push_back(runs[r].log_like[k]);
       merged.run_of.push_back(static_cast<int>(r));
     }
   }
-  merged.sample.log_z_err = std::sqrt(std::max(scatter, quoted));
   return merged;
 }
 
@@ -96,12 +124,11 @@ Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent fir
   const Settings& settings = context.settings;
   double insertion_z = first.insertion_z;
   std::vector<WeightedPoints> runs;
-  runs.push_back(std::move(first.dead));
-  Merged merged = merge(runs, context.dim());
+  Tally tally;
+  tally.add(runs.emplace_back(std::move(first.dead)));
   std::optional<Finding> stopped;
-  for (DescentPlan next = plan;
-       runs.size() < fewest_runs || kish_ess(merged.sample.weights) < settings.ess_target() ||
-       merged.sample.log_z_err > settings.log_z_err.value_or(infinity());) {
+  for (DescentPlan next = plan; runs.size() < fewest_runs || tally.ess() < settings.ess_target() ||
+                                tally.log_z_err() > settings.log_z_err.value_or(infinity());) {
     const bool full = runs.size() == most_runs ||
                       std::ssize(runs) * std::ssize(runs[0].points) > max_stored_values / 2;
     if ((stopped = full ? storage_limit() : context.limit_reached())) break;
@@ -109,9 +136,9 @@ Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent fir
     Descent descent = descend(context, next);
     if (!descent.dead.findings.empty()) continue;  // Cut short by a limit, which ends the loop.
     insertion_z += descent.insertion_z;
-    runs.push_back(std::move(descent.dead));
-    merged = merge(runs, context.dim());
+    tally.add(runs.emplace_back(std::move(descent.dead)));
   }
+  const Merged merged = merge(runs, tally, context.dim());
   context.mark_sampled();
 
   Result result = summarize_weighted_points(context, merged.sample);

@@ -6,6 +6,7 @@
 #include "host/samplers/grid/scan.hpp"
 #include "host/samplers/nested/importance.hpp"
 #include "host/samplers/nested/repeats.hpp"
+#include "host/samplers/outputs.hpp"
 #include "host/samplers/samplers.hpp"
 
 namespace tercet {
@@ -13,6 +14,17 @@ namespace {
 
 constexpr int classic_live_points = 1000;
 constexpr int default_live_points = 2000;
+
+Draws place_dead_points(RunContext& context, const WeightedPoints& dead) {
+  const int dim = context.dim();
+  Draws points(dim, 1, std::ssize(dead.weights));
+  context.pool.for_each(dim, [&](int i) {
+    const Prior& prior = context.target.parameters[i].prior;
+    for (i64 k = 0; k < points.count(); ++k)
+      points.parameter(i)[k] = value_at(prior, Space::unit, dead.points[k * dim + i]);
+  });
+  return points;
+}
 
 // The dead points are the answer.
 Result finish_plainly(RunContext& context, const DescentPlan& plan, const Descent& descent) {
@@ -77,10 +89,16 @@ Result run_nested(RunContext& context) {
       {"information", descent.information},
       {"insertion_z", descent.insertion_z},
       {"smallest_visible_volume", descent.smallest_visible_volume}};
+  Deaths deaths = std::move(descent.deaths);
+  Draws dead_points = context.keeps_details() ? place_dead_points(context, descent.dead) : Draws();
   const bool stops_here = settings.classic || !descent.dead.findings.empty();
   Result result = stops_here ? finish_plainly(context, plan, descent)
                              : finish_by_importance(context, plan, descent);
   result.statistics.insert(result.statistics.end(), statistics.begin(), statistics.end());
+  if (context.keeps_details()) {
+    result.dead_points = as_shown(context, std::move(dead_points));
+    result.deaths = std::move(deaths);
+  }
   return result;
 }
 

@@ -36,7 +36,11 @@ Draws WeightedPoints::to_draws(RunContext& context) const {
   for (std::size_t k = 0; k < weights.size(); ++k) {
     if (weights[k] > negligible_weight) kept.push_back(k);
   }
-  Draws draws(dim, 1, std::ssize(kept));
+  Draws draws(dim, 1, std::ssize(kept), std::pmr::new_delete_resource(), log_like.empty() ? 0 : 1);
+  if (!log_like.empty()) {
+    std::ranges::transform(kept, draws.trait(trait_log_like).begin(),
+                           [&](std::size_t k) { return log_like[k]; });
+  }
   for (const std::size_t k : kept) draws.weights.push_back(weights[k]);
   context.pool.for_each(dim, [&](int i) {
     const Prior& prior = context.target.parameters[i].prior;
@@ -54,6 +58,7 @@ Result summarize_weighted_points(RunContext& context, const WeightedPoints& samp
   unroll_periodic(context.target, draws);
   result.marginals.resize(context.dim());
   context.pool.for_each(context.dim(), [&](int i) {
+    context.check_interrupt();
     result.marginals[i] = summarize_weighted(draws.parameter(i), draws.weights);
   });
   const PointCloud cloud = draws.cloud();

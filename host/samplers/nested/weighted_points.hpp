@@ -13,6 +13,7 @@ struct WeightedPoints {
   double log_z = 0;
   double log_z_err = 0;
   Findings findings;
+  std::vector<double> log_like = {};  // Of each point, or empty if it is not known.
 
   // As parameter values, without the points of no weight.
   Draws to_draws(RunContext& context) const;

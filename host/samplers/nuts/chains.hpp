@@ -5,6 +5,7 @@
 
 #include "host/samplers/context.hpp"
 #include "host/samplers/nuts/metric.hpp"
+#include "host/samplers/state/record.hpp"
 
 namespace tercet {
 
@@ -17,6 +18,10 @@ struct TrajectoryRule {
 class NutsChains {
  public:
   NutsChains(RunContext& context, int count);
+
+  // At draws from the prior.
+  void start();
+  void name_state(Fields& fields);
 
   int count() const { return count_; }
   int dim() const { return context_.dim(); }
@@ -32,6 +37,8 @@ class NutsChains {
 
   // One metric for all, or one for each chain. All of one kind.
   void set_metrics(std::span<const Metric> metrics);
+  // Where each has its own.
+  void set_metric(int chain, const Metric& metric);
   std::span<double> step_sizes() { return step_sizes_; }
 
   // Returns each chain's tally.
@@ -47,6 +54,7 @@ class NutsChains {
   int rank_ = 0;
   bool has_periodic_ = false;
   Shared<double> states_;
+  Shared<double> log_likes_;
   Shared<double> step_sizes_;
   Shared<double> factors_;
   Shared<NutsTally> tallies_;

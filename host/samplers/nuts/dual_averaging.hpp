@@ -4,10 +4,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/samplers/state/record.hpp"
+
 namespace tercet {
 
 class DualAveraging {
  public:
+  DualAveraging() = default;
+
   // The iterates shrink towards `anchor`.
   DualAveraging(double step, double anchor, double target)
       : log_step_(std::log(step)),
@@ -26,11 +30,20 @@ class DualAveraging {
   double trial_step() const { return std::exp(log_step_); }
   double final_step() const { return std::exp(log_average_); }
 
+  void name_state(Fields& fields) {
+    fields("log_step", log_step_);
+    fields("log_average", log_average_);
+    fields("log_anchor", log_anchor_);
+    fields("target", target_);
+    fields("shortfall", shortfall_);
+    fields("count", count_);
+  }
+
  private:
-  double log_step_;
-  double log_average_;
-  double log_anchor_;
-  double target_;
+  double log_step_ = 0;
+  double log_average_ = 0;
+  double log_anchor_ = 0;
+  double target_ = 0;
   double shortfall_ = 0;
   double count_ = 0;
 };

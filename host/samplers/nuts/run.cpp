@@ -10,6 +10,7 @@
 namespace tercet {
 namespace {
 
+constexpr int default_max_depth = 10;
 constexpr int classic_chains = 4;
 constexpr int classic_draws = 2000;
 constexpr std::array raised_targets = {0.9, 0.95, 0.99};
@@ -20,12 +21,23 @@ class NutsSource final : public ChainSource {
       : settings_(context.settings),
         max_depth_(settings_.max_depth.value_or(default_max_depth)),
         chains_(context, count),
-        warmup_(context, chains_) {
-    settings_.classic ? warmup_.run_classic() : warmup_.run_pooled();
-    context.mark_warmed_up();
-  }
+        warmup_(context, chains_, max_depth_),
+        traits_(context.keeps_details() ? trait_count : 1) {}
 
   int chains() const override { return chains_.count(); }
+  int traits() const override { return traits_; }
+  double calls_per_draw() const override { return warmup_.gradients_per_draw(); }
+  void warm_up() override { warmup_.run(); }
+
+  void name_state(Fields& fields) override {
+    fields("chains", chains_);
+    fields("warmup", warmup_);
+    fields("draws_tallied", draws_);
+    fields("acceptance_sum", total_.acceptance);
+    fields("gradients", total_.gradients);
+    fields("divergences", total_.divergences);
+    fields("depth_limit_hits", total_.depth_limit_hits);
+  }
 
   void advance(int draws, const DrawSink& sink) override {
     for (const NutsTally& tally : chains_.advance(draws, {max_depth_}, sink)) {
@@ -56,11 +68,14 @@ class NutsSource final : public ChainSource {
     result.method =
         fmt::format("{} chains of {} warm-up + {} draws, {} metric", chains(), warmup,
                     result.draws.length(), metric_names[static_cast<int>(chains_.metric_kind())]);
+    result.step_sizes.assign(chains_.step_sizes().begin(), chains_.step_sizes().end());
     result.statistics = {{"acceptance", total_.acceptance / draws_},
                          {"target_accept", warmup_.target_accept()},
                          {"step_size", chains_.step_sizes()[0]},
                          {"gradients_per_draw", total_.gradients / draws_},
                          {"divergences", static_cast<double>(total_.divergences)},
+                         {"warmup", static_cast<double>(warmup)},
+                         {"max_depth", static_cast<double>(max_depth_)},
                          {"depth_limit_hits", static_cast<double>(total_.depth_limit_hits)}};
     if (diverges()) {
       result.findings.push_back(
@@ -88,6 +103,7 @@ class NutsSource final : public ChainSource {
   int max_depth_;
   NutsChains chains_;
   Warmup warmup_;
+  int traits_;
   NutsTally total_;
   double draws_ = 0;
 };
@@ -113,7 +129,7 @@ Result run_nuts(RunContext& context) {
   const std::optional<int> length = fixed_length(settings, classic_draws);
   require_storable(context, chains, length);
   NutsSource source(context, chains);
-  Result result = run_chains(context, source, length);
+  Result result = run_chains(context, "nuts", source, length);
   result.sampler = Sampler::nuts;
   source.describe(result);
   if (settings.start) check_stayed(*settings.start, result);

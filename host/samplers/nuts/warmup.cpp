@@ -1,12 +1,14 @@
 #include "host/samplers/nuts/warmup.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace tercet {
 namespace {
 
 constexpr int classic_warmup = 1000;
+constexpr double classic_anchor_factor = 10;
 constexpr int pooled_warmup = 120;
 // Long trajectories are wasted while the metric is still far off.
 constexpr int approach_depth = 6;
@@ -39,20 +41,71 @@ Metric first_metric(const RunContext& context) {
   return metric;
 }
 
-}  // namespace
-
-WindowView Warmup::Window::of_chain(int chain) const {
-  const i64 offset = i64{chain} * all.iterations * all.dim;
-  return {all.positions + offset, all.gradients + offset, 1, all.iterations, all.dim};
+int planned_iterations(const Settings& settings, int chains) {
+  // Few chains need more draws for the same estimates.
+  return settings.warmup.value_or(settings.classic ? classic_warmup
+                                                   : pooled_warmup * std::clamp(32 / chains, 1, 8));
 }
 
-Warmup::Warmup(RunContext& context, NutsChains& chains)
+}  // namespace
+
+Warmup::Warmup(RunContext& context, NutsChains& chains, int max_depth)
     : context_(context),
       chains_(chains),
+      max_depth_(max_depth),
       target_accept_(context.settings.target_accept.value_or(first_target_accept(context))),
-      rule_{context.settings.max_depth.value_or(default_max_depth)},
-      first_metric_(first_metric(context)) {
-  chains.set_metrics({&first_metric_, 1});
+      planned_iterations_(planned_iterations(context.settings, chains.count())) {}
+
+void Warmup::name_state(Fields& fields) {
+  constexpr std::array<std::string_view, 9> phase_names = {
+      "start",       "opening",      "doubling", "approach", "settling",
+      "first_trial", "second_trial", "closing",  "done"};
+  fields("phase", phase_, phase_names);
+  fields("target_accept", target_accept_);
+  fields("planned_iterations", planned_iterations_);
+  fields("step_adaptation", steps_);
+  fields("window_iterations", window_.iterations);
+  fields("window_done", window_.done);
+  fields("window_gradient_calls", window_.gradient_calls);
+  fields("window_positions", window_.positions);
+  fields("window_gradients", window_.gradients);
+  fields("earlier_log_density", earlier_log_density_);
+  fields("first_efficiency", first_efficiency_);
+  fields("gradients_per_draw", gradients_per_draw_);
+  const int count = chains_.count();
+  fields.require(window_.done >= 0 && window_.positions.size() == window_.gradients.size() &&
+                 std::ssize(window_.positions) == i64{count} * window_.iterations * chains_.dim() &&
+                 (steps_.size() == 1 || std::ssize(steps_) == count) &&
+                 (phase_ != Phase::approach || std::ssize(earlier_log_density_) == count));
+}
+
+void Warmup::run() {
+  if (phase_ == Phase::start) chains_.start();
+  while (phase_ != Phase::done) {
+    if ((phase_ != Phase::start && !fill_window()) || phase_ == Phase::closing) {
+      open_window(Phase::done, 0);
+    } else {
+      context_.settings.classic ? next_classic_window() : next_pooled_window();
+    }
+  }
+}
+
+void Warmup::open_window(Phase phase, int iterations) {
+  phase_ = phase;
+  window_ = {iterations};
+  window_.positions.resize(i64{chains_.count()} * iterations * chains_.dim());
+  window_.gradients.resize(window_.positions.size());
+}
+
+WindowView Warmup::whole_window() const {
+  return {window_.positions.data(), window_.gradients.data(), chains_.count(), window_.iterations,
+          chains_.dim()};
+}
+
+WindowView Warmup::window_of(int chain) const {
+  const WindowView all = whole_window();
+  const i64 offset = i64{chain} * all.iterations * all.dim;
+  return {all.positions + offset, all.gradients + offset, 1, all.iterations, all.dim};
 }
 
 void Warmup::restart_steps(int pools, double anchor_factor) {
@@ -73,16 +126,14 @@ void Warmup::freeze_steps() {
   }
 }
 
-Warmup::Window Warmup::adapt(int iterations, TrajectoryRule rule) {
+bool Warmup::fill_window() {
   const int count = chains_.count();
   const int dim = chains_.dim();
   const auto pools = static_cast<int>(steps_.size());
-  Window window;
-  window.positions.resize(i64{count} * iterations * dim);
-  window.gradients.resize(window.positions.size());
-  window.all = {window.positions.data(), window.gradients.data(), count, iterations, dim};
-
-  for (int iteration = 0; iteration < iterations && !context_.limit_reached(); ++iteration) {
+  const bool is_early = phase_ == Phase::approach || phase_ == Phase::settling;
+  const TrajectoryRule rule = {is_early ? std::min(approach_depth, max_depth_) : max_depth_,
+                               phase_ == Phase::approach};
+  for (; window_.done < window_.iterations && !context_.limit_reached(); ++window_.done) {
     for (int chain = 0; chain < count; ++chain) {
       chains_.step_sizes()[chain] =
           chain < pools ? steps_[chain].trial_step() : chains_.step_sizes()[0];
@@ -91,98 +142,101 @@ Warmup::Window Warmup::adapt(int iterations, TrajectoryRule rule) {
     std::vector<double> acceptance(pools);
     for (int chain = 0; chain < count; ++chain) {
       acceptance[chain % pools] += tallies[chain].acceptance * pools / count;
-      window.gradient_calls += tallies[chain].gradients;
-      const i64 at = (i64{chain} * iterations + iteration) * dim;
-      std::copy_n(chains_.position(chain), dim, &window.positions[at]);
-      std::copy_n(chains_.gradient(chain), dim, &window.gradients[at]);
+      window_.gradient_calls += tallies[chain].gradients;
+      const i64 at = (i64{chain} * window_.iterations + window_.done) * dim;
+      std::copy_n(chains_.position(chain), dim, &window_.positions[at]);
+      std::copy_n(chains_.gradient(chain), dim, &window_.gradients[at]);
     }
     for (int pool = 0; pool < pools; ++pool) steps_[pool].update(acceptance[pool]);
+    gradients_per_draw_ = window_.gradient_calls / (window_.done + 1) / count;
     context_.report("warm-up",
                     static_cast<double>(chains_.iterations_done()) / planned_iterations_);
   }
   freeze_steps();
-  return window;
+  return window_.done == window_.iterations;
 }
 
 // The windows of Stan's reference manual: 75 draws, then 25, 50, 100 and so on, then 50.
-void Warmup::run_classic() {
-  const int total = planned_iterations_ = context_.settings.warmup.value_or(classic_warmup);
+void Warmup::next_classic_window() {
+  const int total = planned_iterations_;
   const bool is_short = total < 150;
-  const int opening = is_short ? total * 15 / 100 : 75;
   const int closing = is_short ? total / 10 : 50;
   const int count = chains_.count();
-  constexpr double anchor_factor = 10;
-
-  std::ranges::fill(chains_.step_sizes(), 1.0);
-  restart_steps(count, anchor_factor);
-  adapt(opening, rule_);
-  int left = total - opening - closing;
-  for (int length = is_short ? left : 25; left > 0; length *= 2) {
-    if (left < 3 * length) length = left;
-    const Window window = adapt(length, rule_);
-    left -= length;
+  if (phase_ == Phase::start) {
+    chains_.set_metrics(std::vector{first_metric(context_)});
+    std::ranges::fill(chains_.step_sizes(), 1.0);
+    restart_steps(count, classic_anchor_factor);
+    return open_window(Phase::opening, is_short ? total * 15 / 100 : 75);
+  }
+  const int left = total - closing - chains_.iterations_done();
+  int length = is_short ? left : 25;
+  if (phase_ == Phase::doubling) {
     std::vector<Metric> metrics;
     metrics.reserve(count);
     for (int chain = 0; chain < count; ++chain) {
-      metrics.push_back(classic_metric(window.of_chain(chain),
+      metrics.push_back(classic_metric(window_of(chain),
                                        context_.settings.metric.value_or(MetricKind::diagonal)));
     }
     chains_.set_metrics(metrics);
-    restart_steps(count, anchor_factor);
+    restart_steps(count, classic_anchor_factor);
+    length = 2 * window_.iterations;
   }
-  adapt(closing, rule_);
+  if (left <= 0) return open_window(Phase::closing, closing);
+  open_window(Phase::doubling, left < 3 * length ? left : length);
 }
 
 // Far from the posterior, curvature differs so much that no shared tuning suits all chains.
-void Warmup::approach_posterior(int window_length, bool may_extend) {
+void Warmup::approach_posterior() {
   const int count = chains_.count();
   // In equilibrium the log density has the sd sqrt(dim / 2).
   const double ordinary_gain = 10 + 4 * std::sqrt(chains_.dim());
-  std::vector<Metric> metrics(count, first_metric_);
-  std::vector<double> log_density(count);
-  restart_steps_at(whitened_step, count);
-  bool arriving = true;
-  for (int done = 0; done < 3 || (may_extend && arriving && done < most_approach_windows); ++done) {
-    for (int chain = 0; chain < count; ++chain) log_density[chain] = chains_.log_density(chain);
-    const Window window = adapt(window_length, {std::min(approach_depth, rule_.max_depth), true});
-    arriving = false;
-    for (int chain = 0; chain < count; ++chain) {
-      const auto metric = metric_from_gradients(window.of_chain(chain), MetricKind::diagonal);
-      if (metric) {
-        metrics[chain] = *metric;
-        chains_.step_sizes()[chain] = whitened_step;
-      }
-      arriving |= !metric || chains_.log_density(chain) > log_density[chain] + ordinary_gain;
+  bool arriving = false;
+  if (phase_ == Phase::start) {
+    chains_.set_metrics(std::vector(count, first_metric(context_)));
+    std::ranges::fill(chains_.step_sizes(), whitened_step);
+  }
+  for (int chain = 0; phase_ == Phase::approach && chain < count; ++chain) {
+    const auto metric = metric_from_gradients(window_of(chain), MetricKind::diagonal);
+    if (metric) {
+      chains_.set_metric(chain, *metric);
+      chains_.step_sizes()[chain] = whitened_step;
     }
-    chains_.set_metrics(metrics);
-    restart_steps(count, 1);
+    arriving |= !metric || chains_.log_density(chain) > earlier_log_density_[chain] + ordinary_gain;
+  }
+  restart_steps(count, 1);
+  earlier_log_density_.resize(count);
+  for (int chain = 0; chain < count; ++chain)
+    earlier_log_density_[chain] = chains_.log_density(chain);
+  const int done = chains_.iterations_done() / pooled_unit();
+  if (done < 3 || (!context_.settings.warmup && arriving && done < most_approach_windows)) {
+    open_window(Phase::approach, pooled_unit());
+  } else {
+    open_window(Phase::settling, 2 * pooled_unit());
   }
 }
 
-Warmup::Window Warmup::try_metric(const Window& source, MetricKind kind, int iterations) {
-  std::optional<Metric> metric = metric_from_gradients(source.all, kind);
+void Warmup::try_metric(Phase phase, MetricKind kind, int iterations) {
+  std::optional<Metric> metric = metric_from_gradients(whole_window(), kind);
   if (metric && metric->nearly_diagonal && !context_.settings.metric)
-    metric = metric_from_gradients(source.all, MetricKind::diagonal);
+    metric = metric_from_gradients(whole_window(), MetricKind::diagonal);
   if (metric) chains_.set_metrics({&*metric, 1});
   restart_steps_at(whitened_step, 1);
-  Window window = adapt(iterations, rule_);
+  open_window(phase, iterations);
+}
+
+double Warmup::window_efficiency() const {
   // In multiply-adds. The metric is applied twice, and a dense one does not stay in the cache.
   const double dim = chains_.dim();
   const double metric_work =
       chains_.metric_kind() == MetricKind::dense ? 2 * dim * dim : 4 * dim * chains_.metric_rank();
   const double work = 1000 + 200 * dim + context_.target.data_size + metric_work;
-  window.efficiency = mixing_rate(window.all) / (window.gradient_calls * work);
-  return window;
+  return mixing_rate(whole_window()) / (window_.gradient_calls * work);
 }
 
-void Warmup::run_pooled() {
+void Warmup::next_pooled_window() {
+  if (phase_ == Phase::start || phase_ == Phase::approach) return approach_posterior();
   const Settings& settings = context_.settings;
-  // Few chains need more draws for the same estimates.
-  const int total = planned_iterations_ =
-      settings.warmup.value_or(pooled_warmup * std::clamp(32 / chains_.count(), 1, 8));
-  const int unit = std::max(2, total / 15);
-  approach_posterior(unit, !settings.warmup);
-  const Window settled = adapt(2 * unit, {std::min(approach_depth, rule_.max_depth)});
+  const int unit = pooled_unit();
 
   // Of two metrics, the more efficient wins. A dense one needs more draws than dimensions, and
   // with many dimensions a low-rank one does all that a diagonal one can.
@@ -193,11 +247,14 @@ void Warmup::run_pooled() {
       dense_is_feasible && dim > 100 ? MetricKind::low_rank : MetricKind::diagonal);
   const MetricKind second_kind =
       settings.metric.value_or(dense_is_feasible ? MetricKind::dense : MetricKind::low_rank);
-  const Window first = try_metric(settled, first_kind, 3 * unit);
-  const Window second = try_metric(first, second_kind, 3 * unit);
-  const MetricKind kind =
-      second.efficiency > clear_win * first.efficiency ? second_kind : first_kind;
-  try_metric(second, kind, std::max(2, total - 11 * unit));
+  if (phase_ == Phase::settling) return try_metric(Phase::first_trial, first_kind, 3 * unit);
+  if (phase_ == Phase::first_trial) {
+    first_efficiency_ = window_efficiency();
+    return try_metric(Phase::second_trial, second_kind, 3 * unit);
+  }
+  try_metric(Phase::closing,
+             window_efficiency() > clear_win * first_efficiency_ ? second_kind : first_kind,
+             std::max(2, planned_iterations_ - 11 * unit));
 }
 
 void Warmup::retarget(double target_accept) {
@@ -205,7 +262,7 @@ void Warmup::retarget(double target_accept) {
   const double shrink = std::sqrt((1 - target_accept) / (1 - target_accept_));
   target_accept_ = target_accept;
   restart_steps_at(shrink * chains_.step_sizes()[0], 1);
-  adapt(planned_iterations_ / 4, rule_);
+  open_window(Phase::closing, planned_iterations_ / 4);
 }
 
 }  // namespace tercet

@@ -8,50 +8,78 @@
 
 namespace tercet {
 
-inline constexpr int default_max_depth = 10;
-
+// Classic chains tune each for itself, in doubling windows. Otherwise they first find the posterior
+// on their own, and then share one step size and one metric.
 class Warmup {
  public:
-  Warmup(RunContext& context, NutsChains& chains);
+  Warmup(RunContext& context, NutsChains& chains, int max_depth);
 
-  // Each chain for itself, in doubling windows.
-  void run_classic();
+  // Does whatever is left.
+  void run();
 
-  // Chains first find the posterior on their own, then share one step size and one metric.
-  void run_pooled();
-
-  // Tunes the shared step size again.
+  // The next run() tunes the shared step size again.
   void retarget(double target_accept);
 
   double target_accept() const { return target_accept_; }
+  // In the last window.
+  double gradients_per_draw() const { return gradients_per_draw_; }
+
+  void name_state(Fields& fields);
 
  private:
-  struct Window {
-    std::vector<double> positions;
-    std::vector<double> gradients;
-    WindowView all;
-    double gradient_calls = 0;
-    double efficiency = 0;  // Effective draws for the work done.
-
-    WindowView of_chain(int chain) const;
+  // Each is one window of draws, or several.
+  enum class Phase {
+    start,
+    opening,
+    doubling,
+    approach,
+    settling,
+    first_trial,
+    second_trial,
+    closing,
+    done
   };
+
+  struct Window {
+    int iterations = 0;
+    int done = 0;
+    double gradient_calls = 0;
+    std::vector<double> positions = {};  // [chain][iteration][dim]
+    std::vector<double> gradients = {};
+  };
+
+  void open_window(Phase phase, int iterations);
+  // False if a limit cut it short.
+  bool fill_window();
+  WindowView whole_window() const;
+  WindowView window_of(int chain) const;
 
   // Starts `pools` adaptations, 1 or one for each chain, from the present step sizes.
   void restart_steps(int pools, double anchor_factor);
   void restart_steps_at(double step, int pools);
-  Window adapt(int iterations, TrajectoryRule rule);
   void freeze_steps();
 
-  void approach_posterior(int window_length, bool may_extend);
-  Window try_metric(const Window& source, MetricKind kind, int iterations);
+  // These act on the window that has just ended, and open the next.
+  void next_classic_window();
+  void next_pooled_window();
+  void approach_posterior();
+  void try_metric(Phase phase, MetricKind kind, int iterations);
+
+  int pooled_unit() const { return std::max(2, planned_iterations_ / 15); }
+  // Effective draws for the work done.
+  double window_efficiency() const;
 
   RunContext& context_;
   NutsChains& chains_;
+  int max_depth_;
   double target_accept_;
-  TrajectoryRule rule_;
-  Metric first_metric_;
-  int planned_iterations_ = 0;
+  int planned_iterations_;
+  Phase phase_ = Phase::start;
+  Window window_;
   std::vector<DualAveraging> steps_;
+  std::vector<double> earlier_log_density_;  // Of each chain, when a window of the approach opened.
+  double first_efficiency_ = 0;
+  double gradients_per_draw_ = 1;
 };
 
 }  // namespace tercet

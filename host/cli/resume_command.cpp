@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "host/cli/commands.hpp"
+#include "host/cli/one_run.hpp"
+#include "host/cli/run_options.hpp"
+#include "host/run/run_checkpoints.hpp"
+
+namespace tercet {
+namespace {
+
+namespace fs = std::filesystem;
+
+// With its value.
+void remove_option(std::vector<std::string>& words, const std::string& name) {
+  std::erase_if(words, [&](const std::string& word) { return word.starts_with(name + '='); });
+  const auto found = std::ranges::find(words, name);
+  words.erase(found, found + std::min<std::ptrdiff_t>(2, words.end() - found));
+}
+
+// Where the run's relative paths lead to its files: where it began, the same place beside a folder
+// that has moved, or else here.
+fs::path working_folder(const Origin& origin, const fs::path& out, const ModelRequest& model) {
+  const bool is_header = model.model.find_first_of("./") != std::string::npos;
+  const std::vector<std::string> files = {is_header ? model.model : "", model.data_file,
+                                          model.covariance_file, model.systematics_file};
+  for (const fs::path& folder :
+       {fs::path(origin.working_folder), out / origin.working_folder_from_out}) {
+    std::error_code error;
+    const auto is_there = [&](const std::string& file) { return fs::exists(folder / file, error); };
+    if (fs::is_directory(folder, error) && std::ranges::all_of(files, is_there)) return folder;
+  }
+  return ".";
+}
+
+struct ResumeCommand {
+  std::string folder;
+  std::vector<std::string> changes;  // Options of run, each followed by its value.
+  bool as_json = false;
+
+  void declare(const Options& options) {
+    options.text("DIR", folder, "The folder of a run that was made with --out");
+    const auto pass = [&](const std::string& name, const std::string& type,
+                          const std::string& help) {
+      const auto store = [this, name](const std::string& value) {
+        changes.insert(changes.end(), {name, value});
+      };
+      options.parsed(name, type, store, help);
+    };
+    pass("--ess", "N", "Go on to this ESS");
+    pass("--draws", "N", "Or to this many draws per chain or walker");
+    pass("--log-z-err", "N", "Go on until ln Z is this precise too");
+    pass("--max-seconds", "N", "Stop after this long in all");
+    pass("--max-calls", "N", "Stop after about this many likelihood calls in all");
+    pass("--checkpoint-seconds", "N", "Time between checkpoints");
+    pass("--device", "auto|cpu|cuda", "The processor");
+    pass("--threads", "N", "CPU threads");
+    options.flag("--json", as_json, "Print JSON");
+  }
+
+  std::vector<std::string> changed(std::vector<std::string> words) const {
+    for (std::size_t k = 0; k < changes.size(); k += 2) {
+      remove_option(words, changes[k]);
+      if (changes[k] == "--ess") remove_option(words, "--draws");
+      if (changes[k] == "--draws") remove_option(words, "--ess");
+    }
+    words.insert(words.begin(), changes.begin(), changes.end());
+    return words;
+  }
+
+  int run() const {
+    const Origin origin = read_origin(folder);
+    if (origin.words.empty()) {
+      throw InputError(
+          fmt::format("the model or data of {} were in a program's memory. Resume it by making the "
+                      "same call again in that program.",
+                      folder));
+    }
+    RunRequest request;
+    request.words = changed(origin.words);
+    std::erase(request.words, "--json");
+    parse_options([&](const Options& options) { add_run_options(options, request); },
+                  request.words);
+    request.overwrite = false;
+    request.resume = true;
+    const fs::path start = working_folder(origin, folder, request.model);
+    request.out = fs::equivalent(start, ".") ? folder : fs::absolute(folder).string();
+    fs::current_path(start);
+    return run_and_print(request, as_json);
+  }
+};
+
+}  // namespace
+
+Command resume_command() {
+  return make_command<ResumeCommand>("resume", "Continue a run that stopped, or extend one");
+}
+
+}  // namespace tercet

@@ -1,0 +1,34 @@
+// The bytes of a checkpoint. docs/long-runs.md describes them.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "host/samplers/state/record.hpp"
+#include "problems/input_error.hpp"
+
+namespace tercet {
+
+inline constexpr u64 checkpoint_format = 1;
+
+struct Checkpoint {
+  Record origin = {"origin"};
+  Record stages = {"stages"};
+};
+
+// It is truncated or altered.
+class DamagedCheckpoint : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+void encode_checkpoint(const Record& origin, const Record& stages,
+                       const std::function<void(std::string_view)>& write);
+
+// Throws DamagedCheckpoint, or InputError for a whole checkpoint of a later format.
+Checkpoint decode_checkpoint(std::string_view bytes);
+
+// Of whole 8-byte words, continuing from `state`. A change within one word always changes it.
+u64 checksum(std::string_view bytes, u64 state = 1);
+
+}  // namespace tercet

@@ -1,0 +1,66 @@
+#include "host/run/run_checkpoints.hpp"
+
+#include <fmt/core.h>
+
+namespace tercet {
+namespace {
+
+Origin restore_origin(Record& record) {
+  Origin origin;
+  Fields fields = Fields::restoring(record);
+  origin.name_state(fields);
+  return origin;
+}
+
+}  // namespace
+
+Origin read_origin(const std::filesystem::path& folder) {
+  Checkpoint checkpoint = CheckpointFiles(folder).read({});
+  return restore_origin(checkpoint.origin);
+}
+
+RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
+                               std::string_view device, CheckpointFiles& files, bool resumes,
+                               Settings& settings, Notice notice)
+    : files_(files), notice_(std::move(notice)), has_progress_(resumes) {
+  Checkpoint checkpoint = resumes ? files.read(notice_) : Checkpoint();
+  std::optional<Origin> earlier;
+  if (resumes) {
+    earlier = restore_origin(checkpoint.origin);
+    settings.seed = request.seed.value_or(earlier->seed);
+    settings.start = earlier->start;
+  }
+  Origin origin = origin_of(request, settings, setup, device);
+  if (earlier) continue_origin(*earlier, origin, request.out);
+  notes_ = origin.notes;
+  Fields fields = Fields::storing(origin_);
+  origin.name_state(fields);
+  // So that a kill at any later moment finds the seed, and the goals as they are now.
+  if (!earlier || earlier->words != origin.words) files.write(origin_, checkpoint.stages);
+  checkpointer_.emplace(std::move(checkpoint.stages), request.checkpoint_seconds,
+                        [this](const Record& stages) { return write(stages); });
+}
+
+// The run goes on without: its answer can still be printed, and the disk may have room later.
+bool RunCheckpoints::write(const Record& stages) {
+  try {
+    files_.write(origin_, stages);
+    has_progress_ = true;
+    failing_ = false;
+  } catch (const std::runtime_error& error) {
+    if (notice_ && !failing_)
+      notice_(fmt::format("{} The earlier checkpoints are kept.", error.what()));
+    failing_ = true;
+  }
+  return !failing_;
+}
+
+void RunCheckpoints::abandon() {
+  if (has_progress_) {
+    checkpointer_->save();
+  } else {
+    files_.remove_own();
+  }
+}
+
+}  // namespace tercet

@@ -1,0 +1,50 @@
+// Holds the state of a run's stages, and decides when to copy it and when to write it.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "host/samplers/state/record.hpp"
+#include "host/stopwatch.hpp"
+
+namespace tercet {
+
+// A signal or a failure may come in the middle of a launch, when a sampler's own state is torn. So
+// the state is copied here far more often than it is written, and the last copy is always whole.
+class Checkpointer {
+ public:
+  // Says whether it succeeded.
+  using Write = std::function<bool(const Record& stages)>;
+
+  // Without an interval in seconds, writing takes about 2% of the time at most.
+  Checkpointer(Record stages, std::optional<double> interval, Write write)
+      : stages_(std::move(stages)), interval_(interval), write_(std::move(write)) {}
+
+  // The open stage's state is whole now. After the last such point of a run, at which it reached a
+  // limit, nothing is copied: a higher limit then continues as if there had been no other.
+  void at_safe_point(bool is_last);
+
+  // Writes the last copy, if it is new. Says whether it is written.
+  bool save();
+
+ private:
+  friend class Stage;
+
+  void take_copy();
+
+  Record stages_;
+  std::optional<double> interval_;
+  Write write_;
+  std::map<std::string, int> times_opened_;
+  std::function<void()> copy_open_stage_;
+  int open_stages_ = 0;
+  bool frozen_ = false;
+  bool unsaved_ = false;
+  Stopwatch since_copy_;
+  Stopwatch since_write_;
+  double copy_seconds_ = 0;
+  double write_seconds_ = 0;
+};
+
+}  // namespace tercet
