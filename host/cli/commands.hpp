@@ -9,6 +9,7 @@ namespace tercet {
 inline int exit_status(const Findings& findings) { return findings.empty() ? 0 : exit_unreliable; }
 
 Command run_command();
+Command resume_command();
 Command compare_command();
 Command diagnose_command();
 Command bayes_command();
