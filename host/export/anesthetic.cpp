@@ -6,6 +6,7 @@
 
 #include "host/export/formats.hpp"
 #include "host/export/text.hpp"
+#include "host/run/run_directory.hpp"
 
 namespace tercet {
 namespace {
@@ -29,7 +30,7 @@ std::vector<double> birth_levels(const SavedTable& dead) {
 }
 
 std::string anesthetic_obstacle(const StoredRun& run) {
-  if (std::filesystem::exists(run.folder / "dead_points.csv")) return "";
+  if (std::filesystem::exists(run.folder / dead_points_file_name)) return "";
   if (run.sampler() != name_of(Sampler::nested))
     return fmt::format("it needs a run with --sampler nested, and this one used {}", run.sampler());
   return "this run stored no dead_points.csv, as older versions and frugal runs do not";

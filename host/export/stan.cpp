@@ -7,6 +7,7 @@
 
 #include "host/export/formats.hpp"
 #include "host/export/text.hpp"
+#include "host/run/run_directory.hpp"
 
 namespace tercet {
 namespace {
@@ -95,7 +96,7 @@ std::vector<std::string> stan_names(const std::vector<std::string>& names) {
 std::string stan_obstacle(const StoredRun& run) {
   if (run.sampler() != name_of(Sampler::nuts))
     return fmt::format("it needs a run with --sampler nuts, and this one used {}", run.sampler());
-  if (std::filesystem::exists(run.folder / "sample_stats.csv")) return "";
+  if (std::filesystem::exists(run.folder / sample_stats_file_name)) return "";
   return "this run stored no sample_stats.csv, as older versions did not";
 }
 

@@ -91,7 +91,7 @@ std::optional<SavedTable> StoredRun::beside(const SavedTable& draws, std::string
 }
 
 std::optional<SavedTable> StoredRun::sample_stats(const SavedTable& draws) const {
-  return beside(draws, "sample_stats.csv");
+  return beside(draws, sample_stats_file_name);
 }
 
 std::optional<SavedTable> StoredRun::pointwise(const SavedTable& draws) const {
@@ -99,7 +99,7 @@ std::optional<SavedTable> StoredRun::pointwise(const SavedTable& draws) const {
 }
 
 std::optional<SavedTable> StoredRun::dead_points(std::vector<std::string> names) const {
-  const std::filesystem::path file = folder / "dead_points.csv";
+  const std::filesystem::path file = folder / dead_points_file_name;
   if (!std::filesystem::exists(file)) return std::nullopt;
   names.insert(names.end(),
                {"log_like", "log_like_birth", "log_weight", "live_points", "log_volume"});

@@ -10,7 +10,7 @@
 
 namespace tercet {
 
-std::vector<std::pair<std::string_view, std::string>> fitted_data_files(const Data& data) {
+std::vector<RunText> fitted_data_files(const Data& data) {
   if (data.is_reference || data.columns.empty()) return {};
   std::string text;
   for (const auto& [role, values] : data.columns) text += role + ',';
@@ -20,11 +20,11 @@ std::vector<std::pair<std::string_view, std::string>> fitted_data_files(const Da
       fmt::format_to(std::back_inserter(text), "{},", values[row]);
   }
   text.back() = '\n';
-  std::vector<std::pair<std::string_view, std::string>> files;
-  files.emplace_back(fitted_data_file_name, std::move(text));
+  std::vector<RunText> files;
+  files.push_back({fitted_data_file_name, std::move(text)});
   // As text, a large matrix would take longer to write than the run takes.
   if (!data.covariance.empty())
-    files.emplace_back(fitted_covariance_file_name, bytes_of(data.covariance));
+    files.push_back({fitted_covariance_file_name, std::string(bytes_of(data.covariance))});
   return files;
 }
 

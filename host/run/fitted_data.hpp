@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "host/run/run_directory.hpp"
 #include "problems/problem.hpp"
 
 namespace tercet {
@@ -16,8 +16,8 @@ namespace tercet {
 inline constexpr std::string_view fitted_data_file_name = "fitted_data.csv";
 inline constexpr std::string_view fitted_covariance_file_name = "fitted_covariance.bin";
 
-// Names and contents. None for the reference data, or for other kinds of model.
-std::vector<std::pair<std::string_view, std::string>> fitted_data_files(const Data& data);
+// None for the reference data, or for other kinds of model.
+std::vector<RunText> fitted_data_files(const Data& data);
 
 // Throws InputError if the copy is damaged.
 std::optional<Data> read_fitted_data(const std::filesystem::path& folder);

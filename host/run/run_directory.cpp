@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "host/run/durable_file.hpp"
+#include "host/run/fitted_data.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -20,7 +21,8 @@ namespace fs = std::filesystem;
 // and the last to come.
 constexpr auto result_file_names = std::to_array<std::string_view>(
     {summary_file_name, "data_sets.json", draws_file_name, pointwise_file_name,
-     sample_stats_file_name, dead_points_file_name, "rows.jsonl", "results.csv"});
+     sample_stats_file_name, dead_points_file_name, fitted_data_file_name,
+     fitted_covariance_file_name, "rows.jsonl", "results.csv"});
 
 // A new result gathers in a folder of the first name. It takes the second once it is complete, and
 // the third once the old result is gone. The next writer finishes whatever a kill left undone.

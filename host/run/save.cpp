@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "host/run/fitted_data.hpp"
 #include "host/run/summary.hpp"
 
 namespace tercet {
@@ -101,7 +102,8 @@ std::vector<RunTable> tables_of(const Setup& setup, const Run& run, bool pointwi
 
 void save_run(const RunDirectory& directory, const Setup& setup, const Run& run, bool pointwise,
               ThreadPool& pool, Interrupt interrupt) {
-  const std::vector<RunText> texts = {{summary_file_name, to_text(summarize_run(setup, run))}};
+  std::vector<RunText> texts = fitted_data_files(setup.data);
+  texts.push_back({summary_file_name, to_text(summarize_run(setup, run))});
   directory.save(texts, tables_of(setup, run, pointwise), pool, interrupt);
 }
 
