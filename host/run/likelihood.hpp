@@ -19,6 +19,9 @@ class Likelihood {
   // There is a GPU. Throws InputError if the model cannot run on it.
   virtual std::unique_ptr<Backend> cuda_backend(const Setup& setup) const = 0;
 
+  // False if it compares the GPU with the CPU by itself, for the work that it turns out to need.
+  virtual bool wants_device_check() const { return true; }
+
   // A model with structure may bring samplers of its own.
   virtual Result sample(RunContext& context) const { return tercet::sample(context); }
 

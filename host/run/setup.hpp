@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/linear/options.hpp"
 #include "host/program/user_model.hpp"
 #include "host/samplers/target.hpp"
 #include "problems/problem.hpp"
@@ -22,6 +23,7 @@ struct ModelRequest {
   std::string systematics_file = {};
   int harmonics = 1;
   std::string compile_flags = {};
+  linear::Options linear = {};
 
   // Data in memory, in place of the file, whose name then serves only in messages.
   std::shared_ptr<const std::string> table = {};  // A table's text.
@@ -40,6 +42,8 @@ struct Setup {
   std::string inputs_hash;            // Of all data that the model reads, in their order.
   std::string model_hash;             // Of a header's source.
   std::vector<Parameter> parameters;  // Fixed ones included, with the priors in force.
+  // Names and priors in words, for a model that does not list its parameters above.
+  std::vector<std::pair<std::string, std::string>> stated_priors;
   PreparedModel prepared;
   std::shared_ptr<const UserModel> user_model;  // In place of `data` and `prepared`.
   std::shared_ptr<const Likelihood> likelihood;
