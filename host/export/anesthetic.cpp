@@ -45,11 +45,13 @@ Export to_anesthetic(const StoredRun& run) {
   std::vector<std::span<const double>> columns(dead.columns.begin(), dead.columns.begin() + count);
   columns.insert(columns.end(), {deaths, births});
 
+  const Estimate log_z = log_z_of(dead);
   const auto names = identifiers(run.saved.names, {"logL", "logL_birth", "nlive", "weights"});
   return {{{"run.paramnames", paramnames(names, run.saved.names)},
            {"run_dead-birth.txt", rows_text(columns, 0, dead.rows(), ' ')}},
-          fmt::format("The dead points alone give ln Z = {:.3f}; the run reports {:.4f} ± {:.4f}.",
-                      log_z_of(dead), run.number("/log_z"), run.number("/log_z_err"))};
+          fmt::format(
+              "The dead points alone give ln Z = {:.3f} ± {:.3f}; the run reports {:.4f} ± {:.4f}.",
+              log_z.value, log_z.error, run.number("/log_z"), run.number("/log_z_err"))};
 }
 
 }  // namespace

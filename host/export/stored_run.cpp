@@ -8,7 +8,7 @@
 #include "host/program/cache.hpp"
 #include "host/run/prior_text.hpp"
 #include "host/run/run_directory.hpp"
-#include "host/samplers/log_sum.hpp"
+#include "host/samplers/nested/graveyard.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -118,8 +118,15 @@ int count_chains(const SavedTable& draws) {
   return static_cast<int>(chain.size() / length);
 }
 
-double log_z_of(const SavedTable& dead_points) {
-  return normalize(dead_points.column("log_weight")).log_sum;
+Estimate log_z_of(const SavedTable& dead_points) {
+  const std::vector<double>& log_like = dead_points.column("log_like");
+  const std::vector<double>& live = dead_points.column("live_points");
+  Graveyard graveyard;
+  for (std::size_t k = 0; k < log_like.size(); ++k)
+    graveyard.bury(nullptr, 0, log_like[k], -infinity(), static_cast<int>(live[k]));
+  Descent descent;
+  std::move(graveyard).finish(descent);
+  return {descent.dead.log_z, descent.dead.log_z_err};
 }
 
 }  // namespace tercet

@@ -52,6 +52,6 @@ class StoredRun {
 int count_chains(const SavedTable& draws);
 
 // From the dead points alone.
-double log_z_of(const SavedTable& dead_points);
+Estimate log_z_of(const SavedTable& dead_points);
 
 }  // namespace tercet

@@ -10,17 +10,25 @@ namespace {
 
 bool is_alphanumeric(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
+// In UTF-8, all but the blocks that hold Unicode's spaces and punctuation.
+bool starts_letter(std::string_view text) {
+  if ((text[0] & 0x80) == 0) return is_alphanumeric(text[0]);
+  return text.find_first_of("\xC2\xE1\xE2") != 0 && !text.starts_with("\xE3\x80");
+}
+
 std::string identifier(const std::string& name) {
   std::string plain;
-  for (const char c : name) {
-    if (is_alphanumeric(c)) {
-      plain += c;
+  bool is_letter = false;
+  for (std::size_t k = 0; k < name.size(); ++k) {
+    if ((name[k] & 0xC0) != 0x80) is_letter = starts_letter(std::string_view(name).substr(k, 2));
+    if (is_letter) {
+      plain += name[k];
     } else if (!plain.empty() && plain.back() != '_') {
       plain += '_';
     }
   }
   if (plain.ends_with('_')) plain.pop_back();
-  return plain.empty() || std::isdigit(plain[0]) != 0 ? 'p' + plain : plain;
+  return plain.empty() || (plain[0] >= '0' && plain[0] <= '9') ? 'p' + plain : plain;
 }
 
 // Whatever TeX or GetDist would act on becomes a space.

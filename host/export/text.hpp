@@ -8,7 +8,7 @@
 
 namespace tercet {
 
-// Distinct names of ASCII letters, digits and inner underscores, none of them in `taken`.
+// Distinct names of letters, digits and inner underscores, none of them in `taken`.
 std::vector<std::string> identifiers(std::span<const std::string> names,
                                      std::set<std::string> taken = {});
 

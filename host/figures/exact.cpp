@@ -12,6 +12,8 @@
 namespace tercet {
 namespace {
 
+constexpr double most_row_visits = 3e8;  // About a second of a period search.
+
 // Runs from before the folder held a copy of the data name their files.
 Setup set_up_from_files(const StoredRun& run, ModelRequest request) {
   request.data_file = run.text("/data/file");
@@ -55,12 +57,19 @@ std::optional<Setup> set_up_again(const StoredRun& run) {
   return setup;
 }
 
+bool is_costly_grid(const StoredRun& run, const Setup& setup) {
+  return run.sampler() == name_of(Sampler::grid) && run.saved.reliable &&
+         setup.target.scanned() >= 0 &&
+         run.number("/likelihood_calls") * static_cast<double>(setup.rows) > most_row_visits;
+}
+
 Result exact_posterior(const Setup& setup, ThreadPool& pool, const Progress& progress) {
   // Not a seed that a run is likely to have, or a grid's draws would be compared with themselves.
-  const Settings settings = {.sampler = Sampler::grid,
-                             .seed = ~u64{0},
-                             .ess = std::min(4e5, 3e8 / static_cast<double>(setup.rows)),
-                             .max_seconds = 60};
+  const Settings settings = {
+      .sampler = Sampler::grid,
+      .seed = ~u64{0},
+      .ess = std::min(4e5, most_row_visits / static_cast<double>(setup.rows)),
+      .max_seconds = 60};
   const auto backend = make_backend(setup, Device::cpu, pool);
   RunContext context(setup.target, settings, *backend, pool, progress);
   Result exact = run_grid(context);

@@ -12,6 +12,9 @@ namespace tercet {
 // Throws InputError if the data are not to be had.
 std::optional<Setup> set_up_again(const StoredRun& run);
 
+// The run is exact itself, and to repeat its scan for smoother contours would take seconds.
+bool is_costly_grid(const StoredRun& run, const Setup& setup);
+
 // With draws enough for smooth contours. Throws GridRefusal.
 Result exact_posterior(const Setup& setup, ThreadPool& pool, const Progress& progress);
 

@@ -137,6 +137,7 @@ Fit folded_curve(const Setup& setup, const StoredRun& run, Point best, const Sav
               {"residual", as_vector(y - series_at(t, setup.data.harmonics)(best))},
               {"curve_x", as_vector(phase)}},
              {{"period", 1 / f},
+              {"jitter", best.at("jitter")},
               {"period_sd", f_sd / (f * f)},
               {"share", static_cast<double>(rows.size()) / static_cast<double>(draws.rows())}}};
   const ArrayXd middle_cycle = (std::floor(f * t.mean()) + phase) / f;

@@ -13,7 +13,7 @@ struct Fit {
   // For each observation x, y, error and residual; along the curve curve_x, curve, band_low and
   // band_high. x is the redshift, or the phase.
   std::map<std::string, std::vector<double>> arrays;
-  // For a folded curve: period, period_sd, and the share of the draws at that period.
+  // For a folded curve: period, period_sd, jitter, and the share of the draws at that period.
   std::map<std::string, double> numbers = {};
 };
 

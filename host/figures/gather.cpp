@@ -94,10 +94,11 @@ Json fit_entry(const Fit& fit, Bundle& bundle) {
 }
 
 Json dead_points_entry(const SavedTable& dead, Bundle& bundle) {
-  const double log_z = log_z_of(dead);
+  const Estimate log_z = log_z_of(dead);
   std::vector<double> weights = dead.column("log_weight");
-  for (double& weight : weights) weight = std::exp(weight - log_z);
-  Json entry = {{"log_z", log_z}, {"weight", bundle.array(weights)}};
+  for (double& weight : weights) weight = std::exp(weight - log_z.value);
+  Json entry = {
+      {"log_z", log_z.value}, {"log_z_err", log_z.error}, {"weight", bundle.array(weights)}};
   for (const char* name : {"log_like", "log_volume", "live_points"})
     entry[name] = bundle.array(dead.column(name));
   return entry;
@@ -125,6 +126,11 @@ Json gather_run(const StoredRun& run, const std::vector<std::string>& parameters
   if (!setup) return contents;
 
   contents["fit"] = fit_entry(compute_fit(*setup, run, draws), bundle);
+  if (is_costly_grid(run, *setup)) {
+    contents["remarks"].push_back(
+        "The run's draws are the grid's, so their regions are the exact ones.");
+    return contents;
+  }
   try {
     add_exact(run, exact_posterior(*setup, pool, progress), bundle, contents);
   } catch (const GridRefusal& refusal) {

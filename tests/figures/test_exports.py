@@ -55,6 +55,7 @@ def test_getdist_takes_any_name(program: Program, sites: Path) -> None:
     samples = open_getdist(sites / "export/getdist/run")
     names = samples.getParamNames()
     assert len(set(names.list())) == len(summary(sites)["parameters"])
+    assert "level_θ_x_y" in names.list()
     assert samples.ranges.periodic == {"angle"}
     assert len(samples.getSeparateChains()) == 4
     for name in names.names:

@@ -204,7 +204,7 @@ def _pair(axes: Axes, x: Column, y: Column, ess: float, diverging: np.ndarray) -
     if x.exact.size and resolved:
         outline_exact(axes, x.exact, y.exact, scales)
     elif x.exact.size:
-        dots(x.exact, y.exact, MOST_DOTS, EXACT, 5, 1)
+        dots(x.exact, y.exact, MOST_DOTS // 2, EXACT, 4, 1)
     if diverging.any():
         dots(x.draws[diverging], y.draws[diverging], 300, ALARM, 5, 4)
 

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from .bundle import Array, Record
 from .style import (
+    ALARM,
     DRAWS,
     DRAWS_MID,
     GREY,
@@ -22,6 +23,7 @@ MOST_UNBINNED = 150
 MOST_ERROR_BARS = 2000
 MOST_POINTS = 30000
 BINS = 20
+CLEAR_LOG_ODDS = 3  # 20 to 1.
 
 
 def fit_plates(run: Record, source: Source) -> list[Plate]:
@@ -34,6 +36,9 @@ def fit_plates(run: Record, source: Source) -> list[Plate]:
         title += f", which {percent(fit['share'])} of the draws have" * (fit["share"] < 0.99)
     figure = source.figure(title, 7, 5)
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 2])
+    if (log_odds := run["summary"]["log_odds_signal"]) is not None and log_odds < CLEAR_LOG_ODDS:
+        warning = f"No clear signal: the log odds for one are {to_scale(log_odds, 1)}"
+        top.set_title(warning, color=ALARM)
     x, curve_x, curve = fit["x"], fit["curve_x"], fit["curve"]
 
     _points(top, x, fit["y"], fit["error"])
@@ -41,8 +46,11 @@ def fit_plates(run: Record, source: Source) -> list[Plate]:
     for axes, base in ((top, np.zeros_like(curve)), (bottom, curve)):
         axes.plot(curve_x, curve - base, color=DRAWS, linewidth=1.3, zorder=4, label="best fit")
         band = fit["band_low"] - base, fit["band_high"] - base
-        label = "90% of the posterior"
-        axes.fill_between(curve_x, *band, color=DRAWS_MID, alpha=0.55, lw=0, zorder=3, label=label)
+        label = "90% of this peak" if folded else "90% of the posterior"
+        layer = 3 if len(x) > MOST_UNBINNED else 0  # Many points would bury it.
+        axes.fill_between(
+            curve_x, *band, color=DRAWS_MID, alpha=0.55, lw=0, zorder=layer, label=label
+        )
     caption = "Bars are the quoted errors. The band is the uncertainty of the model's curve."
     if len(x) > MOST_UNBINNED:
         _binned_means(bottom, fit, thinned(curve_x, BINS + 1))
@@ -62,6 +70,7 @@ def fit_plates(run: Record, source: Source) -> list[Plate]:
             f" The band is that of this peak alone, which holds {percent(fit['share'])} of the "
             "draws, in the middle of the observations."
         )
+        caption += f" The fit adds a jitter of {fit['jitter']:.2g}." * (fit["jitter"] > 0)
     else:
         top.set_ylabel("distance modulus μ")
         bottom.set(xscale="log", xlim=curve_x[[0, -1]], xlabel="redshift z")
@@ -85,7 +94,8 @@ def _binned_means(axes: Axes, fit: Record, edges: Array) -> None:
     rows = []
     for index in np.flatnonzero(np.bincount(bins) >= 5):
         x, residual, error = (fit[key][bins == index] for key in ("x", "residual", "error"))
-        weights = error**-2 / np.sum(error**-2)
+        weights = 1 / (error**2 + fit.get("jitter", 0) ** 2)
+        weights /= weights.sum()
         mean = weights @ residual
         rows.append((weights @ x, mean, np.linalg.norm(weights * (residual - mean))))
     x, mean, error = np.reshape(rows, (-1, 3)).T

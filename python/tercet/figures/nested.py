@@ -3,7 +3,16 @@
 import numpy as np
 
 from .bundle import Record
-from .style import DRAWS, DRAWS_PALE, EXACT, Plate, Source, label_logarithmic, thinned, with_error
+from .style import (
+    DRAWS,
+    DRAWS_PALE,
+    EXACT,
+    Plate,
+    Source,
+    label_logarithmic,
+    to_scale,
+    with_error,
+)
 
 
 def nested_plates(run: Record, source: Source) -> list[Plate]:
@@ -27,18 +36,20 @@ def nested_plates(run: Record, source: Source) -> list[Plate]:
     mass.stairs(density, edges, color=DRAWS)
     mass.set_ylabel("posterior mass\nper unit of ln X")
 
-    steps = thinned(np.column_stack([depth, np.cumsum(weights)]), 5000)
-    evidence.plot(*steps.T, color=DRAWS, label=f"dead points: ln Z = {dead['log_z']:.3f}")
+    label = f"dead points: ln Z = {with_error(dead['log_z'], dead['log_z_err'])}"
+    evidence.plot(depth, np.cumsum(weights), color=DRAWS, label=label)
     if summary["log_z"] is not None:
         label = f"reported: ln Z = {with_error(summary['log_z'], summary['log_z_err'])}"
         evidence.plot([], [], " ", label=label)
     if run["exact_log_z"] is not None:
         share = np.exp(min(run["exact_log_z"] - dead["log_z"], 10))
-        label = f"exact: ln Z = {run['exact_log_z']:.4f}"
+        label = f"exact: ln Z = {to_scale(run['exact_log_z'], 1e-3)}"
         evidence.axhline(share, color=EXACT, linewidth=1.1, label=label)
     evidence.set(ylabel="share of Z so far", xlim=(0, depth[-1]))
     evidence.set_xlabel("−ln X, where X is the share of the prior that is left")
-    evidence.legend(loc="lower right" if np.average(depth, weights=weights) < depth[-1] / 2 else 6)
+    evidence.legend(
+        loc="lower right" if np.average(depth, weights=weights) < depth[-1] / 2 else "center left"
+    )
     figure.align_ylabels()
     caption = (
         "A complete run has passed the peak of the posterior mass, and its evidence has levelled "

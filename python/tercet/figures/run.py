@@ -30,7 +30,7 @@ def report_run(run: Record) -> Report:
     if summary["log_z"] is not None:
         facts.append(f"ln Z = {with_error(summary['log_z'], summary['log_z_err'])}")
     if run["exact_log_z"] is not None:
-        facts[-1] += f"; the grid gives ln Z = {run['exact_log_z']:.4f}"
+        facts[-1] += f"; the grid gives ln Z = {to_scale(run['exact_log_z'], 1e-3)}"
     verdict = f"<b>Verdict: {escape(summary['verdict'])}</b>"
     verdict += bullets(summary["reasons"] + summary["advice"])
     opening = (

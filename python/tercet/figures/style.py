@@ -114,7 +114,7 @@ def percent(share: float) -> str:
 def label_logarithmic(axis: Axis) -> None:
     """Plain numbers on a logarithmic axis that has its limits."""
     low, high = sorted(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,), numticks=12))
     axis.set_major_formatter(FuncFormatter(lambda value, _: abbreviated(value)))
     axis.set_minor_formatter(NullFormatter())
 
