@@ -41,7 +41,7 @@ Export to_anesthetic(const StoredRun& run) {
   std::vector<double> deaths = dead.column("log_like");
   std::ranges::transform(deaths, deaths.begin(), kept_level);
   const std::vector<double> births = birth_levels(dead);
-  const std::size_t count = std::min(run.saved.names.size(), dead.columns.size());
+  const std::size_t count = run.saved.names.size();
   std::vector<std::span<const double>> columns(dead.columns.begin(), dead.columns.begin() + count);
   columns.insert(columns.end(), {deaths, births});
 

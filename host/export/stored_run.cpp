@@ -72,10 +72,6 @@ std::optional<Prior> StoredRun::prior(const std::string& name) const {
 SavedTable StoredRun::draws(std::vector<std::string> names) const {
   names.insert(names.begin(), "chain");
   SavedTable table = read_saved_table(folder / draws_file_name, names);
-  if (table.names.front() != "chain" || table.names.size() != names.size()) {
-    throw InputError(fmt::format("{} lacks columns that {} names. Restore it, or run again.",
-                                 table.source, summary_file_name));
-  }
   count_chains(table);
   return table;
 }
@@ -83,7 +79,7 @@ SavedTable StoredRun::draws(std::vector<std::string> names) const {
 std::optional<SavedTable> StoredRun::beside(const SavedTable& draws, std::string_view file) const {
   if (!std::filesystem::exists(folder / file)) return std::nullopt;
   SavedTable table = read_saved_table(folder / file);
-  if (table.columns.front() != draws.columns.front()) {
+  if (table.column("chain") != draws.column("chain")) {
     throw InputError(fmt::format("{} and {} do not have the same rows. Restore them, or run again.",
                                  table.source, draws.source));
   }

@@ -1,7 +1,7 @@
 #include "host/run/saved_table.hpp"
 
 #include <algorithm>
-#include <set>
+#include <unordered_map>
 
 #include "host/table/cell_text.hpp"
 #include "host/table/refuse.hpp"
@@ -14,6 +14,22 @@ namespace {
 [[noreturn]] void refuse_absent(std::string_view source, std::string_view name) {
   table::refuse("{} has no column {}, so it is not as the run saved it. Restore it, or run again.",
                 source, table::quote(name));
+}
+
+// From the end, since a parameter may have the name of a column that follows the parameters.
+std::vector<std::size_t> find_columns(const table::Table& data,
+                                      const std::vector<std::string>& names) {
+  std::unordered_map<std::string_view, std::vector<std::size_t>> places;
+  for (std::size_t column = 0; column < data.names().size(); ++column)
+    places[data.names()[column]].push_back(column);
+  std::vector<std::size_t> columns(names.size());
+  for (std::size_t i = names.size(); i-- > 0;) {
+    std::vector<std::size_t>& left = places[names[i]];
+    if (left.empty()) refuse_absent(data.source(), names[i]);
+    columns[i] = left.back();
+    left.pop_back();
+  }
+  return columns;
 }
 
 }  // namespace
@@ -29,15 +45,12 @@ SavedTable read_saved_table(const std::filesystem::path& file,
   const std::string text = table::read_text_file(file);
   SavedTable saved = {file.string(), {}, {}};
   const table::Table data(text, saved.source, {"chain", "draw", "log_like"});
-  const std::set<std::string_view> is_wanted(wanted.begin(), wanted.end());
-  std::vector<std::size_t> kept;
-  for (std::size_t column = 0; column < data.names().size(); ++column) {
-    if (!wanted.empty() && !is_wanted.contains(data.names()[column])) continue;
-    kept.push_back(column);
-    saved.names.push_back(data.names()[column]);
-    saved.columns.emplace_back().reserve(data.row_count());
-  }
-  if (kept.empty()) refuse_absent(saved.source, wanted.empty() ? "with a name" : wanted.front());
+  if (!data.has_header())
+    table::refuse("{} has lost its header. Restore it, or run again.", saved.source);
+  saved.names = wanted.empty() ? data.names() : wanted;
+  const std::vector<std::size_t> kept = find_columns(data, saved.names);
+  saved.columns.resize(kept.size());
+  for (std::vector<double>& column : saved.columns) column.reserve(data.row_count());
   data.for_each_row([&](table::Table::Row& row) {
     for (std::size_t i = 0; i < kept.size(); ++i) {
       const std::optional<double> value = table::parse_number(row.text(kept[i]));

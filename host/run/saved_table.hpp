@@ -19,7 +19,7 @@ struct SavedTable {
   const std::vector<double>& column(std::string_view name) const;
 };
 
-// The wanted columns in the file's order, or else all. Throws InputError.
+// The wanted columns in that order, or else all. Throws InputError.
 SavedTable read_saved_table(const std::filesystem::path& file,
                             const std::vector<std::string>& wanted = {});
 

@@ -150,3 +150,12 @@ def test_a_cut_file_is_refused(program: Program, sites: Path, tmp_path: Path, fi
     run = shutil.copytree(sites, tmp_path / "run")
     (run / file).write_text("".join((sites / file).read_text().splitlines(keepends=True)[:-3]))
     assert file in program("export", run, status=2)
+
+
+def test_columns_are_found_by_name(program: Program, tmp_path: Path) -> None:
+    draws = table(FORMAT_1 / "draws.csv")
+    draws[["draw", "chain", "b", "f", "a"]].to_csv(tmp_path / "draws.csv")
+    (tmp_path / "summary.json").write_text(json.dumps(summary(FORMAT_1), sort_keys=True))
+    program("export", tmp_path, "getdist")
+    samples = open_getdist(tmp_path / "export/getdist/run")
+    assert_array_equal(samples.samples, draws[samples.getParamNames().list()])

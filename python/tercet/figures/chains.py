@@ -18,6 +18,7 @@ def trace_plates(run: Record, source: Source) -> list[Plate]:
         return []
     figure = source.figure("Traces and ranks", 9, 0.55 + 1.3 * len(traced))
     rows = figure.subplots(len(traced), 2, squeeze=False, sharex="col", width_ratios=[3, 1])
+    last = chains - 1 if chains > 1 else 3
     for each, (trace, ranks) in zip(traced, rows, strict=True):
         draws = each["draws"].reshape(chains, -1)
         quantiles = _quantiles(draws)
@@ -33,18 +34,20 @@ def trace_plates(run: Record, source: Source) -> list[Plate]:
         trace.set_title(_figures_of_merit(run, each["name"]), loc="left", size=8.5, pad=3)
 
         bins = int(np.clip(draws.shape[1] // 50, 4, 20))
-        counts = [np.histogram(row, bins, (0, 1))[0] for row in thinned(quantiles, MOST_ROWS)]
+        # One chain is compared with itself.
+        parts = (
+            list(thinned(quantiles, MOST_ROWS)) if chains > 1 else np.array_split(quantiles[0], 4)
+        )
         image = ranks.imshow(
-            np.array(counts) * bins / draws.shape[1],
+            [np.histogram(part, bins, (0, 1))[0] * bins / part.size for part in parts],
             cmap="RdBu_r",
             vmin=0,
             vmax=2,
             aspect="auto",
             interpolation="nearest",
-            extent=(0, 1, chains - 0.5, -0.5),
+            extent=(0, 1, last + 0.5, -0.5),
         )
-        ranks.set_ylabel("chain")
-        ranks.set_yticks(sorted({0, chains - 1}))
+        ranks.set(ylabel="chain" if chains > 1 else "quarter", yticks=[0, last])
     rows[-1, 0].set_xlabel("draw")
     rows[-1, 1].set_xlabel("rank among all draws")
     rows[-1, 1].set_xticks([0, 1], ["lowest", "highest"])

@@ -20,6 +20,7 @@ from .style import (
     DRAWS_MID,
     DRAWS_PALE,
     EXACT,
+    GREY,
     HEADING_INCHES,
     Plate,
     Source,
@@ -183,6 +184,10 @@ def _marginal(axes: Axes, column: Column, ess: float) -> None:
             seen = density > LIGHTEST_MODE * density.max()
             axes.vlines(middles[seen], 0, density[seen], EXACT, linewidth=0.7)
             axes.plot(middles[seen], density[seen], "_", color=EXACT, markeredgewidth=1.4)
+    places = scale(column.draws)
+    if (beyond := np.mean((places < scale.low) | (places > scale.high))) > 0.005:
+        note = f"{percent(float(beyond))} out\nof view"
+        axes.text(1, 0.95, note, transform=axes.transAxes, ha="right", va="top", size=7, color=GREY)
     axes.set_ylim(bottom=0)
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
