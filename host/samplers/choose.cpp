@@ -1,6 +1,7 @@
 // Which sampler runs.
 #include <fmt/core.h>
 
+#include "host/samplers/frugal/run.hpp"
 #include "host/samplers/grid/mesh.hpp"
 #include "host/samplers/samplers.hpp"
 
@@ -9,14 +10,41 @@ namespace {
 
 // Nested sampling's cost grows about as the fourth power of the dimension.
 constexpr int most_nested_parameters = 40;
+// Beyond it, NUTS on finite differences needs fewer calls than walkers do.
+constexpr int most_walker_parameters = 40;
 
 Result with_note(Result result, std::string note) {
   result.notes.insert(result.notes.begin(), std::move(note));
   return result;
 }
 
+// A period search has its scan, and the options of nested sampling proper ask for that.
+bool is_frugal(const RunContext& context) {
+  const Settings& settings = context.settings;
+  return settings.frugal.value_or(false) && context.target.is_proper() &&
+         context.target.scanned() < 0 && !settings.classic && !settings.live_points &&
+         !settings.walk_steps && !settings.dlogz;
+}
+
+Result run_for_evidence(RunContext& context) {
+  if (!is_frugal(context)) return run_nested(context);
+  try {
+    return run_frugal(context);
+  } catch (const FrugalRefusal& refusal) {
+    const std::string note =
+        fmt::format("The frugal plan gave way to full nested sampling after {} calls: {}.",
+                    context.calls(), refusal.what());
+    return with_note(run_nested(context), note);
+  }
+}
+
 Result run_automatic(RunContext& context) {
   const Target& target = context.target;
+  if (!target.is_proper() && !target.has_gradient && target.dim() <= most_walker_parameters) {
+    return with_note(run_ensemble(context, nullptr),
+                     "Chose the ensemble sampler: there is no gradient, and no proper prior from "
+                     "which to compute an evidence.");
+  }
   if (!target.is_proper()) {
     return with_note(
         run_nuts(context),
@@ -29,7 +57,9 @@ Result run_automatic(RunContext& context) {
                                  target.dim()));
   }
   std::string why_not_grid = "the likelihood may have features that a grid would step over";
-  if (target.smooth) {
+  if (is_frugal(context)) {
+    why_not_grid = "calls are to be saved";
+  } else if (target.smooth) {
     try {
       return with_note(run_grid(context),
                        "Chose the grid: with so few parameters it is exact and sees every mode.");
@@ -37,7 +67,7 @@ Result run_automatic(RunContext& context) {
       why_not_grid = refusal.what();
     }
   }
-  Result nested = run_nested(context);
+  Result nested = run_for_evidence(context);
   // More chains cannot mend a limit, a failed scan or several modes.
   if (nested.findings.empty() || nested.modes.size() > 1 || target.scanned() >= 0 ||
       context.limit_reached() || context.settings.log_z_err) {
@@ -75,7 +105,7 @@ Result run_chosen(RunContext& context, std::optional<Survey>& survey) {
         survey = survey_posterior(context);
       return run_ensemble(context, survey ? &*survey : nullptr);
     case Sampler::nested:
-      return run_nested(context);
+      return run_for_evidence(context);
     case Sampler::grid:
       return run_named_grid(context);
     default:
