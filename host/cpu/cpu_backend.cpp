@@ -11,12 +11,15 @@ namespace {
 // Enough workers at once to hide the latency of one batch behind the next.
 constexpr int resident_workers = 32;
 
+// Of the batch backend: enough to share the cost of a call, or to fill a pool of processes.
+constexpr int most_pending_points = 4096;
+
 int round_up(int count, int multiple) { return (count + multiple - 1) / multiple * multiple; }
 
 // Runs workers `next` to `end`, `slots` at a time: a slot whose worker ends takes the next one.
 template <class Job, class Dim>
 [[gnu::flatten]] u64 drive_lanes(const Job& job, Dim dim, int next, int end, int slots,
-                                 const BatchFunction& function) {
+                                 const BatchFunction& function, const Interrupt& interrupt) {
   using Worker = typename Job::template Worker<Dim, SoloTeam>;
   const int lanes = function.lanes();
   const int stride = round_up(slots, lanes);
@@ -52,6 +55,7 @@ template <class Job, class Dim>
     for (int column = count; column % lanes != 0; ++column) {
       for (int i = 0; i < dim; ++i) points[i * stride + column] = points[i * stride];
     }
+    interrupt.check();
     function.evaluate(Job::space, {count, dim, stride, points, answers});
     for (int k = 0; k < count; ++k) {
       const Answer answer = {answers[k], answers[stride + k], answers + 2 * stride + k, stride};
@@ -68,7 +72,8 @@ template <class Job, class Dim>
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(std::unique_ptr<BatchFunction> function, ThreadPool& pool)
+  // Without a pool, it is the batch backend.
+  CpuBackend(std::unique_ptr<BatchFunction> function, ThreadPool* pool)
       : function_(std::move(function)), pool_(pool) {}
 
   std::string_view name() const override { return "cpu"; }
@@ -93,41 +98,52 @@ class CpuBackend final : public Backend {
  private:
   // Whole lanes, at least one task for each thread, and a few each if there is plenty of work.
   int workers_per_task(const JobShape& job) const {
+    if (pool_ == nullptr) return std::max(job.workers, 1);
     if (job.group_size > 1) return job.group_size;
-    const int share = (job.workers + pool_.size() - 1) / pool_.size();
+    const int share = (job.workers + pool_->size() - 1) / pool_->size();
     return round_up(std::max({1, std::min(share, resident_workers), share / 8}),
                     function_->lanes());
+  }
+
+  int slots_for(const JobShape& job) const {
+    if (pool_ == nullptr) return round_up(most_pending_points, job.group_size);
+    return job.group_size > 1 ? job.group_size : resident_workers;
   }
 
   template <class Job, class Dim>
   u64 spread(const Job& job, Dim dim) {
     const int per_task = workers_per_task(job);
     const int tasks = (job.workers + per_task - 1) / per_task;
-    const int slots = job.group_size > 1 ? job.group_size : resident_workers;
+    const int slots = slots_for(job);
     std::atomic<u64> calls = 0;
     const auto run_task = [&](int task) {
       const int first = task * per_task;
       const int count = std::min(per_task, job.workers - first);
-      calls += drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_);
+      calls += drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_,
+                           interrupt);
     };
     // With too few chains to go round, the threads share each evaluation instead.
-    if (tasks < std::min(pool_.size(), function_->shards())) {
+    if (pool_ == nullptr || tasks < std::min(pool_->size(), function_->shards())) {
       for (int task = 0; task < tasks; ++task) run_task(task);
     } else {
-      pool_.for_each(tasks, run_task);
+      pool_->for_each(tasks, run_task);
     }
     return calls;
   }
 
   std::unique_ptr<BatchFunction> function_;
-  ThreadPool& pool_;
+  ThreadPool* pool_;
 };
 
 }  // namespace
 
 std::unique_ptr<Backend> make_cpu_backend(std::unique_ptr<BatchFunction> function,
                                           ThreadPool& pool) {
-  return std::make_unique<CpuBackend>(std::move(function), pool);
+  return std::make_unique<CpuBackend>(std::move(function), &pool);
+}
+
+std::unique_ptr<Backend> make_batch_backend(std::unique_ptr<BatchFunction> function) {
+  return std::make_unique<CpuBackend>(std::move(function), nullptr);
 }
 
 }  // namespace tercet

@@ -12,4 +12,7 @@ namespace tercet {
 std::unique_ptr<Backend> make_cpu_backend(std::unique_ptr<BatchFunction> function,
                                           ThreadPool& pool);
 
+// The caller's thread runs all workers in step, and their points go out as one batch.
+std::unique_ptr<Backend> make_batch_backend(std::unique_ptr<BatchFunction> function);
+
 }  // namespace tercet

@@ -58,7 +58,7 @@ std::unique_ptr<Backend> make_backend(const Setup& setup, Device device, ThreadP
     throw InputError(fmt::format("--device cuda: {}. Use --device cpu.", inventory.why_none));
   }
   auto gpu = setup.likelihood->cuda_backend(setup);
-  require_agreement(setup.target, *gpu, *cpu);
+  if (setup.likelihood->wants_device_check()) require_agreement(setup.target, *gpu, *cpu);
   return gpu;
 }
 

@@ -20,6 +20,16 @@ void draw_from_mode(const Target& target, const StartingMode& mode, Random rando
   }
 }
 
+// A little apart from the given start of this number, since there may be more chains than starts.
+void draw_near_start(const Target& target, Space space, u64 number, Random random, double* point) {
+  const double* start = &target.starts[number * target.dim() % target.starts.size()];
+  for (int i = 0; i < target.dim(); ++i) {
+    const Prior& prior = target.parameters[i].prior;
+    point[i] = prior.natural(start[i]) + 0.01 * prior.scale * random.normal_pair().sine;
+    if (space == Space::unconstrained) point[i] = prior.to_unconstrained(point[i]);
+  }
+}
+
 }  // namespace
 
 RunContext::RunContext(const Target& target, const Settings& settings, Backend& backend,
@@ -70,6 +80,9 @@ Evaluations RunContext::starting_points(Space space, int count) {
       const Random random(settings.seed, Purpose::start, k, spent_.start_rounds);
       if (settings.start) {
         draw_from_mode(target, *settings.start, random, tries.point(k));
+      } else if (!target.starts.empty()) {
+        const u64 number = u64{spent_.start_rounds} * tries.count + k;
+        draw_near_start(target, space, number, random, tries.point(k));
       } else {
         tries.draw_from_prior(target, k, random);
       }

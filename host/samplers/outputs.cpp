@@ -63,6 +63,10 @@ Draws compute_outputs(RunContext& context, const Draws& draws) {
   const Target& target = context.target;
   const auto count = static_cast<int>(target.outputs.size());
   Draws outputs(count, draws.chains(), draws.length());
+  if (target.record_all) {
+    target.record_all(draws, outputs);
+    return outputs;
+  }
   constexpr i64 per_task = 2048;
   context.pool.for_each(
       count > 0 ? static_cast<int>((draws.count() + per_task - 1) / per_task) : 0, [&](int task) {

@@ -1,0 +1,2 @@
+tercet_part(function)
+target_link_libraries(tercet_function PUBLIC tercet_run)

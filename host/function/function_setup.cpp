@@ -1,0 +1,196 @@
+#include "host/function/function_setup.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "host/data_hash.hpp"
+#include "host/function/function_backend.hpp"
+#include "host/run/likelihood.hpp"
+#include "host/run/prior_text.hpp"
+#include "host/run/run.hpp"
+#include "host/samplers/gradient_check.hpp"
+#include "problems/input_error.hpp"
+
+namespace tercet {
+namespace {
+
+// Rounding to 24 bits must be small beside the posterior's own scales.
+void judge_single_precision(const Target& target, Result& result) {
+  constexpr double rounding = std::numeric_limits<float>::epsilon();
+  const std::string advice =
+      "Compute in float64; in JAX, call jax.config.update('jax_enable_x64', True) first.";
+  std::string coarse = std::abs(result.best_log_like) * rounding > 0.01 ? "its value" : "";
+  const Mode& mode = result.modes.front();
+  for (std::size_t i = 0; i < mode.sd.size(); ++i) {
+    if (std::abs(mode.center[i]) * rounding > 0.01 * mode.sd[i]) coarse = target.shown_names()[i];
+  }
+  if (coarse.empty()) return result.notes.push_back("The function works in float32. " + advice);
+  result.findings.push_back(
+      {fmt::format("The function works in float32, which is too coarse for {}.", coarse), advice});
+}
+
+// Quantiles next to 1 are too coarse to reach far into a tail.
+void judge_quantiles(const Target& target, Result& result) {
+  const PointCloud cloud = result.latent_draws.cloud();
+  for (int i = 0; i < target.dim(); ++i) {
+    if (!target.parameters[i].hidden) continue;
+    double total = 0;
+    double pressed = 0;
+    for (std::size_t k = 0; k < cloud.size(); ++k) {
+      total += cloud.weight(k);
+      pressed += std::abs(cloud.parameters[i][k] - 0.5) > 0.5 - 1e-13 ? cloud.weight(k) : 0;
+    }
+    if (pressed < 1e-3 * total) continue;
+    result.findings.push_back(
+        {fmt::format("The data pull {} into the last 1e-13 of its range, where it is too coarse.",
+                     target.parameters[i].name),
+         "Widen that prior."});
+  }
+}
+
+class FunctionLikelihood final : public Likelihood {
+ public:
+  explicit FunctionLikelihood(std::shared_ptr<const UserFunction> function)
+      : function_(std::move(function)) {}
+
+  std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& /*pool*/) const override {
+    auto backend = make_function_backend(*function_, setup.priors());
+    if (function_->has_gradient) check_gradient(setup.target, *backend);
+    return backend;
+  }
+
+  std::unique_ptr<Backend> cuda_backend(const Setup& /*setup*/) const override {
+    throw InputError("--device cuda needs a built-in model or a header. Leave it out.");
+  }
+
+  void describe(const Setup& setup, ThreadPool& /*pool*/, Run& run) const override {
+    if (function_->transform) judge_quantiles(setup.target, run.result);
+    if (function_->is_single_precision()) judge_single_precision(setup.target, run.result);
+  }
+
+ private:
+  void check_gradient(const Target& target, Backend& backend) const {
+    try {
+      require_true_gradient(target, backend);
+    } catch (const InputError& wrong) {
+      // Finite differences in float32 are noise.
+      if (function_->is_single_precision()) return;
+      const std::string_view text = wrong.what();
+      throw InputError(fmt::format("{}. Correct it, or leave out gradient=.",
+                                   text.substr(0, text.rfind(". Check"))));
+    }
+  }
+
+  std::shared_ptr<const UserFunction> function_;
+};
+
+// Flat, and centred and scaled as the starting points are.
+Prior around_starts(const UserFunction& function, int i) {
+  const std::size_t count = function.starts.size() / function.size();
+  const auto start = [&](std::size_t k) { return function.starts[k * function.size() + i]; };
+  double offset = 0;
+  double variance = 0;
+  for (std::size_t k = 0; k < count; ++k) offset += (start(k) - start(0)) / count;
+  const double mean = start(0) + offset;
+  for (std::size_t k = 0; k < count; ++k) variance += std::pow(start(k) - mean, 2) / count;
+  return flat(mean, variance > 0 ? std::sqrt(variance) : 0.01 * (mean == 0 ? 1 : std::abs(mean)));
+}
+
+Parameter parameter_of(const UserFunction& function, int i) {
+  Parameter parameter = {function.names[i], normal(0, 1)};
+  if (function.priors.empty()) {
+    parameter.prior = around_starts(function, i);
+  } else if (function.priors[i].empty()) {
+    parameter = {.name = parameter.name + " (quantile)", .prior = uniform(0, 1), .hidden = true};
+  } else {
+    try {
+      parameter.prior = parse_prior(function.priors[i], parameter);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("the prior of {}, '{}': {}", parameter.name, function.priors[i],
+                                   error.what()));
+    }
+  }
+  return parameter;
+}
+
+// Samplers see quantiles, and users the parameters that the transform makes of them.
+void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& function) {
+  Target& target = setup.target;
+  const std::vector<int> free_index = free_indices(setup.parameters);
+  std::vector<int> made;
+  for (int i = 0; i < function->size(); ++i) {
+    if (setup.parameters[i].hidden) {
+      target.shown.push_back({true, static_cast<int>(made.size())});
+      target.outputs.push_back({function->names[i], true});
+      made.push_back(i);
+    } else if (free_index[i] >= 0) {
+      target.shown.push_back({false, free_index[i]});
+    }
+  }
+  target.record_all = [=, priors = setup.priors()](const Draws& draws, Draws& outputs) {
+    const i64 size = function->size();
+    std::vector<double> points(draws.count() * size);
+    for (int i = 0; i < size; ++i) {
+      for (i64 k = 0; k < draws.count(); ++k)
+        points[k * size + i] =
+            free_index[i] < 0 ? priors[i].center : draws.parameter(free_index[i])[k];
+    }
+    function->transform(points);
+    for (int j = 0; j < outputs.dim(); ++j) {
+      for (i64 k = 0; k < draws.count(); ++k) outputs.parameter(j)[k] = points[k * size + made[j]];
+    }
+  };
+  target.record = [all = target.record_all, count = static_cast<int>(made.size())](
+                      std::span<const double> point, double* outputs, double* /*pointwise*/) {
+    Draws one(static_cast<int>(point.size()), 1, 1);
+    Draws result(count, 1, 1);
+    for (int i = 0; i < one.dim(); ++i) one.parameter(i)[0] = point[i];
+    all(one, result);
+    for (int j = 0; j < count; ++j) outputs[j] = result.parameter(j)[0];
+  };
+}
+
+std::string hash_of_values(const Setup& setup, const UserFunction& function) {
+  const auto backend = make_function_backend(function, setup.priors());
+  Evaluations at(setup.target, Space::natural, 8, backend->memory());
+  for (int k = 0; k < at.count; ++k)
+    at.draw_from_prior(setup.target, k, Random(0, Purpose::start, k, 0));
+  backend->run(at.job());
+  SequenceHash hash;
+  hash.add(at.log_like);
+  hash.add(function.starts);
+  return hash.text();
+}
+
+}  // namespace
+
+Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFunction>& function,
+             bool identify) {
+  ModelRequest bare = {request.model};
+  if (!request.columns.empty() || !request.where.empty() || !request.priors.empty() ||
+      !request.covariance_file.empty() || !request.systematics_file.empty() ||
+      request.harmonics != bare.harmonics || !request.compile_flags.empty()) {
+    throw InputError(
+        "options that describe data or a built-in model do not apply to a function. Leave them "
+        "out.");
+  }
+  if (function->size() > most_function_parameters) {
+    throw InputError(fmt::format("a function may have {} parameters. Write a model's header.",
+                                 most_function_parameters));
+  }
+  Setup setup;
+  setup.request = std::move(bare);
+  for (int i = 0; i < function->size(); ++i) setup.parameters.push_back(parameter_of(*function, i));
+  setup.likelihood = std::make_shared<FunctionLikelihood>(function);
+  apply_priors(setup);
+  setup.target.has_gradient = function->has_gradient;
+  setup.target.starts = function->starts;
+  if (function->transform) add_outputs(setup, function);
+  if (identify) setup.inputs_hash = hash_of_values(setup, *function);
+  return setup;
+}
+
+}  // namespace tercet
