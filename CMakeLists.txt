@@ -3,6 +3,7 @@ project(tercet VERSION 0.1.0 LANGUAGES CXX)
 
 option(TERCET_CUDA "Build the CUDA backend when nvcc is found" ON)
 option(TERCET_TESTS "Build the tests" ON)
+option(TERCET_PYTHON "Build the Python package" OFF)
 option(TERCET_WERROR "Treat compiler warnings as errors" OFF)
 set(TERCET_ARCH native CACHE STRING "The -march value, which sets the SIMD width")
 
@@ -37,9 +38,11 @@ include(cmake/Dependencies.cmake)
 
 # Include root and compiler flags of every target.
 add_library(tercet_base INTERFACE)
+set(wider_arch $<TARGET_PROPERTY:TERCET_WIDER_ARCH>)  # See python/CMakeLists.txt.
 target_include_directories(tercet_base INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(tercet_base INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-march=${TERCET_ARCH} -fno-math-errno -ffp-contract=fast
+  $<$<COMPILE_LANGUAGE:CXX>:-march=$<IF:$<BOOL:${wider_arch}>,${wider_arch},${TERCET_ARCH}>
+                            -fno-math-errno -ffp-contract=fast
                             -fno-semantic-interposition -Wall -Wextra
                             $<$<BOOL:${TERCET_WERROR}>:-Werror>>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -68,6 +71,10 @@ add_subdirectory(bench)
 add_subdirectory(cuda)
 add_subdirectory(host)
 add_subdirectory(problems)
+if(TERCET_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  add_subdirectory(python)
+endif()
 
 if(TERCET_TESTS)
   enable_testing()

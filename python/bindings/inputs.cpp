@@ -1,0 +1,128 @@
+#include "python/bindings/inputs.hpp"
+
+#include <fmt/format.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/interrupt.hpp"
+#include "problems/input_error.hpp"
+
+namespace tercet::python {
+namespace {
+
+using Column = std::variant<InArray, std::vector<std::string>>;
+
+void append_quoted(std::string& text, std::string_view cell) {
+  text += '"';
+  for (const char letter : cell) text.append(letter == '"' ? 2 : 1, letter);
+  text += '"';
+}
+
+// As CSV, so that the one reader of tables chooses its columns and rows.
+MemoryData table_data(const std::vector<std::string>& names, const std::vector<Column>& columns) {
+  std::string text;
+  for (const std::string& name : names) {
+    append_quoted(text, name);
+    text += &name == &names.back() ? '\n' : ',';
+  }
+  const std::size_t rows =
+      std::visit([](const auto& first) { return first.size(); }, columns.at(0));
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const Column& column : columns) {
+      if (const auto* numbers = std::get_if<InArray>(&column)) {
+        char cell[32];
+        text.append(cell, fmt::format_to(cell, "{}", numbers->data()[row]));
+      } else {
+        append_quoted(text, std::get<1>(column).at(row));
+      }
+      text += &column == &columns.back() ? '\n' : ',';
+    }
+  }
+  return {.table = std::make_shared<const std::string>(std::move(text))};
+}
+
+MemoryData array_data(const std::map<std::string, InArray>& given) {
+  auto arrays = std::make_shared<std::map<std::string, DataArray>>();
+  for (const auto& [name, array] : given) {
+    if (array.ndim() > 2)
+      throw InputError(fmt::format("the data '{}' have over two dimensions. Reshape them.", name));
+    (*arrays)[name] = {{array.data(), array.data() + array.size()},
+                       static_cast<int>(array.ndim()),
+                       array.ndim() == 2 ? static_cast<int>(array.shape(1)) : 1};
+  }
+  return {.arrays = std::move(arrays)};
+}
+
+// Copies of a std::function come and go without the GIL.
+std::shared_ptr<nb::object> share(nb::object object) {
+  return {new nb::object(std::move(object)), [](nb::object* held) {
+            const nb::gil_scoped_acquire gil;
+            delete held;
+          }};
+}
+
+// Ctrl-C inside the function stops the run in the same way as outside it.
+template <class... Arguments>
+nb::object call_on(const nb::object& callable, std::span<const double> points, std::size_t size,
+                   Arguments... arguments) {
+  try {
+    return callable(to_numpy({points.begin(), points.end()}, {points.size() / size, size}),
+                    arguments...);
+  } catch (const nb::python_error& error) {
+    if (error.matches(PyExc_KeyboardInterrupt)) throw Interrupted();
+    throw;
+  }
+}
+
+void copy_out(nb::handle array, std::span<double> to) {
+  const auto from = nb::cast<InArray>(array);
+  if (from.size() != to.size()) throw InputError("the pool's map must give one answer per item.");
+  std::ranges::copy(values_of(from), to.begin());
+}
+
+void make_function(UserFunction* self, std::vector<std::string> names,
+                   std::vector<std::string> priors, const std::optional<InArray>& starts,
+                   nb::object evaluator, bool has_gradient, nb::object transform) {
+  UserFunction& function = *new (self) UserFunction();
+  const std::size_t size = names.size();
+  function.names = std::move(names);
+  function.priors = std::move(priors);
+  if (starts) function.starts.assign(starts->data(), starts->data() + starts->size());
+  function.has_gradient = has_gradient;
+  const auto shared = share(std::move(evaluator));
+  function.evaluate = [=](std::span<const double> points, std::span<double> values,
+                          std::span<double> gradients) {
+    const nb::gil_scoped_acquire gil;
+    const nb::object answer = call_on(*shared, points, size, !gradients.empty());
+    copy_out(answer[0], values);
+    if (!gradients.empty()) copy_out(answer[1], gradients);
+  };
+  function.is_single_precision = [=] {
+    const nb::gil_scoped_acquire gil;
+    return nb::cast<bool>(shared->attr("single_precision"));
+  };
+  if (transform.is_none()) return;
+  function.transform = [size, callable = share(std::move(transform))](std::span<double> points) {
+    const nb::gil_scoped_acquire gil;
+    if (!points.empty()) copy_out(call_on(*callable, points, size), points);
+  };
+}
+
+}  // namespace
+
+void bind_inputs(nb::module_& module) {
+  const nb::class_<MemoryData> data(module, "Data");
+  module.def("table_data", table_data);
+  module.def("array_data", array_data);
+  nb::class_<UserFunction>(module, "Function")
+      .def("__init__", make_function, nb::arg("names"), nb::arg("priors"), nb::arg("starts").none(),
+           nb::arg("evaluator"), nb::arg("has_gradient"), nb::arg("transform").none());
+}
+
+}  // namespace tercet::python

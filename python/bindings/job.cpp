@@ -1,0 +1,129 @@
+#include "python/bindings/job.hpp"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <mutex>
+
+#include "host/cli/run_options.hpp"
+#include "host/figures/gather.hpp"
+#include "host/function/function_setup.hpp"
+#include "host/run/execute.hpp"
+#include "host/run/save.hpp"
+#include "host/run/summary.hpp"
+#include "python/bindings/inputs.hpp"
+
+namespace tercet::python {
+namespace {
+
+constexpr std::string_view memory_name = "<data>";
+
+class Job {
+ public:
+  Job(const std::vector<std::string>& words, const MemoryData* data, const UserFunction* function) {
+    parse_options([&](const Options& options) { add_run_options(options, request_); }, words);
+    request_.words = words;
+    request_.keeps_details = true;
+    if (function != nullptr) function_ = std::make_shared<UserFunction>(*function);
+    if (data == nullptr) return;
+    request_.model.data_file = memory_name;
+    request_.model.table = data->table;
+    request_.model.arrays = data->arrays;
+  }
+
+  void run() {
+    setup_ = function_ ? set_up(request_.model, function_, !request_.out.empty())
+                       : set_up(request_.model);
+    ThreadPool pool(request_.threads);
+    RunHooks hooks;
+    hooks.interrupt = &interrupt_;
+    hooks.progress = [this](std::string_view stage, double fraction) {
+      const std::lock_guard lock(mutex_);
+      progress_ = {std::string(stage), fraction};
+    };
+    hooks.notice = [this](const std::string& text) { notices.push_back(text); };
+    run_ = execute(request_, setup_, pool, hooks);
+  }
+
+  // These two are for another thread, while it runs.
+  void interrupt() { interrupt_ = true; }
+  std::pair<std::string, double> progress() {
+    const std::lock_guard lock(mutex_);
+    return progress_;
+  }
+
+  std::string summary() const { return to_text(summarize_run(setup_, run_)); }
+
+  // The number for which a pointwise log likelihood can be had.
+  std::size_t observations() const { return setup_.target.record ? setup_.rows : 0; }
+
+  // The names and values, [chain][draw][column], of the file of this name; or None.
+  nb::object table(const std::string& file_name) const {
+    for (const RunTable& table : tables_of(setup_, run_, file_name == pointwise_file_name)) {
+      if (table.file_name != file_name) continue;
+      const DrawColumns& columns = table.columns;
+      const std::size_t chains = std::max(columns.chains, 1);
+      return nb::make_tuple(columns.names,
+                            to_numpy(values_of(columns),
+                                     {chains, std::size_t(columns.length), columns.names.size()}));
+    }
+    return nb::none();
+  }
+
+  void save(const std::filesystem::path& folder, bool overwrite) const {
+    ThreadPool pool(request_.threads);
+    save_run(RunDirectory(folder, overwrite), setup_, run_, request_.pointwise, pool);
+  }
+
+  std::vector<std::string> notices;
+
+ private:
+  std::vector<double> values_of(const DrawColumns& columns) const {
+    constexpr i64 rows_per_task = 4096;
+    const nb::gil_scoped_release released;
+    std::vector<double> values(columns.rows() * columns.names.size());
+    const auto tasks = static_cast<int>((columns.rows() + rows_per_task - 1) / rows_per_task);
+    ThreadPool(std::min(request_.threads, tasks)).for_each(tasks, [&](int task) {
+      const i64 end = std::min((task + 1) * rows_per_task, columns.rows());
+      for (i64 row = task * rows_per_task; row < end; ++row)
+        columns.fill(row, &values[row * columns.names.size()]);
+    });
+    return values;
+  }
+
+  RunRequest request_;
+  std::shared_ptr<const UserFunction> function_;
+  Setup setup_;
+  Run run_;
+  std::atomic<bool> interrupt_ = false;
+  std::mutex mutex_;
+  std::pair<std::string, double> progress_ = {"starting", 0};
+};
+
+void gather(const std::filesystem::path& folder, const std::filesystem::path& bundle,
+            const std::vector<std::string>& parameters) {
+  ThreadPool pool(available_threads());
+  gather_figures(folder, bundle, parameters, pool);
+}
+
+}  // namespace
+
+void bind_job(nb::module_& module) {
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  nb::class_<Job>(module, "Job")
+      .def(nb::init<const std::vector<std::string>&, const MemoryData*, const UserFunction*>(),
+           nb::arg("words"), nb::arg("data").none(), nb::arg("function").none())
+      .def("run", &Job::run, without_gil)
+      .def("interrupt", &Job::interrupt)
+      .def("progress", &Job::progress)
+      .def("summary", &Job::summary)
+      .def("observations", &Job::observations)
+      .def("table", &Job::table)
+      .def("save", &Job::save, without_gil)
+      .def_ro("notices", &Job::notices);
+  module.def("gather_figures", gather, without_gil);
+}
+
+}  // namespace tercet::python

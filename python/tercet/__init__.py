@@ -1,0 +1,31 @@
+"""Bayesian samplers for Python functions, built-in models and model headers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._core import InputError, __version__
+    from ._result import Result, UnreliableWarning, load
+    from ._sample import sample
+
+__all__ = ["InputError", "Result", "UnreliableWarning", "__version__", "load", "sample"]
+
+_HOMES = {
+    "InputError": "_core",
+    "__version__": "_core",
+    "Result": "_result",
+    "UnreliableWarning": "_result",
+    "load": "_result",
+    "sample": "_sample",
+}
+
+
+# On first use, since importing NumPy takes longer than most runs of the tercet command.
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,163 @@
+"""Turns the arguments of `sample` into a job for the core, and runs it."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._core import InputError
+from ._data import data_for
+from ._function import Call, Evaluator, Function, Pool
+from ._priors import Priors, Space, Transform, from_priors, from_starts, from_transform, prior_text
+from ._progress import is_watched, showing_progress
+from ._result import Result, UnreliableWarning
+
+# For a run to write its checkpoint after Ctrl-C. It goes on doing so if it needs longer.
+SECONDS_TO_STOP = 0.7
+# The core's largest. A slow function may well need hours.
+NO_TIME_LIMIT = 1e9
+
+
+def _words(name: str, value: Any) -> list[str]:
+    """A keyword as options of `tercet run`, whose parser then checks it."""
+    if value is None:
+        return []
+    if isinstance(value, list | tuple):
+        return [word for each in value for word in _words(name, each)]
+    if isinstance(value, bool | np.bool_):
+        value = "on" if value else "off"
+    elif isinstance(value, Mapping):
+        value = ",".join(f"{key}={each}" for key, each in value.items())
+    option = "--" + name.replace("_", "-")
+    text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+    return [f"{option}={text}"] if text else [option, text]
+
+
+def _command(model: str, options: Mapping[str, Any]) -> list[str]:
+    return [model, *(word for name, value in options.items() for word in _words(name, value))]
+
+
+def _space(priors: Any, transform: Any, start: Any, names: Any, ndim: int | None) -> Space:
+    if sum(given is not None for given in (priors, transform, start)) != 1:
+        raise InputError(
+            "a function needs just one of: priors, prior_transform= or, if it is the log "
+            "posterior, start=."
+        )
+    if start is not None:
+        return from_starts(start, names, ndim)
+    if transform is not None or callable(priors):
+        return from_transform(transform or priors, names, ndim)
+    return from_priors(priors, names, ndim)
+
+
+def _model_job(model: str, priors: Any, data: Any, options: dict[str, Any]) -> _core.Job:
+    if priors is not None and not isinstance(priors, Mapping):
+        raise InputError(f"give the priors of {model} as a dict by name.")
+    texts = []
+    for name, prior in (priors or {}).items():
+        if not (text := prior_text(name, prior)):
+            raise InputError(f"the prior of {name} works only with a function. Give it as text.")
+        texts.append(f"{name}={text}")
+    is_file = data is None or isinstance(data, str | os.PathLike)
+    words = _command(model, options) + _words("prior", texts)
+    if is_file:
+        return _core.Job(words + _words("data", data), None, None)
+    return _core.Job(words, data_for(model, data, options), None)
+
+
+def _run_in_thread(job: _core.Job) -> None:
+    """Python handles signals only between its own steps, so this thread stays in Python."""
+    executor = ThreadPoolExecutor(1)
+    running = executor.submit(job.run)
+    executor.shutdown(wait=False)
+    try:
+        while not wait([running], timeout=0.1).done:
+            pass
+    except BaseException:
+        job.interrupt()
+        wait([running], timeout=SECONDS_TO_STOP)
+        raise
+    running.result()
+
+
+def sample(
+    model: Function | str | os.PathLike[str],
+    priors: Priors | Transform | None = None,
+    *,
+    data: Any = None,
+    vectorized: bool = False,
+    gradient: Function | bool = False,
+    prior_transform: Transform | None = None,
+    start: Any = None,
+    names: Sequence[str] | None = None,
+    ndim: int | None = None,
+    args: Sequence[Any] = (),
+    kwargs: Mapping[str, Any] | None = None,
+    pool: Pool | None = None,
+    batch_size: int = 1024,
+    progress: bool | None = None,
+    **options: Any,
+) -> Result:
+    """Samples one posterior.
+
+    Args:
+        model: A log-likelihood function, a built-in model's name, or the path of a model's header.
+        priors: By name, in the function's order: text such as "uniform(0,1)", a number to fix the
+            parameter, or a frozen scipy.stats distribution.
+        data: For a built-in model or a header: a path, a data frame, or a dict of arrays.
+        vectorized: The function takes the shape (n, d) and returns (n,), and not one point (d,).
+        gradient: A function for the gradient, or True if `model` returns (value, gradient).
+        prior_transform: In place of priors, maps the unit cube to the parameters.
+        start: In place of priors, starting points (n, d). The function is then the log posterior.
+        names: Of the parameters, where there is no dict of priors. By default x0, x1 and so on.
+        ndim: Their number, for a prior transform without names.
+        args: More arguments of the function and its gradient.
+        kwargs: The same, by keyword.
+        pool: Anything with a `map`, over which to spread the calls.
+        batch_size: The most points in one vectorised call.
+        progress: Whether to show it. By default, in a terminal or a notebook.
+        options: Those of `tercet run`, such as sampler="nuts", ess=2000, seed=1 or out="fit".
+
+    Raises:
+        InputError: The data, priors or options are at fault.
+    """
+    evaluator = None
+    if callable(model):
+        if data is not None:
+            raise InputError("data= is for a built-in model or a header. Give a function args=.")
+        if not isinstance(batch_size, int) or batch_size < 1:
+            raise InputError(f"batch_size is {batch_size!r}. Give a whole number from 1.")
+        space = _space(priors, prior_transform, start, names, ndim)
+        call = Call(model, gradient, tuple(args), kwargs or {}, space.names)
+        evaluator = Evaluator(call, vectorized, batch_size, pool)
+        function = _core.Function(
+            space.names, space.priors, space.starts, evaluator, bool(gradient), space.transform
+        )
+        given = {name: value for name, value in options.items() if value is not None}
+        defaults = {"frugal": not vectorized, "max_seconds": NO_TIME_LIMIT}
+        job = _core.Job(_command("function", defaults | given), None, function)
+    else:
+        unused = (prior_transform, start, names, ndim, kwargs, pool)
+        if vectorized or gradient or args or any(each is not None for each in unused):
+            raise InputError(f"{model} takes only priors, data= and the options of tercet run.")
+        job = _model_job(os.fspath(model), priors, data, options)
+
+    def status() -> tuple[str, float, int | None]:
+        return *job.progress(), evaluator.calls if evaluator else None
+
+    is_shown = is_watched() if progress is None else progress
+    with showing_progress(status) if is_shown else nullcontext():
+        # A function runs on the caller's thread, whose state it may need.
+        job.run() if evaluator else _run_in_thread(job)
+    result = Result(job.summary(), job)
+    for notice in job.notices:
+        warnings.warn(notice, stacklevel=2)
+    if result.verdict != "ok":
+        reasons = " ".join(result.summary["reasons"] + result.summary["advice"])
+        warnings.warn(f"The run is unreliable. {reasons}", UnreliableWarning, stacklevel=2)
+    return result

@@ -1,0 +1,110 @@
+"""Priors as text, scipy.stats distributions and transforms."""
+
+import math
+
+import numpy as np
+import pytest
+from known import BOX, assert_matches, assert_same_draws, one_point, vectorized
+from scipy import stats
+
+import tercet
+
+DISTRIBUTIONS = [
+    stats.uniform(2, 3),
+    stats.norm(loc=1, scale=2),
+    stats.truncnorm(-1, 2, 5, 3),
+    stats.halfnorm(1, 2),
+    stats.cauchy(1, 2),
+    stats.t(5, 1, scale=2),
+    stats.halfcauchy(scale=3),
+    stats.loguniform(1, 100, scale=2),
+    stats.lognorm(0.5, scale=3),
+    stats.expon(scale=3),
+    stats.gamma(a=3, scale=2),
+    stats.beta(2, 5),
+    stats.expon(loc=4),
+    stats.beta(2, 5, -1, 2),
+    stats.weibull_min(2),
+    stats.triang(0.3),
+]
+
+
+@pytest.mark.parametrize("prior", DISTRIBUTIONS, ids=lambda prior: prior.dist.name)
+def test_a_frozen_distribution_keeps_its_meaning(prior):
+    """The likelihood is the prior's own cdf, so Z is 1/2 and the cdf's mean is 2/3."""
+    result = tercet.sample(
+        lambda points: prior.logcdf(points[:, 0]), {"a": prior}, vectorized=True, seed=1
+    )
+    assert_matches(result, {}, math.log(0.5))
+    levels = prior.cdf(result.draws["a"])
+    assert abs(levels.mean() - 2 / 3) < 4 * math.sqrt(2 / 18 / levels.size)
+
+
+def test_fixed_text_and_mapped_priors_arrive_in_order():
+    def function(point):
+        assert point[1] == 70
+        return one_point(point[[0, 2]])
+
+    priors = {"x": stats.trapezoid(0, 1, -5, 10), "H0": 70, "y": "uniform(-5,5)"}
+    result = tercet.sample(function, priors, seed=2)
+    assert list(result.draws) == ["x", "y"]
+    assert_matches(result)
+
+
+def in_place(u):
+    u[0] = 10 * u[0] - 5
+    u[1] = 10 * u[1] - 5
+    return u
+
+
+TRANSFORMS = [
+    lambda u: 10 * u - 5,
+    in_place,
+    lambda u: (10 * u[0] - 5, 10 * u[1] - 5),
+    lambda u: np.column_stack([10 * u[:, 0] - 5, 10 * u[:, 1] - 5]),
+]
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS)
+def test_a_transform_may_take_one_point_or_many(transform):
+    options = dict(names=["x", "y"], vectorized=True, frugal=True, seed=3)
+    result = tercet.sample(vectorized, prior_transform=transform, **options)
+    assert_matches(result)
+    assert_same_draws(result, tercet.sample(vectorized, TRANSFORMS[0], **options))
+
+
+def test_a_transform_too_coarse_for_a_far_tail_is_unreliable():
+    with pytest.warns(tercet.UnreliableWarning):
+        tercet.sample(
+            lambda x: -0.5 * ((x[:, 0] - 12) / 0.3) ** 2,
+            stats.norm.ppf,
+            ndim=1,
+            vectorized=True,
+            max_calls=1e6,
+            seed=4,
+        )
+
+
+def test_a_list_of_priors_is_named_by_position():
+    result = tercet.sample(one_point, list(BOX.values()), seed=5)
+    assert_matches(result, {"x0": (1, 0.5), "x1": (-2, 0.1)})
+
+
+@pytest.mark.parametrize(
+    ("priors", "message"),
+    [
+        ({"x": "uniform(1,0)"}, "prior of x.*lower bound"),
+        ({"x": (0, 1)}, "Give text such as"),
+        ({"x": stats.norm}, "frozen"),
+        ({"x": stats.poisson(3)}, "discrete"),
+        ({"x": stats.norm(0, -1)}, "Check its arguments"),
+        ({"x": stats.norm([0, 1], 1)}, "Check its arguments"),
+        ({"x": 1}, "nothing to sample"),
+        ({"chain": "uniform(0,1)"}, "another name"),
+        ({}, "name each"),
+        (lambda u: u, "names="),
+    ],
+)
+def test_bad_priors_are_named(priors, message):
+    with pytest.raises(tercet.InputError, match=message):
+        tercet.sample(lambda x: 0.0, priors)
