@@ -174,6 +174,7 @@ class FunctionBackend final : public Backend {
     calls_ = 0;
     inner_->interrupt = interrupt;
     inner_->run(job);
+    interrupt.check();  // A function may swallow Ctrl-C, and then give a false answer.
     return calls_;
   }
 

@@ -13,6 +13,7 @@
 #include "host/run/execute.hpp"
 #include "host/run/save.hpp"
 #include "host/run/summary.hpp"
+#include "python/bindings/ctrl_c.hpp"
 #include "python/bindings/inputs.hpp"
 
 namespace tercet::python {
@@ -33,7 +34,9 @@ class Job {
     request_.model.arrays = data->arrays;
   }
 
-  void run() {
+  void run(bool hears_ctrl_c) {
+    std::optional<CtrlC> ctrl_c;
+    if (hears_ctrl_c) ctrl_c.emplace(interrupt_);
     setup_ = function_ ? set_up(request_.model, function_, !request_.out.empty())
                        : set_up(request_.model);
     ThreadPool pool(request_.threads);
@@ -115,7 +118,7 @@ void bind_job(nb::module_& module) {
   nb::class_<Job>(module, "Job")
       .def(nb::init<const std::vector<std::string>&, const MemoryData*, const UserFunction*>(),
            nb::arg("words"), nb::arg("data").none(), nb::arg("function").none())
-      .def("run", &Job::run, without_gil)
+      .def("run", &Job::run, nb::arg("hears_ctrl_c") = false, without_gil)
       .def("interrupt", &Job::interrupt)
       .def("progress", &Job::progress)
       .def("summary", &Job::summary)

@@ -27,7 +27,8 @@ void translate(const std::exception_ptr& thrown, void* input_error) {
   } catch (const InputError& error) {
     set_error(static_cast<PyObject*>(input_error), error.what());
   } catch (const Interrupted&) {
-    PyErr_SetNone(PyExc_KeyboardInterrupt);
+    // Python may not have seen the signal yet, and must not raise it twice.
+    if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
   }
 }
 

@@ -147,7 +147,8 @@ class Evaluator:
 
     def _evaluate(self, points: Array) -> list[Answer]:
         call = self._call
-        if not (self._vectorized or self._pool or call.with_gradient or call.wants_tensors):
+        is_plain = not (self._vectorized or call.with_gradient or call.wants_tensors)
+        if is_plain and self._pool is None:
             return [self._one_by_one(points)]
         items = list(self._pieces(points) if self._vectorized else points)
         answers = []

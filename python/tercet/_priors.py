@@ -75,12 +75,12 @@ def prior_text(name: str, prior: Any) -> str:
     if isinstance(prior, Real):
         return repr(float(prior))
     quantile = _quantile_function(prior)
-    if quantile is None or hasattr(prior, "freeze"):
+    if quantile is None or getattr(prior, "numargs", 0) > 0:
         raise InputError(
             f"the prior of {name} is {prior!r}. Give text such as 'uniform(0,1)', a number to fix "
             "it, or a frozen distribution such as scipy.stats.norm(0, 1)."
         )
-    if hasattr(getattr(prior, "dist", None), "pmf"):
+    if hasattr(family := getattr(prior, "dist", prior), "pmf") and not hasattr(family, "pdf"):
         raise InputError(f"the prior of {name} is discrete. Sum over it in the likelihood.")
     median = as_doubles(quantile(np.array(0.5)))
     if median.ndim > 0 or not np.isfinite(median):
@@ -137,15 +137,19 @@ def from_transform(transform: Transform, names: Sequence[str] | None, ndim: int 
         return checked(transform(points), points.shape)
 
     trial = np.random.default_rng(0).random((len(names) + 7, len(names)))
-    try:
-        together = all_at_once(trial.copy())
-    except Exception:
-        return Space(names, [""] * len(names), one_by_one)
-    try:
-        agree = np.allclose(together, one_by_one(trial), rtol=1e-14, atol=0)
-    except Exception:
-        agree = True
-    return Space(names, [""] * len(names), all_at_once if agree else one_by_one)
+
+    def attempt(way: Callable[[Array], Array], step: int) -> Array | None:
+        try:
+            return way(trial[::step].copy())[::step]
+        except Exception:
+            return None
+
+    # A transform of one point may accept many, and mistake them for coordinates.
+    ways = [attempt(all_at_once, 1), attempt(all_at_once, -1), attempt(one_by_one, 1)]
+    answers = [answer for answer in ways if answer is not None]
+    takes_many = ways[0] is not None and ways[1] is not None
+    agree = all(np.allclose(answer, answers[0], rtol=1e-14, atol=0) for answer in answers)
+    return Space(names, [""] * len(names), all_at_once if takes_many and agree else one_by_one)
 
 
 def from_starts(start: Any, names: Sequence[str] | None, ndim: int | None) -> Space:

@@ -1,6 +1,8 @@
 """Turns the arguments of `sample` into a job for the core, and runs it."""
 
 import os
+import signal
+import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -68,6 +70,12 @@ def _model_job(model: str, priors: Any, data: Any, options: dict[str, Any]) -> _
     if is_file:
         return _core.Job(words + _words("data", data), None, None)
     return _core.Job(words, data_for(model, data, options), None)
+
+
+def _run_here(job: _core.Job) -> None:
+    """A function may need the state of the caller's thread."""
+    is_main = threading.current_thread() is threading.main_thread()
+    job.run(hears_ctrl_c=is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler)
 
 
 def _run_in_thread(job: _core.Job) -> None:
@@ -152,8 +160,7 @@ def sample(
 
     is_shown = is_watched() if progress is None else progress
     with showing_progress(status) if is_shown else nullcontext():
-        # A function runs on the caller's thread, whose state it may need.
-        job.run() if evaluator else _run_in_thread(job)
+        _run_here(job) if evaluator else _run_in_thread(job)
     result = Result(job.summary(), job)
     for notice in job.notices:
         warnings.warn(notice, stacklevel=2)

@@ -26,10 +26,11 @@ DISTRIBUTIONS = [
     stats.beta(2, 5, -1, 2),
     stats.weibull_min(2),
     stats.triang(0.3),
+    stats.rv_histogram(([1, 3], [0, 1, 2]), density=True),
 ]
 
 
-@pytest.mark.parametrize("prior", DISTRIBUTIONS, ids=lambda prior: prior.dist.name)
+@pytest.mark.parametrize("prior", DISTRIBUTIONS)
 def test_a_frozen_distribution_keeps_its_meaning(prior):
     """The likelihood is the prior's own cdf, so Z is 1/2 and the cdf's mean is 2/3."""
     result = tercet.sample(
@@ -73,6 +74,11 @@ def test_a_transform_may_take_one_point_or_many(transform):
     assert_same_draws(result, tercet.sample(vectorized, TRANSFORMS[0], **options))
 
 
+def test_a_transform_that_wants_more_parameters_fails():
+    with pytest.raises(IndexError):
+        tercet.sample(lambda x: 0.0, in_place, ndim=1)
+
+
 def test_a_transform_too_coarse_for_a_far_tail_is_unreliable():
     with pytest.warns(tercet.UnreliableWarning):
         tercet.sample(
@@ -95,7 +101,7 @@ def test_a_list_of_priors_is_named_by_position():
     [
         ({"x": "uniform(1,0)"}, "prior of x.*lower bound"),
         ({"x": (0, 1)}, "Give text such as"),
-        ({"x": stats.norm}, "frozen"),
+        ({"x": stats.gamma}, "frozen"),
         ({"x": stats.poisson(3)}, "discrete"),
         ({"x": stats.norm(0, -1)}, "Check its arguments"),
         ({"x": stats.norm([0, 1], 1)}, "Check its arguments"),

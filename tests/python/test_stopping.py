@@ -34,6 +34,25 @@ def test_ctrl_c_stops_the_run_and_its_threads(arguments):
     assert threading.active_count() == before
 
 
+def test_a_function_that_swallows_ctrl_c_spoils_no_checkpoint(tmp_path):
+    counted = Counted()
+
+    def careless(point):
+        try:
+            if counted.calls == 7000:
+                counted.calls += 1
+                signal.raise_signal(signal.SIGINT)
+            return counted(point)
+        except KeyboardInterrupt:
+            return 5.0
+
+    options = dict(seed=4, out=tmp_path, resume=True, checkpoint_seconds=0.001)
+    with pytest.raises(KeyboardInterrupt):
+        tercet.sample(careless, BOX, **options)
+    resumed = tercet.sample(one_point, BOX, **options)
+    assert_same_draws(resumed, tercet.sample(one_point, BOX, seed=4))
+
+
 class Counted:
     def __init__(self, stop_at=None):
         self.calls, self.stop_at = 0, stop_at
