@@ -178,6 +178,11 @@ def test_a_label_says_how_values_are_shifted_and_scaled() -> None:
     assert_allclose(scale([2460000.12347]), 1, atol=1e-3)
 
 
+def test_runaway_chains_have_a_scale() -> None:
+    scale = choose_scale("x", [np.linspace(-1, 1, 100) * 1.7e308])
+    assert np.isfinite(scale.limits).all()
+
+
 def test_bad_requests_are_explained(program: Program, sites: Path, tmp_path: Path) -> None:
     assert "pip install matplotlib" in program("plot", sites, python="false", status=2)
     assert "no parameter 'nope'" in program("plot", sites, "nope", status=2)

@@ -10,6 +10,7 @@ from .bundle import Array
 from .style import literal, to_scale
 
 TAIL = 5e-4  # The share of the draws that may lie beyond each end.
+LARGEST = 1e300  # Chains that run off an improper posterior reach sizes whose differences overflow.
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Scale:
     peak_width: float = 1 / 7  # The sd of the heaviest mode, as a share of the window.
 
     def __call__(self, values: Array | Sequence[float]) -> Array:
-        numbers = np.asarray(values, dtype=float)
+        numbers = np.clip(values, -LARGEST, LARGEST)
         if self.logarithmic:
             numbers = np.log10(np.where(numbers > 0, numbers, np.nan))
         return np.asarray((numbers - self.origin) / 10.0**self.exponent)
@@ -91,5 +92,5 @@ def _window(sample: Array) -> tuple[float, float]:
 
 
 def _spans_decades(sample: Array) -> bool:
-    low, middle, high = np.quantile(sample, [0.01, 0.5, 0.99])
+    low, middle, high = np.quantile(sample.clip(-LARGEST, LARGEST), [0.01, 0.5, 0.99])
     return bool(sample.min() > 0 and high > 100 * low and high - middle > 12 * (middle - low))
