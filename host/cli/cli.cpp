@@ -3,20 +3,26 @@
 #include <cstdio>
 
 #include "host/cli/commands.hpp"
+#include "host/ranks/ranks.hpp"
 
 namespace tercet {
 
 int run_cli(const std::vector<std::string>& words) {
   try {
     const int status = dispatch(
-        {run_command(), resume_command(), compare_command(), diagnose_command(), bayes_command(),
-         plot_command(), export_command(), bench_command(), devices_command()},
+        {run_command(), resume_command(), merge_command(), compare_command(), diagnose_command(),
+         bayes_command(), plot_command(), export_command(), bench_command(), devices_command()},
         words);
     if (std::fflush(stdout) != 0) throw std::runtime_error("could not write to standard output.");
+    leave_ranks();
     return status;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "tercet: %s\n", error.what());
-    return dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_failure;
+    const bool is_bad_input = dynamic_cast<const InputError*>(&error) != nullptr;
+    const bool is_too_large = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    const int status = is_bad_input ? exit_bad_input : exit_failure;
+    fail_ranks(status, is_too_large ? "out of memory. Ask for less, or use a larger machine."
+                                    : error.what());
+    return status;
   }
 }
 

@@ -10,6 +10,7 @@ inline int exit_status(const Findings& findings) { return findings.empty() ? 0 :
 
 Command run_command();
 Command resume_command();
+Command merge_command();
 Command compare_command();
 Command diagnose_command();
 Command bayes_command();

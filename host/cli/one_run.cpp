@@ -3,32 +3,43 @@
 #include <fmt/core.h>
 
 #include "host/cli/commands.hpp"
-#include "host/cli/progress_bar.hpp"
 #include "host/cli/report.hpp"
-#include "host/cli/stop_signals.hpp"
-#include "host/run/execute.hpp"
+#include "host/cli/terminal_hooks.hpp"
+#include "host/merge/ranked_run.hpp"
 
 namespace tercet {
+namespace {
 
-int run_and_print(const RunRequest& request, bool as_json) {
+int run_on_ranks(const RunRequest& request, const Ranks& ranks, bool as_json) {
+  int status = 0;
+  at_terminal(request, ranks, [&](const RunHooks& hooks, ProgressBar& bar) {
+    execute_on_ranks(request, ranks, hooks, [&](const Setup& setup, MergedRun& merged) {
+      bar.clear();
+      if (!as_json) merged.run.result.draws = sample_of(merged.files.draws());
+      as_json ? fmt::print("{}", to_text(merged.files.summary)) : print_run(setup, merged.run);
+      std::fflush(stdout);
+      status = exit_status(merged.run.result.findings);
+    });
+  });
+  return status;
+}
+
+}  // namespace
+
+int run_and_print(const RunRequest& request, const Ranks& ranks, bool as_json) {
+  if (ranks.size() > 1 || resumes_ranked_run(request)) return run_on_ranks(request, ranks, as_json);
   const Setup setup = set_up(request.model);
   ThreadPool pool(request.threads);
-  std::optional<ProgressBar> bar(std::in_place);
-  const auto print = [&](const Run& run) {
-    bar.reset();
-    as_json ? fmt::print("{}", to_text(summarize_run(setup, run))) : print_run(setup, run);
-    std::fflush(stdout);
-  };
-  const auto notice = [](const std::string& text) { fmt::print(stderr, "tercet: {}\n", text); };
-  std::optional<StopSignals> signals;
-  if (!request.out.empty()) signals.emplace();
-  try {
-    const RunHooks hooks = {bar->callback(), print, StopSignals::flag(), notice};
-    return exit_status(execute(request, setup, pool, hooks).result.findings);
-  } catch (const Interrupted&) {
-    bar.reset();
-    StopSignals::pass_on(fmt::format("stopped. Continue with tercet resume {}", request.out));
-  }
+  int status = 0;
+  at_terminal(request, ranks, [&](RunHooks hooks, ProgressBar& bar) {
+    hooks.finished = [&](const Run& run) {
+      bar.clear();
+      as_json ? fmt::print("{}", to_text(summarize_run(setup, run))) : print_run(setup, run);
+      std::fflush(stdout);
+    };
+    status = exit_status(execute(request, setup, pool, hooks).result.findings);
+  });
+  return status;
 }
 
 }  // namespace tercet

@@ -27,6 +27,11 @@ void Options::texts(const std::string& name, std::vector<std::string>& field,
   if (fewest > 0) option.required()->expected(fewest, 1'000'000);
 }
 
+void Options::paths(const std::string& name, std::vector<std::string>& field,
+                    const std::string& help) const {
+  app_.add_option(name, field, help)->type_name("FILE");
+}
+
 void Options::path(const std::string& name, std::string& field, const std::string& type,
                    const std::string& help) const {
   const auto parse = [=, &field](const std::string& text) {

@@ -33,6 +33,9 @@ class Options {
   // Repeatable or, if it is positional, at least `fewest`.
   void texts(const std::string& name, std::vector<std::string>& field, const std::string& help,
              int fewest = 0) const;
+  // One or more after the option, as from a shell's wildcard.
+  void paths(const std::string& name, std::vector<std::string>& field,
+             const std::string& help) const;
   // An empty path, as from an unset shell variable, must not pass for an option left out.
   void path(const std::string& name, std::string& field, const std::string& type,
             const std::string& help) const;

@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 namespace tercet {
 
-ProgressBar::~ProgressBar() {
-  if (drawn_at_ > 0) std::fputs("\r\033[K", stderr);
+void ProgressBar::clear() {
+  if (std::exchange(drawn_at_, 0) > 0) std::fputs("\r\033[K", stderr);
 }
 
 Progress ProgressBar::callback() {

@@ -11,11 +11,12 @@ namespace tercet {
 class ProgressBar {
  public:
   ProgressBar() = default;
-  ~ProgressBar();
+  ~ProgressBar() { clear(); }
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
   Progress callback();
+  void clear();
 
  private:
   void draw(std::string_view stage, double fraction);

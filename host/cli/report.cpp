@@ -140,7 +140,12 @@ std::string format_run(const Setup& setup, const Run& run) {
   add_priors(text, setup);
   text += fmt::format("Sampler: {}{}, {}\n\n", settings.classic ? "classic " : "",
                       name_of(result.sampler), result.method);
-  const std::vector<std::string> names = setup.target.shown_names();
+  return text + format_outcome(setup.target.shown_names(), run);
+}
+
+std::string format_outcome(std::span<const std::string> names, const Run& run) {
+  std::string text;
+  const Result& result = run.result;
   add_marginals(text, names, result.marginals, result.draws.cloud());
   if (result.modes.size() > 1 || has_modes(result.modes)) add_modes(text, names, result.modes);
 

@@ -15,6 +15,8 @@ void print_marginals(std::span<const std::string> names, std::span<const Margina
 void print_verdict(const Findings& findings);
 
 std::string format_run(const Setup& setup, const Run& run);
+// Its part from the table of parameters on.
+std::string format_outcome(std::span<const std::string> names, const Run& run);
 void print_run(const Setup& setup, const Run& run);
 
 // Such as "cpu (avx2, 4 lanes, 2 threads)".

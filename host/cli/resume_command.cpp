@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "host/cli/commands.hpp"
-#include "host/cli/one_run.hpp"
-#include "host/cli/run_options.hpp"
+#include "host/cli/run_command.hpp"
+#include "host/run/manifest.hpp"
 #include "host/run/run_checkpoints.hpp"
 
 namespace tercet {
@@ -22,10 +22,13 @@ void remove_option(std::vector<std::string>& words, const std::string& name) {
 
 // Where the run's relative paths lead to its files: where it began, the same place beside a folder
 // that has moved, or else here.
-fs::path working_folder(const Origin& origin, const fs::path& out, const ModelRequest& model) {
+fs::path working_folder(const Origin& origin, const fs::path& out, const RunCommand& request) {
+  const ModelRequest& model = request.model;
+  const DataSetsRequest& many = request.many;
   const bool is_header = model.model.find_first_of("./") != std::string::npos;
-  const std::vector<std::string> files = {is_header ? model.model : "", model.data_file,
-                                          model.covariance_file, model.systematics_file};
+  const std::vector<std::string> files = {
+      is_header ? model.model : "", model.data_file, model.covariance_file,
+      model.systematics_file,       many.list_file,  many.files.empty() ? "" : many.files[0]};
   for (const fs::path& folder :
        {fs::path(origin.working_folder), out / origin.working_folder_from_out}) {
     std::error_code error;
@@ -33,6 +36,15 @@ fs::path working_folder(const Origin& origin, const fs::path& out, const ModelRe
     if (fs::is_directory(folder, error) && std::ranges::all_of(files, is_there)) return folder;
   }
   return ".";
+}
+
+// A run that is replacing one of these leaves checkpoints beside its manifest.
+Origin origin_in(const fs::path& folder) {
+  for (const std::string_view manifest : {data_sets_manifest, ranks_manifest}) {
+    if (fs::exists(folder / manifest) && !CheckpointFiles(folder).any())
+      return read_manifest(folder / manifest).origin;
+  }
+  return read_origin(folder);
 }
 
 struct ResumeCommand {
@@ -71,24 +83,23 @@ struct ResumeCommand {
   }
 
   int run() const {
-    const Origin origin = read_origin(folder);
+    const Origin origin = origin_in(folder);
     if (origin.words.empty()) {
       throw InputError(
           fmt::format("the model or data of {} were in a program's memory. Resume it by making the "
                       "same call again in that program.",
                       folder));
     }
-    RunRequest request;
+    RunCommand request;
     request.words = changed(origin.words);
-    std::erase(request.words, "--json");
-    parse_options([&](const Options& options) { add_run_options(options, request); },
-                  request.words);
+    parse_options([&](const Options& options) { request.declare(options); }, request.words);
+    request.as_json = as_json;
     request.overwrite = false;
     request.resume = true;
-    const fs::path start = working_folder(origin, folder, request.model);
+    const fs::path start = working_folder(origin, folder, request);
     request.out = fs::equivalent(start, ".") ? folder : fs::absolute(folder).string();
     fs::current_path(start);
-    return run_and_print(request, as_json);
+    return request.run();
   }
 };
 

@@ -24,6 +24,11 @@ std::unique_ptr<Backend> backend_for(const Setup& setup, const RunRequest& reque
 
 }  // namespace
 
+void require_resumable(const RunRequest& request) {
+  if (request.resume && (request.out.empty() || request.overwrite))
+    throw InputError("--resume continues the run in a folder. Give --out DIR, and no --overwrite.");
+}
+
 Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
             const RunHooks& hooks) {
   Settings settings = request.settings;
@@ -32,8 +37,7 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
     throw InputError("--mode picks a mode of an earlier run. Name that run with --start-from DIR.");
   if (request.pointwise && (request.out.empty() || !setup.user_model || setup.rows == 0))
     throw InputError("--pointwise needs --out, and a model's header that observes data.");
-  if (request.resume && (request.out.empty() || request.overwrite))
-    throw InputError("--resume continues the run in a folder. Give --out DIR, and no --overwrite.");
+  require_resumable(request);
   const bool resumes = request.resume && CheckpointFiles(request.out).any();
   if (!request.start_from.empty() && !resumes)
     settings.start = starting_mode(load_run(request.start_from), request.mode.value_or(1), setup);

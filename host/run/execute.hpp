@@ -19,6 +19,9 @@ struct RunHooks {
   std::function<void(const std::string&)> notice = {};
 };
 
+// Throws InputError if it has `resume`, but no folder to keep.
+void require_resumable(const RunRequest& request);
+
 // With `out`, a run that throws leaves a checkpoint, unless it failed at its very start.
 Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool, const RunHooks& hooks);
 

@@ -31,11 +31,7 @@ void add_fit(const Setup& setup, const Run& run, Json& summary) {
                          {"chi2_per_dof", dof > 0 ? run.chi_squared / dof : not_applicable}};
   summary["unconstrained"] = run.result.unconstrained;
   summary["at_prior_edge"] = run.result.at_prior_edge;
-  const Estimate none = {not_applicable, not_applicable};
-  summary["period"] = run.period.value_or(none).value;
-  summary["period_sd"] = run.period.value_or(none).error;
-  summary["log_odds_signal"] = run.log_odds_of_signal.value_or(none).value;
-  summary["log_odds_signal_err"] = run.log_odds_of_signal.value_or(none).error;
+  summary.update(summarize_signal(run));
 }
 
 void add_inputs(const Setup& setup, Json& summary) {
@@ -101,16 +97,8 @@ Json summarize_marginals(std::span<const std::string> names, std::span<const Mar
   return summary;
 }
 
-Json summarize_run(const Setup& setup, const Run& run) {
-  const Settings& settings = run.settings;
-  const Result& result = run.result;
-  const std::vector<std::string> names = setup.target.shown_names();
-  Json summary = {{"format", summary_format},     {"version", TERCET_VERSION},
-                  {"model", setup.request.model}, {"sampler", name_of(result.sampler)},
-                  {"classic", settings.classic},  {"method", result.method},
-                  {"device", run.device},         {"threads", run.threads},
-                  {"seed", settings.seed}};
-  summary.update(summarize_marginals(names, result.marginals, result.findings));
+Json summarize_result(std::span<const std::string> names, const Result& result) {
+  Json summary = summarize_marginals(names, result.marginals, result.findings);
   summary["notes"] = result.notes;
   summary["log_z"] = result.log_z;
   summary["log_z_err"] = result.log_z_err;
@@ -123,11 +111,40 @@ Json summarize_run(const Setup& setup, const Run& run) {
                                 {"sd", by_name(names, mode.sd)}});
   }
   summary["weight_between_modes"] = weight_between(result.modes);
-  add_fit(setup, run, summary);
+  return summary;
+}
+
+Json summarize_diagnostics(const Result& result) {
+  Json summary;
   summary["diagnostics"] = Json::object();
   for (const Statistic& statistic : result.statistics)
     summary["diagnostics"][statistic.name] = statistic.value;
   summary["chains_per_group"] = result.chains_per_group;
+  return summary;
+}
+
+Json summarize_signal(const Run& run) {
+  Json summary;
+  const Estimate none = {not_applicable, not_applicable};
+  summary["period"] = run.period.value_or(none).value;
+  summary["period_sd"] = run.period.value_or(none).error;
+  summary["log_odds_signal"] = run.log_odds_of_signal.value_or(none).value;
+  summary["log_odds_signal_err"] = run.log_odds_of_signal.value_or(none).error;
+  return summary;
+}
+
+Json summarize_run(const Setup& setup, const Run& run) {
+  const Settings& settings = run.settings;
+  const Result& result = run.result;
+  const std::vector<std::string> names = setup.target.shown_names();
+  Json summary = {{"format", summary_format},     {"version", TERCET_VERSION},
+                  {"model", setup.request.model}, {"sampler", name_of(result.sampler)},
+                  {"classic", settings.classic},  {"method", result.method},
+                  {"device", run.device},         {"threads", run.threads},
+                  {"seed", settings.seed}};
+  summary.update(summarize_result(names, result));
+  add_fit(setup, run, summary);
+  summary.update(summarize_diagnostics(result));
   summary["settings"] = summarize_settings(setup, settings);
   add_inputs(setup, summary);
   summary["likelihood_calls"] = result.likelihood_calls;

@@ -25,6 +25,11 @@ Json summarize_verdict(const Findings& findings);
 Json summarize_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
                          const Findings& findings);
 
+// The parts of a summary that need no model. The first adds notes, ln Z and modes to the above.
+Json summarize_result(std::span<const std::string> names, const Result& result);
+Json summarize_diagnostics(const Result& result);
+Json summarize_signal(const Run& run);
+
 // Indented, and ending in a newline. NaN and infinity become null.
 std::string to_text(const Json& json);
 

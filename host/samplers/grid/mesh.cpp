@@ -24,7 +24,9 @@ static void name_state(Fields& fields, GridCell& cell) {
 namespace {
 
 // With four nodes each: 40,000 frequencies.
-constexpr double fewest_scan_cells = 10000;
+constexpr int fine_scan_cells = 10000;
+constexpr int coarse_scan_cells = 64;
+constexpr double coarse_error = 0.01;
 constexpr i64 most_cells = 4'000'000;
 constexpr int cells_per_launch = 1 << 14;
 // Shares of Z: a cell is split if its error may pass the first, and dropped below the second.
@@ -37,12 +39,12 @@ const double log_negligible = std::log(1e-14);
 }
 
 // In the natural coordinate.
-std::vector<double> axis_edges(const Parameter& parameter, int usual_cells) {
+std::vector<double> axis_edges(const Parameter& parameter, int fewest_cells) {
   const Prior& prior = parameter.prior;
   const bool scanned = parameter.scan_step > 0;
   const Interval range = natural_range(prior, grid_reach(parameter));
   std::vector<double> edges = {range.low};
-  const double even_step = (range.high - range.low) / (scanned ? fewest_scan_cells : usual_cells);
+  const double even_step = (range.high - range.low) / fewest_cells;
   while (edges.back() < range.high) {
     double next = edges.back() + even_step;
     if (scanned)
@@ -58,11 +60,14 @@ std::vector<double> axis_edges(const Parameter& parameter, int usual_cells) {
   return edges;
 }
 
-std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& axes) {
+std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& axes,
+                                  Fineness fineness) {
+  const int scan_cells = fineness == Fineness::fine ? fine_scan_cells : coarse_scan_cells;
   const int usual_cells = target.scanned() >= 0 ? 2 : axes.size() < 3 ? 16 : 8;
   std::vector<GridCell> cells(1);
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    const std::vector<double> edges = axis_edges(target.parameters[axes[axis]], usual_cells);
+    const std::vector<double> edges = axis_edges(
+        target.parameters[axes[axis]], axes[axis] == target.scanned() ? scan_cells : usual_cells);
     if (cells.size() * (edges.size() - 1) > most_cells) refuse_size("the priors are so wide");
     std::vector<GridCell> divided;
     divided.reserve(cells.size() * (edges.size() - 1));
@@ -142,7 +147,7 @@ double grid_reach(const Parameter& parameter) {
 
 // Each sweep splits the cells in most doubt, so that rival peaks are refined in step before the
 // floor is. No cell is dropped before the end: it comes back into play if the estimate of Z falls.
-Mesh build_mesh(RunContext& context) {
+Mesh build_mesh(RunContext& context, Fineness fineness) {
   const std::vector<int> axes = context.target.axes(Space::collapsed);
   const auto dim = static_cast<int>(axes.size());
   if (dim > max_grid_dim) {
@@ -161,7 +166,7 @@ Mesh build_mesh(RunContext& context) {
 
   Mesh mesh;
   double most_splits = 1024;
-  std::vector<GridCell> fresh = first_cells(context.target, axes);
+  std::vector<GridCell> fresh = first_cells(context.target, axes, fineness);
   std::size_t fresh_done = 0;
   Stage stage(context, "mesh", [&](Fields& fields) {
     fields("cells", mesh.cells);
@@ -180,6 +185,9 @@ Mesh build_mesh(RunContext& context) {
     if (mesh.log_z == -infinity())
       throw_nowhere_finite(mesh.evaluated_cells * GridCell::node_count(dim));
     fresh.clear();
+    if (fineness == Fineness::coarse &&
+        log_total(mesh.cells, &GridCell::log_error) < mesh.log_z + std::log(coarse_error))
+      break;
     const double threshold = split_threshold(mesh, most_splits *= 1.2);
     std::erase_if(mesh.cells, [&](const GridCell& cell) {
       const bool in_doubt = cell.log_error >= threshold;
@@ -195,6 +203,12 @@ Mesh build_mesh(RunContext& context) {
   std::erase_if(mesh.cells,
                 [&](const GridCell& cell) { return cell.log_mass < mesh.log_z + log_negligible; });
   return mesh;
+}
+
+std::string describe_grid(const Target& target, const Mesh& mesh, i64 draws) {
+  const auto dim = static_cast<int>(target.axes(Space::collapsed).size());
+  return fmt::format("{} nodes in {} of {} parameters, then {} independent draws",
+                     mesh.evaluated_cells * GridCell::node_count(dim), dim, target.dim(), draws);
 }
 
 }  // namespace tercet

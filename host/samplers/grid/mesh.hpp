@@ -29,7 +29,13 @@ inline void place_in_cell(const GridCell& cell, Random& random, double* point, i
 // How far the grid follows a normal prior's tails, in sds.
 double grid_reach(const Parameter& parameter);
 
+// A coarse mesh misses no peak either, but stops once ln Z is good to 0.01.
+enum class Fineness { fine, coarse };
+
 // Throws GridRefusal.
-Mesh build_mesh(RunContext& context);
+Mesh build_mesh(RunContext& context, Fineness fineness = Fineness::fine);
+
+// For Result::method.
+std::string describe_grid(const Target& target, const Mesh& mesh, i64 draws);
 
 }  // namespace tercet

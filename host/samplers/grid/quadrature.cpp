@@ -91,4 +91,17 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
   return result;
 }
 
+void require_exact_integral(const Target& target, const Quadrature& quadrature, double most_cut) {
+  constexpr double most_rounding_error = 1e-3;
+  if (quadrature.total_cut > most_cut) {
+    throw GridRefusal(fmt::format(
+        "the prior of {} cuts off part of the posterior, so it cannot be integrated out exactly",
+        target.parameters[quadrature.most_cut_parameter].name));
+  }
+  if (quadrature.rounding_error > most_rounding_error) {
+    throw GridRefusal(
+        "the signal is so strong that rounding spoils the integral over the amplitudes");
+  }
+}
+
 }  // namespace tercet

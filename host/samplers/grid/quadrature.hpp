@@ -23,4 +23,7 @@ struct Quadrature {
 // Throws GridRefusal.
 Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh);
 
+// Throws GridRefusal if the priors cut off more than `most_cut`, or rounding spoils the integral.
+void require_exact_integral(const Target& target, const Quadrature& quadrature, double most_cut);
+
 }  // namespace tercet

@@ -9,7 +9,7 @@
 namespace tercet {
 
 GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
-  constexpr int draws_per_launch = 1 << 14;
+  const auto draws_per_launch = static_cast<int>(std::min<i64>(wanted, 1 << 14));
   const Target& target = context.target;
   const std::vector<int> axes = target.axes(Space::collapsed);
   std::vector<double> cumulative;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "host/diagnostics/weighted.hpp"
+#include "host/samplers/grid/brief.hpp"
 #include "host/samplers/grid/quadrature.hpp"
 #include "host/samplers/grid/rejection.hpp"
 #include "host/samplers/mode_map.hpp"
@@ -14,7 +15,6 @@ namespace tercet {
 namespace {
 
 constexpr double most_cut = 1e-5;
-constexpr double most_rounding_error = 1e-3;
 // Covers the error of the supernova distances too.
 constexpr double least_log_z_err = 2e-5;
 // Enough to show a mode that holds 0.1%.
@@ -63,20 +63,12 @@ Result run_grid(RunContext& context) {
     if (parameter.prior.periodic)
       throw GridRefusal(fmt::format("it has no periodic axes, as {} needs", parameter.name));
   }
+  if (context.settings.brief && !context.settings.log_z_err) return run_brief_grid(context);
   const auto wanted =
       static_cast<i64>(std::ceil(std::max(context.settings.ess_target(), fewest_draws)));
   const Mesh mesh = build_mesh(context);
   const Quadrature quadrature = evaluate_nodes(context, mesh);
-  if (quadrature.total_cut > most_cut) {
-    throw GridRefusal(fmt::format(
-        "the prior of {} cuts off part of the posterior, so it cannot be integrated out exactly",
-        context.target.parameters[quadrature.most_cut_parameter].name));
-  }
-
-  if (quadrature.rounding_error > most_rounding_error) {
-    throw GridRefusal(
-        "the signal is so strong that rounding spoils the integral over the amplitudes");
-  }
+  require_exact_integral(context.target, quadrature, most_cut);
 
   const double error = std::max(
       least_log_z_err, mesh.relative_error + quadrature.total_cut + quadrature.rounding_error);
@@ -97,10 +89,7 @@ Result run_grid(RunContext& context) {
     result.marginals[i] = exact_marginal(quadrature, result.draws, i, result.log_z_err);
   });
   result.modes = exact_modes(context.target, quadrature, result.draws, result.log_z_err);
-  const auto grid_dim = static_cast<int>(context.target.axes(Space::collapsed).size());
-  result.method = fmt::format("{} nodes in {} of {} parameters, then {} independent draws",
-                              mesh.evaluated_cells * GridCell::node_count(grid_dim), grid_dim,
-                              context.dim(), result.draws.count());
+  result.method = describe_grid(context.target, mesh, result.draws.count());
   return result;
 }
 

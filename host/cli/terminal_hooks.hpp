@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "host/cli/progress_bar.hpp"
+#include "host/ranks/ranks.hpp"
+#include "host/run/execute.hpp"
+
+namespace tercet {
+
+// Does the work with a progress bar and notices on standard error. If the request has a folder,
+// SIGINT and SIGTERM stop the work in good order, and then end the process.
+void at_terminal(const RunRequest& request, const Ranks& ranks,
+                 const std::function<void(RunHooks, ProgressBar&)>& work);
+
+}  // namespace tercet

@@ -1,0 +1,18 @@
+// The results of many data sets as one CSV table.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tercet {
+
+// Each of `rows` is a data set's result in JSON. A column that no row fills is left out.
+void write_results_table(std::span<const std::string> rows,
+                         const std::function<void(std::string_view)>& write);
+
+// A CSV cell that a spreadsheet shows as text, and never takes for a formula.
+std::string text_cell(std::string_view text);
+
+}  // namespace tercet

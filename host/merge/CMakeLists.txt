@@ -1,0 +1,2 @@
+tercet_part(merge)
+target_link_libraries(tercet_merge PUBLIC tercet_run tercet_ranks)

@@ -1,0 +1,30 @@
+// What merging needs from the summary of each run.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/merge/finished_run.hpp"
+
+namespace tercet {
+
+struct Constituent {
+  const FinishedRun* run;
+  std::vector<u64> seeds;  // Several if it was merged itself.
+  int chains_per_group;    // 0 for independent draws.
+  // Its errors are those of a quadrature or a formula, which another run repeats.
+  bool is_exact;
+  std::optional<Estimate> log_z;
+  std::vector<Marginal> marginals;
+  std::vector<Mode> modes;
+
+  // Set by plan_rows.
+  i64 kept_length = 0;  // Of each of its chains, from the start.
+  double share = 0;     // Of the merged posterior.
+};
+
+// In the order of their seeds, so that the order given does not matter. Throws InputError unless
+// they are independent runs on one posterior.
+std::vector<Constituent> parts_of(std::span<const FinishedRun> runs);
+
+}  // namespace tercet

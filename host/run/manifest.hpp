@@ -1,0 +1,34 @@
+// What a command that makes many runs records of itself, so that it can be resumed.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "host/run/origin.hpp"
+
+namespace tercet {
+
+inline constexpr std::string_view data_sets_manifest = "data_sets.json";
+inline constexpr std::string_view ranks_manifest = "ranks/ranks.json";
+
+struct Manifest {
+  Origin origin;  // Its words, folders and seed.
+  int parts = 0;  // The ranks that began it.
+};
+
+std::string manifest_text(const RunRequest& request, u64 seed, int parts);
+
+// Throws InputError.
+Manifest read_manifest(const std::filesystem::path& file);
+
+// The seed of a command: the request's, that of the manifest being resumed, or a fresh one.
+// Throws InputError if the first two differ.
+u64 seed_for(const RunRequest& request, const std::optional<Manifest>& resumed);
+
+// Of any text. Saved results hold it, so it must not change.
+u64 hash_text(std::string_view text, u64 key = 0);
+
+// The seed of the run with this name, short enough for a spreadsheet to keep.
+inline u64 seed_of_part(u64 seed, std::string_view name) { return hash_text(name, seed) >> 16; }
+
+}  // namespace tercet
