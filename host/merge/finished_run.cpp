@@ -7,8 +7,10 @@
 #include <cstring>
 
 #include "host/diagnostics/weighted.hpp"
+#include "host/run/fitted_data.hpp"
 #include "host/run/saved_run.hpp"
 #include "host/run/saved_table.hpp"
+#include "host/table/text_file.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -46,6 +48,10 @@ const ResultTable* FinishedRun::table(std::string_view file_name) const {
 
 FinishedRun load_finished_run(const std::filesystem::path& folder) {
   FinishedRun run = {folder.string(), load_summary(folder), {}};
+  for (const std::string_view name : {fitted_data_file_name, fitted_covariance_file_name}) {
+    if (std::filesystem::exists(folder / name))
+      run.texts.push_back({name, table::read_text_file(folder / name)});
+  }
   for (const std::string_view name : table_names) {
     if (name != draws_file_name && !std::filesystem::exists(folder / name)) continue;
     SavedTable saved = read_saved_table(folder / name);
@@ -89,7 +95,9 @@ void save_finished_run(const RunDirectory& directory, const FinishedRun& run, Th
     };
     tables.push_back({table.file_name, {table.names, table.chains, table.length, fill}});
   }
-  directory.save({{summary_file_name, to_text(run.summary)}}, tables, pool);
+  std::vector<RunText> texts = run.texts;
+  texts.push_back({summary_file_name, to_text(run.summary)});
+  directory.save(texts, tables, pool);
 }
 
 Draws sample_of(const ResultTable& draws) {

@@ -24,6 +24,7 @@ struct FinishedRun {
   std::string name;  // For messages.
   Json summary;
   std::vector<ResultTable> tables;  // The draws first.
+  std::vector<RunText> texts = {};  // The fitted data.
 
   const ResultTable& draws() const { return tables.front(); }
   // Null if it has none.

@@ -197,6 +197,9 @@ MergedRun merge_parts(std::span<Constituent> parts, ThreadPool& pool) {
   const RowPlan plan = plan_rows(parts);
   MergedRun merged = {{"the merged run", {}, pool_tables(parts, plan)}, {}};
   const ResultTable& draws = merged.files.draws();
+  for (const Constituent& part : parts) {
+    if (merged.files.texts.empty()) merged.files.texts = part.run->texts;
+  }
   Result& result = merged.run.result;
   result.chains_per_group = plan.chains_per_group;
   result.method = fmt::format("{} runs merged, with {} draws", parts.size(), draws.rows());

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "host/run/durable_file.hpp"
+#include "host/run/fitted_data.hpp"
 #include "host/run/manifest.hpp"
 #include "host/run/save.hpp"
 #include "host/table/refuse.hpp"
@@ -131,7 +132,9 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   parts.clear();
   describe_whole(request, division, *setup, merged);
   finished(*setup, merged);
-  if (directory) save_finished_run(*directory, merged.files, pool);
+  if (!directory) return;
+  merged.files.texts = fitted_data_files(setup->data);
+  save_finished_run(*directory, merged.files, pool);
 }
 
 }  // namespace tercet

@@ -1,0 +1,76 @@
+// Sources: host/program/model_data.cpp host/program/json_data.cpp
+// Every reader of users' data, on the same bytes. Anything but InputError is a fault.
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+
+#include "host/program/json_data.hpp"
+#include "host/table/cell_text.hpp"
+#include "host/table/groups.hpp"
+#include "host/table/read_covariance.hpp"
+#include "host/table/read_draws.hpp"
+#include "host/table/read_selection.hpp"
+#include "problems/input_error.hpp"
+
+namespace tercet {
+namespace {
+
+const std::vector<Role> roles = {
+    {"t", {"time"}}, {"y", {"mag"}}, {"y_err", {"magerr"}, ValueRange::positive}};
+
+template <class Read>
+void attempt(const Read& read) {
+  try {
+    read();
+  } catch (const InputError&) {
+    // A refusal is a right answer.
+  }
+}
+
+void check(const Selection& selection) {
+  for (const auto& [role, values] : selection.columns) {
+    if (values.size() != selection.kept_rows.size()) std::abort();
+    for (const double value : values) {
+      if (!std::isfinite(value) || (role == "y_err" && value <= 0)) std::abort();
+    }
+  }
+}
+
+void read_groups(std::string_view text) {
+  const table::Table data(text, "fuzz", {"id", "t", "y"});
+  const std::size_t column = text.size() % data.width();
+  std::size_t rows = 0;
+  for (const table::RowGroup& group : table::group_rows(data, column)) {
+    rows += group.rows.size();
+    attempt([&] { check(select_columns(data.group(column, group.rows), roles, "", {})); });
+  }
+  if (rows != data.row_count()) std::abort();
+}
+
+void read_model_data(ModelData& data) {
+  for (const int dimensions : {0, 1, 2}) attempt([&] { data.numbers("x", dimensions); });
+  data.texts("id");
+}
+
+}  // namespace
+}  // namespace tercet
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  using namespace tercet;
+  const std::string_view text(reinterpret_cast<const char*>(bytes), size);
+  attempt([&] { check(parse_selection(text, "fuzz", roles, "", {})); });
+  // The first two lines as --columns and --where.
+  attempt([&] {
+    const auto lines = table::split_list(text, "\n");
+    if (lines.size() < 3) return;
+    check(parse_selection("t y y_err id\n1 2 3 a\n4 5 6 b\n", "fuzz", roles, lines[0],
+                          std::array{std::string(lines[1])}));
+  });
+  attempt([&] { read_groups(text); });
+  attempt([&] { parse_covariance(text, "fuzz", 2, std::array<std::size_t, 2>{0, 1}); });
+  attempt([&] { parse_draws(text, "fuzz"); });
+  attempt([&] { read_model_data(*table_data(std::string(text), "fuzz", {}, {})); });
+  attempt([&] { read_model_data(*json_data(text, "fuzz", {})); });
+  return 0;
+}

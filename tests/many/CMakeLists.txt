@@ -1,0 +1,6 @@
+tercet_test(many_test LIBRARIES tercet_data_sets tercet_merge)
+add_dependencies(many_test tercet)
+target_compile_definitions(many_test PRIVATE TERCET_PROGRAM="$<TARGET_FILE:tercet>")
+if(TARGET tercet_mpi)
+  target_compile_definitions(many_test PRIVATE TERCET_MPIRUN="${MPIEXEC_EXECUTABLE}")
+endif()
