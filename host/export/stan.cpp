@@ -97,7 +97,16 @@ std::string stan_obstacle(const StoredRun& run) {
   if (run.sampler() != name_of(Sampler::nuts))
     return fmt::format("it needs a run with --sampler nuts, and this one used {}", run.sampler());
   if (std::filesystem::exists(run.folder / sample_stats_file_name)) return "";
-  return "this run stored no sample_stats.csv, as older versions did not";
+  return "this run stored no sample_stats.csv, as older versions and merges of unlike samplers do "
+         "not";
+}
+
+// Of merged runs, the largest.
+double setting(const StoredRun& run, const std::string& name) {
+  double value = run.number("/diagnostics/" + name);
+  for (std::size_t k = 0; k < run.texts("/merged").size(); ++k)
+    value = std::fmax(value, run.number(fmt::format("/merged/{}/diagnostics/{}", k, name)));
+  return value;
 }
 
 Export to_stan(const StoredRun& run) {
@@ -121,8 +130,8 @@ Export to_stan(const StoredRun& run) {
   using fmt::arg;
   const int chains = count_chains(draws);
   const std::size_t length = draws.rows() / chains;
-  const double warmup = run.number("/diagnostics/warmup");
-  const double depth = run.number("/diagnostics/max_depth");
+  const double warmup = setting(run, "warmup");
+  const double depth = setting(run, "max_depth");
   const double seconds = run.number("/seconds/sampling");
   const double warmup_seconds = run.number("/seconds/warmup");
   Export result;

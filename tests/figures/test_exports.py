@@ -118,6 +118,19 @@ def test_cmdstanpy_reads_the_same_draws(program: Program, sites: Path) -> None:
         assert_array_equal(fit.method_variables()[theirs].T.ravel(), stats[ours])
 
 
+def test_merged_runs_are_exported(program: Program, tmp_path: Path) -> None:
+    for sampler, model in {"nuts": "lcdm", "nested": HERE / "excluded.hpp"}.items():
+        runs = [tmp_path / f"{sampler}-{seed}" for seed in (1, 2)]
+        for seed, run in enumerate(runs, 1):
+            program("run", model, "--sampler", sampler, "--seed", seed, "--out", run)
+        program("merge", *runs, "--out", tmp_path / sampler)
+        program("export", tmp_path / sampler)
+    fit = cmdstanpy.from_output_files(tmp_path / "nuts/export/stan")
+    assert_array_equal(fit.stan_variable("Om"), table(tmp_path / "nuts/draws.csv")["Om"])
+    samples = anesthetic.read_chains(tmp_path / "nested/export/anesthetic/run")
+    assert_array_equal(samples["nlive"], table(tmp_path / "nested/dead_points.csv")["live_points"])
+
+
 def test_an_old_run_exports_what_it_can(program: Program, tmp_path: Path) -> None:
     said = program("export", FORMAT_1, "--out", tmp_path)
     assert "stored no dead_points.csv" in said
