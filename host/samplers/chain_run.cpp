@@ -53,7 +53,7 @@ double shortfall(const RunContext& context, const ChainSource& source, const Wor
 
 void find_modes(const Target& target, Result& result) {
   const PointCloud cloud = result.draws.cloud();
-  const ModeMap map(target, cloud);
+  const ModeMap& map = mode_map_of(target, result);
   const std::vector<int> labels = map.label(cloud);
   // A single mode's errors follow from the marginals, without more autocorrelations.
   const bool single = map.label_count() == 1;
@@ -131,11 +131,12 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
     fields("draws", block);
     fields("checks", checks);
   });
-  const i64 longest = max_stored_values / (i64{source.chains()} * context.target.values_per_draw());
+  const int values_per_draw = context.target.values_per_draw() + std::max(0, source.traits() - 1);
+  const i64 longest = max_stored_values / (i64{source.chains()} * values_per_draw);
   // A short first block shows how long the chains must be, so that one more check usually ends it.
   const double ideal = context.settings.ess_target() / source.chains();
   const i64 first_length =
-      fixed_length.value_or(std::clamp(static_cast<i64>(ideal / 6), shortest, longest));
+      fixed_length.value_or(std::max(shortest, std::min(static_cast<i64>(ideal / 6), longest)));
 
   Result result;
   result.chains_per_group = source.chains_per_group();

@@ -52,4 +52,9 @@ std::vector<Mode> ModeMap::summarize(const PointCloud& points, std::span<const i
   return modes;
 }
 
+const ModeMap& mode_map_of(const Target& target, Result& result) {
+  if (!result.mode_map) result.mode_map = std::make_shared<ModeMap>(target, result.draws.cloud());
+  return *result.mode_map;
+}
+
 }  // namespace tercet

@@ -6,6 +6,7 @@
 
 #include "host/diagnostics/modes.hpp"
 #include "host/diagnostics/peaks.hpp"
+#include "host/samplers/result.hpp"
 #include "host/samplers/target.hpp"
 
 namespace tercet {
@@ -35,5 +36,8 @@ class ModeMap {
   std::vector<Peak> peaks_;  // In rising order.
   std::optional<ModePartition> partition_;
 };
+
+// Of the draws as they are when it is first asked for, which defines the labels of the modes.
+const ModeMap& mode_map_of(const Target& target, Result& result);
 
 }  // namespace tercet

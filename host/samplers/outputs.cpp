@@ -23,14 +23,14 @@ Marginal summarize_output(const Result& result, std::span<const double> values) 
 }
 
 // One output at a time, since any may be NaN.
-void summarize_by_mode(RunContext& context, const Result& result, OutputSummary& outputs) {
+void summarize_by_mode(RunContext& context, Result& result, OutputSummary& outputs) {
   const int count = outputs.draws.dim();
   const std::vector<double> blank(count, not_applicable);
   outputs.modes.assign(result.modes.size(), {.center = blank, .center_err = blank, .sd = blank});
   const PointCloud cloud = result.draws.cloud();
   const bool single = result.modes.size() == 1;
   const std::vector<int> labels = single ? std::vector<int>(cloud.size(), result.modes[0].label)
-                                         : ModeMap(context.target, cloud).label(cloud);
+                                         : mode_map_of(context.target, result).label(cloud);
   context.pool.for_each(count, [&](int i) {
     const Marginal& marginal = outputs.marginals[i];
     if (std::isnan(marginal.mean)) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "host/samplers/verdict.hpp"
 
 namespace tercet {
+
+class ModeMap;
 
 struct Statistic {
   std::string name;  // Its key in the summary.
@@ -49,6 +52,7 @@ struct Result {
   int chains_per_group = 0;  // 0 if the draws are not Markov chains.
   std::vector<Marginal> marginals;
   std::vector<Mode> modes;
+  std::shared_ptr<const ModeMap> mode_map;  // Use mode_map_of().
   double log_z = not_applicable;
   double log_z_err = not_applicable;
   std::vector<Statistic> statistics;

@@ -140,7 +140,7 @@ Scan scan_for_peaks(RunContext& context) {
   return scan;
 }
 
-Findings compare_with_scan(const Scan& scan, const Target& target, const Result& result) {
+Findings compare_with_scan(const Scan& scan, const Target& target, Result& result) {
   constexpr double most_errors = 4;
   const std::string advice = "Use --sampler grid.";
   if (scan.nodes.count() == 0) return {};
@@ -149,7 +149,7 @@ Findings compare_with_scan(const Scan& scan, const Target& target, const Result&
                          scan.least_log_z),
              advice}};
   }
-  const ModeMap map(target, result.draws.cloud());
+  const ModeMap& map = mode_map_of(target, result);
   const PointCloud nodes = scan.nodes.cloud();
   const std::vector<double> weights = shares_by_label(nodes, map.label(nodes), map.label_count());
   for (const Mode& mode : result.modes) {

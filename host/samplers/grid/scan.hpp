@@ -21,6 +21,6 @@ struct Scan {
 Scan scan_for_peaks(RunContext& context);
 
 // Findings if a result's evidence or peaks are more than four of their errors from the scan's.
-Findings compare_with_scan(const Scan& scan, const Target& target, const Result& result);
+Findings compare_with_scan(const Scan& scan, const Target& target, Result& result);
 
 }  // namespace tercet

@@ -97,7 +97,7 @@ void widen_errors(const Target& target, const Merged& merged, Result& result) {
             return (std::pow(offset(k), 2) / m.sd - m.sd) / 2;
           }));
   }
-  const std::vector<int> labels = ModeMap(target, cloud).label(cloud);
+  const std::vector<int> labels = mode_map_of(target, result).label(cloud);
   for (Mode& mode : result.modes) {
     const auto inside = [&](std::size_t k) { return labels[k] == mode.label ? 1.0 : 0.0; };
     widen(mode.weight_err,
