@@ -11,6 +11,7 @@
 #include "host/samplers/outputs.hpp"
 #include "host/samplers/periodic.hpp"
 #include "host/samplers/state/stage.hpp"
+#include "host/samplers/storage.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -131,8 +132,10 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
     fields("draws", block);
     fields("checks", checks);
   });
-  const int values_per_draw = context.target.values_per_draw() + std::max(0, source.traits() - 1);
-  const i64 longest = max_stored_values / (i64{source.chains()} * values_per_draw);
+  const auto longest =
+      static_cast<i64>(std::min<double>(max_stored_values / context.target.values_per_draw(),
+                                        draws_that_fit(context, source.traits())) /
+                       source.chains());
   // A short first block shows how long the chains must be, so that one more check usually ends it.
   const double ideal = context.settings.ess_target() / source.chains();
   const i64 first_length =
@@ -198,6 +201,8 @@ void require_storable(const RunContext& context, i64 chains, std::optional<int> 
                     "Lower --chains, --warmup or --draws.",
                     chains, length, context.dim(), max_stored_values));
   }
+  require_room(context, static_cast<double>(chains) * fixed_length.value_or(shortest),
+               context.keeps_details() ? trait_count : 1);
 }
 
 std::optional<int> fixed_length(const Settings& settings, int classic_length) {

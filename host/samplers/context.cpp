@@ -189,7 +189,9 @@ void require_proper(const Target& target, std::string_view option) {
 
 std::optional<Finding> storage_limit() {
   return Finding{
-      fmt::format("The run stopped at the limit of {} stored values.", max_stored_values),
+      fmt::format(
+          "The run stopped at the limit of {} stored values, or of the memory that it may use.",
+          max_stored_values),
       "Ask for less, with --ess or --log-z-err."};
 }
 

@@ -7,6 +7,7 @@
 #include "host/samplers/periodic.hpp"
 #include "host/samplers/review.hpp"
 #include "host/samplers/samplers.hpp"
+#include "host/samplers/storage.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -43,6 +44,7 @@ void require_feasible(const RunContext& context) {
     throw InputError(fmt::format("--ess {:g} passes the limit of {} stored values. Lower it.",
                                  settings.ess_target(), max_stored_values));
   }
+  require_room(context, settings.ess_target(), 1);
   if (settings.log_z_err) require_proper(context.target, "--log-z-err");
   if (const int i = context.target.scanned(); i >= 0 && !settings.start) {
     const Parameter& scanned = context.target.parameters[i];

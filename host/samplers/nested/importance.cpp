@@ -6,6 +6,7 @@
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/log_sum.hpp"
 #include "host/samplers/state/stage.hpp"
+#include "host/samplers/storage.hpp"
 
 namespace tercet {
 namespace {
@@ -22,7 +23,8 @@ double largest_variance_share(const std::vector<double>& weights, double ess) {
 
 ImportanceSample attempt(RunContext& context, const Proposal& proposal, ImportanceGoal goal,
                          ImportanceDraws& draws, double& wanted) {
-  const double most = max_stored_values / (context.dim() + 2.0);
+  const double most =
+      std::floor(std::min(max_stored_values / (context.dim() + 2.0), draws_that_fit(context, 2)));
   ImportanceSample result;
   WeightedPoints& sample = result.sample;
   const double per_launch = std::min<i64>(draws_per_launch, context.calls_per_launch());

@@ -8,6 +8,7 @@
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/log_sum.hpp"
 #include "host/samplers/mode_map.hpp"
+#include "host/samplers/storage.hpp"
 
 namespace tercet {
 namespace {
@@ -130,7 +131,8 @@ Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent fir
   for (DescentPlan next = plan; runs.size() < fewest_runs || tally.ess() < settings.ess_target() ||
                                 tally.log_z_err() > settings.log_z_err.value_or(infinity());) {
     const bool full = runs.size() == most_runs ||
-                      std::ssize(runs) * std::ssize(runs[0].points) > max_stored_values / 2;
+                      std::ssize(runs) * std::ssize(runs[0].points) > max_stored_values / 2 ||
+                      (runs.size() + 1) * runs[0].weights.size() > draws_that_fit(context, 2);
     if ((stopped = full ? storage_limit() : context.limit_reached())) break;
     ++next.run;
     Descent descent = descend(context, next);
