@@ -5,6 +5,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "host/run/manifest.hpp"
 #include "host/run/run_directory.hpp"
 #include "problems/input_error.hpp"
 
@@ -13,16 +14,20 @@ namespace {
 
 constexpr int deepest_nesting = 32;
 
-Json parse_summary(std::istream& stream, const std::string& file) {
-  return Json::parse(stream, [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > deepest_nesting)
-      throw InputError(fmt::format("{} nests too deeply to be a run's summary.", file));
-    return true;
-  });
+[[noreturn]] void refuse_summary(const std::filesystem::path& folder, const std::exception& error) {
+  throw InputError(fmt::format("{} is not a whole summary of a run: {}. Run it again.",
+                               (folder / summary_file_name).string(), error.what()));
 }
 
-double number_or_nan(const Json& value) {
-  return value.is_null() ? not_applicable : value.get<double>();
+// They are stored in the order of the names, unless another program has sorted the keys.
+std::vector<double> values_of(const Json& object, const std::vector<std::string>& names) {
+  std::vector<double> values;
+  auto next = object.begin();
+  for (const std::string& name : names) {
+    const Json& value = next != object.end() && next.key() == name ? *next++ : object.at(name);
+    values.push_back(value.is_null() ? not_applicable : value.get<double>());
+  }
+  return values;
 }
 
 void read_fields(const Json& summary, SavedRun& saved) {
@@ -35,39 +40,39 @@ void read_fields(const Json& summary, SavedRun& saved) {
   for (const Json& stored : summary.at("modes")) {
     Mode& mode = saved.modes.emplace_back();
     mode.weight = stored.at("weight");
-    for (const std::string& name : saved.names) {
-      mode.center.push_back(number_or_nan(stored.at("center").at(name)));
-      mode.sd.push_back(number_or_nan(stored.at("sd").at(name)));
-    }
+    mode.center = values_of(stored.at("center"), saved.names);
+    mode.sd = values_of(stored.at("sd"), saved.names);
   }
-}
-
-[[noreturn]] void refuse_summary(const std::filesystem::path& folder,
-                                 const Json::exception& error) {
-  throw InputError(fmt::format("{} is not a whole summary of a run: {}. Run it again.",
-                               (folder / summary_file_name).string(), error.what()));
 }
 
 }  // namespace
 
 Json load_summary(const std::filesystem::path& folder) {
   const std::string file = (folder / summary_file_name).string();
+  if (std::error_code absent; std::filesystem::exists(folder / data_sets_manifest, absent)) {
+    throw InputError(
+        fmt::format("{} holds many data sets. Fit them with --save-draws, and name a folder in {}.",
+                    folder.string(), (folder / "runs").string()));
+  }
   std::ifstream stream(file);
   if (!stream || std::filesystem::is_directory(file)) {
     throw InputError(
         fmt::format("cannot read {}. Name a folder that tercet run --out wrote.", file));
   }
+  Json summary;
+  int format = 0;
   try {
-    Json summary = parse_summary(stream, file);
-    if (const int format = summary.at("format"); format != summary_format) {
-      throw InputError(
-          fmt::format("{} has format {}, and this version reads format {}. Use a newer Tercet.",
-                      file, format, summary_format));
-    }
-    return summary;
-  } catch (const Json::exception& error) {
+    summary = parse_ordered(stream, deepest_nesting);
+    format = summary.at("format");
+  } catch (const std::exception& error) {
     refuse_summary(folder, error);
   }
+  if (format != summary_format) {
+    throw InputError(
+        fmt::format("{} has format {}, and this version reads format {}. Use a newer Tercet.", file,
+                    format, summary_format));
+  }
+  return summary;
 }
 
 SavedRun load_run(const std::filesystem::path& folder) {

@@ -11,9 +11,12 @@ namespace {
 
 Json by_name(std::span<const std::string> names, std::span<const double> values) {
   Json object = Json::object();
-  for (std::size_t i = 0; i < names.size(); ++i) object[names[i]] = values[i];
+  for (std::size_t i = 0; i < names.size(); ++i) append_member(object, names[i], values[i]);
   return object;
 }
+
+// A growing object copies all that it holds, since its keys are constant.
+void make_room(Json& summary) { summary.get_ref<Json::object_t&>().reserve(64); }
 
 Json path_or_null(const std::string& path) { return path.empty() ? Json() : Json(path); }
 
@@ -35,8 +38,10 @@ void add_fit(const Setup& setup, const Run& run, Json& summary) {
 }
 
 void add_inputs(const Setup& setup, Json& summary) {
+  Json& priors = summary["priors"] = Json::object();
   for (const Parameter& parameter : setup.parameters)
-    if (!parameter.hidden) summary["priors"][parameter.name] = format_prior(parameter.prior);
+    if (!parameter.hidden) append_member(priors, parameter.name, format_prior(parameter.prior));
+  for (const auto& [name, text] : setup.stated_priors) priors[name] = text;
   summary["constants"] = setup.prepared.constants;
   const ModelRequest& request = setup.request;
   summary["data"] = {{"file", path_or_null(request.data_file)},
@@ -87,13 +92,24 @@ Json summarize_verdict(const Findings& findings) {
 Json summarize_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
                          const Findings& findings) {
   Json summary = summarize_verdict(findings);
+  Json parameters = Json::object();
+  parameters.get_ref<Json::object_t&>().reserve(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
     const Marginal& m = marginals[i];
-    summary["parameters"][names[i]] = {
-        {"mean", m.mean},         {"sd", m.sd},    {"mcse", m.mcse}, {"mcse_sd", m.mcse_sd},
-        {"q05", m.q05},           {"q50", m.q50},  {"q95", m.q95},   {"ess_bulk", m.ess_bulk},
-        {"ess_tail", m.ess_tail}, {"rhat", m.rhat}};
+    append_member(parameters, names[i],
+                  {{"mean", m.mean},
+                   {"sd", m.sd},
+                   {"mcse", m.mcse},
+                   {"mcse_sd", m.mcse_sd},
+                   {"q05", m.q05},
+                   {"q50", m.q50},
+                   {"q95", m.q95},
+                   {"ess_bulk", m.ess_bulk},
+                   {"ess_tail", m.ess_tail},
+                   {"rhat", m.rhat}});
   }
+  make_room(summary);
+  summary["parameters"] = std::move(parameters);
   return summary;
 }
 
@@ -142,7 +158,9 @@ Json summarize_run(const Setup& setup, const Run& run) {
                   {"classic", settings.classic},  {"method", result.method},
                   {"device", run.device},         {"threads", run.threads},
                   {"seed", settings.seed}};
-  summary.update(summarize_result(names, result));
+  make_room(summary);
+  Json posterior = summarize_result(names, result);
+  for (const auto& member : posterior.items()) summary[member.key()] = std::move(member.value());
   add_fit(setup, run, summary);
   summary.update(summarize_diagnostics(result));
   summary["settings"] = summarize_settings(setup, settings);

@@ -1,15 +1,13 @@
 // The summary of a run, as stored in summary.json. docs/results.md describes the format.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <span>
 #include <string>
 
+#include "host/run/ordered_json.hpp"
 #include "host/run/run.hpp"
 
 namespace tercet {
-
-using Json = nlohmann::ordered_json;
 
 inline constexpr int summary_format = 1;
 
