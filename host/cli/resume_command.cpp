@@ -29,13 +29,19 @@ fs::path working_folder(const Origin& origin, const fs::path& out, const RunComm
   const std::vector<std::string> files = {
       is_header ? model.model : "", model.data_file, model.covariance_file,
       model.systematics_file,       many.list_file,  many.files.empty() ? "" : many.files[0]};
+  std::string missing;
   for (const fs::path& folder :
-       {fs::path(origin.working_folder), out / origin.working_folder_from_out}) {
+       {fs::path(origin.working_folder), out / origin.working_folder_from_out, fs::path(".")}) {
     std::error_code error;
     const auto is_there = [&](const std::string& file) { return fs::exists(folder / file, error); };
-    if (fs::is_directory(folder, error) && std::ranges::all_of(files, is_there)) return folder;
+    const auto absent = std::ranges::find_if_not(files, is_there);
+    if (absent == files.end() && fs::is_directory(folder, error)) return folder;
+    if (absent != files.end()) missing = *absent;
   }
-  return ".";
+  throw InputError(
+      fmt::format("cannot find {}, which the run read from {}. Put it back, or give the run's own "
+                  "command with the new path and --resume.",
+                  missing, origin.working_folder));
 }
 
 // A run that is replacing one of these leaves checkpoints beside its manifest.

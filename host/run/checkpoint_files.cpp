@@ -49,7 +49,8 @@ Checkpoint CheckpointFiles::read(const Notice& notice) {
   const std::vector<Name> names = list();
   if (names.empty()) {
     throw InputError(
-        fmt::format("{} holds no checkpoint. Name a folder that tercet run --out wrote.",
+        fmt::format("{} holds no checkpoint, so there is nothing to continue. Check the folder's "
+                    "name, or start a new run.",
                     folder_.parent_path().string()));
   }
   last_ = names.front();

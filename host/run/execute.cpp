@@ -47,6 +47,10 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
   std::optional<RunDirectory> directory;
   std::optional<RunCheckpoints> checkpoints;
   if (!request.out.empty()) {
+    const ModelRequest& model = request.model;
+    for (const std::string& input :
+         {model.data_file, model.covariance_file, model.systematics_file})
+      require_kept(input, request.out);
     directory.emplace(request.out, request.overwrite || resumes);
     checkpoints.emplace(request, setup, backend->name(), directory->checkpoints(), resumes,
                         settings, hooks.notice);

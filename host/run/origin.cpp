@@ -125,6 +125,7 @@ Origin origin_of(const RunRequest& request, const Settings& settings, const Setu
     std::ranges::replace(option, '_', '-');
     origin.facts.push_back({option, to_text(setting.value())});
   }
+  origin.facts.push_back({"the stated priors", to_text(setup.stated_priors)});
   origin.build = fmt::format("Tercet {} (build {}, {}) on the {}", TERCET_VERSION, build_id(),
                              instruction_set(), device);
   return origin;

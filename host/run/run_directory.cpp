@@ -10,6 +10,7 @@
 
 #include "host/run/durable_file.hpp"
 #include "host/run/fitted_data.hpp"
+#include "host/run/manifest.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -20,9 +21,13 @@ namespace fs = std::filesystem;
 // All that a result may consist of. Readers start from the first two, so those are the first to go
 // and the last to come.
 constexpr auto result_file_names = std::to_array<std::string_view>(
-    {summary_file_name, "data_sets.json", draws_file_name, pointwise_file_name,
+    {summary_file_name, data_sets_manifest, draws_file_name, pointwise_file_name,
      sample_stats_file_name, dead_points_file_name, fitted_data_file_name,
-     fitted_covariance_file_name, "rows.jsonl", "results.csv"});
+     fitted_covariance_file_name});
+
+// Their names are common, so they count as a result only beside data_sets.json.
+constexpr auto data_sets_file_names =
+    std::to_array<std::string_view>({"rows.jsonl", "results.csv"});
 
 // A new result gathers in a folder of the first name. It takes the second once it is complete, and
 // the third once the old result is gone. The next writer finishes whatever a kill left undone.
@@ -81,6 +86,15 @@ void write_columns(DurableFile file, const DrawColumns& columns, ThreadPool& poo
   file.close();
 }
 
+void require_absent(const fs::path& folder, std::span<const std::string_view> names) {
+  for (const std::string_view name : names) {
+    if (!fs::exists(folder / name)) continue;
+    throw InputError(
+        fmt::format("--out {}: it already holds {}. Choose another folder, or add --overwrite.",
+                    folder.string(), name));
+  }
+}
+
 }  // namespace
 
 DrawColumns columns_of(std::vector<std::string> names, const Draws& draws) {
@@ -89,17 +103,26 @@ DrawColumns columns_of(std::vector<std::string> names, const Draws& draws) {
           }};
 }
 
+void require_kept(const fs::path& input, const fs::path& out) {
+  const auto is_input = [&](std::string_view name) {
+    std::error_code absent;
+    return fs::equivalent(input, out / name, absent);
+  };
+  if (std::ranges::any_of(result_file_names, is_input) ||
+      (fs::exists(out / data_sets_manifest) &&
+       std::ranges::any_of(data_sets_file_names, is_input))) {
+    throw InputError(
+        fmt::format("--out {}: the result would replace the input {}. Choose another folder.",
+                    out.string(), input.string()));
+  }
+}
+
 RunDirectory::RunDirectory(const fs::path& path, bool overwrite)
-    : path_(path), lock_(path), checkpoints_(path) {
+    : path_(path), overwrite_(overwrite), lock_(path), checkpoints_(path) {
   publish();
   fs::remove_all(path_ / writing);
   if (overwrite) return;
-  for (const std::string_view name : result_file_names) {
-    if (!fs::exists(path_ / name)) continue;
-    throw InputError(
-        fmt::format("--out {}: it already holds {}. Choose another folder, or add --overwrite.",
-                    path_.string(), name));
-  }
+  require_absent(path_, result_file_names);
   if (checkpoints_.any()) {
     throw InputError(
         fmt::format("--out {0}: it holds an unfinished run. Continue that with tercet resume {0}, "
@@ -110,6 +133,8 @@ RunDirectory::RunDirectory(const fs::path& path, bool overwrite)
 
 void RunDirectory::save(const std::vector<RunText>& texts, const std::vector<RunTable>& tables,
                         ThreadPool& pool, Interrupt interrupt) const {
+  if (!overwrite_ && std::ranges::count(texts, data_sets_manifest, &RunText::file_name) > 0)
+    require_absent(path_, data_sets_file_names);
   const fs::path staging = path_ / writing;
   const auto open_file = [&](std::string_view name) {
     if (std::ranges::count(result_file_names, name) == 0)
@@ -139,6 +164,10 @@ void RunDirectory::save(const std::vector<RunText>& texts, const std::vector<Run
 void RunDirectory::publish() const {
   if (fs::exists(path_ / written)) {
     sync_folder(path_);
+    if (fs::exists(path_ / data_sets_manifest) ||
+        fs::exists(path_ / written / data_sets_manifest)) {
+      for (const std::string_view name : data_sets_file_names) fs::remove(path_ / name);
+    }
     for (const std::string_view name : result_file_names) fs::remove(path_ / name);
     fs::rename(path_ / written, path_ / moving);
   }

@@ -43,6 +43,9 @@ struct RunText {
   std::string text;
 };
 
+// Throws InputError if saving a result in `out` would remove that file.
+void require_kept(const std::filesystem::path& input, const std::filesystem::path& out);
+
 // It holds the folder's lock.
 class RunDirectory {
  public:
@@ -60,6 +63,7 @@ class RunDirectory {
   void publish() const;
 
   std::filesystem::path path_;
+  bool overwrite_;
   FolderLock lock_;
   CheckpointFiles checkpoints_;
 };

@@ -5,7 +5,7 @@
 namespace tercet {
 namespace {
 
-constexpr double least_seconds_between_copies = 0.2;
+constexpr double least_seconds_between_copies = 0.02;
 constexpr double least_seconds_between_writes = 5;
 // The time between two of them, in units of the time that the first took.
 constexpr double copy_spacing = 100;
