@@ -28,7 +28,8 @@ struct FunctionModel {
 }  // namespace
 
 void FunctionPosterior::with_context(const Settings& settings,
-                                     const std::function<void(RunContext&)>& use) const {
+                                     const std::function<void(RunContext&)>& use,
+                                     const RunControl& control) const {
   Target target;
   for (const Prior& prior : priors)
     target.parameters.push_back({"x" + std::to_string(target.dim()), prior});
@@ -37,13 +38,14 @@ void FunctionPosterior::with_context(const Settings& settings,
   const auto backend = make_cpu_backend(
       std::make_unique<ModelBatch<FunctionModel, double>>(model, std::vector<double>(), priors),
       pool);
-  RunContext context(target, settings, *backend, pool);
+  RunContext context(target, settings, *backend, pool, {}, control);
   use(context);
 }
 
-Result FunctionPosterior::sample(const Settings& settings) const {
+Result FunctionPosterior::sample(const Settings& settings, const RunControl& control) const {
   Result result;
-  with_context(settings, [&](RunContext& context) { result = tercet::sample(context); });
+  with_context(
+      settings, [&](RunContext& context) { result = tercet::sample(context); }, control);
   return result;
 }
 

@@ -16,9 +16,10 @@ struct FunctionPosterior {
   LogLikelihood log_like;
 
   // Calls `use` with a context for a run on the CPU.
-  void with_context(const Settings& settings, const std::function<void(RunContext&)>& use) const;
+  void with_context(const Settings& settings, const std::function<void(RunContext&)>& use,
+                    const RunControl& control = {}) const;
 
-  Result sample(const Settings& settings) const;
+  Result sample(const Settings& settings, const RunControl& control = {}) const;
 };
 
 // Independent normals, normalised.
