@@ -39,6 +39,9 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
   if (!earlier || earlier->words != origin.words) files.write(origin_, checkpoint.stages);
   checkpointer_.emplace(std::move(checkpoint.stages), request.checkpoint_seconds,
                         [this](const Record& stages) { return write(stages); });
+  // Built-in models are fast, a caller's function may round by the shape of its batch, and a limit
+  // on calls is heeded between launches.
+  if (setup.user_model && device == "cpu" && !settings.max_calls) checkpointer_->pace_launches();
 }
 
 // The run goes on without: its answer can still be printed, and the disk may have room later.

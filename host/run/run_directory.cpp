@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <iomanip>
 #include <sstream>
 
@@ -51,7 +52,11 @@ std::string format_rows(const DrawColumns& columns, i64 first, i64 end) {
       field(row % columns.length);
     }
     columns.fill(row, values.data());
-    for (const double value : values) field(value);
+    for (const double value : values) {
+      // Counts are common, and an integer is written several times as fast.
+      const bool is_count = !std::signbit(value) && value < 1e5 && value == static_cast<int>(value);
+      is_count ? field(static_cast<int>(value)) : field(value);
+    }
     next[-1] = '\n';
   }
   text.resize(next - text.data());

@@ -83,15 +83,16 @@ void ChainBlock::clear() {
 void ChainBlock::plan(i64 length) {
   if (draws.length() == 0) clear();
   draws.resize(length);
-  const auto affordable = static_cast<i64>(
-      context_.calls_per_launch() / (source_.chains() * source_.calls_per_draw()) + 1);
-  slice_ = std::min(affordable, std::max<i64>(source_.draws_per_slice(), (length - filled_) / 64));
+  slice_ = std::max<i64>(source_.draws_per_slice(), (length - filled_) / 64);
 }
 
 void ChainBlock::fill(std::string_view stage) {
   const i64 length = draws.length();
   while (filled_ < length && (filled_ == 0 || !context_.limit_reached())) {
-    const i64 count = length - filled_ < 2 * slice_ ? length - filled_ : slice_;
+    const double calls_per_draw = source_.chains() * source_.calls_per_draw();
+    const auto slice = static_cast<i64>(
+        std::min<double>(slice_, context_.calls_per_launch() / calls_per_draw + 1));
+    const i64 count = length - filled_ < 2 * slice ? length - filled_ : slice;
     source_.advance(static_cast<int>(count), draws.sink(filled_));
     filled_ += count;
     context_.report(stage, static_cast<double>(filled_) / length);

@@ -48,7 +48,10 @@ RunContext::RunContext(const Target& target, const Settings& settings, Backend& 
 void RunContext::run(const AnyJob& job) {
   check_interrupt();
   try {
+    const Stopwatch launch;
     const u64 calls = backend.run(job);
+    if (control_.checkpointer != nullptr)
+      control_.checkpointer->note_launch(calls, launch.seconds());
     spent_.calls += calls;
     if (std::visit([](const auto& each) { return each.space == Space::unconstrained; }, job)) {
       spent_.gradient_calls += calls;
@@ -121,6 +124,9 @@ i64 RunContext::calls_per_launch() const {
   // Some seconds of a CPU's work, in numbers read, for each worker that a backend can hold.
   constexpr double work_per_worker = 1e7;
   if (settings.frugal.value_or(false)) return fewest;
+  if (control_.checkpointer != nullptr) {
+    if (const std::optional<double> paced = control_.checkpointer->paced_calls()) return *paced;
+  }
   return std::max(fewest, work_per_worker * backend.full_width() / (1000 + target.data_size));
 }
 

@@ -63,7 +63,7 @@ class RunContext {
   double earlier_seconds() const { return spent_.seconds; }
   bool keeps_details() const { return control_.keeps_details; }
 
-  // Few enough for checkpoints to keep up with a slow likelihood. It does not depend on the clock.
+  // Few enough for checkpoints to keep up with a slow likelihood.
   i64 calls_per_launch() const;
 
   // Throws Interrupted, as every run() and safe point may. Thread-safe.

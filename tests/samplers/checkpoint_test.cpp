@@ -23,6 +23,7 @@ struct Plan {
       seen(state);
       return true;
     });
+    if (!chosen.max_calls) checkpointer.pace_launches();
     return sample(chosen, {{}, &checkpointer, true});
   }
 };

@@ -85,7 +85,7 @@ TEST(SampleStats, OfNutsAgreeWithItsTotals) {
   EXPECT_GT(result.statistic("divergences"), 0);
   EXPECT_EQ(sum_of(stats["diverging"]), result.statistic("divergences"));
   EXPECT_NEAR(sum_of(stats["n_steps"]) / count, result.statistic("gradients_per_draw"), 1e-9);
-  EXPECT_NEAR(sum_of(stats["acceptance_rate"]) / count, result.statistic("acceptance"), 1e-9);
+  EXPECT_NEAR(sum_of(stats["acceptance_rate"]) / count, result.statistic("acceptance"), 5e-7);
   EXPECT_EQ(stats["step_size"].back(), result.statistic("step_size"));
   for (std::size_t k = 0; k < count; ++k)
     ASSERT_EQ(stats["tree_depth"][k], std::floor(std::log2(stats["n_steps"][k])) + 1);

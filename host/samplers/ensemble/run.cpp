@@ -121,7 +121,10 @@ class EnsembleSource final : public ChainSource {
   void warm_up_for(int total) {
     for (auto done = static_cast<int>(walkers_.steps());
          done < total && !context_.limit_reached();) {
-      walkers_.advance(std::min({done + 16, 512, total - done}), 1);
+      // The ladder adapts after each block, so then the blocks must not follow the clock.
+      const i64 longest =
+          is_tempered() ? 512 : std::clamp<i64>(context_.calls_per_launch() / chains(), 1, 512);
+      walkers_.advance(std::min({done + 16, static_cast<int>(longest), total - done}), 1);
       done = static_cast<int>(walkers_.steps());
       if (is_tempered() && 2 * done < total) walkers_.adapt_ladder();
       context_.report("warm-up", static_cast<double>(done) / total);

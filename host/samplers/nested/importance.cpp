@@ -27,11 +27,11 @@ ImportanceSample attempt(RunContext& context, const Proposal& proposal, Importan
       std::floor(std::min(max_stored_values / (context.dim() + 2.0), draws_that_fit(context, 2)));
   ImportanceSample result;
   WeightedPoints& sample = result.sample;
-  const double per_launch = std::min<i64>(draws_per_launch, context.calls_per_launch());
   if (draws.log_weights.empty()) wanted = std::min(goal.ess, most);
   for (;;) {
     while (draws.log_weights.size() < wanted &&
            (draws.log_weights.empty() || !context.limit_reached())) {
+      const double per_launch = std::min<i64>(draws_per_launch, context.calls_per_launch());
       const double count = std::min(per_launch, std::ceil(wanted - draws.log_weights.size()));
       proposal.append_draws(context, static_cast<int>(count), draws);
       context.report("importance sampling", draws.log_weights.size() / wanted);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "host/samplers/chain_run.hpp"
 #include "host/samplers/nuts/warmup.hpp"
@@ -69,7 +70,9 @@ class NutsSource final : public ChainSource {
         fmt::format("{} chains of {} warm-up + {} draws, {} metric", chains(), warmup,
                     result.draws.length(), metric_names[static_cast<int>(chains_.metric_kind())]);
     result.step_sizes.assign(chains_.step_sizes().begin(), chains_.step_sizes().end());
-    result.statistics = {{"acceptance", total_.acceptance / draws_},
+    // Rounded, since the last bits of its sum depend on how the draws were sliced.
+    const double acceptance = std::round(1e6 * total_.acceptance / draws_) / 1e6;
+    result.statistics = {{"acceptance", acceptance},
                          {"target_accept", warmup_.target_accept()},
                          {"step_size", chains_.step_sizes()[0]},
                          {"gradients_per_draw", total_.gradients / draws_},

@@ -34,6 +34,14 @@ bool Checkpointer::save() {
   return !unsaved_;
 }
 
+void Checkpointer::note_launch(u64 calls, double seconds) {
+  constexpr double fewest_calls = 256;
+  constexpr double most_growth = 8;
+  if (!paced_calls_ || calls == 0) return;
+  paced_calls_ =
+      std::clamp(calls / seconds, fewest_calls, std::max(*paced_calls_, most_growth * calls));
+}
+
 void Checkpointer::take_copy() {
   if (frozen_ || open_stages_ != 1) return;
   const Stopwatch clock;

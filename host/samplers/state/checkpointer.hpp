@@ -28,6 +28,12 @@ class Checkpointer {
   // Writes the last copy, if it is new. Says whether it is written.
   bool save();
 
+  // Makes launches last about a second, so that a slow model meets safe points often. Only for a
+  // run whose result cannot depend on how its work is divided.
+  void pace_launches() { paced_calls_ = 1024; }
+  void note_launch(u64 calls, double seconds);
+  std::optional<double> paced_calls() const { return paced_calls_; }
+
  private:
   friend class Stage;
 
@@ -36,6 +42,7 @@ class Checkpointer {
   Record stages_;
   std::optional<double> interval_;
   Write write_;
+  std::optional<double> paced_calls_;
   std::map<std::string, int> times_opened_;
   std::function<void()> copy_open_stage_;
   int open_stages_ = 0;
