@@ -51,6 +51,21 @@ void judge_quantiles(const Target& target, Result& result) {
   }
 }
 
+// The samplers' own words are for chains that start all over a prior.
+void speak_of_starts(Result& result) {
+  std::erase_if(result.notes,
+                [](const std::string& note) { return note.find("scattered starts") != note.npos; });
+  result.notes.emplace_back(
+      "The draws cover only what chains could reach from start=. Priors in its place would let "
+      "Tercet search for other modes.");
+  for (Finding& finding : result.findings) {
+    if (finding.advice.find("--sampler auto") == finding.advice.npos) continue;
+    finding.advice =
+        "The posterior may be improper, or have several modes or a difficult shape: give proper "
+        "priors in place of start=.";
+  }
+}
+
 class FunctionLikelihood final : public Likelihood {
  public:
   explicit FunctionLikelihood(std::shared_ptr<const UserFunction> function)
@@ -67,6 +82,7 @@ class FunctionLikelihood final : public Likelihood {
   }
 
   void describe(const Setup& setup, ThreadPool& /*pool*/, Run& run) const override {
+    if (!function_->starts.empty()) speak_of_starts(run.result);
     if (function_->transform) judge_quantiles(setup.target, run.result);
     if (function_->is_single_precision()) judge_single_precision(setup.target, run.result);
   }

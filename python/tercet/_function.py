@@ -62,6 +62,8 @@ class Call:
     def answer(self, points: Array, value: Any, gradient: Any = None) -> Answer:
         if isinstance(value, tuple):  # With emcee's blobs, or the gradient.
             value = value[0]
+        elif isinstance(value, list) and value and isinstance(value[0], tuple):
+            value = [each[0] for each in value]
         values = as_numpy(value)
         return Answer(
             _shaped("function", values, points.shape[:-1]),

@@ -3,11 +3,14 @@
 import csv
 import json
 import os
+import shutil
 import warnings
-from collections.abc import Sequence
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,12 +54,12 @@ def _read_table(path: Path) -> Table:
 
 
 class Result:
-    """What `sample` and `load` return. It pickles, with its draws and statistics.
+    """What `sample` and `load` return. It pickles, as the files of its run.
 
     `summary` is the dict of summary.json.
     """
 
-    def __init__(self, summary: str, source: _core.Job | Path | None) -> None:
+    def __init__(self, summary: str, source: _core.Job | Path) -> None:
         self.summary: dict[str, Any] = json.loads(summary)
         self._source = source
 
@@ -79,10 +82,10 @@ class Result:
     @cached_property
     def draws(self) -> dict[str, Array]:
         """Equal-weight draws of each parameter, of the shape (chain, draw)."""
-        names, columns = list(self.summary["parameters"]), self._columns("draws.csv")
-        if len(columns) != len(names):
+        columns = self._columns("draws.csv")
+        if set(columns) != set(self.summary["parameters"]):
             raise InputError(f"draws.csv in {self._source} is missing, or is of another run.")
-        return dict(zip(names, columns.values(), strict=True))
+        return columns
 
     @property
     def samples(self) -> Array:
@@ -109,26 +112,38 @@ class Result:
         from .figures import draw
 
         names = [parameters] if isinstance(parameters, str) else list(parameters or [])
-        with TemporaryDirectory() as bundle, TemporaryDirectory() as saved:
-            if not isinstance(self._source, Path):
-                self.save(saved)
-            folder = self._source if isinstance(self._source, Path) else Path(saved)
+        with self._folder() as folder, TemporaryDirectory() as bundle:
             _core.gather_figures(folder, Path(bundle), names)
             return draw(bundle)
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Writes the files that `out=` would, but no checkpoint."""
-        if not isinstance(self._source, _core.Job):
-            raise InputError(
-                "this result was loaded or unpickled, so it cannot write a run's files. Give "
-                "out= to sample(), or save() before pickling."
-            )
-        self._source.save(Path(folder), overwrite)
+        path = Path(folder)
+        if isinstance(self._source, _core.Job):
+            self._source.save(path, overwrite)
+        elif path.exists() and any(path.iterdir()):
+            raise InputError(f"{path} is not empty. Save a loaded result in a new folder.")
+        else:
+            _write_files(path, self._files())
+
+    @contextmanager
+    def _folder(self) -> Iterator[Path]:
+        if isinstance(self._source, Path):
+            yield self._source
+        else:
+            with TemporaryDirectory() as saved:
+                self._source.save(Path(saved), False)
+                yield Path(saved)
+
+    def _files(self) -> dict[str, bytes]:
+        with self._folder() as folder:
+            paths = [*folder.glob("*.csv"), folder / "summary.json"]
+            return {path.name: path.read_bytes() for path in paths}
 
     def _table(self, file_name: str) -> Table | None:
         if isinstance(self._source, _core.Job):
             return self._source.table(file_name)
-        if self._source is None or not (self._source / file_name).exists():
+        if not (self._source / file_name).exists():
             return None
         return _read_table(self._source / file_name)
 
@@ -151,10 +166,8 @@ class Result:
         table = self._table("log_likelihood.csv")
         return None if table is None else table[1]
 
-    def __getstate__(self) -> dict[str, Any]:
-        tables = {name: getattr(self, name) for name in ("draws", "sample_stats", "dead_points")}
-        folder = self._source if isinstance(self._source, Path) else None
-        return {"summary": self.summary, "_source": folder, **tables}
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_files, (self._files(),)
 
     def __repr__(self) -> str:
         return _display.as_text(self.summary)
@@ -169,4 +182,19 @@ def load(folder: str | os.PathLike[str]) -> Result:
     # Read now, since another run may take the folder.
     if len({values.shape for values in (result.draws | result.sample_stats).values()}) > 1:
         raise InputError(f"draws.csv and sample_stats.csv in {folder} differ in length.")
+    return result
+
+
+def _write_files(folder: Path, files: dict[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+
+
+def _from_files(files: dict[str, bytes]) -> Result:
+    folder = Path(mkdtemp(prefix="tercet-"))
+    _write_files(folder, files)
+    result = load(folder)
+    owner = os.getpid()  # A forked worker must leave the folder to its parent.
+    weakref.finalize(result, lambda: shutil.rmtree(folder, True) if os.getpid() == owner else None)
     return result

@@ -92,6 +92,13 @@ def test_a_log_posterior_with_blobs_starts_from_a_small_ball():
     assert_matches(result, log_z=None)
 
 
+def test_vectorized_blobs_are_ignored():
+    def with_blobs(points):
+        return [(value, "blob") for value in vectorized(points)]
+
+    assert_matches(tercet.sample(with_blobs, BOX, vectorized=True, frugal=True, seed=5))
+
+
 def test_a_log_posterior_with_a_gradient_runs_nuts_from_one_point():
     result = tercet.sample(
         vectorized, start=[0, 0], names=["x", "y"], gradient=gradient, vectorized=True, seed=6
@@ -105,7 +112,7 @@ def test_starts_in_two_modes_are_not_called_ok():
         x = points[:, 0]
         return np.logaddexp(-0.5 * ((x - 50) / 0.1) ** 2, -0.5 * ((x + 50) / 0.1) ** 2 - 2)
 
-    with pytest.warns(tercet.UnreliableWarning):
+    with pytest.warns(tercet.UnreliableWarning, match="in place of start="):
         result = tercet.sample(two_modes, start=[[50], [-50]], vectorized=True, ess=1000, seed=7)
     assert result.verdict == "unreliable"
 

@@ -1,5 +1,6 @@
 """What a result offers: files, ArviZ, figures and display."""
 
+import json
 import pickle
 import shutil
 import time
@@ -72,6 +73,22 @@ def test_a_saved_or_pickled_result_comes_back_bit_for_bit(tmp_path):
     assert result.dead_points["log_like_birth"][0] == -np.inf
     with pytest.raises(tercet.InputError, match="overwrite"):
         result.save(tmp_path)
+
+
+def test_a_pickled_result_plots_and_saves(tmp_path):
+    copy = pickle.loads(pickle.dumps(tercet.sample("lcdm", seed=1)))
+    assert "fit" in copy.plot()
+    copy.save(tmp_path)
+    assert_same_draws(tercet.load(tmp_path), copy)
+    with pytest.raises(tercet.InputError, match="not empty"):
+        copy.save(tmp_path)
+
+
+def test_columns_are_found_by_name(tmp_path, line):
+    result, folder = line
+    summary = shutil.copytree(folder, tmp_path / "run") / "summary.json"
+    summary.write_text(json.dumps(result.summary, sort_keys=True))
+    assert_same_draws(tercet.load(summary.parent), result)
 
 
 def test_a_result_of_format_1_opens():
