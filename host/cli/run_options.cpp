@@ -73,6 +73,9 @@ void add_run_options(const Options& run, RunRequest& request) {
              "Stop after about this many likelihood calls");
   run.path("--out", request.out, "DIR", "Save summary.json and draws.csv there");
   run.flag("--overwrite", request.overwrite, "Replace the run that is in DIR");
+  run.flag("--resume", request.resume, "Continue the run that is in DIR, if there is one");
+  run.number("--checkpoint-seconds", request.checkpoint_seconds, 0.0, 1e9,
+             "Time between checkpoints in DIR (default 5, or more for large ones)");
   run.flag("--pointwise", request.pointwise, "Also save each observation's log likelihood");
   run.text("--compile-flags", model.compile_flags,
            "For a model's header, such as --compile-flags='-lgsl'");
