@@ -64,6 +64,11 @@ struct GridLine {
     return roughness < infinity() ? roughness : infinity();
   }
 
+  // Convex, and rising towards the start too fast for the density to be integrable if it went on.
+  TERCET_HD bool soars_at_start() const {
+    return v[0] - v[1] > 2 && v[0] - v[1] > v[1] - v[2] && v[1] > -infinity();
+  }
+
   // A concave function lies below the extensions of its chords. The bend covers mild convexity.
   TERCET_HD double ceiling() const {
     const double margin = GridCell::abscissa(0);
@@ -88,12 +93,18 @@ struct GridJob : JobShape {
   }
 
   GridCell* cells;
+  int scanned_axis = -1;
+  double low_ends[max_grid_dim] = {};  // Of the whole grid.
 
   template <class Dim, class Team>
   class Worker {
    public:
     TERCET_HD Worker(const GridJob& job, int index, Dim dim, double* scratch, Team /*team*/)
-        : cell_(job.cells[index]), point_(scratch), values_(scratch + max_grid_dim), dim_(dim) {}
+        : job_(job),
+          cell_(job.cells[index]),
+          point_(scratch),
+          values_(scratch + max_grid_dim),
+          dim_(dim) {}
 
     TERCET_HD const double* propose() {
       if (node_ == GridCell::node_count(dim_)) {
@@ -127,10 +138,7 @@ struct GridJob : JobShape {
 
       double worst = 1e-4;
       for (int axis = 0; axis < dim_; ++axis) {
-        const int stride = 1 << 2 * axis;
-        const double* first = values_ + best_ - GridCell::digit(best_, axis) * stride;
-        const GridLine line = {{first[0] - top, first[stride] - top, first[2 * stride] - top,
-                                first[3 * stride] - top}};
+        const GridLine line = line_through(best_, axis);
         cell_.log_ceiling += line.ceiling();
         if (line.roughness() > worst) {
           worst = line.roughness();
@@ -138,8 +146,43 @@ struct GridJob : JobShape {
         }
       }
       cell_.log_error = cell_.log_ceiling + cell_.log_volume + 4 * log(smaller(worst, 1.0));
+      for (int axis = 0; job_.scanned_axis >= 0 && axis < dim_; ++axis) {
+        if (axis != job_.scanned_axis) judge_ridge(axis, worst);
+      }
     }
 
+    // A peak between the nodes in frequency fits so well that it wants less jitter than any node
+    // does. The lines through the best node miss that, and the crests of all lines show it.
+    TERCET_HD void judge_ridge(int axis, double roughness) {
+      GridLine crests;
+      for (int k = 0; k < 4; ++k) {
+        const int node = best_ + (k - GridCell::digit(best_, axis)) * (1 << 2 * axis);
+        crests.v[k] = line_through(node, job_.scanned_axis).ceiling();
+      }
+      const double hidden = values_[best_] + crests.ceiling() - cell_.log_ceiling;
+      // As the jitter falls to 0 the density may grow as a power, which no chord bounds.
+      const bool unbounded = cell_.low[axis] <= job_.low_ends[axis] && crests.soars_at_start();
+      const bool is_rough = roughness > 1;
+      if (is_rough && hidden > 0) cell_.log_error += hidden;
+      if (is_rough && hidden > 1 + cell_.log_ceiling - values_[best_]) {
+        cell_.roughest_axis = job_.scanned_axis;
+      } else if (unbounded) {
+        cell_.roughest_axis = axis;
+      }
+      constexpr double beyond_any_rival = 1e12;
+      if (unbounded) cell_.log_error += beyond_any_rival;
+    }
+
+    // Less the best value.
+    TERCET_HD GridLine line_through(int node, int axis) const {
+      const int stride = 1 << 2 * axis;
+      const double* first = values_ + node - GridCell::digit(node, axis) * stride;
+      const double top = values_[best_];
+      return {
+          {first[0] - top, first[stride] - top, first[2 * stride] - top, first[3 * stride] - top}};
+    }
+
+    const GridJob& job_;
     GridCell& cell_;
     double* point_;
     double* values_;

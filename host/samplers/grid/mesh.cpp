@@ -83,11 +83,21 @@ std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& 
   return cells;
 }
 
+GridJob job_for(const Target& target, const std::vector<int>& axes) {
+  GridJob job = {{0, static_cast<int>(axes.size())}, nullptr};
+  for (int axis = 0; axis < job.dim; ++axis) {
+    const Parameter& parameter = target.parameters[axes[axis]];
+    job.low_ends[axis] = natural_range(parameter.prior, grid_reach(parameter)).low;
+    if (axes[axis] == target.scanned()) job.scanned_axis = axis;
+  }
+  return job;
+}
+
 // Those from `first` on.
-void evaluate(RunContext& context, int dim, std::vector<GridCell>& cells, std::size_t& first,
+void evaluate(RunContext& context, GridJob job, std::vector<GridCell>& cells, std::size_t& first,
               std::string_view stage) {
   const auto per_launch = std::min<std::size_t>(
-      cells_per_launch, context.calls_per_launch() / GridCell::node_count(dim));
+      cells_per_launch, context.calls_per_launch() / GridCell::node_count(job.dim));
   Shared<GridCell> batch = context.allocate<GridCell>(0);
   for (; first < cells.size(); first += batch.size()) {
     if (context.limit_reached()) {
@@ -97,7 +107,9 @@ void evaluate(RunContext& context, int dim, std::vector<GridCell>& cells, std::s
     }
     const auto begin = cells.begin() + first;
     batch.assign(begin, begin + std::min(per_launch, cells.size() - first));
-    context.run(GridJob{{static_cast<int>(batch.size()), dim}, batch.data()});
+    job.workers = static_cast<int>(batch.size());
+    job.cells = batch.data();
+    context.run(job);
     std::ranges::copy(batch, begin);
     context.report(stage, static_cast<double>(first + batch.size()) / cells.size());
   }
@@ -137,6 +149,28 @@ void split(const GridCell& cell, std::vector<GridCell>& halves) {
   halves.push_back(half);
 }
 
+// Near a frequency that the times cannot tell from 0, or from its mirror image, a strong peak is a
+// cusp far narrower than the scan's step. So the best first cells are scanned again, more finely.
+void rescan_best(const Parameter& scanned, int axis, Mesh& mesh, std::vector<GridCell>& fresh) {
+  constexpr int pieces = 8;
+  std::vector<double> ceilings(mesh.cells.size());
+  std::ranges::transform(mesh.cells, ceilings.begin(), &GridCell::log_ceiling);
+  const auto last =
+      ceilings.begin() + std::min(32 + std::ssize(ceilings) / 100, std::ssize(ceilings) - 1);
+  std::ranges::nth_element(ceilings, last, std::greater());
+  std::erase_if(mesh.cells, [&](GridCell cell) {
+    const double low = cell.low[axis];
+    const double step = scanned.prior.value(low + cell.width[axis]) - scanned.prior.value(low);
+    if (cell.log_ceiling <= *last || step < scanned.scan_step / pieces) return false;
+    cell.width[axis] /= pieces;
+    for (int k = 0; k < pieces; ++k) {
+      cell.low[axis] = low + k * cell.width[axis];
+      fresh.push_back(cell);
+    }
+    return true;
+  });
+}
+
 }  // namespace
 
 double grid_reach(const Parameter& parameter) {
@@ -164,6 +198,7 @@ Mesh build_mesh(RunContext& context, Fineness fineness) {
     }
   }
 
+  const GridJob job = job_for(context.target, axes);
   Mesh mesh;
   double most_splits = 1024;
   std::vector<GridCell> fresh = first_cells(context.target, axes, fineness);
@@ -178,14 +213,16 @@ Mesh build_mesh(RunContext& context, Fineness fineness) {
     fields.require(!mesh.cells.empty() || !fresh.empty());
   });
   for (; !fresh.empty(); fresh_done = 0) {
-    evaluate(context, dim, fresh, fresh_done, mesh.cells.empty() ? "grid" : "refining the grid");
+    evaluate(context, job, fresh, fresh_done, mesh.cells.empty() ? "grid" : "refining the grid");
     mesh.evaluated_cells += std::ssize(fresh);
     mesh.cells.insert(mesh.cells.end(), fresh.begin(), fresh.end());
     mesh.log_z = log_total(mesh.cells, &GridCell::log_mass);
     if (mesh.log_z == -infinity())
       throw_nowhere_finite(mesh.evaluated_cells * GridCell::node_count(dim));
     fresh.clear();
-    if (fineness == Fineness::coarse &&
+    if (job.scanned_axis >= 0 && mesh.evaluated_cells == std::ssize(mesh.cells))
+      rescan_best(context.target.parameters[axes[job.scanned_axis]], job.scanned_axis, mesh, fresh);
+    if (fineness == Fineness::coarse && fresh.empty() &&
         log_total(mesh.cells, &GridCell::log_error) < mesh.log_z + std::log(coarse_error))
       break;
     const double threshold = split_threshold(mesh, most_splits *= 1.2);
