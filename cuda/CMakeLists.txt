@@ -4,7 +4,7 @@ if(NOT TERCET_HAS_CUDA)
   return()
 endif()
 
-add_library(tercet_cuda STATIC cuda_backend.cu nvrtc.cpp runtime.cu)
+add_library(tercet_cuda STATIC cuda_backend.cu linear_accelerator.cu linear_backend.cu nvrtc.cpp runtime.cu)
 # The static runtime loads the driver on first use, so the program starts without one.
 target_link_libraries(tercet_cuda PUBLIC tercet_base PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 target_compile_options(tercet_cuda PRIVATE
@@ -22,3 +22,5 @@ set_source_files_properties(nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
   "TERCET_NVRTC_LIBRARY=\"${CUDA_nvrtc_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}\";\
 TERCET_CURAND_INCLUDE_DIR=\"${TERCET_CURAND_INCLUDE_DIR}\";\
 TERCET_LIBCUDACXX_INCLUDE_DIR=\"${TERCET_LIBCUDACXX_INCLUDE_DIR}\"")
+set_source_files_properties(linear_accelerator.cu PROPERTIES COMPILE_DEFINITIONS
+  "TERCET_CUBLAS_LIBRARY=\"${CUDA_cublas_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}\"")

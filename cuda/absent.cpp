@@ -1,5 +1,6 @@
 // Takes the place of the CUDA backend in a build without it.
 #include "cuda/cuda_backend.hpp"
+#include "cuda/cuda_linear.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -25,5 +26,19 @@ GpuCode compile_for_gpu(const std::string& /*source*/, const std::vector<std::st
 }
 
 std::string nvrtc_version() { return {}; }
+
+std::unique_ptr<linear::Accelerator> linear::cuda_accelerator() {
+  throw std::logic_error(find_cuda_devices().why_none);
+}
+
+std::unique_ptr<Backend> linear::cuda_backend(const KernelLayout& /*layout*/,
+                                              std::span<const double> /*table*/,
+                                              std::span<const Prior> /*priors*/) {
+  throw std::logic_error(find_cuda_devices().why_none);
+}
+
+std::pmr::memory_resource* linear::cuda_memory() {
+  throw std::logic_error(find_cuda_devices().why_none);
+}
 
 }  // namespace tercet

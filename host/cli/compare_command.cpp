@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "host/cli/commands.hpp"
+#include "host/cli/compare_linear.hpp"
 #include "host/cli/progress_bar.hpp"
 #include "host/cli/report.hpp"
 #include "host/cli/run_options.hpp"
@@ -72,15 +73,13 @@ void print_comparison(const Comparison& comparison, int seeds) {
       comparison,
       {{"cost", "", "R-hat", "ESS", "calls", "seconds", "ESS/s", "after warm-up", "verdict"}},
       [&](const Score& score) -> Row {
-        const bool all_ok = score.ok_runs == seeds;
         return {decimals(score.rhat, 3),
                 abbreviated(score.ess),
                 abbreviated(score.calls),
                 decimals(score.seconds, 4),
                 abbreviated(score.ess_per_second),
                 abbreviated(score.ess_per_second_after_warmup),
-                fmt::format("{} {}/{}", all_ok ? "ok" : "unreliable",
-                            all_ok ? seeds : seeds - score.ok_runs, seeds)};
+                verdict_count(score.ok_runs, seeds)};
       });
 }
 
@@ -127,7 +126,7 @@ struct CompareCommand {
   bool as_json = false;
 
   void declare(const Options& options) {
-    options.texts("MODEL", names, "Default: all");
+    options.texts("MODEL", names, "Default: all but linear");
     options.number("--seeds", seeds, 1, 100'000, "Runs of each sampler (default 5)");
     add_seed_and_ess(options, request, "The first seed (default 1)");
     add_machine_options(options, request);
@@ -150,14 +149,18 @@ void claim(const RunRequest& request) {
 
 int CompareCommand::run() const {
   const Stopwatch clock;
-  const std::vector<std::string> models = models_or_all(names);
+  std::vector<std::string> models = names;
+  const bool has_linear = std::erase(models, "linear") > 0;
+  if (!has_linear || !models.empty()) models = models_or_all(models);
+  if (models.empty() && !request.out.empty())
+    throw InputError("--out saves figures' data, and linear has only tables. Use --json.");
   ComparisonPlan plan = {seeds, request.settings, choose_device(request.device, request.settings)};
   plan.settings.seed = request.seed.value_or(1);
   const std::string_view device = plan.device == Device::cuda ? "cuda" : "cpu";
   if (!request.out.empty()) claim(request);
   ThreadPool pool(request.threads);
   if (!as_json) {
-    fmt::print("Each sampler against the exact grid, over {} seeds, on {}\n", plan.seeds,
+    fmt::print("Each sampler against the exact answer, over {} seeds, on {}\n", plan.seeds,
                describe_device(device, pool.size()));
   }
   Json json = {{"seeds", plan.seeds}, {"device", device}};
@@ -168,11 +171,10 @@ int CompareCommand::run() const {
     saved["models"][model] = to_json(comparison, true);
     if (!as_json) print_comparison(comparison, plan.seeds);
   }
-  if (as_json) {
-    fmt::print("{}", to_text(json));
-  } else {
-    fmt::print("{}\nDone in {}.\n", legend, duration(clock.seconds()));
-  }
+  if (!as_json && !models.empty()) fmt::print("{}", legend);
+  if (has_linear) json["linear"] = compare_linear(plan, pool, !as_json);
+  fmt::print("{}",
+             as_json ? to_text(json) : fmt::format("\nDone in {}.\n", duration(clock.seconds())));
   if (!request.out.empty())
     write_file(std::filesystem::path(request.out) / comparison_file_name, to_text(saved));
   return 0;

@@ -32,6 +32,8 @@ void add_priors(std::string& text, const Setup& setup) {
                                    each->prior.is_free() ? '~' : '=', format_prior(each->prior)));
     }
   }
+  for (const auto& [name, prior] : setup.stated_priors)
+    priors.push_back(fmt::format("{} {} {}", name, std::isalpha(prior[0]) != 0 ? '~' : '=', prior));
   if (std::ranges::any_of(all, &Parameter::hidden)) priors.emplace_back("the rest as in the model");
   for (const auto& [name, value] : setup.prepared.constants)
     priors.push_back(fmt::format("{} = {}", name, value));
@@ -159,10 +161,11 @@ std::string format_outcome(std::span<const std::string> names, const Run& run) {
                       (value < 100 ? fmt::format("{:.3g}", value) : decimals(value, 0)));
   }
   if (!figures.empty()) text += fmt::format("Diagnostics: {}\n", fmt::join(figures, ", "));
-  text += fmt::format("{} {} calls, {} of sampling, {} in all\n",
-                      abbreviated(static_cast<double>(result.likelihood_calls)),
-                      result.gradient_calls > 0 ? "gradient" : "likelihood",
-                      duration(result.sampling_seconds), duration(run.total_seconds));
+  if (result.likelihood_calls > 0)
+    text += fmt::format("{} {} calls, ", abbreviated(static_cast<double>(result.likelihood_calls)),
+                        result.gradient_calls > 0 ? "gradient" : "likelihood");
+  text += fmt::format("{} of sampling, {} in all\n", duration(result.sampling_seconds),
+                      duration(run.total_seconds));
   for (const std::string& note : result.notes) text += fmt::format("Note: {}\n", printable(note));
   add_verdict(text, result.findings);
   return text;

@@ -5,9 +5,30 @@
 namespace tercet {
 namespace {
 
+void add_linear_options(const Options& group, linear::Options& options) {
+  group.text("--response", options.response, "Its column (default y), or a .npy file");
+  group.choice<linear::Family>("--family", options.family,
+                               {linear::family_names.begin(), linear::family_names.end()},
+                               "The priors (default: scaled from the data)");
+  group.text("--predictors", options.predictors, "Columns, such as age,dose (default: all others)");
+  group.text("--exclude", options.exclude, "Columns to leave out");
+  group.text("--categorical", options.categorical, "Columns whose numbers are labels");
+  group.flag("--drop-missing", options.drop_missing, "Leave out rows with a missing value");
+  group.flag("--no-intercept", options.no_intercept, "Fit no intercept");
+  group.flag("--standardize", options.standardize,
+             "Lasso: shrink the coefficients of predictors with sd 1");
+  group.flag("--unshrunk-intercept", options.unshrunk_intercept,
+             "Lasso: give the intercept a wide normal prior");
+  group.flag("--no-standardize", options.no_standardize,
+             "Horseshoe: take the predictors as they are");
+  group.flag("--shrunk-intercept", options.shrunk_intercept, "Horseshoe: shrink the intercept too");
+  group.number("--draw-memory", options.draw_megabytes, 0.01, 2048.0,
+               "MiB for the kept draws, which are thinned to fit");
+}
+
 void add_sampler_options(const Options& run, RunRequest& request) {
   Settings& settings = request.settings;
-  const Options chains = run.group("NUTS and ensemble");
+  const Options chains = run.group("NUTS, ensemble and Gibbs");
   chains.number("--chains", settings.chains, 1, 1 << 20, "Chains, or independent ensembles");
   chains.number("--warmup", settings.warmup, 30, 10'000'000, "Warm-up draws or steps");
   chains.number("--draws", settings.draws, 10, 100'000'000,
@@ -49,7 +70,8 @@ void add_run_options(const Options& run, RunRequest& request) {
   ModelRequest& model = request.model;
   Settings& settings = request.settings;
   run.text("MODEL", model.model,
-           fmt::format("{}, or the path of a model's header", fmt::join(models_or_all({}), ", ")));
+           fmt::format("{}, linear, or the path of a model's header",
+                       fmt::join(models_or_all({}), ", ")));
   run.path("--data", model.data_file, "FILE",
            "A table, or JSON for a header (default: the model's reference data)");
   run.text("--columns", model.columns, "Columns by name or number, such as z=2,mu=mb");
@@ -80,6 +102,7 @@ void add_run_options(const Options& run, RunRequest& request) {
   run.text("--compile-flags", model.compile_flags,
            "For a model's header, such as --compile-flags='-lgsl'");
   add_machine_options(run, request);
+  add_linear_options(run.group("Linear models"), model.linear);
   add_sampler_options(run, request);
 }
 

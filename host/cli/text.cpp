@@ -63,6 +63,11 @@ std::string duration(double seconds) {
   return decimals(seconds, seconds < 10 ? 1 : 0) + units[unit];
 }
 
+std::string verdict_count(int ok_runs, int runs) {
+  return ok_runs == runs ? fmt::format("ok {0}/{0}", runs)
+                         : fmt::format("unreliable {}/{}", runs - ok_runs, runs);
+}
+
 std::string small_histogram(std::span<const double> values, std::span<const double> weights) {
   constexpr int bins = 16;
   constexpr std::size_t most_points = 20011;  // A prime, so as not to keep step with the chains.

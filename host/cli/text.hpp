@@ -26,6 +26,9 @@ std::string abbreviated(double value);
 // Such as 4.2 ms.
 std::string duration(double seconds);
 
+// Such as ok 5/5, or unreliable 1/5.
+std::string verdict_count(int ok_runs, int runs);
+
 // A line of block characters. Weights may be empty.
 std::string small_histogram(std::span<const double> values, std::span<const double> weights);
 

@@ -70,10 +70,7 @@ Score combine(const std::vector<Score>& runs) {
       n > 1 ? std::sqrt(sum(&Score::log_z_error, 2, all.log_z_error) / (n - 1)) : not_applicable;
   for (const auto field : {&Score::rhat, &Score::ess, &Score::calls, &Score::seconds,
                            &Score::ess_per_second, &Score::ess_per_second_after_warmup}) {
-    std::vector<double> values(runs.size());
-    std::ranges::transform(runs, values.begin(), field);
-    if (!std::isnan(values[0])) std::ranges::sort(values);
-    all.*field = std::midpoint(values[(runs.size() - 1) / 2], values[runs.size() / 2]);
+    all.*field = median_of(runs, field);
   }
   all.mode_weights.resize(runs[0].mode_weights.size());
   for (const Score& run : runs) {

@@ -1,6 +1,9 @@
 // Scores every sampler against the exact answer, which the grid gives.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "host/run/device.hpp"
@@ -49,6 +52,15 @@ struct ComparisonPlan {
   Settings settings;  // Of these, the first seed and the ESS target count.
   Device device = Device::cpu;
 };
+
+// A field is NaN in all runs or in none.
+template <class Figures>
+double median_of(const std::vector<Figures>& runs, double Figures::*field) {
+  std::vector<double> values(runs.size());
+  std::ranges::transform(runs, values.begin(), field);
+  if (!std::isnan(values[0])) std::ranges::sort(values);
+  return std::midpoint(values[(runs.size() - 1) / 2], values[runs.size() / 2]);
+}
 
 Comparison compare_samplers(const std::string& model, const ComparisonPlan& plan, ThreadPool& pool,
                             const Progress& progress);

@@ -1,6 +1,6 @@
 # The headers that a model is compiled against travel inside the program.
 file(GLOB_RECURSE own_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     ${PROJECT_SOURCE_DIR}/kernels/*.hpp)
+     ${PROJECT_SOURCE_DIR}/kernels/*.hpp ${PROJECT_SOURCE_DIR}/problems/linear/ways/*.hpp)
 list(APPEND own_headers
   cuda/run_job.cuh cuda/user_kernel.cuh host/cpu/batch_function.hpp host/cpu/model_batch.hpp
   host/program/fast_program.hpp host/program/interface.hpp host/program/scalar_program.hpp

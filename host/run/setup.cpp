@@ -29,8 +29,8 @@ const Problem& find_problem(const std::string& name) {
   const auto found = std::ranges::find(problems, name, &Problem::name);
   if (found != problems.end()) return *found;
   throw InputError(fmt::format(
-      "there is no model '{}'. Choose one of {}, or give run the path of a model's header.", name,
-      fmt::join(names_of(problems), ", ")));
+      "there is no model '{}'. Choose one of {}, linear, or give run the path of a model's header.",
+      name, fmt::join(names_of(problems), ", ")));
 }
 
 void apply_prior(const std::string& text, std::vector<Parameter>& parameters,
@@ -165,13 +165,20 @@ std::vector<Prior> Setup::priors() const {
 }
 
 Setup set_up(const ModelRequest& request) {
+  if (request.model != "linear" && request.linear != linear::Options())
+    throw InputError(
+        "--response, --family and their like apply only to the model linear. Leave them out.");
   if (is_header(request.model)) {
     require_applicable(request, {"a model's header", {}, {}, nullptr, nullptr, nullptr});
     return set_up(request, load_user_model(request));
   }
-  const Problem& problem = find_problem(request.model);
   if (!request.compile_flags.empty())
     throw InputError("--compile-flags applies only to a model's header. Leave it out.");
+  if (request.model == "linear") {
+    require_applicable(request, {"linear", {}, {}, nullptr, nullptr, nullptr});
+    return set_up_linear(request);
+  }
+  const Problem& problem = find_problem(request.model);
   require_applicable(request, problem);
   return set_up(request, read_data(request, problem));
 }

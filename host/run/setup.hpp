@@ -58,6 +58,8 @@ Setup set_up(const ModelRequest& request);
 // The same for data in memory.
 Setup set_up(const ModelRequest& request, Data data);
 
+Setup set_up_linear(const ModelRequest& request);
+
 // For a user's model that is loaded already.
 std::shared_ptr<UserModel> load_user_model(const ModelRequest& request);
 Setup set_up(const ModelRequest& request, std::shared_ptr<UserModel> model);

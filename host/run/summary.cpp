@@ -25,6 +25,17 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+// Which rows and columns make the model. The priors say the rest.
+Json to_json(const linear::Options& options) {
+  return {{"family", linear::family_names[static_cast<int>(options.family)]},
+          {"response", options.response},
+          {"predictors", options.predictors},
+          {"exclude", options.exclude},
+          {"categorical", options.categorical},
+          {"drop_missing", options.drop_missing},
+          {"intercept", !options.no_intercept}};
+}
+
 void add_fit(const Setup& setup, const Run& run, Json& summary) {
   const int dof = run.degrees_of_freedom;
   summary["best_fit"] = {{"parameters", by_name(setup.target.shown_names(), run.result.best_fit)},
@@ -78,6 +89,7 @@ Json summarize_settings(const Setup& setup, const Settings& settings) {
           {"walk_steps", or_null(settings.walk_steps)},
           {"dlogz", or_null(settings.dlogz)},
           {"harmonics", setup.request.harmonics},
+          {"linear", setup.request.model == "linear" ? to_json(setup.request.linear) : Json()},
           {"compile_flags", setup.request.compile_flags}};
 }
 

@@ -1,0 +1,37 @@
+// Gibbs chains of one of three kinds, by the prior and the shape of the data.
+#pragma once
+
+#include "host/linear/samplers.hpp"
+#include "host/samplers/state/record.hpp"
+
+namespace tercet::linear {
+
+// Told the coefficients in the model's coordinates, which it may change, sigma, and the log of the
+// global scale. Draws count from the call's first, and several chains may be told at once.
+using Keep = std::function<void(int chain, int draw, std::span<double> coefficients, double sigma,
+                                double log_scale)>;
+
+class Chains {
+ public:
+  virtual ~Chains() = default;
+
+  virtual int count() const = 0;
+  virtual int usual_warmup() const = 0;
+  // Counts of draws must be multiples of it.
+  virtual int draws_per_step() const { return 1; }
+  // Enough for a call to run at full speed, and few enough to heed a limit.
+  virtual int draws_per_slice() const = 0;
+
+  // Makes the draws from number `first` on. `keep` is null in warm-up.
+  virtual void advance(i64 first, int draws, const Keep& keep) = 0;
+
+  virtual void name_state(Fields& fields) = 0;
+  virtual std::string method() const = 0;
+  virtual void review(Result& /*result*/) const {}
+};
+
+std::unique_ptr<Chains> normal_chains(const Job& job);
+std::unique_ptr<Chains> tall_chains(const Job& job);
+std::unique_ptr<Chains> wide_chains(const Job& job);
+
+}  // namespace tercet::linear

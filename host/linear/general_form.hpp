@@ -1,0 +1,31 @@
+// A linear model for the general samplers: see problems/linear/model.hpp.
+#pragma once
+
+#include "host/cpu/batch_function.hpp"
+#include "host/linear/regression.hpp"
+#include "host/samplers/context.hpp"
+#include "problems/linear/model.hpp"
+
+namespace tercet::linear {
+
+int latent_count(const Regression& model);
+
+// The kernel's parameters, fixed ones included.
+std::vector<Parameter> latents_of(const Regression& model);
+
+struct GeneralForm {
+  // The model must outlive it.
+  GeneralForm(const Regression& model, RunContext& context);
+
+  std::unique_ptr<BatchFunction> batch_function() const;
+
+  // The shown parameters, from the free latents. Thread-safe.
+  void record(std::span<const double> point, double* shown) const;
+
+  const Regression& model;
+  std::vector<Prior> priors;
+  std::vector<double> table;
+  KernelLayout layout = {};
+};
+
+}  // namespace tercet::linear

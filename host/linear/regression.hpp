@@ -1,0 +1,76 @@
+// A linear model: data, with a prior on each free coefficient and on the noise.
+//
+// Priors are independent in the model's own coordinates, in which predictors may be centred and
+// scaled. Users see the coefficients of the predictors as they gave them.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "host/linear/dataset.hpp"
+#include "host/linear/options.hpp"
+#include "kernels/gibbs/shrinkage.hpp"
+
+namespace tercet::linear {
+
+// What --prior sets.
+struct PriorChoices {
+  std::optional<Prior> all = {};
+  std::map<std::string, Prior> each = {};  // By the predictor's name.
+  std::optional<ScalePrior> noise = {};
+  std::optional<Prior> global = {};
+  std::optional<double> scale =
+      {};  // The conjugate family's sd over sigma, or the horseshoe's slab.
+};
+
+enum class Structure {
+  normal,
+  conjugate,  // Normal, with sds that are multiplied by sigma.
+  shrinkage,  // Some are shrunk, and the rest normal.
+  other,      // Only the general samplers apply.
+};
+
+struct Regression {
+  Structure structure = Structure::normal;
+  i64 rows = 0;
+  Matrix columns;  // Of the free coefficients, and the response. It may have fewer rows: see
+                   // dataset.hpp.
+  std::vector<std::string>
+      names;  // As shown: the coefficients, then sigma and the global parameter if they are free.
+
+  std::vector<double> means;
+  std::vector<double> sds;  // 0 for a shrunk coefficient.
+  std::map<int, Prior>
+      other_priors;  // That are not normal. A flat one is a very wide normal as well.
+  ScalePrior noise;
+  Shrinkage shrinkage;
+
+  std::vector<double> shifts;  // Subtracted from each predictor, or empty. The intercept is first.
+  std::vector<double> units;   // By which it was then divided.
+  double response_sd = 0;
+  double usual_sd =
+      0;  // Of the family's normal prior, on standardised predictors if it scales them.
+  bool is_standardized = false;
+  bool has_unshrunk_intercept = false;
+
+  int size() const { return static_cast<int>(means.size()); }
+  ConstBlock x() const { return columns.all().columns_from(0, size()); }
+  std::span<const double> y() const { return columns.column(size()); }
+  bool has_global() const {
+    return structure == Structure::shrinkage && shrinkage.global.is_free();
+  }
+  bool is_proper() const;
+  // Whether the rows determine sigma well, whatever the coefficients.
+  bool is_tall() const { return size() <= 0.8 * rows; }
+
+  // Turns coefficients from the model's coordinates to the user's. It is linear.
+  void show(std::span<double> coefficients) const;
+};
+
+// Throws InputError.
+Regression make_regression(Dataset data, const Options& options, const PriorChoices& choices);
+
+// Throws InputError if the predictors leave no residual and the prior lets sigma vanish.
+void require_scatter(const Regression& model, double least_squares);
+
+}  // namespace tercet::linear

@@ -1,0 +1,192 @@
+// Sets up the sweeps of kernels/gibbs/tall.hpp.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "host/linear/chains.hpp"
+#include "host/linear/plan.hpp"
+#include "host/linear/ridge.hpp"
+
+namespace tercet::linear {
+namespace {
+
+constexpr i64 first_refit = 16;  // And then whenever the warm-up so far has doubled.
+
+// The unshrunk, then the strong, then the weak, each by falling signal to noise.
+struct Ranking {
+  Ranking(const Regression& model, const RoughFit& fit) : order(natural_order(model)) {
+    const Ridge ridge(model, fit, order);
+    std::vector<std::pair<int, double>> keys;
+    for (int j = 0; j < model.size(); ++j) {
+      const double z = std::abs(ridge.means[j]) / std::sqrt(ridge.variances[j]);
+      const bool is_narrow = !model.shrinkage.is_horseshoe &&
+                             ridge.variances[j] < 0.25 * fit.shrunk_sd * fit.shrunk_sd;
+      const int kind = model.sds[j] > 0 ? 0 : z > 3 || is_narrow ? 1 : 2;
+      keys.emplace_back(kind, -z);
+      unshrunk += kind == 0 ? 1 : 0;
+      strong += kind <= 1 ? 1 : 0;
+    }
+    std::ranges::stable_sort(order, {}, [&](int j) { return keys[j]; });
+  }
+
+  std::vector<int> order;
+  int unshrunk = 0;
+  int strong = 0;
+};
+
+class TallChains final : public Chains {
+ public:
+  explicit TallChains(const Job& job)
+      : job_(job), fit_(fit_roughly(job.model)), ranking_(job.model, fit_) {
+    const Settings& settings = job.context.settings;
+    const double wanted = std::clamp<double>(ess_target(job.model, settings) / 1000, 16,
+                                             job.accelerator.full_width());
+    arrange();
+    states_ = Matrix(settings.chains.value_or(std::bit_floor(static_cast<unsigned>(wanted))),
+                     sweeps_.state_size());
+    for (int chain = 0; chain < count(); ++chain)
+      start(chain, Random(settings.seed, Purpose::start, chain, 0));
+  }
+
+  int count() const override { return static_cast<int>(states_.rows()); }
+  int usual_warmup() const override { return sweeps_.shrinkage.is_horseshoe ? 200 : 60; }
+  int draws_per_slice() const override {
+    return std::clamp(4'000'000 / (sweeps_.size * sweeps_.size * sweeps_.sweeps_per_draw), 1, 256);
+  }
+
+  void advance(i64 first, int draws, const Keep& keep) override {
+    if (!keep) return warm_up(first, first + draws);
+    const int size = sweeps_.size;
+    const auto listen = [&](int chain, int draw, const double* values, i64 stride) {
+      thread_local std::vector<double> coefficients;
+      coefficients.resize(size);
+      for (int j = 0; j < size; ++j) coefficients[ranking_.order[j]] = values[j * stride];
+      keep(chain, draw, coefficients, std::exp(values[size * stride]), values[(size + 1) * stride]);
+    };
+    job_.accelerator.advance(sweeps_, states_.all(), static_cast<u32>(first), draws, listen);
+  }
+
+  void name_state(Fields& fields) override {
+    int chains = count();
+    fields("chains", chains);
+    fields("order", ranking_.order);
+    fields("strong", ranking_.strong);
+    fields("sds", std::span(fit_.sds));
+    fields("sigma", fit_.sigma);
+    if (fields.restores()) {
+      std::vector<int> sorted = ranking_.order;
+      std::ranges::sort(sorted);
+      fields.require(chains > 0 && chains <= 1 << 20 && sorted == natural_order(job_.model) &&
+                     ranking_.strong >= ranking_.unshrunk && ranking_.strong <= sweeps_.size);
+      arrange();
+      states_ = Matrix(chains, sweeps_.state_size());
+    }
+    fields("states", std::span(states_.all().values, states_.values().size()));
+  }
+
+  std::string method() const override { return "sweeps on the triangular factor"; }
+
+ private:
+  static Columns columns_of(const Matrix& triangle, std::vector<double>& squared_norms) {
+    squared_norms.resize(triangle.columns());
+    for (i64 j = 0; j < triangle.columns(); ++j)
+      squared_norms[j] = squared_norm(triangle.column(j));
+    return {triangle.values().data(), squared_norms.data(), static_cast<int>(triangle.rows()),
+            true};
+  }
+
+  void warm_up(i64 first, i64 end) {
+    for (i64 next = first; first < end; first = next) {
+      const i64 refit_at = std::max<i64>(first_refit, 2 * std::bit_floor<u64>(first));
+      next = std::min(end, refit_at);
+      job_.accelerator.advance(sweeps_, states_.all(), static_cast<u32>(first),
+                               static_cast<int>(next - first), {});
+      if (next == refit_at) refit();
+    }
+  }
+
+  // The normal priors become those that the chains have now, in their geometric mean.
+  void refit() {
+    const int size = sweeps_.size;
+    const auto mean_of = [&](int item, const auto& function) {
+      double sum = 0;
+      for (const double value : states_.column(item)) sum += function(value);
+      return sum / count();
+    };
+    const auto log_sd = [&](double local) {
+      return -0.5 * std::log(local + sweeps_.shrinkage.slab_precision);
+    };
+    std::vector<int> places(size);
+    for (int j = 0; j < size; ++j) {
+      places[ranking_.order[j]] = j;
+      if (j >= ranking_.unshrunk)
+        fit_.sds[ranking_.order[j]] = std::exp(mean_of(size + 2 + j, log_sd));
+    }
+    fit_.sigma = std::exp(mean_of(size, std::identity()));
+    fit_.shrunk_sd = std::sqrt(2) * std::exp(mean_of(size + 1, std::identity()));
+    ranking_ = Ranking(job_.model, fit_);
+    const Matrix before = states_;
+    for (int j = 0; j < size; ++j) {
+      for (const int offset : {0, size + 2})
+        std::ranges::copy(before.column(offset + places[ranking_.order[j]]),
+                          states_.column(offset + j).begin());
+    }
+    arrange();
+  }
+
+  void arrange() {
+    const Regression& model = job_.model;
+    const int size = model.size();
+    const Ridge& ridge = ridge_.emplace(model, fit_, ranking_.order);
+    images_ = Matrix(size + 1, size);
+    multiply(ridge.triangle.all().columns_from(0, size), ridge.directions.all(), images_.all());
+    means_.clear();
+    for (const int j : ranking_.order) means_.push_back(model.means[j]);
+    sweeps_ = {size,
+               ranking_.unshrunk,
+               ranking_.strong,
+               static_cast<double>(model.rows),
+               std::pow(ridge.triangle(size, size), 2),
+               columns_of(ridge.triangle, norms_[0]),
+               ridge.triangle.column(size).data(),
+               columns_of(ridge.directions, norms_[1]),
+               columns_of(images_, norms_[2]),
+               means_.data(),
+               model.noise,
+               model.shrinkage,
+               job_.context.settings.seed,
+               model.shrinkage.is_horseshoe ? 4 : 1};
+  }
+
+  // Twice as scattered as the rough fit.
+  void start(int chain, Random random) {
+    const int size = sweeps_.size;
+    std::vector<double> values = ridge_->means;
+    for (int k = 0; k < size; ++k)
+      add_multiple(2 * random.normal_pair().sine, ridge_->directions.column(k), values);
+    for (int j = 0; j < size; ++j) {
+      states_(chain, j) = values[j];
+      states_(chain, size + 2 + j) = std::pow(fit_.sds[ranking_.order[j]], -2);
+    }
+    const auto offsets = random.normal_pair();
+    states_(chain, size) = sweeps_.noise.nearest(std::log(fit_.sigma) + 0.5 * offsets.sine);
+    states_(chain, size + 1) =
+        sweeps_.shrinkage.nearest_log_scale(std::log(fit_.shrunk_sd) + offsets.cosine);
+  }
+
+  Job job_;
+  RoughFit fit_;
+  Ranking ranking_;
+  std::optional<Ridge> ridge_;
+  Matrix images_;
+  std::vector<double> means_;
+  std::array<std::vector<double>, 3> norms_;
+  TallJob sweeps_ = {};
+  Matrix states_;
+};
+
+}  // namespace
+
+std::unique_ptr<Chains> tall_chains(const Job& job) { return std::make_unique<TallChains>(job); }
+
+}  // namespace tercet::linear

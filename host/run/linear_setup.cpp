@@ -1,0 +1,217 @@
+// The set-up of the model `linear`, and its choice of sampler.
+#include <mutex>
+
+#include "cuda/cuda_linear.hpp"
+#include "host/cpu/cpu_backend.hpp"
+#include "host/linear/cpu_accelerator.hpp"
+#include "host/linear/general_form.hpp"
+#include "host/linear/read_arrays.hpp"
+#include "host/linear/read_table.hpp"
+#include "host/linear/review.hpp"
+#include "host/linear/samplers.hpp"
+#include "host/run/device.hpp"
+#include "host/run/likelihood.hpp"
+#include "host/run/linear_priors.hpp"
+#include "host/run/run.hpp"
+#include "host/table/refuse.hpp"
+#include "host/table/text_file.hpp"
+
+namespace tercet {
+namespace {
+
+using linear::Structure;
+using table::refuse;
+
+// Only the general samplers evaluate a density, so it is loaded when one of them is chosen.
+class DeferredBackend final : public Backend {
+ public:
+  explicit DeferredBackend(bool on_gpu) : on_gpu(on_gpu) {}
+
+  std::string_view name() const override { return on_gpu ? "cuda" : "cpu"; }
+  std::pmr::memory_resource* memory() const override {
+    return on_gpu ? linear::cuda_memory() : std::pmr::new_delete_resource();
+  }
+  int full_width() const override { return inner().full_width(); }
+  void sort_indices(std::span<const double> keys, std::span<int> order) override {
+    inner().sort_indices(keys, order);
+  }
+
+  u64 run(const AnyJob& job) override {
+    inner().interrupt = interrupt;
+    return inner().run(job);
+  }
+
+  bool on_gpu;
+  std::unique_ptr<Backend> loaded;
+
+ private:
+  Backend& inner() const {
+    if (!loaded) throw std::logic_error("a linear model's density is not loaded");
+    return *loaded;
+  }
+};
+
+class LinearLikelihood final : public Likelihood {
+ public:
+  LinearLikelihood(linear::Regression model, linear::Options options,
+                   std::vector<std::string> notes)
+      : model(std::move(model)), options_(std::move(options)), notes_(std::move(notes)) {}
+
+  std::unique_ptr<Backend> cpu_backend(const Setup& /*setup*/,
+                                       ThreadPool& /*pool*/) const override {
+    return std::make_unique<DeferredBackend>(false);
+  }
+  std::unique_ptr<Backend> cuda_backend(const Setup& /*setup*/) const override {
+    return std::make_unique<DeferredBackend>(true);
+  }
+  bool wants_device_check() const override { return false; }
+
+  Result sample(RunContext& context) const override {
+    auto& backend = dynamic_cast<DeferredBackend&>(context.backend);
+    const Sampler sampler = choose(context.settings);
+    Result result = sampler == Sampler::direct || sampler == Sampler::gibbs
+                        ? sample_by_structure(sampler, backend.on_gpu, context)
+                        : sample_density(backend, context);
+    result.best_fit = result.modes.front().center;
+    result.best_log_like = not_applicable;
+    return result;
+  }
+
+  void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& run) const override {
+    linear::review_fit(model, run.result);
+    run.result.notes.insert(run.result.notes.end(), notes_.begin(), notes_.end());
+  }
+
+  const linear::GeneralForm& general_form() const { return *general_form_; }
+
+  linear::Regression model;
+
+ private:
+  Sampler choose(Settings settings) const {
+    const bool is_normal =
+        model.structure == Structure::normal || model.structure == Structure::conjugate;
+    if (settings.sampler == Sampler::direct && !is_normal)
+      refuse("--sampler direct needs normal priors on the coefficients. Use --sampler auto.");
+    if (settings.sampler == Sampler::gibbs && model.structure == Structure::other)
+      refuse(
+          "--sampler gibbs needs normal or shrinkage priors on the coefficients. Use --sampler "
+          "auto.");
+    if (settings.log_z_err && !model.is_proper())
+      refuse("--log-z-err needs proper priors, and one is flat.");
+    if (settings.sampler != Sampler::automatic || model.structure == Structure::other)
+      return settings.sampler;
+    // The options that all chains share do not ask for NUTS here.
+    const bool wants_chains = settings.chains || settings.warmup || settings.draws;
+    settings.chains = settings.warmup = settings.draws = std::nullopt;
+    if (implied_sampler(settings) != Sampler::automatic || (settings.log_z_err && !is_normal))
+      return Sampler::automatic;
+    return is_normal && !wants_chains ? Sampler::direct : Sampler::gibbs;
+  }
+
+  Result sample_by_structure(Sampler sampler, bool on_gpu, RunContext& context) const {
+    const auto accelerator = on_gpu ? linear::checked_accelerator(linear::cuda_accelerator())
+                                    : linear::cpu_accelerator(context.pool);
+    const linear::Job job = {model, options_, *accelerator, context};
+    Result result = sampler == Sampler::direct ? linear::run_direct(job) : linear::run_gibbs(job);
+    context.record_costs(result);
+    Mode& mode = result.modes.emplace_back(Mode{0, 1, 0, {}, {}, {}});
+    for (const Marginal& marginal : result.marginals) {
+      mode.center.push_back(marginal.mean);
+      mode.center_err.push_back(marginal.mcse);
+      mode.sd.push_back(marginal.sd);
+    }
+    return result;
+  }
+
+  Result sample_density(DeferredBackend& backend, RunContext& context) const {
+    const int most = backend.on_gpu ? linear::most_gpu_parameters : linear::most_cpu_parameters;
+    if (linear::latent_count(model) > most) {
+      refuse(
+          "on {} the general samplers take a linear model of {} parameters, and this has {}. Use "
+          "--sampler gibbs, with normal or shrinkage priors.",
+          backend.name(), most, linear::latent_count(model));
+    }
+    std::call_once(once_, [&] { general_form_.emplace(model, context); });
+    backend.loaded = make_cpu_backend(general_form_->batch_function(), context.pool);
+    if (backend.on_gpu) {
+      auto gpu =
+          linear::cuda_backend(general_form_->layout, general_form_->table, general_form_->priors);
+      require_agreement(context.target, *gpu, *backend.loaded);
+      backend.loaded = std::move(gpu);
+    }
+    Result result = tercet::sample(context);
+    if (!model.is_proper()) result.log_z = result.log_z_err = not_applicable;
+    return result;
+  }
+
+  linear::Options options_;
+  std::vector<std::string> notes_;
+  mutable std::once_flag once_;
+  mutable std::optional<linear::GeneralForm> general_form_;
+};
+
+linear::Dataset read_dataset(const ModelRequest& request) {
+  const linear::Options& options = request.linear;
+  const std::string& file = request.data_file;
+  if (request.rows) return linear::read_table(*request.rows, options, request.where);
+  if (!request.arrays && !file.ends_with(".npy")) {
+    if (file.empty())
+      refuse("linear needs a table. Give one with --data FILE, and its response with --response.");
+    const std::string text = request.table ? "" : table::read_text_file(file);
+    return linear::read_table(
+        {request.table ? *request.table : text, file, linear::expected_names(options)}, options,
+        request.where);
+  }
+  if (!request.where.empty())
+    refuse("--where chooses the rows of a table. Prepare the matrix instead.");
+  if (!request.arrays) return linear::read_npy(file, options);
+  const auto x = request.arrays->find("X");
+  const auto y = request.arrays->find("y");
+  if (x == request.arrays->end() || y == request.arrays->end() ||
+      x->second.values.size() != y->second.values.size() * x->second.columns)
+    refuse("linear needs a table, or the arrays X and y, with a row of X for each value of y.");
+  return linear::read_arrays(x->second.values, y->second.values, options);
+}
+
+Target target_of(const std::shared_ptr<const LinearLikelihood>& likelihood) {
+  const linear::Regression& model = likelihood->model;
+  Target target;
+  if (linear::latent_count(model) <= linear::most_cpu_parameters)
+    target.parameters = linear::latents_of(model);
+  std::erase_if(target.parameters, [](const Parameter& each) { return !each.prior.is_free(); });
+  for (const std::string& name : model.names) {
+    target.shown.push_back({true, static_cast<int>(target.outputs.size())});
+    target.outputs.push_back({name, true});
+  }
+  target.data_size = 3.0 * model.size() * model.x().rows;
+  target.record = [likelihood](std::span<const double> point, double* outputs,
+                               double* /*pointwise*/) {
+    likelihood->general_form().record(point, outputs);
+  };
+  return target;
+}
+
+}  // namespace
+
+Setup set_up_linear(const ModelRequest& request) {
+  if (!request.columns.empty())
+    refuse(
+        "linear chooses its columns with --response, --predictors and --exclude, not --columns.");
+  const linear::PriorChoices choices = parse_linear_priors(request.priors, request.linear.family);
+  linear::Dataset data = read_dataset(request);
+  Setup setup;
+  setup.request = request;
+  setup.rows = data.rows;
+  setup.data_hash = data.response_hash;
+  setup.inputs_hash = data.inputs_hash;
+  std::vector<std::string> notes = std::move(data.notes);
+  const auto likelihood = std::make_shared<const LinearLikelihood>(
+      linear::make_regression(std::move(data), request.linear, choices), request.linear,
+      std::move(notes));
+  setup.stated_priors = state_priors(likelihood->model, choices);
+  setup.target = target_of(likelihood);
+  setup.likelihood = likelihood;
+  return setup;
+}
+
+}  // namespace tercet

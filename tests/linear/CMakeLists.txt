@@ -1,0 +1,3 @@
+tercet_test(linear_test LIBRARIES tercet_measure)
+add_dependencies(linear_test tercet)
+target_compile_definitions(linear_test PRIVATE TERCET_PROGRAM="$<TARGET_FILE:tercet>")
