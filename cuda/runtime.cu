@@ -3,11 +3,13 @@
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
 
+#include <atomic>
 #include <stdexcept>
 #include <string>
 
 #include "cuda/cuda_backend.hpp"
 #include "cuda/runtime.cuh"
+#include "problems/input_error.hpp"
 
 namespace tercet {
 namespace {
@@ -15,16 +17,35 @@ namespace {
 class ManagedResource final : public std::pmr::memory_resource {
   // CUDA aligns to 256 bytes, more than any of our types asks.
   void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    require_room(bytes);
     void* memory = nullptr;
     check(cudaMallocManaged(&memory, bytes), "allocating memory");
+    in_use_ += bytes;
     return memory;
   }
 
-  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+  void do_deallocate(void* memory, std::size_t bytes, std::size_t /*alignment*/) override {
     cudaFree(memory);
+    in_use_ -= bytes;
   }
 
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  // Managed memory is granted past the GPU's own, and then pages to the host until that runs out.
+  void require_room(std::size_t bytes) const {
+    static const std::size_t capacity = [] {
+      std::size_t unused = 0;
+      std::size_t total = 0;
+      check(cudaMemGetInfo(&unused, &total), "reading the size of its memory");
+      return total;
+    }();
+    if (in_use_ + bytes <= capacity) return;
+    throw InputError("the run would need " + std::to_string((in_use_ + bytes) >> 20) +
+                     " MiB on the GPU, which has " + std::to_string(capacity >> 20) +
+                     ". Lower --ess or --chains, or use --device cpu.");
+  }
+
+  std::atomic<std::size_t> in_use_ = 0;
 };
 
 }  // namespace
