@@ -1,10 +1,14 @@
 #include "host/data_sets/data_sets.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <unordered_set>
 
+#include "host/data_sets/journal.hpp"
+#include "host/data_sets/results_table.hpp"
 #include "host/memory.hpp"
+#include "host/run/manifest.hpp"
 #include "host/table/cell_text.hpp"
 #include "host/table/refuse.hpp"
 #include "host/table/row_filter.hpp"
@@ -22,8 +26,13 @@ constexpr double bytes_per_data_set = 6000;
 std::vector<std::string> files_in(const fs::path& folder) {
   std::vector<std::string> files;
   std::error_code error;
+  // The folder may also be that of --out.
+  constexpr std::array result_names = {data_sets_manifest, journal_file_name, results_file_name};
+  const bool holds_results = fs::exists(folder / data_sets_manifest, error);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (!entry.is_directory(error) && !entry.path().filename().string().starts_with('.'))
+    const std::string name = entry.path().filename();
+    const bool is_result = holds_results && std::ranges::count(result_names, name) > 0;
+    if (!entry.is_directory(error) && !name.starts_with('.') && !is_result)
       files.push_back(entry.path());
   }
   if (files.empty())

@@ -124,8 +124,7 @@ void require_any_fitted(std::span<const std::string> rows) {
   for (const std::string& row : rows) {
     if (verdict_of_row(row) != error_verdict) return;
   }
-  throw InputError(fmt::format("none of the {} data sets could be fitted. The first: {}",
-                               rows.size(), fault_of(rows[0])));
+  throw InputError(fmt::format("no data set could be fitted. The first: {}", fault_of(rows[0])));
 }
 
 // Every rank lists the data sets for itself, and they are then known by number.

@@ -7,8 +7,6 @@
 
 namespace tercet {
 
-inline constexpr std::string_view results_file_name = "results.csv";
-
 struct DataSetResults {
   u64 seed = 0;
   std::vector<std::string> rows;  // JSON, in the order of the data sets. Only on the first rank.

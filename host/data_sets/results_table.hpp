@@ -8,6 +8,8 @@
 
 namespace tercet {
 
+inline constexpr std::string_view results_file_name = "results.csv";
+
 // Each of `rows` is a data set's result in JSON. A column that no row fills is left out.
 void write_results_table(std::span<const std::string> rows,
                          const std::function<void(std::string_view)>& write);

@@ -62,6 +62,33 @@ TEST_F(ManyDataSets, RowsAgreeWithFullRuns) {
   }
 }
 
+// Visits at nearly one time of night, with tiny errors: an alias fits almost as well as the truth,
+// and either fits far better than the first nodes show.
+TEST_F(ManyDataSets, TheTruePeakIsNotLostToASharpAlias) {
+  std::mt19937_64 engine(1);
+  std::normal_distribution normal;
+  std::uniform_real_distribution uniform;
+  std::string text = "star,t,y,y_err\n";
+  std::vector<double> log_likes(200);
+  for (std::size_t star = 0; star < log_likes.size(); ++star) {
+    const double f = 0.05 + 2.95 * uniform(engine);
+    constexpr double error = 0.003;
+    for (int k = 0; k < 100; ++k) {
+      const double t = static_cast<double>(engine() % 10) + 0.002 * normal(engine);
+      const double noise = normal(engine);
+      text +=
+          fmt::format("{},{},{},{}\n", star, t, std::sin(two_pi * f * t) + error * noise, error);
+      log_likes[star] -= 0.5 * noise * noise + std::log(error) + half_log_two_pi;
+    }
+  }
+  write("all.csv", text);
+  const auto fitted = rows(
+      "run sinusoid --data all.csv --group-by star --prior 'f=uniform(0.05,3)' "
+      "--prior 'a=normal(0,2)' --prior 'b=normal(0,2)' --prior offset=0");
+  for (std::size_t star = 0; star < log_likes.size(); ++star)
+    EXPECT_GT(fitted[star]["best_fit"]["log_likelihood"], log_likes[star] - 5) << star;
+}
+
 TEST_F(ManyDataSets, ARowDependsOnNeitherThreadsNorOtherRows) {
   write("all.csv", survey_table(6));
   const auto all = rows(fit_survey + " --threads 1");
@@ -91,6 +118,8 @@ TEST_F(ManyDataSets, TakesFilesAFolderOrAList) {
   const auto files = rows(run + " --data-files lc/0.csv lc/1.csv lc/0.csv");
   ASSERT_EQ(files.size(), 2U);
   EXPECT_EQ(rows(run + " --data-files lc"), files);
+  EXPECT_EQ(rows(run + " --data-files lc --out lc"), files);
+  EXPECT_EQ(tercet("resume lc").status, 0);
   const auto listed = rows(run + " --data-list lc/.list", 3);
   EXPECT_EQ(listed[0], files[0]);
   EXPECT_EQ(listed[1], files[1]);
@@ -138,7 +167,8 @@ TEST_F(ManyDataSets, AMistakeInTheOptionsLosesNothing) {
   expect_refused(fit_survey + " --out fits --prior q=1", "no parameter 'q'");
   ASSERT_EQ(tercet(fit_survey + " --out fits").status, 0);
   const std::string table = read("fits/results.csv");
-  expect_refused(fit_survey + " --out fits --overwrite --columns y=q", "none of the 2 data sets");
+  expect_refused(fit_survey + " --out fits --overwrite --columns y=q",
+                 "no data set could be fitted");
   EXPECT_EQ(read("fits/results.csv"), table);
   expect_refused("run sinusoid --group-by star", "--data FILE");
   expect_refused("run sinusoid --data all.csv --group-by id", "no column named 'id'");

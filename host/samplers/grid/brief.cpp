@@ -53,7 +53,7 @@ Result run_brief_grid(RunContext& context) {
                                 std::sqrt((1 - share + 1 / count) / count));
   const std::vector<double> equal(draws.count(), 1);
   for (int i = 0; i < context.dim(); ++i)
-    result.marginals.push_back(summarize_weighted(draws.parameter(i), equal));
+    result.marginals.emplace_back(summarize_weighted(draws.parameter(i), equal)).ess_bulk = count;
   result.modes = ModeMap(context.target, draws.cloud()).summarize(draws.cloud());
   result.method = describe_grid(context.target, mesh, draws.count());
   result.draws = std::move(draws);
