@@ -41,6 +41,8 @@ Constituent read_part(const FinishedRun& run) {
   if (const double log_z = figure(summary, "log_z"); std::isfinite(log_z))
     part.log_z = {log_z, std::fmax(figure(summary, "log_z_err"), 0)};
 
+  part.is_thinned = summary.at("diagnostics").value("thinning", 1.0) > 1;
+
   const std::vector<std::string>& names = run.draws().names;
   const Json& parameters = summary.at("parameters");
   if (parameters.size() != names.size() || part.seeds.empty() || part.chains_per_group < 0 ||

@@ -17,6 +17,7 @@ struct Constituent {
   std::optional<Estimate> log_z;
   std::vector<Marginal> marginals;
   std::vector<Mode> modes;
+  bool is_thinned = false;  // Its summary rests on more draws than it kept.
 
   // Set by plan_rows.
   i64 kept_length = 0;  // Of each of its chains, from the start.

@@ -86,9 +86,9 @@ std::optional<Disagreement> compare_runs(std::span<const Constituent> parts, std
     figures.back().push_back({own.mean, own.mcse});
     const std::span<const double> draws = column.of(part.run->draws());
     const auto count = static_cast<double>(draws.size());
-    // Resampling to equal weights adds noise of its own.
-    const double inverse_ess =
-        1 / std::fmin(own.ess_bulk, own.ess_tail) + (part.chains_per_group == 0 ? 1 / count : 0);
+    // Resampling to equal weights adds noise of its own, and so does thinning.
+    const double inverse_ess = 1 / std::fmin(own.ess_bulk, own.ess_tail) +
+                               (part.chains_per_group == 0 || part.is_thinned ? 1 / count : 0);
     for (std::size_t k = 0; k < quantiles.size(); ++k) {
       const double bound = pooled.*quantiles[k];
       const double share =
@@ -104,20 +104,35 @@ std::optional<Disagreement> compare_runs(std::span<const Constituent> parts, std
   return std::nullopt;
 }
 
+// For draws that are independent, or that say less than their runs' summaries do.
+Marginal pool_summaries(std::span<const Constituent> parts, std::size_t index,
+                        std::span<const double> draws) {
+  Marginal pooled = pool_moments(parts, index);
+  for (const Constituent& part : parts)
+    pooled.rhat = std::fmax(pooled.rhat, part.marginals[index].rhat);
+  const auto exact = std::ranges::find_if(
+      parts, [](const Constituent& part) { return part.run->summary.at("sampler") == "direct"; });
+  if (exact == parts.end()) {
+    add_quantiles(draws, pooled);
+  } else {
+    for (const auto quantile : quantiles) pooled.*quantile = exact->marginals[index].*quantile;
+  }
+  return pooled;
+}
+
 void pool_parameters(std::span<Constituent> parts, const RowPlan& plan, const ResultTable& draws,
                      ThreadPool& pool, Result& result) {
+  const bool rests_on_chains =
+      plan.chains_per_group > 0 && std::ranges::none_of(parts, &Constituent::is_thinned);
   result.marginals.resize(draws.names.size());
   std::vector<std::optional<Disagreement>> disagreements(draws.names.size());
   pool.for_each(static_cast<int>(draws.names.size()), [&](int i) {
     Column column(parts, draws.names[i], i);
     for (Constituent& part : parts) column.recenter(part);
     Marginal& pooled = result.marginals[i];
-    if (plan.chains_per_group > 0) {
-      pooled = summarize_chains(column.of(draws), plan.chains, plan.chains_per_group);
-    } else {
-      pooled = pool_moments(parts, i);
-      add_quantiles(column.of(draws), pooled);
-    }
+    pooled = rests_on_chains
+                 ? summarize_chains(column.of(draws), plan.chains, plan.chains_per_group)
+                 : pool_summaries(parts, i, column.of(draws));
     disagreements[i] = compare_runs(parts, i, column, pooled);
   });
   const auto worst = std::ranges::max_element(
@@ -150,7 +165,8 @@ bool is_about_length(std::string_view reason) {
          (reason.starts_with("R-hat of") && reason.ends_with("the chains disagree."));
 }
 
-void inherit_findings(std::span<const Constituent> parts, Result& result) {
+// Returns whether any run was too short.
+bool inherit_findings(std::span<const Constituent> parts, Result& result) {
   bool any_short = false;
   for (const Constituent& part : parts) {
     const Json& summary = part.run->summary;
@@ -161,6 +177,11 @@ void inherit_findings(std::span<const Constituent> parts, Result& result) {
       if (!is_about_length(reason))
         result.findings.push_back({fmt::format("In {}: {}", part.run->name, reason), advice});
     }
+    if (part.kept_length == 0 && part.chains_per_group > 0) {
+      result.notes.push_back(fmt::format(
+          "The chains of {} are too short to stand beside the others, and are left out.",
+          part.run->name));
+    }
     for (const std::string note : summary.at("notes")) {
       if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);
     }
@@ -169,21 +190,28 @@ void inherit_findings(std::span<const Constituent> parts, Result& result) {
     result.notes.emplace_back(
         "Some runs were too short to pass alone, and so made no search for missed modes.");
   }
+  return any_short;
 }
 
-Findings judge_length(std::span<const Constituent> parts, const RowPlan& plan,
+Findings judge_length(std::span<const Constituent> parts, const RowPlan& plan, bool any_short,
                       std::span<const std::string> names, std::span<const Marginal> marginals) {
+  const bool is_thinned = std::ranges::any_of(parts, &Constituent::is_thinned);
   std::vector<std::string> judged_names;
   std::vector<Marginal> judged;
   for (std::size_t i = 0; i < names.size(); ++i) {
     // A derived quantity may be constant, and have no such figures in any run.
     const bool has_figures = std::ranges::all_of(parts, [&](const Constituent& part) {
       const Marginal& own = part.marginals[i];
-      return own.ess_bulk > 0 && (part.chains_per_group == 0 || (own.ess_tail > 0 && own.rhat > 0));
+      const bool has_tail = own.ess_tail > 0 || part.is_thinned;
+      return own.ess_bulk > 0 && (part.chains_per_group == 0 || (has_tail && own.rhat > 0));
     });
     if (!has_figures) continue;
     judged_names.push_back(names[i]);
     judged.push_back(marginals[i]);
+    // A run stops as soon as its R-hat passes, so that of several is often just above the limit.
+    // Each run's chains agree, and compare_runs has set the runs against each other.
+    if (!any_short) judged.back().rhat = 1;
+    if (is_thinned) judged.back().ess_tail = marginals[i].ess_bulk;
   }
   if (judged.empty()) return {{"No parameter has an ESS in every run.", "Run longer chains."}};
   if (plan.chains_per_group > 0) return judge_chains(judged_names, judged);
@@ -204,12 +232,12 @@ MergedRun merge_parts(std::span<Constituent> parts, ThreadPool& pool) {
   result.chains_per_group = plan.chains_per_group;
   result.method = fmt::format("{} runs merged, with {} draws", parts.size(), draws.rows());
   if (plan.chains_per_group > 0) result.method += fmt::format(" in {} chains", plan.chains);
-  inherit_findings(parts, result);
+  const bool any_short = inherit_findings(parts, result);
   add_evidence(parts, result);
   pool_parameters(parts, plan, draws, pool, result);
   result.modes = pool_modes(parts);
   if (result.modes.empty()) throw InputError("the summaries list no mode. Run them again.");
-  std::ranges::copy(judge_length(parts, plan, draws.names, result.marginals),
+  std::ranges::copy(judge_length(parts, plan, any_short, draws.names, result.marginals),
                     std::back_inserter(result.findings));
   merged.files.summary = summarize_merged(parts, draws.names, merged.run);
   return merged;

@@ -88,6 +88,10 @@ Json summarize_merged(std::span<const Constituent> parts, std::span<const std::s
   if (summary.at("diagnostics").contains("divergences"))
     result.statistics.push_back({"divergences", sum_of(parts, "/diagnostics/divergences")});
 
+  const auto is_alike = [&](const Constituent& part) {
+    return part.run->summary.at("sampler") == summary["sampler"];
+  };
+  if (!std::ranges::all_of(parts, is_alike)) summary["sampler"] = "mixed";
   summary["version"] = TERCET_VERSION;
   summary["method"] = result.method;
   summary.update(summarize_result(names, result));

@@ -22,17 +22,44 @@ RowPlan plan_independent(std::span<Constituent> parts) {
   return plan;
 }
 
+// The pieces of one chain count as independent, so each must span many autocorrelation times.
+bool can_cut(const Constituent& part, i64 length) {
+  const ResultTable& draws = part.run->draws();
+  double ess = infinity();
+  for (const Marginal& marginal : part.marginals) {
+    if (marginal.ess_bulk > 0) ess = std::min(ess, marginal.ess_bulk);
+  }
+  const double tau = std::max(1.0, static_cast<double>(draws.rows()) / ess);
+  return draws.length < 2 * length || static_cast<double>(length) >= least_steps_per_tau * tau;
+}
+
+// Of the runs' own lengths, the one that keeps the most draws. The longest always serves.
+i64 best_length(std::span<const Constituent> parts) {
+  std::pair<i64, i64> best = {0, 0};
+  for (const Constituent& candidate : parts) {
+    const i64 length = candidate.run->draws().length;
+    if (length == best.second) continue;
+    i64 kept = 0;
+    for (const Constituent& part : parts)
+      kept += part.run->draws().chains * (part.run->draws().length / length * length);
+    const auto allows = [&](const Constituent& part) { return can_cut(part, length); };
+    if (std::pair(kept, length) > best && std::ranges::all_of(parts, allows)) best = {kept, length};
+  }
+  return best.second;
+}
+
 RowPlan plan_chains(std::span<Constituent> parts) {
-  RowPlan plan = {0, parts[0].run->draws().length, std::max(parts[0].chains_per_group, 1)};
-  for (const Constituent& part : parts)
-    plan.length = std::min(plan.length, part.run->draws().length);
+  RowPlan plan = {0, best_length(parts), 0};
   bool alike = true;
   int common = 0;
   for (Constituent& part : parts) {
     const auto pieces = static_cast<int>(part.run->draws().length / plan.length);
     part.kept_length = pieces * plan.length;
+    if (pieces == 0) continue;
     plan.chains += pieces * part.run->draws().chains;
-    alike = alike && std::max(part.chains_per_group, 1) == plan.chains_per_group;
+    const int group = std::max(part.chains_per_group, 1);
+    alike = alike && (common == 0 || group == plan.chains_per_group);
+    plan.chains_per_group = group;
     common = std::gcd(common, part.run->draws().chains);
   }
   if (!alike) plan.chains_per_group = common;

@@ -12,7 +12,7 @@ struct RowPlan {
 };
 
 // Sets each part's kept_length and share. Independent draws count in proportion to their run's Z.
-// Markov chains are cut into pieces as long as the shortest.
+// Markov chains are cut into pieces of one length, and a run with shorter ones is left out.
 RowPlan plan_rows(std::span<Constituent> parts);
 
 // Each table that all the runs have, with the same columns.

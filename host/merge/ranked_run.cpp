@@ -10,6 +10,7 @@
 #include "host/run/manifest.hpp"
 #include "host/run/save.hpp"
 #include "host/table/refuse.hpp"
+#include "host/table/text_file.hpp"
 
 namespace tercet {
 namespace {
@@ -24,6 +25,10 @@ struct Division {
   int parts;
 };
 
+fs::path folder_of_part(const RunRequest& request, int part) {
+  return fs::path(request.out) / fs::path(ranks_manifest).replace_filename(std::to_string(part));
+}
+
 RunRequest request_of_part(RunRequest request, const Division& division, int part) {
   Settings& settings = request.settings;
   const int parts = division.parts;
@@ -34,8 +39,7 @@ RunRequest request_of_part(RunRequest request, const Division& division, int par
   if (settings.chains) settings.chains = (*settings.chains + parts - 1 - part) / parts;
   request.seed = seed_of_part(division.seed, std::to_string(part));
   if (request.out.empty()) return request;
-  request.out =
-      fs::path(request.out) / fs::path(ranks_manifest).replace_filename(std::to_string(part));
+  request.out = folder_of_part(request, part);
   request.checkpoints_only = request.resume = true;
   request.overwrite = false;
   return request;
@@ -63,9 +67,21 @@ Division begin(const RunRequest& request, int ranks, std::optional<RunDirectory>
   if (!resumes) {
     directory->checkpoints().remove_others();
     if (fs::exists(file)) fs::remove_all(file.parent_path());
+    for (int part = 0; part < ranks; ++part)
+      CheckpointFiles(folder_of_part(request, part)).remove_others();
     fs::create_directories(file.parent_path());
   }
   return division;
+}
+
+// A refused command must not become the one that `tercet resume` repeats, nor occupy the folder.
+void withdraw(const RunRequest& request, const std::string& earlier_manifest) {
+  const fs::path file = fs::path(request.out) / ranks_manifest;
+  if (!earlier_manifest.empty()) {
+    replace_file(file, earlier_manifest);
+  } else if (!CheckpointFiles(folder_of_part(request, 0)).any()) {
+    fs::remove(file);
+  }
 }
 
 void describe_whole(const RunRequest& request, const Division& division, const Setup& setup,
@@ -97,13 +113,15 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   std::optional<Setup> setup;
   std::optional<RunDirectory> directory;
   Division division = {};
+  std::string earlier_manifest;
   if (ranks.is_first()) {
     implied_sampler(request.settings);
     setup = set_up(request.model);
     division = begin(request, ranks.size(), directory);
     if (directory) {
-      replace_file(fs::path(request.out) / ranks_manifest,
-                   manifest_text(request, division.seed, division.parts));
+      const fs::path file = fs::path(request.out) / ranks_manifest;
+      if (fs::exists(file)) earlier_manifest = table::read_text_file(file);
+      replace_file(file, manifest_text(request, division.seed, division.parts));
     }
   }
   std::istringstream(ranks.broadcast(fmt::format("{} {}", division.seed, division.parts))) >>
@@ -113,7 +131,13 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   ThreadPool pool(request.threads);
   std::vector<FinishedRun> parts;
   for (int part = ranks.rank(); part < division.parts; part += ranks.size()) {
-    const Run run = execute(request_of_part(request, division, part), *setup, pool, hooks);
+    Run run;
+    try {
+      run = execute(request_of_part(request, division, part), *setup, pool, hooks);
+    } catch (const InputError&) {
+      if (directory && part == 0) withdraw(request, earlier_manifest);
+      throw;
+    }
     std::vector<RunTable> tables = tables_of(*setup, run, request.pointwise);
     if (request.out.empty()) tables.resize(1);
     parts.push_back(

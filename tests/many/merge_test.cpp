@@ -105,6 +105,15 @@ TEST_F(Merge, ChainsAreDiagnosedTogether) {
   EXPECT_EQ(read_saved_table(folder / "all/sample_stats.csv").rows(), 4800U);
 }
 
+TEST_F(Merge, SoundRunsStaySoundAndLongChainsStayLong) {
+  for (const int seed : {1, 2}) save(std::to_string(seed), seed, "lcdm --sampler nuts --ess 2000");
+  EXPECT_EQ(merged("1 2")["verdict"], "ok");
+  save("short", 3, "lcdm --chains 1 --draws 10");
+  const Outcome outcome = tercet("merge 1 short --out all");
+  EXPECT_TRUE(contains(outcome.out, "The chains of short are too short"));
+  EXPECT_EQ(read("all/draws.csv"), read("1/draws.csv"));
+}
+
 TEST_F(Merge, ShortRunsAddUpToASoundOne) {
   for (int seed = 1; seed <= 8; ++seed)
     ASSERT_EQ(save(std::to_string(seed), seed, "lcdm --chains 1 --draws 200")["verdict"],

@@ -85,6 +85,16 @@ TEST_F(OnRanks, NestedRunsReachTheGoalTogether) {
   EXPECT_NEAR(all["log_z"], summary("sinusoid")["log_z"], 4 * all["log_z_err"].get<double>());
 }
 
+TEST_F(OnRanks, ARefusedCommandLeavesTheFolderAsItWas) {
+  EXPECT_EQ(on(2, "run lcdm --walkers 7 --out fit").status, 2);
+  const std::string run = "run lcdm --sampler nuts --ess 1000 --out fit";
+  ASSERT_EQ(on(2, run).status, 0);
+  const std::string draws = read("fit/draws.csv");
+  EXPECT_TRUE(contains(tercet(run + " --resume --max-depth 5").err, "--max-depth changed"));
+  EXPECT_EQ(tercet("resume fit").status, 0);
+  EXPECT_EQ(read("fit/draws.csv"), draws);
+}
+
 TEST_F(OnRanks, AFaultEndsAllRanksWithOneMessage) {
   const Outcome outcome = on(2, "run lcdm --data absent.csv");
   EXPECT_EQ(outcome.status, 2);
