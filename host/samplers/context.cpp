@@ -198,7 +198,7 @@ std::optional<Finding> storage_limit() {
       fmt::format(
           "The run stopped at the limit of {} stored values, or of the memory that it may use.",
           max_stored_values),
-      "Ask for less, with --ess or --log-z-err."};
+      "Ask for less, with --ess, --log-z-err or --live-points."};
 }
 
 void throw_nowhere_finite(i64 tries) {

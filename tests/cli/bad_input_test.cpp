@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "tests/cli/program.hpp"
 
 namespace tercet {
@@ -63,6 +65,23 @@ TEST_F(Program, BadInputNamesItsPlaceAndExitsWithTwo) {
     EXPECT_TRUE(contains(outcome.err, message)) << arguments;
     EXPECT_EQ(outcome.out, "") << arguments;
   }
+}
+
+TEST_F(Program, WhatCannotFitInMemoryIsRefusedBeforehand) {
+  rlimit before = {};
+  ASSERT_EQ(getrlimit(RLIMIT_AS, &before), 0);
+  const rlimit gibibyte = {1 << 30, before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &gibibyte), 0);
+  for (const auto& [arguments, message] :
+       {std::pair("lcdm --ess 1e7", "the draws would need"),
+        {"lcdm --classic --warmup 1e7 --chains 10 --draws 10", "the warm-up would need"},
+        {"lcdm --live-points 200000", "nested sampling would need"},
+        {"sinusoid --sampler grid --prior 'f=uniform(0,20000)'", "a grid would need"}}) {
+    const Outcome outcome = tercet(std::string("run --device cpu --threads 1 ") + arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_TRUE(contains(outcome.err, message)) << arguments;
+  }
+  setrlimit(RLIMIT_AS, &before);
 }
 
 TEST_F(Program, AskingForAnAbsentGpuIsBadInput) {

@@ -190,6 +190,12 @@ Result run_ensemble(RunContext& context, const Survey* survey) {
   const Settings& settings = context.settings;
   // Each half must span the space, or the other half is confined to a plane.
   const int fewest = 2 * (context.dim() + 1);
+  if (fewest > EnsembleJob::max_walkers) {
+    throw InputError(
+        fmt::format("an ensemble spans at most {} parameters, and this model has {}. Use --sampler "
+                    "nuts.",
+                    EnsembleJob::max_walkers / 2 - 1, context.dim()));
+  }
   const int walkers = settings.walkers.value_or(
       std::min(std::max(usual_walkers, 2 * fewest), EnsembleJob::max_walkers));
   if (walkers < fewest || walkers > EnsembleJob::max_walkers || walkers % 2 != 0) {

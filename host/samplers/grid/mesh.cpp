@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/memory.hpp"
 #include "host/samplers/state/stage.hpp"
 
 namespace tercet {
@@ -27,15 +28,19 @@ namespace {
 constexpr int fine_scan_cells = 10000;
 constexpr int coarse_scan_cells = 64;
 constexpr double coarse_error = 0.01;
-constexpr i64 most_cells = 4'000'000;
 constexpr int cells_per_launch = 1 << 14;
 // Shares of Z: a cell is split if its error may pass the first, and dropped below the second.
 const double log_tolerance = std::log(1e-8);
 const double log_negligible = std::log(1e-14);
 
+// Growth and a checkpoint make copies of each.
+i64 most_cells() {
+  return static_cast<i64>(std::min(4e6, memory_limit() / (10 * sizeof(GridCell))));
+}
+
 [[noreturn]] void refuse_size(std::string_view cause) {
   throw GridRefusal(
-      fmt::format("a grid would need more than {} cells, since {}", most_cells, cause));
+      fmt::format("a grid would need more than {} cells, since {}", most_cells(), cause));
 }
 
 // In the natural coordinate.
@@ -49,7 +54,7 @@ std::vector<double> axis_edges(const Parameter& parameter, int fewest_cells) {
     double next = edges.back() + even_step;
     if (scanned)
       next = std::min(next, prior.natural(prior.value(edges.back()) + parameter.scan_step));
-    if (edges.size() > most_cells)
+    if (std::ssize(edges) > most_cells())
       refuse_size(fmt::format("the prior of {} is so wide", parameter.name));
     if (!(next > edges.back())) {
       throw GridRefusal(
@@ -68,7 +73,8 @@ std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& 
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     const std::vector<double> edges = axis_edges(
         target.parameters[axes[axis]], axes[axis] == target.scanned() ? scan_cells : usual_cells);
-    if (cells.size() * (edges.size() - 1) > most_cells) refuse_size("the priors are so wide");
+    if (std::ssize(cells) * (std::ssize(edges) - 1) > most_cells())
+      refuse_size("the priors are so wide");
     std::vector<GridCell> divided;
     divided.reserve(cells.size() * (edges.size() - 1));
     for (GridCell cell : cells) {
@@ -231,7 +237,7 @@ Mesh build_mesh(RunContext& context, Fineness fineness) {
       if (in_doubt) split(cell, fresh);
       return in_doubt;
     });
-    if (mesh.evaluated_cells + std::ssize(fresh) > most_cells) {
+    if (mesh.evaluated_cells + std::ssize(fresh) > most_cells()) {
       refuse_size("the posterior is a thin ridge or has a hard edge");
     }
   }

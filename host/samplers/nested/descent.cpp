@@ -5,9 +5,11 @@
 #include <numeric>
 #include <utility>
 
+#include "host/memory.hpp"
 #include "host/samplers/log_sum.hpp"
 #include "host/samplers/nested/graveyard.hpp"
 #include "host/samplers/state/stage.hpp"
+#include "host/samplers/storage.hpp"
 
 namespace tercet {
 namespace {
@@ -54,6 +56,7 @@ class Descender {
     Stage stage(context_, "descent-" + std::to_string(plan_.run),
                 [this](Fields& fields) { name_state(fields); });
     if (graveyard_.size() == 0) draw_from_prior();
+    const double most_points = draws_that_fit(context_, 5);
     for (;; ++round_) {
       order_.resize(log_like_.size());
       context_.backend.sort_indices(log_like_, order_);
@@ -63,7 +66,8 @@ class Descender {
       context_.report("nested sampling", std::exp(-remaining / 10));
       const int deaths = count_deaths();
       if (remaining < plan_.dlogz || deaths == 0) break;
-      if (const auto limit = context_.limit_reached()) {
+      const bool is_full = static_cast<double>(graveyard_.size()) + live() + deaths > most_points;
+      if (const auto limit = is_full ? storage_limit() : context_.limit_reached()) {
         descent_.dead.findings.push_back(*limit);
         break;
       }
@@ -116,7 +120,11 @@ class Descender {
   }
 
   void draw_from_prior() {
-    for (const i64 total = i64{plan_.surplus} * wanted_; live() < total;) {
+    const i64 total = i64{plan_.surplus} * wanted_;
+    // With the copies that sorting and a checkpoint make, and the matrices of a few ellipsoids.
+    require_memory(sizeof(double) * (4.0 * total * (dim_ + 5) + 16.0 * dim_ * dim_),
+                   "nested sampling", "Lower --live-points, or use --sampler nuts.");
+    while (live() < total) {
       Evaluations start = context_.allocate_points(
           Space::unit, static_cast<int>(std::min(total - live(), context_.calls_per_launch())));
       for (int k = 0; k < start.count; ++k) {

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "host/memory.hpp"
+
 namespace tercet {
 namespace {
 
@@ -54,7 +56,17 @@ Warmup::Warmup(RunContext& context, NutsChains& chains, int max_depth)
       chains_(chains),
       max_depth_(max_depth),
       target_accept_(context.settings.target_accept.value_or(first_target_accept(context))),
-      planned_iterations_(planned_iterations(context.settings, chains.count())) {}
+      planned_iterations_(planned_iterations(context.settings, chains.count())) {
+  // The longest window's positions and gradients, with the copies that a metric's estimate and a
+  // checkpoint make.
+  require_memory(6.0 * sizeof(double) * chains.count() * chains.dim() * planned_iterations_ / 2,
+                 "the warm-up", "Lower --chains or --warmup.");
+  if (context.settings.metric != MetricKind::dense) return;
+  // An estimate takes about ten matrices, and classic chains each keep one, with copies.
+  const double matrices = 10 + (context.settings.classic ? 3.0 * chains.count() : 0);
+  require_memory(matrices * sizeof(double) * chains.dim() * chains.dim(), "a dense metric",
+                 "Use --metric low-rank.");
+}
 
 void Warmup::name_state(Fields& fields) {
   constexpr std::array<std::string_view, 9> phase_names = {
