@@ -95,7 +95,9 @@ bool joins_numbers(std::string_view text, std::string_view separators) {
   for (std::size_t i = 1; i < text.size(); ++i) {
     if (!is_digit(text[i - 1]) || !is_one_of(text[i], separators)) continue;
     std::size_t next = text.find_first_not_of(separators, i);
-    if (next < text.size() && is_one_of(text[next], "+-")) ++next;
+    for (const std::string_view sign : {"+", "-", "\u2212"}) {
+      if (next < text.size() && text.substr(next).starts_with(sign)) next += sign.size();
+    }
     if (next < text.size() && is_digit(text[next])) return true;
   }
   return false;

@@ -11,15 +11,17 @@
 namespace tercet::table {
 namespace {
 
-// In lower case, with single spaces.
+// In lower case and ordinary width, with single spaces and no full stop at the end.
 std::u32string folded(std::string_view label) {
   static const auto unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   std::u32string letters;
-  for (const char32_t code : code_points(label)) {
+  for (char32_t code : code_points(label)) {
+    if (code >= 0xFF01 && code <= 0xFF5E) code -= 0xFF01 - '!';
     const bool is_space = code == ' ' || code == '\t' || code == U'\u00A0';
     if (is_space && letters.ends_with(' ')) continue;
     letters += is_space ? ' ' : unicode != nullptr ? towlower_l(code, unicode) : towlower(code);
   }
+  if (letters.size() > 1 && letters.back() == '.') letters.pop_back();
   return letters;
 }
 
@@ -59,7 +61,7 @@ std::vector<Lookalikes> find_lookalikes(std::span<const std::string> labels) {
   for (std::size_t i = 0; i < labels.size(); ++i) {
     const std::u32string letters = folded(labels[i]);
     const auto [same, is_new] = by_letters.emplace(letters, i);
-    if (!is_new && letters.size() > 1) add(same->second, i, "case or spacing");
+    if (!is_new && letters.size() > 1) add(same->second, i, "case, spacing, width or a full stop");
     const auto [bones, accents] = skeleton_of(letters);
     if (bones == letters) continue;
     const auto [other, other_accents] = by_skeleton.try_emplace(bones, i, accents).first->second;

@@ -30,6 +30,7 @@ std::vector<double> read_values(std::string_view text, std::string_view source, 
     delimiter = table::whitespace;
   }
   std::vector<double> values;
+  std::string first_gap;
   table::DecimalMarks marks;
   table::Cells cells;
   for (const table::Line& line : lines) {
@@ -38,20 +39,28 @@ std::vector<double> read_values(std::string_view text, std::string_view source, 
     if (values.empty() && table::count_numbers(cells) < (table::filled_size(cells) + 1) / 2) {
       continue;
     }
-    for (const std::string_view cell : cells) {
-      if (cell.empty()) continue;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      const std::string_view cell = cells[column];
+      if (cell.empty()) {
+        if (first_gap.empty())
+          first_gap = fmt::format("line {}, column {}", line.number, column + 1);
+        continue;
+      }
       const auto value = table::parse_number(cell);
       if (!value || !std::isfinite(*value)) {
         refuse(
-            "{}, line {}: {} is not a finite number. Write each entry like -1234.5 or 1.2e3, "
+            "{}, line {}, column {}: {} is not a finite number. Write each entry like -1234.5 or "
+            "1.2e3, "
             "without labels or thousands separators.",
-            source, line.number, table::quote(cell));
+            source, line.number, column + 1, table::quote(cell));
       }
       marks.note(cell, line.number);
       values.push_back(*value);
     }
   }
   marks.require_unambiguous(source, delimiter);
+  if (!first_gap.empty() && values.size() < n * n && values.size() > (n - 1) * (n - 1) + 1)
+    refuse("{}, {}: the cell is empty. Give the whole matrix, with its zeros.", source, first_gap);
   return values;
 }
 

@@ -2,7 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
+#include <random>
+
 #include "host/run/prior_text.hpp"
+#include "problems/input_error.hpp"
 
 namespace tercet {
 namespace {
@@ -28,6 +32,31 @@ TEST(PriorText, PrintedPriorsParseBack) {
   }
   EXPECT_EQ(format_prior(parse_prior(" HalfNormal( +2 ) ", parameter)),
             "truncnormal(0, 2, 0, inf)");
+}
+
+TEST(PriorText, DamageIsRefusedOrReadsAsWhatIsPrinted) {
+  const Parameter parameter = {"x", uniform(0, 1)};
+  const std::array texts = {"-7.5",           "uniform(-1,2.5)",      "loguniform(1e-3,10)",
+                            "normal(0.3,2)",  "truncnormal(0,1,3,9)", "studentt(3,0,1)",
+                            "exponential(2)", "gamma(2,0.5)",         "beta(2,3)"};
+  const std::array edits = {"", "(", ")", ",", "-", ".", " ", "0", "9", "e9", "e-9", "inf", "nan"};
+  std::mt19937_64 engine(1);
+  int read = 0;
+  for (int trial = 0; trial < 10000; ++trial) {
+    std::string text = texts[engine() % texts.size()];
+    const std::size_t place = engine() % text.size();
+    const std::size_t length = engine() % 2;
+    text.replace(place, length, edits[engine() % edits.size()]);
+    std::string printed;
+    try {
+      printed = format_prior(parse_prior(text, parameter));
+    } catch (const InputError&) {
+      continue;
+    }
+    ++read;
+    ASSERT_EQ(format_prior(parse_prior(printed, parameter)), printed) << text;
+  }
+  EXPECT_GT(read, 500);
 }
 
 TEST(PriorText, ANormalIsCutAtTheDomain) {

@@ -31,7 +31,8 @@ TEST(Covariance, Refuses) {
   expect_refusal([] { parse("3\n1 0 0\n0 1 0\n0 0\n"); }, "only 8 of 9 values follow");
   expect_refusal([] { parse("1 0 0\n0.5 1 0\n0 0 1\n"); }, "not symmetric: row 1, column 2");
   expect_refusal([] { parse("1 0 0\n0 -1 0\n0 0 1\n"); }, "variance in row 2");
-  expect_refusal([] { parse("1 0 0\n0 nan 0\n0 0 1\n"); }, "line 2: 'nan'");
+  expect_refusal([] { parse("1 0 0\n0 nan 0\n0 0 1\n"); }, "line 2, column 2: 'nan'");
+  expect_refusal([] { parse("1,0,0\n0,1,0\n0,,1\n"); }, "line 3, column 2: the cell is empty");
 }
 
 }  // namespace

@@ -37,6 +37,8 @@ TEST(Labels, LookalikesAreRefused) {
   using Labels = std::vector<std::string>;
   for (const Labels& labels : {Labels{"North", "x", "north"},
                                {"\u00D6l", "\u00F6l"},
+                               {"Vega", "Vega."},
+                               {"V1", "\uFF36\uFF11"},
                                {"a b", "a\u00A0 b"},
                                {"Z\u00FCrich", "Zu\u0308rich"}}) {
     expect_refusal([&] { refuse_lookalikes(labels, "f", "site"); }, "differ only in");

@@ -1,7 +1,8 @@
 // Seeded properties: any dialect reads back exactly, and damage causes nothing but InputError.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <random>
 
@@ -41,14 +42,39 @@ class RandomTables : public testing::Test {
       add_row([](const std::string& name) { return name; });
     }
     for (std::size_t rows = 1 + below(8); rows > 0; --rows) {
-      add_row([&](const std::string& name) {
-        if (name == "note") return pick({"ok", "1993ah", "\\nodata", "7"});
-        const double size = std::exp(std::uniform_real_distribution(-30.0, 30.0)(engine_));
-        truth[name].push_back(name == "y" && below(2) == 0 ? -size : size);
-        return spell(truth[name].back(), decimal_comma);
-      });
+      add_row(
+          [&](const std::string& name) { return respell(fresh_cell(name, truth), decimal_comma); });
       if (below(5) == 0) text += pick({"", "  ", "# 1 2 3"}) + line_end;
     }
+    return text;
+  }
+
+  // The same in a format that declares its layout.
+  std::string random_declared_table(Columns& truth) {
+    std::vector<std::string> names{"t", "y", "y_err", "note"};
+    std::shuffle(names.begin(), names.end(), engine_);
+    const std::size_t width = 26 + below(4);
+    const auto line = [&](const std::string& start, char after, const auto& cell_of) {
+      std::string text = start;
+      for (const std::string& name : names)
+        text += fmt::format("{:>{}}{}", cell_of(name), width, after);
+      return text + '\n';
+    };
+    const std::string rule = std::string(80, '-') + '\n';
+    std::string described = "Byte-by-byte Description of file: t.txt\n" + rule;
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      described += fmt::format("{:4}-{:4} E{} --- {} Text\n", k * (width + 1) + 1,
+                               k * (width + 1) + width, width, names[k]);
+    }
+    // The header, and the start of each row.
+    const std::pair<std::string, std::string> formats[] = {
+        {"# %ECSV 1.0\n# ---\n# meta: t y y_err x\n" + line("", ' ', std::identity()), ""},
+        {"\\fixlen = T\n" + line("|", '|', std::identity()), " "},
+        {"SURVEY: DES\n" + line("VARLIST: ", ' ', std::identity()), "OBS: "},
+        {described + rule, ""}};
+    auto [text, start] = formats[below(std::size(formats))];
+    for (std::size_t rows = 1 + below(8); rows > 0; --rows)
+      text += line(start, ' ', [&](const std::string& name) { return fresh_cell(name, truth); });
     return text;
   }
 
@@ -61,21 +87,25 @@ class RandomTables : public testing::Test {
   }
 
  private:
-  std::string spell(double value, bool decimal_comma) {
-    std::array<char, 32> buffer{};
-    std::string text(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), value).ptr);
+  std::string fresh_cell(const std::string& name, Columns& truth) {
+    if (name == "note") return pick({"ok", "1993ah", "\\nodata", "7"});
+    const double size = std::exp(std::uniform_real_distribution(-30.0, 30.0)(engine_));
+    return fmt::format("{}", truth[name].emplace_back(name == "y" && below(2) == 0 ? -size : size));
+  }
+
+  std::string respell(std::string text, bool decimal_comma) {
     if (decimal_comma) std::ranges::replace(text, '.', ',');
     std::ranges::replace(text, 'e', "eED"[below(3)]);
-    return value < 0 ? pick({"-", "\u2212"}) + text.substr(1) : pick({"", "+"}) + text;
+    return text[0] == '-' ? pick({"-", "\u2212"}) + text.substr(1) : pick({"", "+"}) + text;
   }
 
   std::mt19937_64 engine_{1};
 };
 
 TEST_F(RandomTables, ReadBackExactly) {
-  for (int i = 0; i < 3000 && !HasFailure(); ++i) {
+  for (int i = 0; i < 6000 && !HasFailure(); ++i) {
     Columns truth;
-    const std::string text = random_table(truth);
+    const std::string text = i < 3000 ? random_table(truth) : random_declared_table(truth);
     SCOPED_TRACE(text);
     EXPECT_NO_THROW(EXPECT_EQ(parse_columns(text, "random", series_roles, ""), truth));
   }
@@ -93,8 +123,8 @@ TEST_F(RandomTables, DamageIsReadOrRefused) {
   const std::array<std::size_t, 2> kept{0, 1};
   for (int i = 0; i < 3000; ++i) {
     Columns truth;
-    attempt(random_table(truth),
-            [](auto& text) { parse_columns(text, "random", series_roles, ""); });
+    for (const std::string& table : {random_table(truth), random_declared_table(truth)})
+      attempt(table, [](auto& text) { parse_columns(text, "random", series_roles, ""); });
     attempt("chain,draw,\"b[1,2]\"\n1,1,0.5\n2,1,0.7\n",
             [](auto& text) { parse_draws(text, "random"); });
     attempt("2\n1 0.5\n0.5 1\n", [&](auto& text) { parse_covariance(text, "random", 2, kept); });
