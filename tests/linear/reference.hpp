@@ -65,6 +65,7 @@ class NormalReference {
       const auto white = whiten([&](std::size_t i) { return y[i]; });
       const long double weight = step * noise(sigma) * std::exp(-dot(white, white) / 2) /
                                  determinant / std::pow(2 * std::numbers::pi, rows_ / 2.0L);
+      if (std::isnan(weight)) continue;  // Far too small a sigma for the residuals.
       sums_.add_weight(weight);
       sums_.add(size, weight, sigma, 0);
       edges_.emplace_back(sigma * std::exp(step / 2), sums_.total());

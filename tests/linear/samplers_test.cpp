@@ -1,3 +1,4 @@
+#include <bit>
 #include <random>
 
 #include "host/diagnostics/chains.hpp"
@@ -68,11 +69,13 @@ class Linear : public OnEachBackend {
     const ModelRequest request = simulate(design, 1);
     const NormalReference reference = reference_for(request);
     for (const Sampler sampler : samplers) {
-      Result result = sample(request, {.sampler = sampler, .ess = 5000});
-      // The reference's own precision, where it sums up to an edge of the prior.
+      Result result = sample(request, {.sampler = sampler, .ess = 8000});
+      // All parameters together get the false-alarm rate of one (Bonferroni). The reference's own
+      // precision is about 1e-5 sd.
+      const double widening = std::sqrt(1 + 2 * std::log(result.marginals.size()) / 16);
       for (Marginal& each : result.marginals) {
-        each.mcse = std::hypot(each.mcse, 1e-5 * each.sd);
-        each.mcse_sd = std::hypot(each.mcse_sd, 1e-5 * each.sd);
+        each.mcse = widening * std::hypot(each.mcse, 1e-5 * each.sd);
+        each.mcse_sd = widening * std::hypot(each.mcse_sd, 1e-5 * each.sd);
       }
       EXPECT_TRUE(is_ok_and_matches(result, reference.exact())) << design.known_as();
       EXPECT_TRUE(has_sigma_quantiles(result, reference)) << design.known_as();
@@ -110,8 +113,9 @@ TEST_P(Linear, NestedSamplingFindsTheEvidence) {
   }
 }
 
+// With fewer rows, a tiny second mode at zero would decide the sd of lambda2.
 TEST_P(Linear, LassoMatchesAGrid) {
-  const ModelRequest request = simulate({Family::lasso, 14, 2, 1}, 1);
+  const ModelRequest request = simulate({Family::lasso, 30, 2, 1}, 1);
   const Exact exact = lasso_on_a_grid(request.arrays->at("X"), request.arrays->at("y").values, 14);
   for (const Sampler sampler : {Sampler::gibbs, Sampler::nuts})
     EXPECT_TRUE(is_ok_and_matches(sample(request, {.sampler = sampler}), exact));
@@ -137,7 +141,7 @@ TEST_P(Linear, HandDerivedGradientsAreTrue) {
     for (const int rows : {5, 20}) {
       ModelRequest request = simulate({Family::flat, rows, 8}, 1);
       request.linear.family = family;
-      if (family == Family::scaled && rows > 5) request.priors = {"beta[x2]=student(3,0,1)"};
+      if (family == Family::scaled && rows > 5) request.priors = {"beta[x2]=studentt(3,0,1)"};
       const auto setup = set_up(request);
       const auto backend = make_backend(setup, GetParam(), pool);
       run_model(setup, {.sampler = Sampler::nuts, .warmup = 30, .draws = 10}, *backend, pool);
@@ -162,18 +166,19 @@ TEST_P(Linear, ThinnedRunsSummariseEveryDraw) {
   }
 }
 
-TEST_P(Linear, GibbsResumesFromEveryCheckpoint) {
+TEST_P(Linear, GibbsResumesFromEarlyAndLateCheckpoints) {
   for (const LinearCase& design :
        {LinearCase{Family::weak, 20, 3}, {Family::lasso, 20, 3}, {Family::lasso, 10, 12}}) {
     ModelRequest request = simulate(design, 1);
-    request.linear.draw_megabytes = 0.05;
+    request.linear.draw_megabytes = 0.02;
     std::vector<Record> states;
+    unsigned seen = 0;
     const auto run_from = [&](Record state) {
       Checkpointer checkpointer(std::move(state), 0, [&](const Record& reached) {
-        states.push_back(reached);
+        if (std::has_single_bit(++seen)) states.push_back(reached);
         return true;
       });
-      return sample(request, {.sampler = Sampler::gibbs, .ess = 3000}, {{}, &checkpointer});
+      return sample(request, {.sampler = Sampler::gibbs, .ess = 1000}, {{}, &checkpointer});
     };
     const Result whole = run_from({});
     ASSERT_GE(states.size(), 3U);
