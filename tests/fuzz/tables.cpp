@@ -1,10 +1,12 @@
 // Sources: host/program/model_data.cpp host/program/json_data.cpp
+// Sources: host/linear/read_table.cpp host/linear/dataset.cpp host/linear/matrix.cpp
 // Every reader of users' data, on the same bytes. Anything but InputError is a fault.
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
 
+#include "host/linear/read_table.hpp"
 #include "host/program/json_data.hpp"
 #include "host/table/cell_text.hpp"
 #include "host/table/groups.hpp"
@@ -72,5 +74,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   attempt([&] { parse_draws(text, "fuzz"); });
   attempt([&] { read_model_data(*table_data(std::string(text), "fuzz", {}, {})); });
   attempt([&] { read_model_data(*json_data(text, "fuzz", {})); });
+  attempt([&] {
+    const linear::Options options = {.response = "1", .drop_missing = size % 2 == 0};
+    linear::read_table({text, "fuzz", linear::expected_names(options)}, options, {});
+  });
   return 0;
 }

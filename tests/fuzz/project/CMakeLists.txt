@@ -1,10 +1,11 @@
 # The fuzzers, which scripts/fuzz builds apart from the rest, with Clang. Each NAME.cpp one folder
-# up gets the table reader, and the files that it lists on a line "// Sources: ...".
+# up gets the table reader, and the files that it lists on lines "// Sources: ...".
 cmake_minimum_required(VERSION 3.25)
 project(tercet_fuzz LANGUAGES CXX)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
 set(CMAKE_CXX_STANDARD 20)
+find_package(Eigen3 REQUIRED)
 find_package(fmt REQUIRED)
 include_directories(${root})
 add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined
@@ -23,5 +24,5 @@ foreach(fuzzer ${fuzzers})
   string(REGEX MATCHALL "[^ ;]+\\.cpp" sources "${line}")
   list(TRANSFORM sources PREPEND ${root}/)
   add_executable(${name} ${fuzzer} ${sources})
-  target_link_libraries(${name} PRIVATE table)
+  target_link_libraries(${name} PRIVATE table Eigen3::Eigen)
 endforeach()
