@@ -61,7 +61,7 @@ std::vector<std::string> files_listed_in(const std::string& list) {
 
 // The names that tell a header in a comment from other comments.
 table::ExpectedNames likely_names(const ModelRequest& model, std::string_view column) {
-  std::vector<std::string_view> names = {column};
+  std::vector<std::string_view> names = {column, model.linear.response};
   for (const std::string_view assignment : table::split_list(model.columns, ","))
     names.push_back(assignment.substr(assignment.find('=') + 1));
   for (const Problem& problem : built_in_problems()) {
@@ -73,7 +73,7 @@ table::ExpectedNames likely_names(const ModelRequest& model, std::string_view co
   }
   table::ExpectedNames keys;
   for (const std::string_view name : names) {
-    if (!table::parse_number(name)) keys.insert(table::header_key(name));
+    if (!name.empty() && !table::parse_number(name)) keys.insert(table::header_key(name));
   }
   return keys;
 }

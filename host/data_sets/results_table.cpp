@@ -28,6 +28,10 @@ std::string cell_of(const Row& value) {
   return value.is_null() ? "" : value.dump();
 }
 
+std::string joined(const Row& sentences) {
+  return fmt::format("{}", fmt::join(sentences.get<std::vector<std::string>>(), " "));
+}
+
 Row worst_over(const Row& parameters, const char* figure, double sign) {
   Row worst;
   for (const Row& parameter : parameters) {
@@ -56,10 +60,10 @@ class Grid {
                             "period_sd", "log_odds_signal"})
       add_cell(key, row.value(key, Row()));
     put(Section::ending, "folder", row.value("folder", Row()));
-    put(Section::ending, "reason",
-        fmt::format("{}", fmt::join(row.at("reasons").get<std::vector<std::string>>(), " ")));
+    put(Section::ending, "reason", joined(row.at("reasons")));
     if (!row.contains("parameters")) return;
 
+    put(Section::ending, "notes", joined(row.at("notes")));
     const Row& parameters = row.at("parameters");
     add_cell("rows", row.at("data").at("rows"));
     add_cell("ess", worst_over(parameters, "ess_bulk", -1));

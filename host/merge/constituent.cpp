@@ -41,7 +41,7 @@ Constituent read_part(const FinishedRun& run) {
   if (const double log_z = figure(summary, "log_z"); std::isfinite(log_z))
     part.log_z = {log_z, std::fmax(figure(summary, "log_z_err"), 0)};
 
-  part.is_thinned = summary.at("diagnostics").value("thinning", 1.0) > 1;
+  part.thinning = summary.at("diagnostics").value("thinning", 1.0);
 
   const std::vector<std::string>& names = run.draws().names;
   const Json& parameters = summary.at("parameters");

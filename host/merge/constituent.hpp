@@ -17,11 +17,13 @@ struct Constituent {
   std::optional<Estimate> log_z;
   std::vector<Marginal> marginals;
   std::vector<Mode> modes;
-  bool is_thinned = false;  // Its summary rests on more draws than it kept.
+  double thinning = 1;  // Its summary rests on so many draws for each that it kept.
 
   // Set by plan_rows.
   i64 kept_length = 0;  // Of each of its chains, from the start.
   double share = 0;     // Of the merged posterior.
+
+  bool is_thinned() const { return thinning > 1; }
 };
 
 // In the order of their seeds, so that the order given does not matter. Throws InputError unless

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "host/diagnostics/weighted.hpp"
@@ -39,6 +40,12 @@ void find_chains(const std::string& source, ResultTable& table) {
   table.columns.erase(table.columns.begin(), table.columns.begin() + 2);
 }
 
+// As a saved summary has it.
+void replace_nan_by_null(Json& value) {
+  if (value.is_number_float() && !std::isfinite(value.get<double>())) value = nullptr;
+  if (value.is_structured()) std::for_each(value.begin(), value.end(), replace_nan_by_null);
+}
+
 }  // namespace
 
 const ResultTable* FinishedRun::table(std::string_view file_name) const {
@@ -68,6 +75,7 @@ FinishedRun load_finished_run(const std::filesystem::path& folder) {
 
 FinishedRun finished_run(std::string name, Json summary, const std::vector<RunTable>& tables,
                          ThreadPool& pool) {
+  replace_nan_by_null(summary);
   FinishedRun run = {std::move(name), std::move(summary), {}};
   for (const RunTable& source : tables) {
     const DrawColumns& columns = source.columns;

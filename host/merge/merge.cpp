@@ -88,7 +88,7 @@ std::optional<Disagreement> compare_runs(std::span<const Constituent> parts, std
     const auto count = static_cast<double>(draws.size());
     // Resampling to equal weights adds noise of its own, and so does thinning.
     const double inverse_ess = 1 / std::fmin(own.ess_bulk, own.ess_tail) +
-                               (part.chains_per_group == 0 || part.is_thinned ? 1 / count : 0);
+                               (part.chains_per_group == 0 || part.is_thinned() ? 1 / count : 0);
     for (std::size_t k = 0; k < quantiles.size(); ++k) {
       const double bound = pooled.*quantiles[k];
       const double share =
@@ -202,7 +202,7 @@ Findings judge_length(std::span<const Constituent> parts, const RowPlan& plan, b
     // A derived quantity may be constant, and have no such figures in any run.
     const bool has_figures = std::ranges::all_of(parts, [&](const Constituent& part) {
       const Marginal& own = part.marginals[i];
-      const bool has_tail = own.ess_tail > 0 || part.is_thinned;
+      const bool has_tail = own.ess_tail > 0 || part.is_thinned();
       return own.ess_bulk > 0 && (part.chains_per_group == 0 || (has_tail && own.rhat > 0));
     });
     if (!has_figures) continue;

@@ -87,6 +87,9 @@ Json summarize_merged(std::span<const Constituent> parts, std::span<const std::s
     result.statistics.push_back({"kish_ess", Worst(result.marginals).ess_bulk.value});
   if (summary.at("diagnostics").contains("divergences"))
     result.statistics.push_back({"divergences", sum_of(parts, "/diagnostics/divergences")});
+  if (std::ranges::any_of(parts, &Constituent::is_thinned))
+    result.statistics.push_back(
+        {"thinning", std::ranges::max(parts, {}, &Constituent::thinning).thinning});
 
   const auto is_alike = [&](const Constituent& part) {
     return part.run->summary.at("sampler") == summary["sampler"];

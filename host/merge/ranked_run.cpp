@@ -7,6 +7,7 @@
 
 #include "host/run/durable_file.hpp"
 #include "host/run/fitted_data.hpp"
+#include "host/run/likelihood.hpp"
 #include "host/run/manifest.hpp"
 #include "host/run/save.hpp"
 #include "host/table/refuse.hpp"
@@ -29,11 +30,12 @@ fs::path folder_of_part(const RunRequest& request, int part) {
   return fs::path(request.out) / fs::path(ranks_manifest).replace_filename(std::to_string(part));
 }
 
-RunRequest request_of_part(RunRequest request, const Division& division, int part) {
+RunRequest request_of_part(RunRequest request, const Setup& setup, const Division& division,
+                           int part) {
   Settings& settings = request.settings;
   const int parts = division.parts;
   if (settings.ess || !(settings.draws || settings.classic))
-    settings.ess = std::ceil(ess_margin * settings.ess_target() / parts);
+    settings.ess = std::ceil(ess_margin * setup.likelihood->ess_target(settings) / parts);
   if (settings.log_z_err) *settings.log_z_err *= std::sqrt(parts) / ess_margin;
   if (settings.max_calls) settings.max_calls = *settings.max_calls / parts + 1;
   if (settings.chains) settings.chains = (*settings.chains + parts - 1 - part) / parts;
@@ -133,7 +135,7 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   for (int part = ranks.rank(); part < division.parts; part += ranks.size()) {
     Run run;
     try {
-      run = execute(request_of_part(request, division, part), *setup, pool, hooks);
+      run = execute(request_of_part(request, *setup, division, part), *setup, pool, hooks);
     } catch (const InputError&) {
       if (directory && part == 0) withdraw(request, earlier_manifest);
       throw;

@@ -25,6 +25,9 @@ class Likelihood {
   // A model with structure may bring samplers of its own.
   virtual Result sample(RunContext& context) const { return tercet::sample(context); }
 
+  // The ESS that `sample` will aim for.
+  virtual double ess_target(const Settings& settings) const { return settings.ess_target(); }
+
   // Adds what the answer means for this model.
   virtual void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& /*run*/) const {}
 

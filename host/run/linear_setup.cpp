@@ -5,6 +5,7 @@
 #include "host/cpu/cpu_backend.hpp"
 #include "host/linear/cpu_accelerator.hpp"
 #include "host/linear/general_form.hpp"
+#include "host/linear/plan.hpp"
 #include "host/linear/read_arrays.hpp"
 #include "host/linear/read_table.hpp"
 #include "host/linear/review.hpp"
@@ -75,6 +76,13 @@ class LinearLikelihood final : public Likelihood {
     result.best_fit = result.modes.front().center;
     result.best_log_like = not_applicable;
     return result;
+  }
+
+  double ess_target(const Settings& settings) const override {
+    const Sampler sampler = choose(settings);
+    return sampler == Sampler::direct || sampler == Sampler::gibbs
+               ? linear::ess_target(model, settings)
+               : settings.ess_target();
   }
 
   void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& run) const override {

@@ -110,6 +110,14 @@ TEST_F(ManyDataSets, ABadDataSetDoesNotStopTheRest) {
     EXPECT_TRUE(contains(table, part));
 }
 
+TEST_F(ManyDataSets, TheTableTellsOfDroppedRows) {
+  write("all.csv", survey_table(2) + "s1,5,NA,1\n");
+  const Outcome outcome =
+      tercet("run linear --data all.csv --group-by star --predictors t --drop-missing");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(contains(outcome.out, "1 of 31 rows were dropped"));
+}
+
 TEST_F(ManyDataSets, TakesFilesAFolderOrAList) {
   fs::create_directory(folder / "lc");
   for (const int k : {0, 1}) write(fmt::format("lc/{}.csv", k), light_curve(k).rows);

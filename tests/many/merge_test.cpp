@@ -114,6 +114,18 @@ TEST_F(Merge, SoundRunsStaySoundAndLongChainsStayLong) {
   EXPECT_EQ(read("all/draws.csv"), read("1/draws.csv"));
 }
 
+TEST_F(Merge, ThinnedRunsKeepTheirPrecision) {
+  const std::string model = "linear --response mu --data " TERCET_SOURCE_DIR
+                            "/problems/supernovae/reference.csv --predictors z";
+  for (const int seed : {1, 2, 3})
+    save(std::to_string(seed), seed, model + " --sampler gibbs --draw-memory 0.01");
+  ASSERT_GT(merged("1 2 --out both")["diagnostics"]["thinning"], 10);
+  const auto slope = merged("both 3")["parameters"]["beta[z]"];
+  EXPECT_GT(slope["ess_bulk"], 50000);
+  EXPECT_NEAR(slope["mean"], summary(model)["parameters"]["beta[z]"]["mean"],
+              4 * slope["mcse"].get<double>());
+}
+
 TEST_F(Merge, ShortRunsAddUpToASoundOne) {
   for (int seed = 1; seed <= 8; ++seed)
     ASSERT_EQ(save(std::to_string(seed), seed, "lcdm --chains 1 --draws 200")["verdict"],

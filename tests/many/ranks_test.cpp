@@ -85,6 +85,18 @@ TEST_F(OnRanks, NestedRunsReachTheGoalTogether) {
   EXPECT_NEAR(all["log_z"], summary("sinusoid")["log_z"], 4 * all["log_z_err"].get<double>());
 }
 
+TEST_F(OnRanks, AnExactAnswerStaysExact) {
+  write("all.csv", "t,y,y_err\n" + light_curve(1).rows);
+  const std::string model = "linear --data all.csv --predictors t";
+  const Outcome outcome = on(2, "run " + model + " --out fit");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_FALSE(contains(outcome.out, "signal"));
+  const auto both = nlohmann::json::parse(read("fit/summary.json"))["parameters"]["sigma"];
+  const auto one = summary(model)["parameters"]["sigma"];
+  for (const char* figure : {"mean", "sd", "q05", "q95"})
+    EXPECT_NEAR(both[figure], one[figure], 1e-12) << figure;
+}
+
 TEST_F(OnRanks, ARefusedCommandLeavesTheFolderAsItWas) {
   EXPECT_EQ(on(2, "run lcdm --walkers 7 --out fit").status, 2);
   const std::string run = "run lcdm --sampler nuts --ess 1000 --out fit";
