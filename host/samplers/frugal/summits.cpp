@@ -166,21 +166,29 @@ class Neighbours {
     for (std::size_t place = 0; place < order_.size(); ++place) places_[order_[place]] = place;
   }
 
-  // Among the points before `end`. It is the point itself if there is none.
-  Link nearest(std::size_t from, std::size_t end) const {
+  // Among the points before `end`. It is the point itself if there is none. The search ends early
+  // at a link that is short enough.
+  Link nearest(std::size_t from, std::size_t end, double enough2 = 0) const {
     Link link = {infinity(), from, from};
-    for (const int step : {-1, 1}) {
-      for (std::size_t place = places_[from] + step; place < order_.size(); place += step) {
-        const std::size_t to = order_[place];
-        const auto gap2 = [&](std::size_t i) {
-          return std::pow(points_[from * dim_ + i] - points_[to * dim_ + i], 2);
-        };
-        double length2 = gap2(0);
-        if (length2 >= link.length2) break;
-        if (to >= end) continue;
-        for (std::size_t i = 1; i < dim_; ++i) length2 += gap2(i);
-        if (length2 < link.length2) link = {length2, from, to};
-      }
+    // Whether the search must go on past this place.
+    const auto visit = [&](std::size_t place) {
+      if (place >= order_.size()) return false;
+      const std::size_t to = order_[place];
+      const auto gap2 = [&](std::size_t i) {
+        return std::pow(points_[from * dim_ + i] - points_[to * dim_ + i], 2);
+      };
+      double length2 = gap2(0);
+      if (length2 >= link.length2) return false;
+      for (std::size_t i = 1; i < dim_; ++i) length2 += gap2(i);
+      if (length2 < link.length2 && to < end) link = {length2, from, to};
+      return true;
+    };
+    // To both sides at once, since the better points may all lie on one.
+    bool left = true;
+    bool right = true;
+    for (std::size_t step = 1; (left || right) && link.length2 > enough2; ++step) {
+      left = left && visit(places_[from] - step);
+      right = right && visit(places_[from] + step);
     }
     return link;
   }
@@ -206,10 +214,13 @@ std::vector<Lead> find_leads(const Round& round, int considered, int most) {
   const std::vector<double> points = standardized(round, order, sds);
 
   const Neighbours neighbours(points, dim);
-  std::vector<Link> links(order.size());
-  for (std::size_t k = 0; k < order.size(); ++k) links[k] = neighbours.nearest(k, k);
-  std::ranges::stable_sort(links, std::greater(), &Link::length2);
-  links.resize(std::min<std::size_t>(links.size(), most));
+  std::vector<Link> links;  // The longest, in order.
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    const Link link = neighbours.nearest(k, k, std::ssize(links) < most ? 0 : links.back().length2);
+    links.insert(std::ranges::upper_bound(links, link.length2, std::greater(), &Link::length2),
+                 link);
+    if (std::ssize(links) > most) links.pop_back();
+  }
 
   const auto score_of = [&](std::size_t rank) {
     const auto first = round.scores.begin() + order[rank] * dim;
