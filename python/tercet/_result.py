@@ -137,7 +137,7 @@ class Result:
 
     def _files(self) -> dict[str, bytes]:
         with self._folder() as folder:
-            paths = [*folder.glob("*.csv"), folder / "summary.json"]
+            paths = [*folder.glob("*.csv"), *folder.glob("fitted_*.bin"), folder / "summary.json"]
             return {path.name: path.read_bytes() for path in paths}
 
     def _table(self, file_name: str) -> Table | None:

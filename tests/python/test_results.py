@@ -16,6 +16,7 @@ from tercet._arviz import to_arviz
 import tercet
 
 LINE = ROOT / "examples/line.csv"
+SUPERNOVAE = ROOT / "problems/supernovae/reference.csv"
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +77,10 @@ def test_a_saved_or_pickled_result_comes_back_bit_for_bit(tmp_path):
 
 
 def test_a_pickled_result_plots_and_saves(tmp_path):
-    copy = pickle.loads(pickle.dumps(tercet.sample("lcdm", seed=1)))
+    np.savetxt(matrix := tmp_path / "systematics.txt", np.full((40, 40), 1e-3))
+    result = tercet.sample("lcdm", data=SUPERNOVAE, systematics=matrix, seed=1)
+    matrix.unlink()
+    copy = pickle.loads(pickle.dumps(result))
     assert "fit" in copy.plot()
     copy.save(tmp_path)
     assert_same_draws(tercet.load(tmp_path), copy)
@@ -109,7 +113,7 @@ def test_draws_that_were_cut_short_are_refused(tmp_path, line, kept):
 
 def test_a_function_and_data_in_memory_are_plotted():
     assert "corner" in tercet.sample(one_point, BOX, seed=3).plot()
-    frame = pandas.read_csv(ROOT / "problems/supernovae/reference.csv")
+    frame = pandas.read_csv(SUPERNOVAE)
     assert {"corner", "fit"} <= set(tercet.sample("lcdm", data=frame, seed=3).plot())
 
 
