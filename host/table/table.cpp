@@ -29,12 +29,28 @@ void Table::Row::refuse_cell(std::size_t column, std::string_view fault) const {
 
 Table::Table(std::string_view text, std::string_view source, const ExpectedNames& expected)
     : source_(source), rows_(split_lines(text, source)) {
-  fields_ = strip_metadata(text, rows_, source);
-  for (const Field& field : fields_) names_.emplace_back(field.name);
-  width_ = fields_.size();
-  if (fields_.empty()) find_layout(expected);
+  if (text.starts_with(declared_names)) {
+    take_declared_names();
+  } else {
+    fields_ = strip_metadata(text, rows_, source);
+    for (const Field& field : fields_) names_.emplace_back(field.name);
+    width_ = fields_.size();
+    if (fields_.empty()) find_layout(expected);
+  }
   std::erase_if(rows_, [](const Line& line) { return line.is_comment; });
+  if (rows_.empty()) refuse("{} has a header but no rows of numbers.", source_);
   refuse_summary_row();
+}
+
+void Table::take_declared_names() {
+  delimiter_ = ',';
+  Cells names;
+  split_cells(rows_[0].text.substr(declared_names.size()), delimiter_, names);
+  if (names.size() > max_columns)
+    refuse("{} has more than the limit of {} columns.", source_, max_columns);
+  for (const std::string_view name : names) names_.push_back(undouble_quotes(name));
+  width_ = names_.size();
+  rows_.erase(rows_.begin());
 }
 
 void Table::find_layout(const ExpectedNames& expected) {

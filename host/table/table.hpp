@@ -12,6 +12,10 @@
 
 namespace tercet::table {
 
+// Starts the header of a CSV that a program wrote. Its layout is not guessed, so names may be
+// numbers.
+inline constexpr std::string_view declared_names = "%NAMES ";
+
 // A view of text that must outlive it. Rows are split as they are visited, so that unused columns
 // cost no memory. Everything that finds a fault throws InputError.
 class Table {
@@ -65,6 +69,7 @@ class Table {
 
  private:
   Table() = default;
+  void take_declared_names();
   void find_layout(const ExpectedNames& expected);
   void refuse_summary_row() const;
 

@@ -11,6 +11,7 @@
 #include <cmath>
 
 #include "host/interrupt.hpp"
+#include "host/table/table.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet::python {
@@ -26,7 +27,7 @@ void append_quoted(std::string& text, std::string_view cell) {
 
 // As CSV, so that the one reader of tables chooses its columns and rows.
 MemoryData table_data(const std::vector<std::string>& names, const std::vector<Column>& columns) {
-  std::string text;
+  std::string text(names.empty() ? "" : table::declared_names);
   for (const std::string& name : names) {
     append_quoted(text, name);
     text += &name == &names.back() ? '\n' : ',';
