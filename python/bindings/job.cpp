@@ -60,7 +60,7 @@ class Job {
   std::string summary() const { return to_text(summarize_run(setup_, run_)); }
 
   // The number for which a pointwise log likelihood can be had.
-  std::size_t observations() const { return setup_.target.record ? setup_.rows : 0; }
+  std::size_t observations() const { return setup_.user_model ? setup_.rows : 0; }
 
   // The names and values, [chain][draw][column], of the file of this name; or None.
   nb::object table(const std::string& file_name) const {

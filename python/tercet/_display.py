@@ -26,10 +26,24 @@ def _with_error(value: float | None, error: float | None) -> str:
     return f"{_to_scale(value, error, 2)} ± {_to_scale(error, error, 2)}"
 
 
+def _shown_names(summary: Summary) -> list[str]:
+    """Of too many: the scalars, and a regression's coefficients that lie furthest from zero."""
+
+    def rank(name: str) -> float:
+        figures = summary["parameters"][name]
+        if not name.endswith("]") or name == "beta[intercept]":
+            return -math.inf
+        is_ranked = summary["model"] == "linear" and figures["mean"] and figures["sd"]
+        return -abs(figures["mean"]) / float(figures["sd"]) if is_ranked else 0
+
+    kept = set(sorted(summary["parameters"], key=rank)[:MOST_ROWS])
+    return [name for name in summary["parameters"] if name in kept]
+
+
 def _tables(summary: Summary) -> list[list[list[str]]]:
     names = list(summary["parameters"])
     rows = [["", "mean", "sd", "mcse", "5%", "50%", "95%", "ESS", "R-hat"]]
-    for name in names[:MOST_ROWS]:
+    for name in _shown_names(summary):
         figures = summary["parameters"][name]
         sd = figures["sd"]
         row = [name, _to_scale(figures["mean"], sd), _to_scale(sd, sd)]
@@ -53,7 +67,8 @@ def _title(summary: Summary) -> str:
 
 
 def _remarks(summary: Summary) -> list[str]:
-    lines = [f"{summary['likelihood_calls']:,} calls, {summary['seconds']['total']:.3g} s"]
+    calls = f"{summary['likelihood_calls']:,} calls, " if summary["likelihood_calls"] else ""
+    lines = [f"{calls}{summary['seconds']['total']:.3g} s"]
     if summary["log_z"] is not None:
         lines.insert(0, f"ln Z = {_with_error(summary['log_z'], summary['log_z_err'])}")
     return lines + [f"Note: {note}" for note in summary["notes"]]

@@ -15,6 +15,7 @@ from . import _core
 from ._core import InputError
 from ._data import data_for
 from ._function import Call, Evaluator, Function, Pool
+from ._linear import linear_data, with_column_lists
 from ._priors import Priors, Space, Transform, from_priors, from_starts, from_transform, prior_text
 from ._progress import is_watched, showing_progress
 from ._result import Result, UnreliableWarning
@@ -65,11 +66,14 @@ def _model_job(model: str, priors: Any, data: Any, options: dict[str, Any]) -> _
         if not (text := prior_text(name, prior)):
             raise InputError(f"the prior of {name} works only with a function. Give it as text.")
         texts.append(f"{name}={text}")
-    is_file = data is None or isinstance(data, str | os.PathLike)
-    words = _command(model, options) + _words("prior", texts)
-    if is_file:
-        return _core.Job(words + _words("data", data), None, None)
-    return _core.Job(words, data_for(model, data, options), None)
+    in_memory = None
+    if data is None or isinstance(data, str | os.PathLike):
+        options = (with_column_lists(options) if model == "linear" else options) | {"data": data}
+    elif model == "linear":
+        in_memory, options = linear_data(data, options)
+    else:
+        in_memory = data_for(model, data, options)
+    return _core.Job(_command(model, options) + _words("prior", texts), in_memory, None)
 
 
 def _run_here(job: _core.Job) -> None:

@@ -44,7 +44,10 @@ def _coefficients(parameters: Record, names: list[str], source: Source) -> list[
     low, median, high, sd = _table(parameters, names, "q05", "q50", "q95", "sd")
     # Predictors in different units have no common scale. Nor has the intercept, in any case.
     drawn = np.array([name != INTERCEPT or count == 1 for name in names])
-    in_sds = np.nanmax(sd[drawn]) > 20 * np.nanmin(sd[drawn])
+    reach = np.fmax(-low, high)
+    # Those that a prior has shrunk to nothing may look so.
+    telling = drawn & (abs(median) > 2 * sd)
+    in_sds = np.nanmax(reach[drawn]) > 30 * np.nanmin(reach[telling if telling.any() else drawn])
     unit = np.where(drawn, sd if in_sds else 1, np.nan)
 
     title = "Coefficients" + (f": the clearest {len(names)} of {count:,}" * (count > MOST_ROWS))
@@ -55,6 +58,9 @@ def _coefficients(parameters: Record, names: list[str], source: Source) -> list[
     axes.axvline(0, color=GREY, linewidth=0.7)
     axes.hlines(rows, low / unit, high / unit, list(colors), linewidth=1.6)
     axes.scatter(median / unit, rows, 16, colors, zorder=3)
+    for row in rows[~drawn]:
+        place = axes.get_yaxis_transform()
+        axes.text(1, row, "not drawn", transform=place, ha="right", va="center", color=GREY, size=8)
     axes.set_yticks(rows, [literal(name[len("beta[") : -1], 30) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.set_xlabel("median and 90% interval" + (", in sds of each coefficient" if in_sds else ""))

@@ -19,7 +19,7 @@ MOST_ROWS = 100
 def report_run(run: Record) -> Report:
     summary = run["summary"]
     title = PurePath(summary["model"]).name
-    if file := summary["data"]["file"]:
+    if (file := summary["data"]["file"]) and file != "<data>":
         title += f" on {PurePath(file).name}"
     sampler = summary["sampler"] + (" (classic)" if summary["classic"] else "")
     source = Source(f"{title}, {sampler}, seed {summary['seed']}", summary["verdict"] != "ok")
