@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <map>
 #include <sstream>
+#include <unordered_set>
 
 #include "host/run/durable_file.hpp"
 #include "host/run/fitted_data.hpp"
 #include "host/run/likelihood.hpp"
 #include "host/run/manifest.hpp"
 #include "host/run/save.hpp"
+#include "host/samplers/state/record.hpp"
 #include "host/table/refuse.hpp"
 #include "host/table/text_file.hpp"
 
@@ -20,11 +23,17 @@ namespace fs = std::filesystem;
 
 // Chains are cut to one length, and an ESS is itself uncertain.
 constexpr double ess_margin = 1.03;
+constexpr double most_surplus = 8;
 
 struct Division {
   u64 seed;
   int parts;
+  double surplus = 1;
 };
+
+bool aims_for_ess(const Settings& settings) {
+  return settings.ess || !(settings.draws || settings.classic);
+}
 
 fs::path folder_of_part(const RunRequest& request, int part) {
   return fs::path(request.out) / fs::path(ranks_manifest).replace_filename(std::to_string(part));
@@ -34,8 +43,10 @@ RunRequest request_of_part(RunRequest request, const Setup& setup, const Divisio
                            int part) {
   Settings& settings = request.settings;
   const int parts = division.parts;
-  if (settings.ess || !(settings.draws || settings.classic))
-    settings.ess = std::ceil(ess_margin * setup.likelihood->ess_target(settings) / parts);
+  if (aims_for_ess(settings)) {
+    settings.ess =
+        std::ceil(ess_margin * division.surplus * setup.likelihood->ess_target(settings) / parts);
+  }
   if (settings.log_z_err) *settings.log_z_err *= std::sqrt(parts) / ess_margin;
   if (settings.max_calls) settings.max_calls = *settings.max_calls / parts + 1;
   if (settings.chains) settings.chains = (*settings.chains + parts - 1 - part) / parts;
@@ -65,7 +76,8 @@ Division begin(const RunRequest& request, int ranks, std::optional<RunDirectory>
         request.out);
   }
   const auto earlier = resumes ? std::optional(read_manifest(file)) : std::nullopt;
-  const Division division = {seed_for(request, earlier), earlier ? earlier->parts : ranks};
+  const Division division = {seed_for(request, earlier), earlier ? earlier->parts : ranks,
+                             earlier ? earlier->surplus : 1};
   if (!resumes) {
     directory->checkpoints().remove_others();
     if (fs::exists(file)) fs::remove_all(file.parent_path());
@@ -102,6 +114,31 @@ void describe_whole(const RunRequest& request, const Division& division, const S
       std::max(run.total_seconds / division.parts, request.clock.seconds());
 }
 
+// On the first rank: all the parts, given its own.
+std::vector<FinishedRun> gather(std::vector<FinishedRun> own, int count, const Ranks& ranks,
+                                Interrupt interrupt) {
+  for (int part = 0; part < count; ++part) {
+    if (const int rank = part % ranks.size(); rank > 0)
+      own.push_back(receive_finished_run([&] { return ranks.receive(rank, interrupt); }));
+  }
+  return own;
+}
+
+// Cutting chains to one length may leave the whole short of its goal. Returns the factor by which
+// the parts' goals must rise, or 1.
+double shortfall(const Settings& settings, const Setup& setup, const Result& merged) {
+  if (!aims_for_ess(settings) || merged.chains_per_group == 0 || !merged.findings.empty()) return 1;
+  const std::vector<std::string> names = setup.target.shown_names();
+  const std::vector<std::string> judged = setup.target.judged_names();
+  const std::unordered_set<std::string_view> is_judged(judged.begin(), judged.end());
+  double ess = infinity();
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (is_judged.contains(names[i])) ess = std::fmin(ess, merged.marginals[i].ess_bulk);
+  }
+  const double factor = setup.likelihood->ess_target(settings) / ess;
+  return factor > 1 ? 1.1 * factor : 1;
+}
+
 }  // namespace
 
 bool resumes_ranked_run(const RunRequest& request) {
@@ -115,47 +152,59 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   std::optional<Setup> setup;
   std::optional<RunDirectory> directory;
   Division division = {};
+  const fs::path manifest = fs::path(request.out) / ranks_manifest;
   std::string earlier_manifest;
   if (ranks.is_first()) {
     implied_sampler(request.settings);
     setup = set_up(request.model);
     division = begin(request, ranks.size(), directory);
-    if (directory) {
-      const fs::path file = fs::path(request.out) / ranks_manifest;
-      if (fs::exists(file)) earlier_manifest = table::read_text_file(file);
-      replace_file(file, manifest_text(request, division.seed, division.parts));
-    }
+    if (directory && fs::exists(manifest)) earlier_manifest = table::read_text_file(manifest);
   }
-  std::istringstream(ranks.broadcast(fmt::format("{} {}", division.seed, division.parts))) >>
-      division.seed >> division.parts;
+  const auto announce = [&](bool is_new) {
+    if (directory && is_new) {
+      replace_file(manifest,
+                   manifest_text(request, division.seed, division.parts, division.surplus));
+    }
+    std::istringstream(ranks.broadcast(
+        fmt::format("{} {} {}", division.seed, division.parts, division.surplus))) >>
+        division.seed >> division.parts >> division.surplus;
+  };
+  announce(true);
   if (!setup) setup = set_up(request.model);
 
   ThreadPool pool(request.threads);
-  std::vector<FinishedRun> parts;
-  for (int part = ranks.rank(); part < division.parts; part += ranks.size()) {
-    Run run;
+  std::map<int, Record> states;
+  const auto run_part = [&](int part) {
+    RunHooks own = hooks;
+    own.state = &states[part];
     try {
-      run = execute(request_of_part(request, *setup, division, part), *setup, pool, hooks);
+      const Run run = execute(request_of_part(request, *setup, division, part), *setup, pool, own);
+      std::vector<RunTable> tables = tables_of(*setup, run, request.pointwise);
+      if (request.out.empty()) tables.resize(1);
+      return finished_run(fmt::format("rank {}", part), summarize_run(*setup, run), tables, pool);
     } catch (const InputError&) {
       if (directory && part == 0) withdraw(request, earlier_manifest);
       throw;
     }
-    std::vector<RunTable> tables = tables_of(*setup, run, request.pointwise);
-    if (request.out.empty()) tables.resize(1);
-    parts.push_back(
-        finished_run(fmt::format("rank {}", part), summarize_run(*setup, run), tables, pool));
+  };
+  MergedRun merged;
+  for (double surplus = 0; division.surplus > surplus;) {
+    surplus = division.surplus;
+    std::vector<FinishedRun> parts;
+    for (int part = ranks.rank(); part < division.parts; part += ranks.size())
+      parts.push_back(run_part(part));
+    if (ranks.is_first()) {
+      merged = merge_runs(gather(std::move(parts), division.parts, ranks, {hooks.interrupt}), pool);
+      if (surplus < most_surplus)
+        division.surplus *= shortfall(request.settings, *setup, merged.run.result);
+    } else {
+      for (const FinishedRun& part : parts)
+        send_finished_run(part, [&](std::string_view bytes) { ranks.send(0, bytes); });
+    }
+    announce(division.surplus > surplus);
   }
-  if (!ranks.is_first()) {
-    for (const FinishedRun& part : parts)
-      send_finished_run(part, [&](std::string_view bytes) { ranks.send(0, bytes); });
-    return;
-  }
-  for (int part = 0; part < division.parts; ++part) {
-    if (const int rank = part % ranks.size(); rank > 0)
-      parts.push_back(receive_finished_run([&] { return ranks.receive(rank, {hooks.interrupt}); }));
-  }
-  MergedRun merged = merge_runs(parts, pool);
-  parts.clear();
+  if (!ranks.is_first()) return;
+  states.clear();
   describe_whole(request, division, *setup, merged);
   finished(*setup, merged);
   if (!directory) return;

@@ -46,6 +46,13 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
   RunControl control = {{hooks.interrupt}, nullptr, request.keeps_details || !request.out.empty()};
   std::optional<RunDirectory> directory;
   std::optional<RunCheckpoints> checkpoints;
+  std::optional<Checkpointer> in_memory;
+  if (request.out.empty() && hooks.state != nullptr) {
+    control.checkpointer = &in_memory.emplace(*hooks.state, infinity(), [&](const Record& stages) {
+      *hooks.state = stages;
+      return true;
+    });
+  }
   if (!request.out.empty()) {
     const ModelRequest& model = request.model;
     for (const std::string& input :
@@ -70,8 +77,8 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
   if (checkpoints) std::ranges::copy(checkpoints->notes(), std::back_inserter(run.result.notes));
   run.total_seconds += request.clock.seconds();
   if (hooks.finished) hooks.finished(run);
+  if (control.checkpointer != nullptr) control.checkpointer->save();
   if (!directory) return run;
-  control.checkpointer->save();
   checkpoints.reset();  // Frees its copy of the draws.
   if (!request.checkpoints_only)
     save_run(*directory, setup, run, request.pointwise, pool, control.interrupt);

@@ -9,6 +9,8 @@
 
 namespace tercet {
 
+struct Record;
+
 struct RunHooks {
   Progress progress = {};
   // Called before saving, so that a failure to save does not lose the answer.
@@ -17,6 +19,8 @@ struct RunHooks {
   const std::atomic<bool>* interrupt = nullptr;
   // Told of a damaged checkpoint, or of one that could not be written.
   std::function<void(const std::string&)> notice = {};
+  // Without `out`, the run goes on from this state and leaves its own there, to be extended.
+  Record* state = nullptr;
 };
 
 // Throws InputError if it has `resume`, but no folder to keep.

@@ -16,7 +16,7 @@ constexpr int manifest_format = 1;
 
 }  // namespace
 
-std::string manifest_text(const RunRequest& request, u64 seed, int parts) {
+std::string manifest_text(const RunRequest& request, u64 seed, int parts, double surplus) {
   const std::filesystem::path here = std::filesystem::current_path();
   return to_text(
       {{"format", manifest_format},
@@ -25,7 +25,8 @@ std::string manifest_text(const RunRequest& request, u64 seed, int parts) {
        {"working_folder", here.string()},
        {"working_folder_from_out", std::filesystem::relative(here, request.out).string()},
        {"seed", seed},
-       {"ranks", parts}});
+       {"ranks", parts},
+       {"surplus", surplus}});
 }
 
 Manifest read_manifest(const std::filesystem::path& file) {
@@ -41,6 +42,7 @@ Manifest read_manifest(const std::filesystem::path& file) {
     manifest.origin.working_folder_from_out = stored.at("working_folder_from_out");
     manifest.origin.seed = stored.at("seed");
     manifest.parts = std::clamp(stored.at("ranks").get<int>(), 1, 1 << 20);
+    manifest.surplus = std::max(stored.value("surplus", 1.0), 1.0);
     return manifest;
   } catch (const Json::exception& error) {
     table::refuse("{} is damaged: {}. Restore it, or start again with --overwrite.", file.string(),

@@ -12,11 +12,12 @@ inline constexpr std::string_view data_sets_manifest = "data_sets.json";
 inline constexpr std::string_view ranks_manifest = "ranks/ranks.json";
 
 struct Manifest {
-  Origin origin;  // Its words, folders and seed.
-  int parts = 0;  // The ranks that began it.
+  Origin origin;       // Its words, folders and seed.
+  int parts = 0;       // The ranks that began it.
+  double surplus = 1;  // The factor by which the parts' goals have been raised.
 };
 
-std::string manifest_text(const RunRequest& request, u64 seed, int parts);
+std::string manifest_text(const RunRequest& request, u64 seed, int parts, double surplus = 1);
 
 // Throws InputError.
 Manifest read_manifest(const std::filesystem::path& file);

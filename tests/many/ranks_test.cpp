@@ -74,6 +74,18 @@ TEST_F(OnRanks, ChainsAreDividedAndResumeOnAnyNumber) {
   EXPECT_EQ(tercet("diagnose fit/draws.csv --json").json()["draws"], 4000);
 }
 
+// The ranks' chains differ in length, and cutting them to one loses draws.
+TEST_F(OnRanks, ChainsReachTheGoalTogether) {
+  for (int seed = 1; seed <= 4; ++seed) {
+    const std::string run = fmt::format("run wcdm --chains 4 --ess 5000 --json --seed {}", seed);
+    const auto all = on(2, run).json();
+    for (const auto& parameter : all["parameters"]) EXPECT_GE(parameter["ess_bulk"], 5000) << seed;
+    if (seed < 4) continue;
+    EXPECT_EQ(on(2, run + " --out fit").json()["parameters"], all["parameters"]);
+    EXPECT_EQ(tercet("resume fit --json").json()["parameters"], all["parameters"]);
+  }
+}
+
 TEST_F(OnRanks, NestedRunsReachTheGoalTogether) {
   const Outcome outcome = on(2, "run sinusoid --sampler nested --seed 1 --log-z-err 0.004 --json");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
