@@ -12,6 +12,7 @@
 namespace tercet {
 namespace {
 
+constexpr std::size_t last_parameters_shown = 5;
 constexpr std::size_t most_parameters_shown = 100;
 constexpr std::size_t most_modes_shown = 10;
 constexpr std::size_t most_mode_columns = 6;
@@ -84,7 +85,11 @@ void add_marginals(std::string& text, std::span<const std::string> names,
                    std::span<const Marginal> marginals, const PointCloud& draws) {
   std::vector<std::vector<std::string>> rows = {
       {"", "mean", "sd", "mcse", "5%", "50%", "95%", "ESS", "tail ESS", "R-hat", ""}};
-  for (std::size_t i = 0; i < std::min(names.size(), most_parameters_shown); ++i) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    // Scales and other parameters of the whole model tend to come last.
+    if (i + last_parameters_shown >= most_parameters_shown &&
+        i + last_parameters_shown < names.size())
+      continue;
     const Marginal& m = marginals[i];
     const double scale = m.q95 > m.q05 ? std::min(m.sd, m.q95 - m.q05) : m.sd;
     rows.push_back({names[i], to_scale(m.mean, scale), to_scale(m.sd, m.sd),
@@ -95,7 +100,8 @@ void add_marginals(std::string& text, std::span<const std::string> names,
   }
   text += format_table(rows);
   if (names.size() > most_parameters_shown)
-    text += fmt::format("and {} more, which --json lists\n", names.size() - most_parameters_shown);
+    text += fmt::format("and {} more before the last {}, which --json lists\n",
+                        names.size() - most_parameters_shown, last_parameters_shown);
 }
 
 void add_verdict(std::string& text, const Findings& findings) {

@@ -27,6 +27,22 @@ double rhat_of_blocks(std::span<const double> blocks, int chains, double mean, d
                     : infinity();
 }
 
+// The standard error of the mean of the blocks. An estimate of their correlation adds so much noise
+// that the least ESS of many coefficients would be far too low, so it is used only where the
+// correlation is more than any of them would show by chance.
+double error_of_blocks(std::span<const double> blocks, int chains, double mean, int coefficients) {
+  const auto count = static_cast<double>(blocks.size());
+  double squares = 0;
+  double products = 0;
+  for (std::size_t k = 0; k < blocks.size(); ++k) {
+    squares += std::pow(blocks[k] - mean, 2);
+    if (k % (blocks.size() / chains) != 0) products += (blocks[k] - mean) * (blocks[k - 1] - mean);
+  }
+  const double chance = (1 + std::sqrt(2 * std::log(coefficients))) / std::sqrt(count);
+  return products > chance * squares ? summarize_chains(blocks, chains).mcse
+                                     : std::sqrt(squares / (count - 1) / count);
+}
+
 }  // namespace
 
 Keeper::Keeper(const Regression& model, int chains, i64 most_draws)
@@ -132,14 +148,14 @@ Marginal Keeper::summarize_running(int j, bool is_final) const {
 
   // The quantiles, and a bound on the error of the sd, come from the thinned draws.
   Marginal marginal = is_final ? summarize_chains(kept_.parameter(j), chains_) : Marginal();
-  const Marginal of_blocks = summarize_chains(blocks, chains_);
+  const double of_blocks = std::reduce(blocks.begin(), blocks.end()) / blocks.size();
   marginal.mean = mean;
   marginal.sd = std::sqrt(variance);
-  marginal.mcse =
-      of_blocks.mcse * std::sqrt(static_cast<double>(full_blocks * block_length) / length_);
+  marginal.mcse = error_of_blocks(blocks, chains_, of_blocks, model_.size()) *
+                  std::sqrt(static_cast<double>(full_blocks * block_length) / length_);
   marginal.ess_bulk = variance / (marginal.mcse * marginal.mcse);
   marginal.ess_tail = not_applicable;
-  marginal.rhat = rhat_of_blocks(blocks, chains_, of_blocks.mean, variance, length_);
+  marginal.rhat = rhat_of_blocks(blocks, chains_, of_blocks, variance, length_);
   marginal.tau = chains_ * length_ / marginal.ess_bulk;
   return marginal;
 }

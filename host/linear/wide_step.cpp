@@ -274,6 +274,7 @@ class Step {
     const Coefficients<double> shrunk = {
         {values.data()}, {locals.data()}, static_cast<int>(values.size())};
     state_.log_scale = next_log_scale(shrinkage_, state_.log_scale + growth_, shrunk, random_);
+    if (shrinkage_.is_horseshoe) return explore_horseshoe(data_, state_, random_);
     const double scale = std::exp(state_.log_scale);
     for (int j = 0; j < model_.size(); ++j) {
       if (model_.sds[j] == 0)

@@ -36,4 +36,7 @@ struct WideData {
 void step_wide(const WideData& data, WideState& state, int chain, u32 step, int first_draw,
                const Keep& keep);
 
+// The end of a step under the horseshoe.
+void explore_horseshoe(const WideData& data, WideState& state, LaneRandom<double>& random);
+
 }  // namespace tercet::linear

@@ -88,7 +88,7 @@ struct Shrinkage {
       return 0.5 * (log(q / ((1.0 + q) * (1.0 + q)) * (u + slab_precision) * inverse_total) +
                     pull * pull * inverse_total);
     };
-    const T trial = local * exp(4.0 * random.normal());
+    const T trial = local * exp(32.0 * (random.uniform() - 0.5));
     return select(log_density(trial) > log_density(local) - random.exponential(), trial, local);
   }
 };
