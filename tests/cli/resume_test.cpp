@@ -2,6 +2,7 @@
 #include <spawn.h>
 
 #include <chrono>
+#include <cmath>
 #include <csignal>
 #include <map>
 #include <thread>
@@ -82,15 +83,34 @@ class Resume : public Program {
     }
     return hashes;
   }
+
+  nlohmann::json resume_fixture(const fs::path& file, const std::string& options) const {
+    const std::string name = file.stem();
+    fs::create_directories(folder / name / "checkpoints");
+    fs::copy(file, folder / checkpoint(name, 1));
+    // A mark in each stage's count of calls shows that the stage was restored, and not made again.
+    constexpr i64 mark = 1'000'000'000;
+    CheckpointFiles files(folder / name);
+    Checkpoint stored = files.read({});
+    for (Record& stage : stored.stages.parts) stage.find("calls")->integers.at(0) += mark;
+    files.write(stored.origin, stored.stages);
+    const Outcome outcome = tercet(fmt::format("resume {} {} --json", name, options));
+    EXPECT_EQ(outcome.status, 0) << name << outcome.err << outcome.out;
+    auto json = outcome.json();
+    EXPECT_EQ(json["likelihood_calls"].get<i64>() / mark, std::ssize(stored.stages.parts)) << name;
+    return json;
+  }
 };
 
 // bench/long_runs.py makes a hundred such kills.
 TEST_F(Resume, AfterAKillGivesTheSameFiles) {
   Random random(1, Purpose::resample, 0, 0);
   const int signals[] = {SIGKILL, SIGINT, SIGTERM};
+  fs::copy(TERCET_SOURCE_DIR "/tests/data/format-1-gibbs/data.csv", folder);
   int kills = 0;
   for (const char* model : {"lcdm --sampler nuts --ess 5000", "wcdm --sampler ensemble --ess 2000",
-                            "sinusoid --live-points 500 --ess 5000", "sinusoid --sampler grid"}) {
+                            "sinusoid --live-points 500 --ess 5000", "sinusoid --sampler grid",
+                            "linear --data data.csv --family lasso --ess 3000"}) {
     const std::string run = fmt::format("run {} --seed 5 --checkpoint-seconds 0.002", model);
     ASSERT_EQ(tercet(run + " --out whole --overwrite").status, 0) << model;
     fs::remove_all(folder / "cut");
@@ -259,25 +279,32 @@ TEST_F(Resume, Format1CheckpointsGoOnInAnotherBuild) {
   for (const auto& entry :
        fs::directory_iterator(TERCET_SOURCE_DIR "/tests/data/format-1-checkpoints")) {
     const std::string name = entry.path().stem();
-    fs::create_directories(folder / name / "checkpoints");
-    fs::copy(entry.path(), folder / checkpoint(name, 1));
-    // A mark in each stage's count of calls shows that the stage was restored, and not made again.
-    constexpr i64 mark = 1'000'000'000;
-    CheckpointFiles files(folder / name);
-    Checkpoint stored = files.read({});
-    for (Record& stage : stored.stages.parts) stage.find("calls")->integers.at(0) += mark;
-    files.write(stored.origin, stored.stages);
-    const Outcome outcome = tercet("resume " + name + " --max-calls 1e12 --json");
-    ASSERT_EQ(outcome.status, 0) << name << outcome.err << outcome.out;
-    const auto json = outcome.json();
+    const auto json = resume_fixture(entry.path(), "--max-calls 1e12");
     EXPECT_TRUE(contains(json["notes"].dump(), "was saved by Tercet 0.1.0"));
-    EXPECT_EQ(json["likelihood_calls"].get<i64>() / mark, std::ssize(stored.stages.parts)) << name;
     const auto om = json["parameters"]["Om"];
     EXPECT_NEAR(om["mean"], exact["lcdm"]["parameters"]["Om"]["mean"], 4 * om["mcse"].get<double>())
         << name;
     ++count;
   }
   EXPECT_EQ(count, 6);
+}
+
+// Each is a short run that finished.
+TEST_F(Resume, Format1GibbsCheckpointsGoOn) {
+  const fs::path fixtures = TERCET_SOURCE_DIR "/tests/data/format-1-gibbs";
+  fs::copy(fixtures / "data.csv", folder);
+  for (const auto& [name, options] :
+       {std::pair("normal.bin", "--predictors x2,x3"),
+        {"tall-lasso.bin", "--predictors x2,x3 --family lasso"},
+        {"tall-horseshoe.bin", "--predictors x2,x3,x4 --family horseshoe"},
+        {"wide-thinned.bin", "--family lasso --prior 'sigma2=invgamma(3,3)'"}}) {
+    const auto resumed = resume_fixture(fixtures / name, "--ess 4000")["parameters"]["beta[x3]"];
+    const auto fresh = tercet(std::string("run linear --data data.csv --seed 2 --json ") + options)
+                           .json()["parameters"]["beta[x3]"];
+    EXPECT_NEAR(resumed["mean"], fresh["mean"],
+                4 * std::hypot(resumed["mcse"].get<double>(), fresh["mcse"].get<double>()))
+        << name;
+  }
 }
 
 }  // namespace
