@@ -7,6 +7,7 @@
 #include "host/linear/chains.hpp"
 #include "host/linear/keeper.hpp"
 #include "host/linear/plan.hpp"
+#include "host/memory.hpp"
 #include "host/samplers/state/stage.hpp"
 
 namespace tercet::linear {
@@ -151,6 +152,13 @@ class GibbsRun {
 
 }  // namespace
 
-Result run_gibbs(const Job& job) { return GibbsRun(job).run(); }
+Result run_gibbs(const Job& job) {
+  // However they are thinned, a chain's state, sums and draws take about so many values of each.
+  constexpr double least_values = 64;
+  require_memory(
+      least_values * sizeof(double) * job.model.size() * job.context.settings.chains.value_or(1),
+      "the chains", "Lower --chains.");
+  return GibbsRun(job).run();
+}
 
 }  // namespace tercet::linear

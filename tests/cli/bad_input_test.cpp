@@ -75,6 +75,8 @@ TEST_F(Program, WhatCannotFitInMemoryIsRefusedBeforehand) {
   for (const auto& [arguments, message] :
        {std::pair("lcdm --ess 1e7", "the draws would need"),
         {"lcdm --classic --warmup 1e7 --chains 10 --draws 10", "the warm-up would need"},
+        {"linear --chains 1e6 --data " TERCET_SOURCE_DIR "/tests/data/format-1-gibbs/data.csv",
+         "the chains would need"},
         {"lcdm --live-points 200000", "nested sampling would need"},
         {"sinusoid --sampler grid --prior 'f=uniform(0,20000)'", "a grid would need"}}) {
     const Outcome outcome = tercet(std::string("run --device cpu --threads 1 ") + arguments);
