@@ -1,23 +1,27 @@
 """Runs the samplers, scores their draws alike, and prints the tables. Start it through `run`."""
 
 import json
+import math
 import os
 import pickle
-import platform
 import re
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from argparse import Namespace
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from job import Job, Sample
 from options import ROOT, SAMPLERS, parse
-from settings import SETTINGS
+from settings import SETTINGS, Setting
+from tables import Result, best, report
 
 import problems
 from problems import Means, Problem
@@ -36,21 +40,6 @@ TIMEOUT_SECONDS = 900
 
 class RunFailed(Exception):
     pass
-
-
-@dataclass
-class Result:
-    sampler: str
-    setting: str = ""
-    sample: Sample | None = None
-    ess: float = 0.0
-    means: Means | None = None
-    distance: float | None = None
-    fault: str = ""
-
-    @property
-    def score(self) -> float:
-        return self.ess / self.sample.seconds if self.sample and not self.fault else 0.0
 
 
 def execute(
@@ -80,9 +69,10 @@ def sample_peer(job: Job, log: Path) -> Sample:
 def sample_tercet(problem: Problem, ess: int, options: Namespace) -> Sample:
     folder = options.work / "tercet" / problem.name
     folder.parent.mkdir(exist_ok=True)
+    header = (f"examples/{problem.name}.hpp", "--data", problem.data, "--sampler", "nuts")
     command = [
-        *(options.program, "run", f"examples/{problem.name}.hpp", "--data", problem.data),
-        *("--sampler", "nuts", "--ess", ess, "--seed", options.seed),
+        *(options.program, "run", *(problem.arguments or header)),
+        *("--ess", ess, "--seed", options.seed),
         *("--threads", len(options.cores), "--json", "--out", folder, "--overwrite"),
     ]
     log = options.work / "logs" / f"{problem.name}-tercet.log"
@@ -90,8 +80,10 @@ def sample_tercet(problem: Problem, ess: int, options: Namespace) -> Sample:
     # not cost them their score either.
     done = execute([str(word) for word in command], log, accept=(0, 3))
     try:
-        seconds = json.loads(done.stdout)["seconds"]
+        summary = json.loads(done.stdout)
+        seconds = summary["seconds"]
         table = pd.read_csv(folder / "draws.csv", comment="#").sort_values(["chain", "draw"])
+        table.columns = table.columns.str.replace("beta[x", "beta[", regex=False)
         chains = [rows[problem.parameters].to_numpy(float) for _, rows in table.groupby("chain")]
         length = min(len(chain) for chain in chains)
         draws = np.stack([chain[:length] for chain in chains])
@@ -101,7 +93,10 @@ def sample_tercet(problem: Problem, ess: int, options: Namespace) -> Sample:
     banner = subprocess.run([options.program, "--version"], capture_output=True, text=True).stdout
     version = re.search(r"\d+\.\d+\S*", banner)
     note = "its own checks warn" if done.returncode else ""
-    return Sample(draws, sampling, version[0] if version else "", check, note)
+    calls = summary["gradient_calls"] or None
+    return Sample(
+        draws, sampling, version[0] if version else "", seconds["compile"], calls, check, note
+    )
 
 
 def measure(result: Result, sample: Sample) -> None:
@@ -131,46 +126,68 @@ def check_means(problem: Problem, results: list[Result]) -> None:
             result.fault = "" if result.distance <= MOST_STANDARD_ERRORS else wrong
 
 
-def best(results: list[Result]) -> Result | None:
-    return max(results, key=lambda result: result.score, default=None)
-
-
-def announce(problem: Problem, result: Result) -> None:
+def attempt(problem: Problem, result: Result, sample: Callable[[], Sample]) -> Result:
     print(f"{problem.name}: {SAMPLERS[result.sampler]}, {result.setting}", file=sys.stderr)
+    start = time.perf_counter()
+    try:
+        made = sample()
+        result.process_seconds = time.perf_counter() - start
+        measure(result, made)
+    except RunFailed as error:
+        result.fault = f"failed: {error}"
+    return result
+
+
+def time_targets(
+    problem: Problem, result: Result, run: Callable[[float], Result], options: Namespace
+) -> None:
+    """`run` takes a multiple of the result's draws. It is repeated until the ESS is reached."""
+    for target in options.time_to_ess if problem.name in ("lcdm", "wcdm") and result.ess else []:
+        share = 1.2 * target / result.ess
+        while 0 < (short := run(share)).ess < target:
+            share *= 1.5
+        if short.sample:
+            result.seconds_to_ess[target] = short.sample.seconds
 
 
 def run_peer(peer: str, problem: Problem, options: Namespace) -> list[Result]:
-    if not (options.work / "installed" / peer).exists():
+    settings = SETTINGS[peer].get(problem.name, [])
+    if settings and not (options.work / "installed" / peer).exists():
         return [Result(peer, fault=NOT_INSTALLED)]
-    results = []
-    for number, setting in enumerate(SETTINGS[peer][problem.name], 1):
-        setting = replace(setting, draws=max(20, round(setting.draws * options.scale)))
+
+    def run(setting: Setting, share: float = 1) -> Result:
+        log = options.work / "logs" / f"{problem.name}-{peer}-{settings.index(setting) + 1}.log"
+        setting = replace(setting, draws=max(20, round(setting.draws * options.scale * share)))
         job = Job(peer, problem, setting, options.seed, len(options.cores), options.work)
-        result = Result(peer, setting.describe(job.cores))
-        announce(problem, result)
-        log = options.work / "logs" / f"{problem.name}-{peer}-{number}.log"
-        try:
-            measure(result, sample_peer(job, log))
-        except RunFailed as error:
-            result.fault = f"failed: {error}"
-        results.append(result)
+        return attempt(
+            problem, Result(peer, setting.describe(job.cores)), lambda: sample_peer(job, log)
+        )
+
+    results = [run(setting) for setting in settings]
+    if top := best(results):
+        time_targets(
+            problem, top, partial(run, settings[[r is top for r in results].index(True)]), options
+        )
     return results
 
 
 def run_tercet(problem: Problem, best_peer: Result | None, options: Namespace) -> Result:
     if not (options.program.is_file() and os.access(options.program, os.X_OK)):
         return Result("tercet", fault="failed: no program, see --program")
-    if problem.name in problems.POSTERIORDB:
+    if problem.name not in ("logistic", "correlated_normal"):
         target = SMALL_MODEL_ESS * options.scale
     else:
         reached = best_peer.ess if best_peer and best_peer.score else 0
         target = max(LEAST_LARGE_MODEL_ESS * options.scale, reached)
-    result = Result("tercet", f"nuts, --ess {round(target)}")
-    announce(problem, result)
-    try:
-        measure(result, sample_tercet(problem, round(target), options))
-    except RunFailed as error:
-        result.fault = f"failed: {error}"
+
+    def run(share: float) -> Result:
+        ess = math.ceil(target * share)
+        return attempt(
+            problem, Result("tercet", f"--ess {ess}"), lambda: sample_tercet(problem, ess, options)
+        )
+
+    result = run(1)
+    time_targets(problem, result, run, options)
     return result
 
 
@@ -182,70 +199,6 @@ def run_model(problem: Problem, options: Namespace) -> list[Result]:
         results.append(run_tercet(problem, best(results), options))
         check_means(problem, results)
     return results
-
-
-def rounded(value: float) -> str:
-    """Three significant digits: the noise of a run allows no more."""
-    return f"{float(f'{value:.3g}'):,.10g}"
-
-
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    print()
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
-
-
-def summary_row(results: list[Result], samplers: list[str]) -> list[str]:
-    cells = []
-    for sampler in samplers:
-        top = best([result for result in results if result.sampler == sampler])
-        assert top is not None
-        cells.append(rounded(top.score) if top.score else top.fault.partition(":")[0])
-    tercet = best([result for result in results if result.sampler == "tercet"])
-    peer = best([result for result in results if result.sampler != "tercet"])
-    if tercet and peer and tercet.score and peer.score:
-        return [*cells, f"{rounded(tercet.score / peer.score)} ({SAMPLERS[peer.sampler]})"]
-    return [*cells, ""]
-
-
-def detail_row(result: Result) -> list[str]:
-    start = [SAMPLERS[result.sampler], result.setting]
-    sample = result.sample
-    if sample is None:
-        return [*start, "", "", "", "", result.fault]
-    check = "" if sample.check_seconds is None else f" (+ {rounded(sample.check_seconds)} check)"
-    return [
-        *start,
-        f"{result.ess:,.0f}",
-        rounded(sample.seconds) + check,
-        rounded(result.score) if result.score else "",
-        "not checked" if result.distance is None else f"{result.distance:.1f}",
-        "; ".join(filter(None, (result.fault, sample.note))),
-    ]
-
-
-def report(runs: dict[str, list[Result]], options: Namespace) -> None:
-    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    print(
-        f"Minimum bulk ESS per second, warm-up included. Cores: {len(options.cores)} of "
-        f"{name[1] if name else platform.machine()}; float64; seed {options.seed}."
-    )
-    skipped = ["skipped: no data"] * len(options.samplers) + [""]
-    print_table(
-        ["Model", *(SAMPLERS[sampler] for sampler in options.samplers), "Tercet / best peer"],
-        [
-            [f"`{model}`", *(summary_row(results, options.samplers) if results else skipped)]
-            for model, results in runs.items()
-        ],
-    )
-    print_table(
-        ["Model", "Sampler", "Setting", "ESS", "Seconds", "ESS/s", "Worst mean, in SE", "Notes"],
-        [[f"`{model}`", *detail_row(r)] for model, results in runs.items() for r in results],
-    )
-    everything = [result for results in runs.values() for result in results]
-    versions = {SAMPLERS[r.sampler]: r.sample.version for r in everything if r.sample}
-    versions["ArviZ"] = arviz.__version__
-    print(f"\nVersions: {', '.join(f'{k} {v}'.strip() for k, v in versions.items())}.")
 
 
 def main() -> int:
@@ -265,7 +218,7 @@ def main() -> int:
             runs[model] = []
         else:
             runs[model] = run_model(problem, options)
-    report(runs, options)
+    report(runs, options, arviz.__version__)
 
     faults = {result.fault for results in runs.values() for result in results}
     return 1 if faults - {"", NOT_INSTALLED} else 0

@@ -45,11 +45,14 @@ class Sample:
     draws: Array  # (chain, draw, parameter)
     seconds: float
     version: str
+    compile_seconds: float = 0
+    calls: float | None = None  # Gradients after warm-up.
     check_seconds: float | None = None
     note: str = ""
 
 
 if __name__ == "__main__":
     job: Job = pickle.load(sys.stdin.buffer)
-    sample = importlib.import_module(f"peer_{job.peer}").sample(job)
+    module = "bugs" if job.peer in ("jags", "nimble") else job.peer
+    sample = importlib.import_module(f"peer_{module}").sample(job)
     Path(sys.argv[1]).write_bytes(pickle.dumps(sample))

@@ -7,8 +7,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-MODELS = ("eight_schools", "kidiq", "garch", "logistic", "correlated_normal")
-SAMPLERS = {"cmdstan": "CmdStan", "nutpie": "nutpie", "numpyro": "NumPyro", "tercet": "Tercet"}
+MODELS = (
+    *("lcdm", "wcdm", "eight_schools", "kidiq", "garch", "logistic", "correlated_normal"),
+    *("lm_c", "lm_l", "lm_ni"),
+)
+SAMPLERS = {
+    "cmdstan": "CmdStan",
+    "nutpie": "nutpie",
+    "numpyro": "NumPyro",
+    "blackjax": "BlackJAX",
+    "jags": "JAGS",
+    "nimble": "NIMBLE",
+    "tercet": "Tercet",
+}
 
 
 def subset_of(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -30,7 +41,7 @@ def parse() -> argparse.Namespace:
     allowed = [str(core) for core in sorted(os.sched_getaffinity(0))]
     parser = argparse.ArgumentParser(
         prog="bench/peers/run",
-        description="Installs CmdStan, nutpie and NumPyro, times them beside Tercet on the same "
+        description="Installs other Markov-chain samplers, times them beside Tercet on the same "
         "cores, and prints the minimum bulk ESS per second as Markdown.",
         epilog="Exit status: 1 if a run failed or its means were wrong, 2 for bad options, else 0.",
         allow_abbrev=False,
@@ -55,6 +66,14 @@ def parse() -> argparse.Namespace:
     )
     add("--seed", type=int, default=1, help="seeds the samplers, not the data (default: 1)")
     add("--scale", type=float, default=1.0, help="multiplies draws and Tercet's ESS, not warm-up")
+    add(
+        "--time-to-ess",
+        type=int,
+        nargs="*",
+        default=[100, 10_000],
+        metavar="N",
+        help="on lcdm and wcdm, also time a run that just reaches each ESS (default: 100 10000)",
+    )
     options = parser.parse_args()
     if not 0 < options.scale < math.inf:
         parser.error("--scale must be a positive number")

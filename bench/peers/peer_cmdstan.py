@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import cmdstanpy
@@ -24,12 +25,14 @@ def build(name: str, work: Path) -> Path:
     copy.write_text(source)
     tools = work / "cmdstan" / "bin"
     compiler = next(tools.glob("*-conda-*-g++"))
+    start = time.perf_counter()
     subprocess.run(
         ["make", f"CXX={compiler.name}", *FLAGS, str(program)],
         cwd=tools / "cmdstan",
         env={**os.environ, "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"},
         check=True,
     )
+    copy.with_suffix(".seconds").write_text(str(time.perf_counter() - start))
     return program
 
 
@@ -39,7 +42,8 @@ def total_seconds(csv: Path) -> float:
 
 def sample(job: Job) -> Sample:
     cmdstanpy.set_cmdstan_path(str(job.work / "cmdstan" / "bin" / "cmdstan"))
-    model = cmdstanpy.CmdStanModel(exe_file=build(job.problem.name, job.work))
+    program = build(job.problem.name, job.work)
+    model = cmdstanpy.CmdStanModel(exe_file=program)
     data = job.data()
     if "X" in data:
         data["N"], data["K"] = data["X"].shape
@@ -67,4 +71,7 @@ def sample(job: Job) -> Sample:
         seconds = max(total_seconds(file) for file in Path(folder).glob("*.csv"))
     info = model.exe_info()
     version = ".".join(info[f"stan_version_{part}"] for part in ("major", "minor", "patch"))
-    return Sample(draws, seconds, version)
+    calls = table[:, :, fit.column_names.index("n_leapfrog__")].sum()
+    return Sample(
+        draws, seconds, version, float(program.with_suffix(".seconds").read_text()), calls
+    )

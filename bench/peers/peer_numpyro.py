@@ -1,6 +1,7 @@
 """NumPyro, with a JAX device for each core and, if asked, vectorised chains on each."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -61,18 +62,60 @@ def correlated_normal(data: dict[str, Any]) -> None:
     numpyro.factor("density", (0.5 * fixed - x) @ (data["precision"] @ fixed))
 
 
-MODELS = {f.__name__: f for f in (eight_schools, kidiq, garch, logistic, correlated_normal)}
+def observe_supernovae(data: dict[str, Any], slopes: jax.Array) -> None:
+    mu = 5 * jnp.log10(data["weights"] @ slopes) + 25
+    numpyro.factor("mu", -0.5 * jnp.sum(((data["mu"] - mu) / data["mu_err"]) ** 2))
 
 
-def sample(job: Job) -> Sample:
+def lcdm(data: dict[str, Any]) -> None:
+    matter = numpyro.sample("Om", dist.Uniform(0.05, 0.6))
+    hubble = numpyro.sample("H0", dist.Uniform(55, 85))
+    observe_supernovae(data, jax.lax.rsqrt(1 + matter * (data["cubes"] - 1)) / hubble)
+
+
+def wcdm(data: dict[str, Any]) -> None:
+    matter = numpyro.sample("Om", dist.Uniform(0.05, 0.6))
+    dark = jnp.exp((1 + numpyro.sample("w", dist.Uniform(-2.5, -0.3))) * jnp.log(data["cubes"]))
+    observe_supernovae(data, jax.lax.rsqrt(matter * data["cubes"] + (1 - matter) * dark) / 70)
+
+
+MODELS = {
+    f.__name__: f for f in (lcdm, wcdm, eight_schools, kidiq, garch, logistic, correlated_normal)
+}
+
+
+def prepare_jax(job: Job) -> None:
     numpyro.set_platform("cpu")
     numpyro.set_host_device_count(job.cores)
     numpyro.enable_x64()
     numpyro.enable_validation(False)
+
+
+def time_chains(job: Job, chains: Callable[[jax.Array], tuple[Any, Any]], version: str) -> Sample:
+    """`chains` gives one core's draws and leapfrog steps, by chain."""
+    keys = jax.random.split(jax.random.PRNGKey(job.seed), job.cores)
+    start = time.perf_counter()
+    compiled = jax.pmap(chains).lower(keys).compile()
+    compiling = time.perf_counter() - start
+    # XLA leaves about 0.1 s of set-up to the first call, so a short run is timed on its second.
+    for _ in range(2):
+        start = time.perf_counter()
+        draws, steps = jax.block_until_ready(compiled(keys))
+        seconds = time.perf_counter() - start
+        if seconds > 5:
+            break
+
+    variables = {k: v.reshape(-1, *v.shape[2:]) for k, v in jax.device_get(draws).items()}
+    version = f"{version} (JAX {jax.__version__})"
+    return Sample(job.gather(variables), seconds, version, compiling, float(steps.sum()))
+
+
+def sample(job: Job) -> Sample:
+    prepare_jax(job)
     setting = job.setting
     model = partial(MODELS[job.problem.name], job.data())
 
-    def chains(key: jax.Array) -> dict[str, jax.Array]:
+    def chains(key: jax.Array) -> tuple[Any, Any]:
         mcmc = MCMC(
             NUTS(model, dense_mass=setting.metric == "dense", **setting.extra),
             num_warmup=setting.warmup,
@@ -81,19 +124,7 @@ def sample(job: Job) -> Sample:
             chain_method="vectorized" if setting.chains_per_core > 1 else "sequential",
             progress_bar=False,
         )
-        mcmc.run(key)
-        return dict(mcmc.get_samples(group_by_chain=True))
+        mcmc.run(key, extra_fields=["num_steps"])
+        return dict(mcmc.get_samples(group_by_chain=True)), mcmc.get_extra_fields()["num_steps"]
 
-    # MCMC.run compiles as it goes. Compiling all of it beforehand keeps that off the clock.
-    keys = jax.random.split(jax.random.PRNGKey(job.seed), job.cores)
-    compiled = jax.pmap(chains).lower(keys).compile()
-    # XLA leaves about 0.1 s of set-up to the first call, so a short run is timed on its second.
-    for _ in range(2):
-        start = time.perf_counter()
-        result = jax.block_until_ready(compiled(keys))
-        seconds = time.perf_counter() - start
-        if seconds > 5:
-            break
-
-    variables = {k: v.reshape(-1, *v.shape[2:]) for k, v in jax.device_get(result).items()}
-    return Sample(job.gather(variables), seconds, f"{numpyro.__version__} (JAX {jax.__version__})")
+    return time_chains(job, chains, numpyro.__version__)

@@ -59,10 +59,29 @@ def correlated_normal(data: dict[str, Any]) -> None:
     pm.Potential("density", pt.dot(0.5 * fixed - x, pt.dot(data["precision"], fixed)))
 
 
-MODELS = {f.__name__: f for f in (eight_schools, kidiq, garch, logistic, correlated_normal)}
+def observe_supernovae(data: dict[str, Any], slopes: Any) -> None:
+    mu = 5 * pt.log10(pt.dot(data["weights"], slopes)) + 25
+    pm.Potential("mu", -0.5 * pt.sum(((data["mu"] - mu) / data["mu_err"]) ** 2))
+
+
+def lcdm(data: dict[str, Any]) -> None:
+    matter, hubble = pm.Uniform("Om", 0.05, 0.6), pm.Uniform("H0", 55, 85)
+    observe_supernovae(data, 1 / pt.sqrt(1 + matter * (data["cubes"] - 1)) / hubble)
+
+
+def wcdm(data: dict[str, Any]) -> None:
+    matter = pm.Uniform("Om", 0.05, 0.6)
+    dark = pt.exp((1 + pm.Uniform("w", -2.5, -0.3)) * np.log(data["cubes"]))
+    observe_supernovae(data, 1 / pt.sqrt(matter * data["cubes"] + (1 - matter) * dark) / 70)
+
+
+MODELS = {
+    f.__name__: f for f in (lcdm, wcdm, eight_schools, kidiq, garch, logistic, correlated_normal)
+}
 
 
 def sample(job: Job) -> Sample:
+    start = time.perf_counter()
     with pm.Model(check_bounds=False) as model:
         MODELS[job.problem.name](job.data())
     compiled = nutpie.compile_pymc_model(model, backend="numba")
@@ -79,15 +98,19 @@ def sample(job: Job) -> Sample:
     }
     # The function that draws starting points is compiled on its first call.
     nutpie.sample(compiled, tune=10, draws=1, **{**common, "maxdepth": 1})
+    compiling = time.perf_counter() - start
 
     start = time.perf_counter()
     trace = nutpie.sample(compiled, tune=setting.warmup, draws=setting.draws, **common)
     seconds = time.perf_counter() - start
 
-    chains = [pyarrow.record_batch(batch) for batch in trace.get_arrow_trace()[0]]
+    chains, statistics = (
+        [pyarrow.record_batch(batch) for batch in part] for part in trace.get_arrow_trace()
+    )
+    calls = sum(sum(each["n_steps"].to_pylist()[-setting.draws :]) for each in statistics)
     variables = {
         name: np.array([chain[name].to_pylist()[-setting.draws :] for chain in chains])
         for name in {parameter.partition("[")[0] for parameter in job.problem.parameters}
     }
     versions = f"{version('nutpie')} (PyMC {version('pymc')}, Numba {version('numba')})"
-    return Sample(job.gather(variables), seconds, versions)
+    return Sample(job.gather(variables), seconds, versions, compiling, calls)

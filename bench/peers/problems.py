@@ -1,4 +1,4 @@
-"""The data of the five models, the parameters that are scored, and their right answers."""
+"""The data of the models, the parameters that are scored, and their right answers."""
 
 import json
 from dataclasses import dataclass
@@ -7,9 +7,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from options import ROOT
 
 Array: TypeAlias = NDArray[np.float64]
 
+# The family, rows, coefficients and zeros among them.
+LINEAR = {
+    "lm_c": ("conjugate", 1000, 16, 0),
+    "lm_l": ("lasso", 1000, 100, 50),
+    "lm_ni": ("flat", 30, 50, 0),
+}
 POSTERIORDB = {
     "eight_schools": "eight_schools-eight_schools_noncentered",
     "kidiq": "kidiq-kidscore_momiq",
@@ -33,6 +40,7 @@ class Problem:
     data: Path
     parameters: list[str]
     reference: Means | None
+    arguments: tuple[str, ...] = ()  # Of tercet run, for a model that is built in.
 
 
 def indexed(name: str, count: int) -> list[str]:
@@ -57,6 +65,51 @@ def simulate_correlated_normal(size: int) -> dict[str, Any]:
     return {"precision": (inverse / (1 - rho**2) / np.outer(sd, sd)).tolist()}
 
 
+def supernovae(name: str, data: Path) -> Problem:
+    """The distances are a matrix times the integrand at 12 nodes, which is exact to 1e-8 mag."""
+    table = np.loadtxt(ROOT / "problems/supernovae/reference.csv", delimiter=",", skiprows=1)
+    z, mu, mu_err = table.T
+    span = [0, np.log1p(z.max())]
+    nodes = span[1] * (1 + np.polynomial.chebyshev.chebpts1(12)) / 2
+    cardinals = [np.polynomial.Chebyshev.fit(nodes, unit, 11, span) for unit in np.eye(12)]
+    integrals = np.array([each.integ(lbnd=0)(np.log1p(z)) for each in cardinals]).T
+    weights = 299792.458 * (1 + z)[:, None] * integrals * np.exp(nodes)
+    write(data, N=len(z), K=12, cubes=np.exp(3 * nodes), weights=weights, mu=mu, mu_err=mu_err)
+    exact = json.loads((ROOT / "tests/data/exact.json").read_text())[name]["parameters"]
+    means = Means(np.array([each["mean"] for each in exact.values()]), np.zeros(2))
+    return Problem(name, data, list(exact), means, (name, "--sampler", "nuts"))
+
+
+def linear(name: str, data: Path) -> Problem:
+    family, rows, size, zeros = LINEAR[name]
+    random = np.random.default_rng(1)
+    x = np.column_stack([np.ones(rows), random.normal(size=(rows, size - 1))])
+    y = x[:, : size - zeros] @ random.uniform(-7, 7, size - zeros) + random.normal(0, 5**0.5, rows)
+    q, r = np.linalg.qr(x)
+    z = q.T @ y
+    write(
+        data,
+        n=rows,
+        K=size,
+        XX=x.T @ x,
+        Xy=x.T @ y,
+        yy=y @ y,
+        M=len(r),
+        R=r,
+        z=z,
+        rss=y @ y - z @ z,
+    )
+    matrix = data.with_suffix(".npy")
+    np.save(matrix, np.column_stack([x, y]))
+    parameters = [*indexed("beta", size), "sigma"] + ["lambda2"] * (family == "lasso")
+    arguments = ("linear", "--family", family, "--no-intercept", "--response", str(size + 1))
+    return Problem(name, data, parameters, None, (*arguments, "--data", str(matrix)))
+
+
+def write(data: Path, **values: Any) -> None:
+    data.write_text(json.dumps({key: np.asarray(value).tolist() for key, value in values.items()}))
+
+
 def load(name: str, data_folder: Path, work: Path) -> Problem:
     """Raises FileNotFoundError if the model needs a file that `data_folder` lacks."""
     if name in POSTERIORDB:
@@ -70,6 +123,10 @@ def load(name: str, data_folder: Path, work: Path) -> Problem:
 
     data = work / "data" / f"{name}.json"
     data.parent.mkdir(parents=True, exist_ok=True)
+    if name in ("lcdm", "wcdm"):
+        return supernovae(name, data)
+    if name in LINEAR:
+        return linear(name, data)
     if name == "logistic":
         data.write_text(json.dumps(simulate_logistic(5000, 20)))
         return Problem(name, data, indexed("beta", 20), None)

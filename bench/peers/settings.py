@@ -11,7 +11,7 @@ Left out untried: the dense metric on `correlated_normal`. A chain would need th
 draws to estimate 500 x 500 covariances, and that is more than the whole run.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -32,6 +32,11 @@ class Setting:
 # steps each, and a third or more of the run.
 SETTINGS: dict[str, dict[str, list[Setting]]] = {
     "cmdstan": {
+        "lcdm": [Setting("dense", 500, 20_000)],
+        "wcdm": [Setting("diagonal", 500, 40_000), Setting("dense", 500, 40_000)],
+        "lm_c": [Setting("diagonal", 300, 20_000)],
+        "lm_l": [Setting("diagonal", 300, 10_000)],
+        "lm_ni": [Setting("dense", 1000, 1500), Setting("diagonal", 500, 1500)],
         "eight_schools": [Setting("diagonal", 500, 18_000), Setting("dense", 1000, 18_000)],
         "kidiq": [Setting("dense", 1000, 11_000)],
         "garch": [Setting("dense", 1000, 19_000), Setting("diagonal", 500, 20_000)],
@@ -41,6 +46,8 @@ SETTINGS: dict[str, dict[str, list[Setting]]] = {
         ],
     },
     "nutpie": {
+        "lcdm": [Setting("low-rank", 400, 20_000)],
+        "wcdm": [Setting("diagonal", 400, 40_000), Setting("low-rank", 400, 40_000)],
         "eight_schools": [Setting("diagonal", 500, 18_000)],
         "kidiq": [Setting("low-rank", 400, 7000)],
         "garch": [
@@ -51,6 +58,8 @@ SETTINGS: dict[str, dict[str, list[Setting]]] = {
         "correlated_normal": [Setting("diagonal", 300, 3000, extra={"maxdepth": 7})],
     },
     "numpyro": {
+        "lcdm": [Setting("dense", 500, 20_000), Setting("dense", 150, 1000, chains_per_core=32)],
+        "wcdm": [Setting("diagonal", 500, 40_000), Setting("dense", 500, 40_000)],
         "eight_schools": [
             Setting("diagonal", 150, 600, chains_per_core=32),
             Setting("diagonal", 500, 18_000),
@@ -60,4 +69,13 @@ SETTINGS: dict[str, dict[str, list[Setting]]] = {
         "logistic": [Setting("dense", 1000, 33_000)],
         "correlated_normal": [Setting("diagonal", 300, 5500, extra={"max_tree_depth": 7})],
     },
+    "jags": {name: [Setting("glm module", 300, 10_000)] for name in ("lm_c", "lm_l", "lm_ni")},
+    "nimble": {
+        name: [Setting("its own choice", 1000, 10_000)] for name in ("lm_c", "lm_l", "lm_ni")
+    },
+}
+# The same algorithm on the same compiler, so it takes NumPyro's first choices.
+SETTINGS["blackjax"] = {
+    name: [replace(first, extra={"max_num_doublings": 7} if first.extra else {})]
+    for name, (first, *_) in SETTINGS["numpyro"].items()
 }

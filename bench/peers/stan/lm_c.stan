@@ -1,0 +1,16 @@
+data {
+  int n;
+  int K;
+  matrix[K, K] XX;
+  vector[K] Xy;
+  real yy;
+}
+parameters {
+  vector[K] beta;
+  real<lower=0> sigma;
+}
+model {
+  target += inv_gamma_lupdf(square(sigma) | 5e-5, 5e-5) + log(sigma);
+  beta ~ normal(0, sigma);
+  target += -n * log(sigma) - (yy + dot_product(beta, XX * beta - 2 * Xy)) / (2 * square(sigma));
+}
