@@ -2,6 +2,7 @@
 // Eigen.
 #pragma once
 
+#include <concepts>
 #include <memory>
 #include <span>
 #include <vector>
@@ -23,7 +24,11 @@ struct BlockOf {
     return {values + first * stride, rows, count, stride};
   }
   BlockOf rows_from(i64 first, i64 count) const { return {values + first, count, columns, stride}; }
-  operator BlockOf<const double>() const { return {values, rows, columns, stride}; }
+
+  template <std::same_as<const double> Const>
+  operator BlockOf<Const>() const {
+    return {values, rows, columns, stride};
+  }
 };
 
 using Block = BlockOf<double>;
