@@ -5,6 +5,7 @@ option(TERCET_CUDA "Build the CUDA backend when nvcc is found" ON)
 option(TERCET_TESTS "Build the tests" ON)
 option(TERCET_PYTHON "Build the Python package" OFF)
 option(TERCET_WERROR "Treat compiler warnings as errors" OFF)
+option(TERCET_UNITY "Compile the sources of each folder as one" ON)
 set(TERCET_ARCH native CACHE STRING "The -march value, which sets the SIMD width")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -52,10 +53,22 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 target_link_libraries(tercet_base INTERFACE deps::Random123 Threads::Threads)
 
+# Most of the time for a single source goes to the headers that it shares with its neighbours.
+function(tercet_join_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TERCET_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # tercet_part(NAME) makes the library tercet_NAME of every source in this folder and below.
 function(tercet_part name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(tercet_${name} STATIC ${sources})
+  tercet_join_sources(tercet_${name} ${sources})
 endfunction()
 
 # Adds every folder here that has a CMakeLists.txt.

@@ -7,6 +7,7 @@ are checked as one file. A batch that fails is taken apart: only single files gi
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -30,6 +31,12 @@ def is_ours(source: Path) -> bool:
     return source.suffix == ".cpp" and source.is_relative_to(ROOT) and not fetched
 
 
+def sources_in(file: Path) -> list[Path]:
+    if file.parent.name != "Unity":
+        return [file.resolve()]
+    return [Path(name).resolve() for name in re.findall(r'#include "(.*)"', file.read_text())]
+
+
 def flags_of(command: str) -> tuple[str, ...]:
     words = shlex.split(command)
     return tuple(word for word in words[1 : words.index("-o")] if word != "-Werror")
@@ -39,7 +46,7 @@ def find_batches(builds: list[Path]) -> list[Batch]:
     flags: dict[Path, tuple[str, ...]] = {}
     for build in builds:
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            if is_ours(source := Path(entry["file"]).resolve()):
+            for source in filter(is_ours, sources_in(Path(entry["file"]))):
                 flags.setdefault(source, flags_of(entry["command"]))
     groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
     for source in sorted(flags):
@@ -63,10 +70,8 @@ def findings(batch: Batch) -> list[str]:
         result = run_tidy(Path(joined.name), batch.flags)
     if result.returncode == 0:
         return []
-    # Two files may use one private name, and then halves are likely to pass.
-    size = (len(batch.sources) + 1) // 2 if "clang-diagnostic-error" in result.stdout else 1
-    parts = [batch.sources[i : i + size] for i in range(0, len(batch.sources), size)]
-    return [text for part in parts for text in findings(replace(batch, sources=part))]
+
+    return [text for one in batch.sources for text in findings(replace(batch, sources=(one,)))]
 
 
 def main() -> int:

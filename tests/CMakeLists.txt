@@ -10,6 +10,7 @@ function(tercet_test name)
     file(GLOB arg_SOURCES CONFIGURE_DEPENDS *.cpp)
   endif()
   add_executable(${name} ${arg_SOURCES})
+  tercet_join_sources(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE tercet_base GTest::gtest_main ${arg_LIBRARIES})
   target_compile_options(${name} PRIVATE -O1)  # Test code builds in half the time.
   target_compile_definitions(${name} PRIVATE TERCET_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

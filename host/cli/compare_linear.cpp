@@ -9,7 +9,7 @@
 namespace tercet {
 namespace {
 
-constexpr std::string_view legend = R"(
+constexpr std::string_view linear_legend = R"(
 All are medians over the seeds, each with its own data. p counts the intercept.
 ESS/draw, mean ESS/s  over the coefficients; least ESS/s is over all parameters
 iter/s                after warm-up. All other times include it, and reducing the data
@@ -82,7 +82,7 @@ Json compare_linear(const ComparisonPlan& plan, ThreadPool& pool, bool prints) {
   if (prints) print_head("NUTS on one model, written in four ways");
   Json ways = report(written_case, [&] { return compare_ways_of_writing(plan, pool); });
   json["ways_of_writing"] = std::move(ways);
-  if (prints) fmt::print("{}", legend);
+  if (prints) fmt::print("{}", linear_legend);
   return json;
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int most_sweeps = 100;
 constexpr i64 block_columns = 16;  // Two such blocks stay in the cache.
-constexpr double rounding = 2e-15;
+constexpr double jacobi_tolerance = 2e-15;
 
 void rotate(std::span<double> one, std::span<double> other, double cosine, double sine) {
   for (std::size_t i = 0; i < one.size(); ++i) {
@@ -25,7 +25,7 @@ class Jacobi {
   explicit Jacobi(Matrix& a) : v(a.columns(), a.columns()), a_(a), squares_(a.columns()) {
     for (i64 j = 0; j < a.columns(); ++j) {
       v(j, j) = 1;
-      noise_.push_back(rounding * rounding * a.rows() * squared_norm(a.column(j)));
+      noise_.push_back(jacobi_tolerance * jacobi_tolerance * a.rows() * squared_norm(a.column(j)));
       measure(j);
     }
   }
@@ -55,7 +55,7 @@ class Jacobi {
   bool rotate_pair(i64 j, i64 k) {
     if (squares_[j] == 0 || squares_[k] == 0) return false;
     const double overlap = dot(a_.column(j), a_.column(k));
-    if (std::abs(overlap) <= rounding * std::sqrt(squares_[j]) * std::sqrt(squares_[k]))
+    if (std::abs(overlap) <= jacobi_tolerance * std::sqrt(squares_[j]) * std::sqrt(squares_[k]))
       return false;
     const double cotangent = (squares_[k] - squares_[j]) / (2 * overlap);  // Of twice the angle.
     const double size = std::abs(cotangent);
