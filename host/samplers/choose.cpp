@@ -12,6 +12,9 @@ namespace {
 constexpr int most_nested_parameters = 40;
 // Beyond it, NUTS on finite differences needs fewer calls than walkers do.
 constexpr int most_walker_parameters = 40;
+// Of numbers in the data, at which a call takes tens of microseconds and nested sampling many
+// seconds.
+constexpr double least_frugal_data = 1e5;
 
 Result with_note(Result result, std::string note) {
   result.notes.insert(result.notes.begin(), std::move(note));
@@ -21,7 +24,9 @@ Result with_note(Result result, std::string note) {
 // A period search has its scan, and the options of nested sampling proper ask for that.
 bool is_frugal(const RunContext& context) {
   const Settings& settings = context.settings;
-  return settings.frugal.value_or(false) && context.target.is_proper() &&
+  const bool is_costly = settings.sampler == Sampler::automatic &&
+                         context.target.data_size >= least_frugal_data && !context.target.smooth;
+  return settings.frugal.value_or(is_costly) && context.target.is_proper() &&
          context.target.scanned() < 0 && !settings.classic && !settings.live_points &&
          !settings.walk_steps && !settings.dlogz;
 }
