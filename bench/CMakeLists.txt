@@ -9,3 +9,10 @@ add_executable(gradients gradients.cpp)
 target_link_libraries(gradients PRIVATE tercet_measure)
 # As a model's header is compiled.
 target_compile_options(gradients PRIVATE -fno-trapping-math -funroll-loops)
+
+add_executable(hardware EXCLUDE_FROM_ALL hardware.cpp)
+target_link_libraries(hardware PRIVATE tercet_cpu deps::fmt)
+
+add_executable(library EXCLUDE_FROM_ALL library.cpp)
+target_link_libraries(library PRIVATE tercet_base tercet_library deps::xsimd)
+target_compile_options(library PRIVATE -fno-trapping-math)
