@@ -103,8 +103,8 @@ def hierarchy(bench: Bench, groups: int) -> None:
     path = bench.folder / "schools.json"
     y = RANDOM.normal(3, np.hypot(5, 10), groups).tolist()
     path.write_text(json.dumps({"J": groups, "y": y, "sigma": [10] * groups}))
-    run = bench.run(EXAMPLES / "eight_schools.hpp", "--data", path)
-    report(f"Hierarchy, {groups + 2:,} parameters", run)
+    run = bench.run(EXAMPLES / "eight_schools.hpp", "--data", path, "--ess", 2000)
+    report(f"Hierarchy, {groups + 2:,} parameters, ESS 2,000", run)
 
 
 def overheads(bench: Bench) -> None:

@@ -27,6 +27,8 @@ namespace {
 // With four nodes each: 40,000 frequencies.
 constexpr int fine_scan_cells = 10000;
 constexpr int coarse_scan_cells = 64;
+// In numbers read. Beyond it, the first cells are only as fine as the scan's step needs.
+constexpr double most_fine_scan_data = 4000;
 constexpr double coarse_error = 0.01;
 constexpr int cells_per_launch = 1 << 14;
 // Shares of Z: a cell is split if its error may pass the first, and dropped below the second.
@@ -67,7 +69,8 @@ std::vector<double> axis_edges(const Parameter& parameter, int fewest_cells) {
 
 std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& axes,
                                   Fineness fineness) {
-  const int scan_cells = fineness == Fineness::fine ? fine_scan_cells : coarse_scan_cells;
+  const bool is_fine = fineness == Fineness::fine && target.data_size < most_fine_scan_data;
+  const int scan_cells = is_fine ? fine_scan_cells : coarse_scan_cells;
   const int usual_cells = target.scanned() >= 0 ? 2 : axes.size() < 3 ? 16 : 8;
   std::vector<GridCell> cells(1);
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
