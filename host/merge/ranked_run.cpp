@@ -187,16 +187,17 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
       throw;
     }
   };
-  MergedRun merged;
+  std::optional<MergedRun> merged;
   for (double surplus = 0; division.surplus > surplus;) {
     surplus = division.surplus;
     std::vector<FinishedRun> parts;
     for (int part = ranks.rank(); part < division.parts; part += ranks.size())
       parts.push_back(run_part(part));
     if (ranks.is_first()) {
-      merged = merge_runs(gather(std::move(parts), division.parts, ranks, {hooks.interrupt}), pool);
+      merged.emplace(
+          merge_runs(gather(std::move(parts), division.parts, ranks, {hooks.interrupt}), pool));
       if (surplus < most_surplus)
-        division.surplus *= shortfall(request.settings, *setup, merged.run.result);
+        division.surplus *= shortfall(request.settings, *setup, merged->run.result);
     } else {
       for (const FinishedRun& part : parts)
         send_finished_run(part, [&](std::string_view bytes) { ranks.send(0, bytes); });
@@ -205,11 +206,11 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   }
   if (!ranks.is_first()) return;
   states.clear();
-  describe_whole(request, division, *setup, merged);
-  finished(*setup, merged);
+  describe_whole(request, division, *setup, *merged);
+  finished(*setup, *merged);
   if (!directory) return;
-  merged.files.texts = fitted_data_files(setup->data);
-  save_finished_run(*directory, merged.files, pool);
+  merged->files.texts = fitted_data_files(setup->data);
+  save_finished_run(*directory, merged->files, pool);
 }
 
 }  // namespace tercet

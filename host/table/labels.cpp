@@ -19,7 +19,8 @@ std::u32string folded(std::string_view label) {
     if (code >= 0xFF01 && code <= 0xFF5E) code -= 0xFF01 - '!';
     const bool is_space = code == ' ' || code == '\t' || code == U'\u00A0';
     if (is_space && letters.ends_with(' ')) continue;
-    letters += is_space ? ' ' : unicode != nullptr ? towlower_l(code, unicode) : towlower(code);
+    const auto lower = unicode != nullptr ? towlower_l(code, unicode) : towlower(code);
+    letters += is_space ? U' ' : static_cast<char32_t>(lower);
   }
   if (letters.size() > 1 && letters.back() == '.') letters.pop_back();
   return letters;
