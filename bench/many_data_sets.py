@@ -2,15 +2,13 @@
 """Times one command on many simulated light curves, and counts how often its intervals cover.
 
 The truths are drawn from the priors of the fit, so a 90% interval must cover 90% of them.
-Needs NumPy. docs/many-data-sets.md has the figures.
+Needs NumPy and GNU time. docs/many-data-sets.md has the figures.
 """
 
 import argparse
 import csv
-import os
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +28,9 @@ class Prior:
         return float(draw(self.first, self.second))
 
     def __str__(self) -> str:
-        return f"{self.first}" if self.kind == "fixed" else f"{self.kind}({self.first},{self.second})"
+        return (
+            f"{self.first}" if self.kind == "fixed" else f"{self.kind}({self.first},{self.second})"
+        )
 
 
 SLOW, BOX, UNIT = Prior("uniform", 0.05, 3), Prior("uniform", -5, 5), Prior("normal", 0, 1)
@@ -56,7 +56,9 @@ def simulate(survey: str, count: int, points: int, seed: int, file: Path) -> lis
             t = np.sort(random.integers(days, size=points) + random.normal(0, 1.5 / 24, points))
             error = random.uniform(0.5, 1.5, points)
             phase = 2 * np.pi * f * (t - (t[0] + t[-1]) / 2)
-            y = random.normal(offset + a * np.sin(phase) + b * np.cos(phase), np.hypot(error, jitter))
+            y = random.normal(
+                offset + a * np.sin(phase) + b * np.cos(phase), np.hypot(error, jitter)
+            )
             np.savetxt(table, np.column_stack([t, y, error]), f"star{star},%.10f,%.6f,%.6f")
             truths.append(truth)
     return truths
@@ -64,10 +66,13 @@ def simulate(survey: str, count: int, points: int, seed: int, file: Path) -> lis
 
 def measure(command: list[str]) -> tuple[float, float, float]:
     """Seconds by the clock and on all cores, and the largest process's megabytes."""
-    start = time.perf_counter()
-    with subprocess.Popen(command) as process:
-        _, _, usage = os.wait4(process.pid, 0)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    # A child of this process would count NumPy's memory as its own.
+    with tempfile.NamedTemporaryFile("r") as report:
+        subprocess.run(
+            ["time", "-q", "-o", report.name, "-f", "%e %U %S %M", *command], check=False
+        )
+        seconds, user, system, kilobytes = map(float, report.read().split())
+    return seconds, user + system, kilobytes / 1024
 
 
 def print_coverage(results: Path, truths: list[list[float]]) -> None:
