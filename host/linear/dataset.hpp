@@ -2,6 +2,7 @@
 // with the same sums of squares, so that memory does not grow with them.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "host/data_hash.hpp"
@@ -21,6 +22,7 @@ struct Dataset {
   std::string response_hash = {};
   std::string inputs_hash = {};
   std::vector<std::string> notes = {};
+  i64 repeated_rows = 0;  // Counted only if the rows are few.
 };
 
 // Throws InputError for sizes past the limits.
@@ -46,6 +48,7 @@ class DatasetBuilder {
   Matrix stack_;  // The triangle over the next rows.
   i64 stacked_ = 0;
   std::vector<double> responses_;
+  std::set<std::size_t> row_hashes_;
   SequenceHash hash_;
 };
 

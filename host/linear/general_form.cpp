@@ -5,7 +5,7 @@
 
 #include "host/cpu/model_batch.hpp"
 #include "host/linear/normal_posterior.hpp"
-#include "host/linear/ridge.hpp"
+#include "host/linear/rough_fit.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -87,7 +87,7 @@ GeneralForm::GeneralForm(const Regression& model, RunContext& context) : model(m
   std::vector<double> sds = model.sds;
   std::optional<NormalPosterior> reference;
   if (layout.chart == Chart::whitened) {
-    sds = fit_roughly(model).sds;
+    sds = fit_roughly(model).front().sds;
     layout.spectrum = reference.emplace(model, sds, context).spectrum();
     const Matrix axes = reference->axes(0, size);
     for (int k = 0; k < layout.spectrum.axes; ++k) {

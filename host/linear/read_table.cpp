@@ -25,8 +25,10 @@ using Level = std::pair<double, std::string>;
 
 struct Variable {
   std::size_t column;
-  bool is_categorical = false;  // By request; text makes it so too.
+  bool is_named_categorical = false;
+  bool is_categorical = false;  // Text makes it so too.
   std::map<Level, int> levels = {};
+  std::map<Level, std::string> spellings = {};
   std::size_t numbers = 0;
   std::size_t texts = 0;
 };
@@ -87,12 +89,16 @@ std::vector<Variable> choose_variables(const Table& table, const Options& option
         std::ranges::find(variables.begin() + 1, variables.end(), column, &Variable::column);
     if (found == variables.end())
       refuse("--categorical names column {}, which is not a predictor.", table.label(column));
-    found->is_categorical = true;
+    found->is_named_categorical = true;
   }
   return variables;
 }
 
-bool is_missing(std::string_view cell) { return table::is_missing(table::trim(cell)); }
+bool is_none(std::string_view cell) { return table::name_key(cell) == "none"; }
+
+bool is_missing(const Variable& variable, std::string_view cell) {
+  return table::is_missing(cell) && !(variable.is_named_categorical && is_none(cell));
+}
 
 class Reader {
  public:
@@ -120,8 +126,9 @@ class Reader {
 
  private:
   const Variable* first_missing(const Table::Row& row) const {
-    const auto found = std::ranges::find_if(
-        variables_, [&](const Variable& each) { return is_missing(row.text(each.column)); });
+    const auto found = std::ranges::find_if(variables_, [&](const Variable& each) {
+      return is_missing(each, table::trim(row.text(each.column)));
+    });
     return found == variables_.end() ? nullptr : &*found;
   }
 
@@ -131,9 +138,13 @@ class Reader {
     table_.for_each_row([&](Table::Row& row) {
       if (!filter_.keeps(row)) return;
       if (const Variable* gap = first_missing(row)) {
-        if (incomplete_++ == 0)
-          first_gap = fmt::format("line {}, column {}", table_.line_of(row.index()),
-                                  table_.label(gap->column));
+        if (incomplete_++ > 0) return;
+        const std::string_view cell = table::trim(row.text(gap->column));
+        first_gap = fmt::format(
+            "line {}, column {}{}", table_.line_of(row.index()), table_.label(gap->column),
+            is_none(cell)  ? " (if None is a label, name the column in --categorical)"
+            : cell.empty() ? ""
+                           : fmt::format(" ({})", table::quote(cell)));
         return;
       }
       ++rows_;
@@ -157,11 +168,19 @@ class Reader {
     return (start != cell.npos && table::is_digit(cell[start])) || table::parse_number(cell);
   }
 
-  static void note(Variable& variable, std::string_view cell) {
-    const bool is_label = variable.is_categorical || !looks_numeric(cell);
+  void note(Variable& variable, std::string_view cell) const {
+    const bool is_label = variable.is_named_categorical || !looks_numeric(cell);
     ++(is_label ? variable.texts : variable.numbers);
-    if (is_label && variable.levels.size() <= most_levels)
-      variable.levels.emplace(level_of(cell), 0);
+    if (!is_label || variable.levels.size() > most_levels) return;
+    const Level level = level_of(cell);
+    variable.levels.emplace(level, 0);
+    if (const std::string& first = variable.spellings.emplace(level, cell).first->second;
+        first != cell) {
+      refuse(
+          "{}: column {} has the labels {} and {}, which are one number. Write them alike, or put "
+          "a letter before each label.",
+          table_.source(), table_.label(variable.column), table::quote(first), table::quote(cell));
+    }
   }
 
   std::vector<std::string> predictor_names() {

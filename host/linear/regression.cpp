@@ -14,7 +14,7 @@ using table::refuse;
 
 constexpr double published_sd = 100;
 constexpr ScalePrior published_noise = {.shape = 5e-5, .scale = 5e-5};
-// In sds of the response. Narrower ones would bias nearly collinear predictors.
+// In sds of the response.
 constexpr double weak_width = 10;
 constexpr double slab_width = 2;
 constexpr double flat_width = 1e12;
@@ -57,7 +57,10 @@ class Builder {
     model_.units.assign(own_.size(), 1);
     for (int j = has_intercept_ ? 1 : 0; j < std::ssize(own_); ++j) transform_predictor(j);
     set_coefficient_priors();
+    if (family_ == Family::scaled && model_.is_tall()) allow_for_collinearity();
     set_noise_prior();
+    if (data_.repeated_rows > 0 && model_.size() >= model_.rows - data_.repeated_rows)
+      require_scatter(model_, 0);
     if (model_.structure == Structure::shrinkage) set_shrinkage();
     if (model_.noise.is_free()) model_.names.emplace_back("sigma");
     if (model_.has_global())
@@ -99,6 +102,8 @@ class Builder {
     if (own_.empty()) refuse("--prior fixes every coefficient. Free at least one.");
     keep(std::ssize(data_.names));
     columns.keep_columns(std::ssize(own_) + 1);
+    const bool is_triangle = columns.rows() < data_.rows && own_.size() == data_.names.size();
+    if (!is_triangle && columns.rows() >= columns.columns()) triangularize(columns.all());
   }
 
   struct Moments {
@@ -180,6 +185,28 @@ class Builder {
              flat, flat + 4);
   }
 
+  // A least-squares coefficient is at most the response's sd over the sd of what the other
+  // predictors leave of its own. On that scale a prior cannot overrule the data, as it would for a
+  // year and its square. Exactly collinear predictors keep their plain scale.
+  void allow_for_collinearity() {
+    constexpr double ridge = 1e-12;
+    const int size = model_.size();
+    Matrix stack(i64{2} * size, size);
+    copy(model_.x().rows_from(0, size), stack.all().rows_from(0, size));
+    for (int j = 0; j < size; ++j)
+      stack(size + j, j) = ridge * std::sqrt(squared_norm(stack.column(j))) + 1e-100;
+    const Matrix floors(stack.all().rows_from(size, size));
+    triangularize(stack.all());
+    const Matrix inverse = inverse_of_upper(stack.all());
+    for (int j = has_intercept_ ? 1 : 0; j < size; ++j) {
+      double variance = 0;
+      for (int k = j; k < size; ++k) variance += inverse(j, k) * inverse(j, k);
+      if (own_[j] == nullptr && std::sqrt(variance) * floors(j, j) < 1e-3)
+        model_.sds[j] *= std::sqrt(variance * (model_.rows - 1));
+    }
+    model_.allows_for_collinearity = true;
+  }
+
   Prior own_prior(int j) {
     const Prior& own = *own_[j];
     if (own.kind != PriorKind::normal || own.logarithmic || own.has_low() || own.has_high()) {
@@ -252,7 +279,7 @@ void require_scatter(const Regression& model, double least_squares) {
     return;
   refuse(
       "the predictors fit the response exactly, so sigma has no posterior. Check that none is a "
-      "copy of it, or fix sigma with --prior sigma=1.");
+      "copy of it, and with few rows that none is repeated; or fix sigma with --prior sigma=1.");
 }
 
 }  // namespace tercet::linear

@@ -19,8 +19,8 @@ struct PriorChoices {
   std::map<std::string, Prior> each = {};  // By the predictor's name.
   std::optional<ScalePrior> noise = {};
   std::optional<Prior> global = {};
-  std::optional<double> scale =
-      {};  // The conjugate family's sd over sigma, or the horseshoe's slab.
+  // The conjugate family's sd over sigma, or the horseshoe's slab.
+  std::optional<double> scale = {};
 };
 
 enum class Structure {
@@ -33,24 +33,25 @@ enum class Structure {
 struct Regression {
   Structure structure = Structure::normal;
   i64 rows = 0;
-  Matrix columns;  // Of the free coefficients, and the response. It may have fewer rows: see
-                   // dataset.hpp.
-  std::vector<std::string>
-      names;  // As shown: the coefficients, then sigma and the global parameter if they are free.
+  // Of the free coefficients, and the response. With more rows than coefficients it is a triangle
+  // with the same sums of squares.
+  Matrix columns;
+  // As shown: the coefficients, then sigma and the global parameter if they are free.
+  std::vector<std::string> names;
 
   std::vector<double> means;
   std::vector<double> sds;  // 0 for a shrunk coefficient.
-  std::map<int, Prior>
-      other_priors;  // That are not normal. A flat one is a very wide normal as well.
+  // Those that are not normal. A flat one is a very wide normal as well.
+  std::map<int, Prior> other_priors;
   ScalePrior noise;
   Shrinkage shrinkage;
 
   std::vector<double> shifts;  // Subtracted from each predictor, or empty. The intercept is first.
   std::vector<double> units;   // By which it was then divided.
   double response_sd = 0;
-  double usual_sd =
-      0;  // Of the family's normal prior, on standardised predictors if it scales them.
+  double usual_sd = 0;  // Of the family's normal prior, for the predictors as it scales them.
   bool is_standardized = false;
+  bool allows_for_collinearity = false;
   bool has_unshrunk_intercept = false;
 
   int size() const { return static_cast<int>(means.size()); }
@@ -62,6 +63,8 @@ struct Regression {
   bool is_proper() const;
   // Whether the rows determine sigma well, whatever the coefficients.
   bool is_tall() const { return size() <= 0.8 * rows; }
+  // Of a tall model.
+  double least_squares() const { return squared_norm(y().subspan(size())); }
 
   // Turns coefficients from the model's coordinates to the user's. It is linear.
   void show(std::span<double> coefficients) const;

@@ -16,7 +16,8 @@ void review_coefficients(const Regression& model, Result& result) {
       model.noise.is_free() ? result.marginals[model.size()].q50 : model.noise.prior.center;
   std::pair<double, int> worst_pull = {0, 0};
   double log_width = 0;
-  for (int j = model.shifts.empty() ? 0 : 1; j < model.size(); ++j) {
+  // Backwards, so that a constant predictor is blamed before the intercept.
+  for (int j = model.size() - 1; j >= (model.shifts.empty() ? 0 : 1); --j) {
     const Marginal& marginal = result.marginals[j];
     const double sd =
         model.sds[j] / model.units[j] * (model.structure == Structure::conjugate ? sigma : 1);
@@ -51,10 +52,20 @@ void review_coefficients(const Regression& model, Result& result) {
 
 void review_noise(const Regression& model, Result& result) {
   const Prior& prior = model.noise.prior;
-  if (!prior.is_free()) return;
+  if (!model.noise.is_free()) return;
   const Marginal& sigma = result.marginals[model.size()];
+  if (model.is_tall()) {
+    const auto freedom = static_cast<double>(model.rows - model.size());
+    const double scatter = std::sqrt(model.least_squares() / freedom);
+    if (sigma.q05 > scatter * (1 + 2 / std::sqrt(freedom))) {
+      result.notes.push_back(
+          fmt::format("The priors overrule the data: sigma is {:.3g}, where least squares leaves "
+                      "{:.3g}. Check that they suit the units, or leave out --family.",
+                      sigma.q50, scatter));
+    }
+  }
   for (const double edge : {prior.value(prior.low), prior.value(prior.high)}) {
-    if (edge == 0 || !(std::abs(sigma.mean - edge) < 2 * sigma.sd)) continue;
+    if (!prior.is_free() || edge == 0 || !(std::abs(sigma.mean - edge) < 2 * sigma.sd)) continue;
     result.at_prior_edge = {"sigma"};
     result.notes.push_back(fmt::format(
         "sigma is piled against an edge of its prior, {:.6g}, so the result depends on that edge.",

@@ -1,18 +1,9 @@
-// A rough fit with normal priors, from which samplers start and take their coordinates.
+// The coefficients' normal posterior under a rough fit.
 #pragma once
 
-#include "host/linear/regression.hpp"
+#include "host/linear/rough_fit.hpp"
 
 namespace tercet::linear {
-
-struct RoughFit {
-  double sigma;
-  std::vector<double> sds;  // The priors', with one typical value for the shrunk coefficients.
-  double shrunk_sd = 0;
-};
-
-double rough_sigma(const Regression& model);
-RoughFit fit_roughly(const Regression& model);
 
 // Of a tall model, with its coefficients in this order.
 struct Ridge {
@@ -22,6 +13,7 @@ struct Ridge {
   Matrix directions;  // Upper triangular. Times its transpose, it is the posterior covariance.
   std::vector<double> means;
   std::vector<double> variances;
+  double log_volume = 0;  // Half the log determinant of the covariance.
 };
 
 std::vector<int> natural_order(const Regression& model);

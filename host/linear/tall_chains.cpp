@@ -36,16 +36,20 @@ struct Ranking {
 
 class TallChains final : public Chains {
  public:
-  explicit TallChains(const Job& job)
-      : job_(job), fit_(fit_roughly(job.model)), ranking_(job.model, fit_) {
+  TallChains(const Job& job, const std::vector<RoughFit>& fits)
+      : job_(job), fit_(fits.front()), ranking_(job.model, fit_) {
     const Settings& settings = job.context.settings;
     const double wanted = std::clamp<double>(ess_target(job.model, settings) / 1000, 16,
                                              job.accelerator.full_width());
     arrange();
     states_ = Matrix(settings.chains.value_or(std::bit_floor(static_cast<unsigned>(wanted))),
                      sweeps_.state_size());
-    for (int chain = 0; chain < count(); ++chain)
-      start(chain, Random(settings.seed, Purpose::start, chain, 0));
+    // Chains that start in rival modes either mix or disagree.
+    for (int k = 0; k < std::ssize(fits); ++k) {
+      const Ridge ridge = k == 0 ? *ridge_ : Ridge(job.model, fits[k], ranking_.order);
+      for (int chain = k; chain < count(); chain += static_cast<int>(fits.size()))
+        start(chain, fits[k], ridge, Random(settings.seed, Purpose::start, chain, 0));
+    }
   }
 
   int count() const override { return static_cast<int>(states_.rows()); }
@@ -159,19 +163,19 @@ class TallChains final : public Chains {
   }
 
   // Twice as scattered as the rough fit.
-  void start(int chain, Random random) {
+  void start(int chain, const RoughFit& fit, const Ridge& ridge, Random random) {
     const int size = sweeps_.size;
-    std::vector<double> values = ridge_->means;
+    std::vector<double> values = ridge.means;
     for (int k = 0; k < size; ++k)
-      add_multiple(2 * random.normal_pair().sine, ridge_->directions.column(k), values);
+      add_multiple(2 * random.normal_pair().sine, ridge.directions.column(k), values);
     for (int j = 0; j < size; ++j) {
       states_(chain, j) = values[j];
-      states_(chain, size + 2 + j) = std::pow(fit_.sds[ranking_.order[j]], -2);
+      states_(chain, size + 2 + j) = std::pow(fit.sds[ranking_.order[j]], -2);
     }
     const auto offsets = random.normal_pair();
-    states_(chain, size) = sweeps_.noise.nearest(std::log(fit_.sigma) + 0.5 * offsets.sine);
+    states_(chain, size) = sweeps_.noise.nearest(std::log(fit.sigma) + 0.5 * offsets.sine);
     states_(chain, size + 1) =
-        sweeps_.shrinkage.nearest_log_scale(std::log(fit_.shrunk_sd) + offsets.cosine);
+        sweeps_.shrinkage.nearest_log_scale(std::log(fit.shrunk_sd) + offsets.cosine);
   }
 
   Job job_;
@@ -187,6 +191,8 @@ class TallChains final : public Chains {
 
 }  // namespace
 
-std::unique_ptr<Chains> tall_chains(const Job& job) { return std::make_unique<TallChains>(job); }
+std::unique_ptr<Chains> tall_chains(const Job& job) {
+  return std::make_unique<TallChains>(job, fit_roughly(job.model));
+}
 
 }  // namespace tercet::linear

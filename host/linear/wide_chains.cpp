@@ -37,7 +37,7 @@ class WideChains final : public Chains {
         states_(job.context.settings.chains.value_or(4)) {
     for (int j = 0; j < job.model.size(); ++j)
       data_.squared_norms.push_back(squared_norm(job.model.x().column(j)));
-    const RoughFit fit = fit_roughly(job.model);
+    const RoughFit fit = fit_roughly(job.model).front();
     for (int chain = 0; chain < count(); ++chain)
       start(fit, states_[chain], Random(data_.seed, Purpose::start, chain, 0));
   }

@@ -75,7 +75,10 @@ void apply(std::string_view text, Family family, linear::PriorChoices& choices) 
 }
 
 std::string usual_prior(const linear::Regression& model) {
-  const std::string_view unit = model.is_standardized ? " per sd of the predictor" : "";
+  const std::string_view unit = model.allows_for_collinearity
+                                    ? " per sd of the predictor given the others"
+                                : model.is_standardized ? " per sd of the predictor"
+                                                        : "";
   if (model.structure == linear::Structure::conjugate)
     return fmt::format("normal(0, {} sigma)", model.usual_sd);
   if (model.structure != linear::Structure::shrinkage)

@@ -66,6 +66,52 @@ TEST_F(LinearProgram, TheDefaultFamilyIsRightInAnyUnits) {
   }
 }
 
+TEST_F(LinearProgram, TheDefaultFamilyLeavesNearlyCollinearPredictorsToTheData) {
+  write_table("years.csv", "year,square,y", 35, [](int i, double, double noise) {
+    return fmt::format("{},{},{}", 1990 + i, std::pow(1990 + i, 2),
+                       0.01 * std::pow(i - 17, 2) + 0.2 * noise);
+  });
+  const Json flat = summary("linear --data years.csv --prior beta=flat");
+  EXPECT_NEAR(figure(summary("linear --data years.csv"), "beta[square]"),
+              figure(flat, "beta[square]"), 0.05 * figure(flat, "beta[square]", "sd"));
+}
+
+TEST_F(LinearProgram, GibbsFindsTheHeavierModeWherePriorsAndDataConflict) {
+  write_table("dates.csv", "jd,y", 60, [](int, double x, double noise) {
+    return fmt::format("{},{}", 2460000 + 0.3 * x, 1.5 * x + 0.1 * noise);
+  });
+  // Against 60 ln 15 for the fit, the lasso's prior charges about 70 for an intercept of 1e7.
+  const Json fitted = summary("linear --data dates.csv --family lasso --ess 1000");
+  EXPECT_NEAR(figure(fitted, "beta[jd]"), 5, 4 * figure(fitted, "beta[jd]", "sd"));
+  EXPECT_LT(figure(fitted, "sigma"), 0.2);
+
+  // A slope of 8 standard errors gains only 32.
+  write_table("faint.csv", "jd,y", 1000, [](int, double x, double noise) {
+    return fmt::format("{},{}", 2460000 + 0.3 * x, 0.25 * x + noise);
+  });
+  EXPECT_LT(figure(summary("linear --data faint.csv --family lasso --ess 1000"), "beta[jd]"), 1e-4);
+
+  write_table("far.csv", "x,y", 60,
+              [](int, double x, double noise) { return fmt::format("{},{}", x, 1e4 + noise); });
+  for (const std::string family :
+       {"weak", "lasso --prior lambda2=1", "horseshoe --shrunk-intercept"}) {
+    const Json overruled =
+        summary("linear --data far.csv --sampler gibbs --ess 1000 --family " + family);
+    EXPECT_GT(figure(overruled, "sigma"), 500) << family;
+    EXPECT_TRUE(contains(overruled["notes"].dump(), "overrule"));
+  }
+}
+
+TEST_F(LinearProgram, LabelsAreNeitherMergedNorTakenForGaps) {
+  write_table("doses.csv", "dose,id,y", 30, [](int i, double, double noise) {
+    return fmt::format("{},{},{}", i % 2 == 0 ? "None" : "High", i % 3 == 0 ? "1.1" : "1.10",
+                       noise);
+  });
+  EXPECT_TRUE(contains(refusal("--data doses.csv"), "if None is a label"));
+  EXPECT_TRUE(contains(refusal("--data doses.csv --categorical dose,id"), "one number"));
+  EXPECT_EQ(summary("linear --data doses.csv --categorical dose --exclude id")["data"]["rows"], 30);
+}
+
 TEST_F(LinearProgram, SaysWhenAVaguePriorMakesTheEvidenceArbitrary) {
   write_line("line.csv");
   EXPECT_TRUE(

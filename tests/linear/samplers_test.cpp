@@ -172,13 +172,14 @@ TEST_P(Linear, GibbsResumesFromEarlyAndLateCheckpoints) {
     ModelRequest request = simulate(design, 1);
     request.linear.draw_megabytes = 0.02;
     std::vector<Record> states;
+    const double ess = design.family == Family::weak ? 40000 : 1000;
     unsigned seen = 0;
     const auto run_from = [&](Record state) {
       Checkpointer checkpointer(std::move(state), 0, [&](const Record& reached) {
         if (std::has_single_bit(++seen)) states.push_back(reached);
         return true;
       });
-      return sample(request, {.sampler = Sampler::gibbs, .ess = 1000}, {{}, &checkpointer});
+      return sample(request, {.sampler = Sampler::gibbs, .ess = ess}, {{}, &checkpointer});
     };
     const Result whole = run_from({});
     ASSERT_GE(states.size(), 3U);
