@@ -36,7 +36,7 @@ struct Variable {
 Level level_of(std::string_view cell) {
   const std::optional<double> number = table::parse_number(cell);
   return number && std::isfinite(*number) ? Level(*number, fmt::format("{}", *number))
-                                          : Level(infinity(), cell);
+                                          : Level(infinity(), table::undouble_quotes(cell));
 }
 
 std::vector<std::size_t> listed_columns(const Table& table, const std::string& list,

@@ -8,6 +8,28 @@
 #include "host/table/refuse.hpp"
 
 namespace tercet::table {
+namespace {
+
+// In a first column of text, "#3,1,2" is more likely a row with the label #3 than a comment.
+void refuse_numbered_labels(std::span<const Line> lines, char delimiter, std::size_t width,
+                            std::string_view source) {
+  const auto first_row = std::ranges::find(lines, false, &Line::is_comment);
+  if (first_row == lines.end()) return;
+  Cells cells;
+  split_cells(first_row->text, delimiter, cells);
+  if (parse_number(cells[0])) return;
+  for (const Line& line : lines) {
+    if (!line.is_comment || !is_digit(line.text[0])) continue;
+    split_cells(line.text, delimiter, cells);
+    if (cells.size() != width || !parse_number(cells[0]) || count_numbers(cells) < 2) continue;
+    refuse(
+        "{}, line {}: '#{}' may be a label or start a comment. Put a label in double quotes, or a "
+        "space after a comment's #.",
+        source, line.number, cells[0]);
+  }
+}
+
+}  // namespace
 
 std::optional<double> Table::Row::finite_number(std::size_t column) {
   const auto value = parse_number(cells_[column]);
@@ -63,6 +85,7 @@ void Table::find_layout(const ExpectedNames& expected) {
   names_ = std::move(header.names);
   width_ = has_header() ? names_.size() : dialect.filled;
   rows_.erase(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(header.first_row));
+  refuse_numbered_labels(rows_, delimiter_, width_, source_);
 }
 
 bool Table::split_row(std::size_t row, Cells& cells) const {

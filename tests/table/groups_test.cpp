@@ -33,6 +33,12 @@ TEST(Groups, ADamagedRowIsNeverLost) {
             std::string::npos);
 }
 
+TEST(Labels, ANumberedOneIsNotTakenForAComment) {
+  expect_refusal([] { return Table("id,y\na,1\n#3,2\n", "all", {"id"}); }, "line 3: '#3' may be");
+  EXPECT_EQ(Table("id,y\na,1\n\"#3\",2\n# 3,2\n#b,2\n", "all", {"id"}).row_count(), 2U);
+  EXPECT_EQ(Table("id,y\n1,1\n#3,2\n", "all", {"id"}).row_count(), 1U);
+}
+
 TEST(Labels, LookalikesAreRefused) {
   using Labels = std::vector<std::string>;
   for (const Labels& labels : {Labels{"North", "x", "north"},
