@@ -114,7 +114,7 @@ def print_row(problem: Problem, name: str, seeds: int) -> None:
     )
 
 
-def print_overhead() -> None:
+def print_overhead(seeds: int) -> None:
     """All of a run's time, sampler and summary included, less a bare loop over the function."""
 
     def function(point: Any) -> Any:
@@ -123,9 +123,12 @@ def print_overhead() -> None:
 
     for frugal in (False, True):
         start = time.process_time()
-        result = tercet.sample(function, ["uniform(-9,9)"] * 2, frugal=frugal, seed=1, threads=1)
+        runs = [
+            tercet.sample(function, ["uniform(-9,9)"] * 2, frugal=frugal, seed=seed, threads=1)
+            for seed in range(1, seeds + 1)
+        ]
         middle = time.process_time()
-        calls, point = result.summary["likelihood_calls"], np.zeros(2)
+        calls, point = sum(run.summary["likelihood_calls"] for run in runs), np.zeros(2)
         for _ in range(calls):
             function(point)
         overhead = (2 * middle - start - time.process_time()) / calls
@@ -144,7 +147,7 @@ def main() -> None:
         for name in options.samplers:
             seeds = options.seeds if name.startswith("tercet") else options.peer_seeds
             print_row(PROBLEMS[problem], name, seeds)
-    print_overhead()
+    print_overhead(options.seeds)
 
 
 if __name__ == "__main__":

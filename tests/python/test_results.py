@@ -112,7 +112,8 @@ def test_draws_that_were_cut_short_are_refused(tmp_path, line, kept):
 
 
 def test_a_function_and_data_in_memory_are_plotted():
-    assert "corner" in tercet.sample(one_point, BOX, seed=3).plot()
+    corner = tercet.sample(one_point, BOX, seed=3).plot()["corner"]
+    assert corner._repr_png_().startswith(b"\x89PNG")
     frame = pandas.read_csv(SUPERNOVAE)
     assert {"corner", "fit"} <= set(tercet.sample("lcdm", data=frame, seed=3).plot())
 

@@ -1,18 +1,15 @@
 """Figures by name, and the self-contained page that gathers them."""
 
 import base64
-import io
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from .style import Plate
+from .style import Plate, png_of
 
-DOTS_PER_INCH = 150
 # Under one class, since a notebook shows it within its own page.
 CSS = """
 .tercet { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 62em;
@@ -66,7 +63,7 @@ class Report(Mapping[str, Figure]):
         return self._body(self._images())
 
     def _images(self) -> dict[str, bytes]:
-        return {name: _png(figure) for name, figure in self.items()}
+        return {name: png_of(figure) for name, figure in self.items()}
 
     def _page(self, images: Mapping[str, bytes]) -> str:
         return (
@@ -100,12 +97,3 @@ def table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>\n"
 
     return f"<table>{line('th', head)}{''.join(line('td', row) for row in rows)}</table>"
-
-
-def _png(figure: Figure) -> bytes:
-    image = io.BytesIO()
-    with warnings.catch_warnings():
-        # Such a letter shows as a box in the figure, and properly in the table.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format="png", dpi=DOTS_PER_INCH)
-    return image.getvalue()

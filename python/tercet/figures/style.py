@@ -1,6 +1,8 @@
 """What all figures share: colours, headings, and how names and numbers are written."""
 
+import io
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,6 +43,23 @@ STYLE: dict[str, Any] = {
     "legend.fontsize": 8.5,
 }
 HEADING_INCHES = 0.55
+DOTS_PER_INCH = 150
+
+
+def png_of(figure: Figure, dots_per_inch: int = DOTS_PER_INCH) -> bytes:
+    image = io.BytesIO()
+    with warnings.catch_warnings():
+        # Such a letter shows as a box in the figure, and properly in the table.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(image, format="png", dpi=dots_per_inch)
+    return image.getvalue()
+
+
+class NotebookFigure(Figure):
+    """A notebook shows a plain figure only once pyplot has drawn one."""
+
+    def _repr_png_(self) -> bytes:
+        return png_of(self, 100)
 
 
 @dataclass(frozen=True)
@@ -63,7 +82,7 @@ class Source:
     def figure(self, title: str, width: float, height: float, *, managed: bool = True) -> Figure:
         """An empty figure under a heading. A managed one lays out its own axes."""
         height += HEADING_INCHES
-        figure = Figure(figsize=(width, height))
+        figure = NotebookFigure(figsize=(width, height))
         if managed:
             figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - HEADING_INCHES / height))
         left = 0.1 / width
