@@ -115,6 +115,8 @@ class Evaluator:
     def __call__(self, points: Array, with_gradient: bool) -> tuple[Array, Array | None]:
         if self._call.with_gradient != with_gradient:
             self._call = replace(self._call, with_gradient=with_gradient)
+        if self._has_worked and self._is_plain():
+            return self._one_by_one(points), None
         if self._has_worked:
             answers = self._evaluate(points)
         else:
@@ -147,11 +149,16 @@ class Evaluator:
         self._note(answers)
         return answers
 
-    def _evaluate(self, points: Array) -> list[Answer]:
+    def _is_plain(self) -> bool:
         call = self._call
-        is_plain = not (self._vectorized or call.with_gradient or call.wants_tensors)
-        if is_plain and self._pool is None:
-            return [self._one_by_one(points)]
+        return self._pool is None and not (
+            self._vectorized or call.with_gradient or call.wants_tensors
+        )
+
+    def _evaluate(self, points: Array) -> list[Answer]:
+        if self._is_plain():
+            return [Answer(self._one_by_one(points), None, False, False)]
+        call = self._call
         items = list(self._pieces(points) if self._vectorized else points)
         answers = []
         for item in map(call, items) if self._pool is None else self._pool.map(call, items):
@@ -170,13 +177,14 @@ class Evaluator:
             yield points[:size]
             points = points[size:]
 
-    def _one_by_one(self, points: Array) -> Answer:
+    def _one_by_one(self, points: Array) -> Array:
         """The same as a Call for each point, at a tenth of the cost."""
         call, values = self._call, self._pending
         function, args, kwargs = call.function, call.args, call.kwargs
+        is_bare = not (args or kwargs)
         try:
             for point in points.copy():
-                value = function(point, *args, **kwargs) if args or kwargs else function(point)
+                value = function(point) if is_bare else function(point, *args, **kwargs)
                 if not isinstance(value, float):
                     value = self._as_float(point, value)
                 values.append(value)
@@ -186,7 +194,7 @@ class Evaluator:
         finally:
             self._pending = []
             self._done += len(values)
-        return Answer(np.array(values, dtype=np.float64), None, False, False)
+        return np.fromiter(values, np.float64, len(values))
 
     def _as_float(self, point: Array, value: Any) -> float:
         if isinstance(value, tuple) and isinstance(value[0], float):
