@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/cpu/model_batch.hpp"
 #include "host/linear/ridge.hpp"
 #include "host/linear/wide_step.hpp"
 
@@ -17,6 +18,17 @@ void name_state(Fields& fields, WideState& state) {
   fields("rounding", state.rounding);
   fields.require(std::ranges::all_of(
       state.hot, [&](int j) { return j >= 0 && j < std::ssize(state.values); }));
+}
+
+WideNormals draw_normals(const WideData& data, int chain, u32 step) {
+  const i64 size = data.model.size();
+  const i64 height = data.model.x().rows;
+  WideNormals normals = {Matrix(size, draws_per_wide_step), Matrix(height, draws_per_wide_step)};
+  LaneRandom<Lanes> random(data.seed, coefficients_purpose, chain * Lanes::size, step);
+  random.fill_normal(normals.coefficients.all().values, size * draws_per_wide_step);
+  for (int draw = 0; draw < draws_per_wide_step; ++draw)
+    random.fill_normal(normals.noise.column(draw).data(), height);
+  return normals;
 }
 
 namespace {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/cpu/model_batch.hpp"
-
 namespace tercet::linear {
 namespace {
 
@@ -90,7 +88,7 @@ class Step {
         height_(model_.x().rows),
         hot_count_(static_cast<int>(state.hot.size())),
         random_(data.seed, gibbs_purpose, chain, number),
-        lanes_random_(data.seed, coefficients_purpose, chain * Lanes::size, number),
+        normals_(draw_normals(data, chain, number)),
         sds_(cold_sds()),
         matrix_(gram().all()),
         rotated_(height_, hot_count_ + 1) {
@@ -219,8 +217,7 @@ class Step {
   // Draws from the prior, corrected by what they and some fresh noise leave of the residuals.
   Matrix draw_cold(std::span<const Moment> moments, Matrix residuals, bool scores) {
     const int size = model_.size();
-    Matrix draws(size, draws_per_wide_step);
-    lanes_random_.fill_normal(draws.all().values, i64{size} * draws_per_wide_step);
+    Matrix draws = std::move(normals_.coefficients);
     for (int draw = 0; draw < draws_per_wide_step; ++draw) {
       const double growth = std::exp(moments[draw].growth);
       for (int j = 0; j < size; ++j) draws(j, draw) *= growth * sds_[j];
@@ -228,12 +225,10 @@ class Step {
     Matrix fits(height_, draws_per_wide_step);
     data_.products.times(draws.all(), fits.all());
     matrix_.rotate_in(fits.all());
-    std::vector<double> noise(height_);
     for (int draw = 0; draw < draws_per_wide_step; ++draw) {
       const auto& [sigma, growth, hot_values] = moments[draw];
-      lanes_random_.fill_normal(noise.data(), height_);
       add_multiple(-1, fits.column(draw), residuals.column(draw));
-      add_multiple(sigma, noise, residuals.column(draw));
+      add_multiple(sigma, normals_.noise.column(draw), residuals.column(draw));
       Covariance(matrix_, sigma * sigma, std::exp(2 * growth))
           .solve(residuals.all().columns_from(draw, 1));
     }
@@ -290,7 +285,7 @@ class Step {
   i64 height_;
   int hot_count_;
   LaneRandom<double> random_;
-  LaneRandom<Lanes> lanes_random_;
+  WideNormals normals_;
   std::vector<double> sds_;
   Tridiagonal matrix_;
   Matrix rotated_;  // The hot predictors and the response, in the basis of the tridiagonal matrix.

@@ -32,6 +32,14 @@ struct WideData {
   u64 seed;
 };
 
+// A step's standard normals, with a column for each draw.
+struct WideNormals {
+  Matrix coefficients;
+  Matrix noise;
+};
+
+WideNormals draw_normals(const WideData& data, int chain, u32 step);
+
 // Without `keep` it is a step of warm-up, which updates the scores.
 void step_wide(const WideData& data, WideState& state, int chain, u32 step, int first_draw,
                const Keep& keep);
