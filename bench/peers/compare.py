@@ -206,6 +206,8 @@ def main() -> int:
     os.sched_setaffinity(0, map(int, options.cores))
     # The chains already fill the cores, so threads inside BLAS would only get in their way.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    os.environ["JAX_NUM_CPU_DEVICES"] = str(len(options.cores))
+    os.environ.update(JAX_PLATFORMS="cpu", JAX_ENABLE_X64="1")
     # Numba compiles the PyMC models; PyTensor's own C compiler would only slow that down.
     os.environ["PYTENSOR_FLAGS"] = f"base_compiledir={options.work / 'pytensor'},cxx="
 

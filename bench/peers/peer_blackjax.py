@@ -8,11 +8,10 @@ import blackjax
 import jax
 from job import Job, Sample
 from numpyro.infer.util import initialize_model
-from peer_numpyro import MODELS, prepare_jax, time_chains
+from peer_numpyro import MODELS, time_chains
 
 
 def sample(job: Job) -> Sample:
-    prepare_jax(job)
     setting = job.setting
     keys = jax.random.split(jax.random.PRNGKey(job.seed), job.cores)
     start, potential, constrain, _ = initialize_model(

@@ -84,11 +84,7 @@ MODELS = {
 }
 
 
-def prepare_jax(job: Job) -> None:
-    numpyro.set_platform("cpu")
-    numpyro.set_host_device_count(job.cores)
-    numpyro.enable_x64()
-    numpyro.enable_validation(False)
+numpyro.enable_validation(False)
 
 
 def time_chains(job: Job, chains: Callable[[jax.Array], tuple[Any, Any]], version: str) -> Sample:
@@ -111,7 +107,6 @@ def time_chains(job: Job, chains: Callable[[jax.Array], tuple[Any, Any]], versio
 
 
 def sample(job: Job) -> Sample:
-    prepare_jax(job)
     setting = job.setting
     model = partial(MODELS[job.problem.name], job.data())
 
