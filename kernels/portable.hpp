@@ -62,4 +62,11 @@ TERCET_HD T each_lane(T x, const Function& function) {
   }
 }
 
+TERCET_HD bool all_lanes(bool condition) { return condition; }
+
+template <class Bits>
+TERCET_HD bool all_lanes(const Bits& bits) {
+  return all(bits);
+}
+
 }  // namespace tercet

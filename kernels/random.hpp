@@ -15,7 +15,10 @@ enum class Purpose : u32 {
   walk,
   importance,
   grid,
-  resample
+  resample,
+  gibbs,
+  coefficients,
+  simulation
 };
 
 class Random {

@@ -59,20 +59,20 @@ def correlated_normal(data: dict[str, Any]) -> None:
     pm.Potential("density", pt.dot(0.5 * fixed - x, pt.dot(data["precision"], fixed)))
 
 
-def observe_supernovae(data: dict[str, Any], slopes: Any) -> None:
-    mu = 5 * pt.log10(pt.dot(data["weights"], slopes)) + 25
+def observe_supernovae(data: dict[str, Any], slopes: Any, hubble: Any) -> None:
+    mu = 5 / np.log(10) * (pt.log(pt.dot(data["weights"], slopes)) - pt.log(hubble)) + 25
     pm.Potential("mu", -0.5 * pt.sum(((data["mu"] - mu) / data["mu_err"]) ** 2))
 
 
 def lcdm(data: dict[str, Any]) -> None:
     matter, hubble = pm.Uniform("Om", 0.05, 0.6), pm.Uniform("H0", 55, 85)
-    observe_supernovae(data, 1 / pt.sqrt(1 + matter * (data["cubes"] - 1)) / hubble)
+    observe_supernovae(data, 1 / pt.sqrt(1 + matter * (data["cubes"] - 1)), hubble)
 
 
 def wcdm(data: dict[str, Any]) -> None:
     matter = pm.Uniform("Om", 0.05, 0.6)
     dark = pt.exp((1 + pm.Uniform("w", -2.5, -0.3)) * np.log(data["cubes"]))
-    observe_supernovae(data, 1 / pt.sqrt(matter * data["cubes"] + (1 - matter) * dark) / 70)
+    observe_supernovae(data, 1 / pt.sqrt(matter * data["cubes"] + (1 - matter) * dark), 70.0)
 
 
 MODELS = {

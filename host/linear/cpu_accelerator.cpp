@@ -86,7 +86,7 @@ class CheckedAccelerator final : public Accelerator {
     std::unique_ptr<Products> tested = tested_->products(x);
     const CpuProducts trusted(x);
     Matrix wide(x.columns, 2);
-    LaneRandom<double>(0, gibbs_purpose, 0, 0).fill_normal(wide.all().values, 2 * x.columns);
+    LaneRandom<double>(0, Purpose::gibbs, 0, 0).fill_normal(wide.all().values, 2 * x.columns);
     const auto compare = [&](i64 rows, i64 columns, bool only_lower, const auto& compute) {
       Matrix one(rows, columns);
       Matrix other(rows, columns);

@@ -22,7 +22,7 @@ Draws draw_independently(const Job& job, const NormalPosterior& posterior, const
     job.context.check_interrupt();
     const i64 first = i64{block} * per_block;
     std::vector<double> sigmas(std::min<i64>(per_block, count - first));
-    Random random(seed, gibbs_purpose, 0, block);
+    Random random(seed, Purpose::gibbs, 0, block);
     for (double& sigma : sigmas) sigma = noise.quantile(random.uniform());
     Matrix coefficients = posterior.draw(*products, sigmas, seed, 0, block);
     for (i64 k = 0; k < coefficients.columns(); ++k) model.show(coefficients.column(k));

@@ -45,7 +45,7 @@ class NormalChains final : public Chains {
   void step(int first_chain, u32 number, int first_draw, const Keep& keep) {
     const u64 seed = job_.context.settings.seed;
     const int chains = std::min(together, count() - first_chain);
-    Random random(seed, gibbs_purpose, first_chain, number);
+    Random random(seed, Purpose::gibbs, first_chain, number);
     std::vector<double> sigmas(static_cast<std::size_t>(chains) * draws_per_step());
     for (double& sigma : sigmas) sigma = noise_.quantile(random.uniform());
     Matrix coefficients = posterior_.draw(*products_, sigmas, seed, first_chain, number);

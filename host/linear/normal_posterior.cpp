@@ -119,7 +119,7 @@ Matrix NormalPosterior::draw(const Products& products, std::span<const double> s
   const Spectrum axes = spectrum();
   const i64 count = std::ssize(sigmas);
   const int size = model_.size();
-  LaneRandom<Lanes> random(seed, coefficients_purpose, stream * Lanes::size, step);
+  LaneRandom<Lanes> random(seed, Purpose::coefficients, stream * Lanes::size, step);
   Matrix along(axes.axes, count);
   Matrix draws(size, count);
   random.fill_normal(along.all().values, axes.axes * count);

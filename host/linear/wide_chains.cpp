@@ -24,7 +24,7 @@ WideNormals draw_normals(const WideData& data, int chain, u32 step) {
   const i64 size = data.model.size();
   const i64 height = data.model.x().rows;
   WideNormals normals = {Matrix(size, draws_per_wide_step), Matrix(height, draws_per_wide_step)};
-  LaneRandom<Lanes> random(data.seed, coefficients_purpose, chain * Lanes::size, step);
+  LaneRandom<Lanes> random(data.seed, Purpose::coefficients, chain * Lanes::size, step);
   random.fill_normal(normals.coefficients.all().values, size * draws_per_wide_step);
   for (int draw = 0; draw < draws_per_wide_step; ++draw)
     random.fill_normal(normals.noise.column(draw).data(), height);

@@ -87,7 +87,7 @@ class Step {
         state_(state),
         height_(model_.x().rows),
         hot_count_(static_cast<int>(state.hot.size())),
-        random_(data.seed, gibbs_purpose, chain, number),
+        random_(data.seed, Purpose::gibbs, chain, number),
         normals_(draw_normals(data, chain, number)),
         sds_(cold_sds()),
         matrix_(gram().all()),

@@ -8,9 +8,6 @@ namespace tercet {
 
 using linear::Family;
 
-// Apart from the random numbers with which chains of the same seed start.
-constexpr u32 simulation_step = 0xffffffff;
-
 std::string_view LinearCase::known_as() const {
   if (family == Family::conjugate) return is_binary ? "LM-C Bin" : "LM-C";
   return family == Family::weak ? "LM-WI" : family == Family::flat ? "LM-NI" : "LM-L";
@@ -37,7 +34,7 @@ std::vector<LinearCase> published_linear_cases() {
 }
 
 ModelRequest simulate(const LinearCase& design, u64 seed) {
-  Random random(seed, Purpose::start, 0, simulation_step);
+  Random random(seed, Purpose::simulation, 0, 0);
   const int size = design.coefficients;
   std::vector<double> beta(size);
   for (int j = 0; j < size - design.zeros; ++j) beta[j] = 14 * random.uniform() - 7;

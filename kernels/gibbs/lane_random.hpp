@@ -26,16 +26,6 @@ TERCET_HD void store_lanes(const T& value, double* to) {
   }
 }
 
-TERCET_HD bool all_lanes(bool condition) { return condition; }
-
-template <class Bits>
-TERCET_HD bool all_lanes(const Bits& bits) {
-  return all(bits);
-}
-
-inline constexpr Purpose gibbs_purpose = Purpose{32};
-inline constexpr Purpose coefficients_purpose = Purpose{33};
-
 template <class T>
 class LaneRandom {
  public:

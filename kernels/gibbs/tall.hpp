@@ -41,7 +41,7 @@ struct TallJob {
     const Strided<T> work = residual.from(size);
     T& log_sigma = memory[size];
     T& log_scale = memory[size + 1];
-    LaneRandom<T> random(seed, gibbs_purpose, first_chain, draw);
+    LaneRandom<T> random(seed, Purpose::gibbs, first_chain, draw);
     for (int sweep = 0; sweep < sweeps_per_draw; ++sweep) {
       const T weight = exp(-2.0 * log_sigma);
       log_scale += rescale_weak(beta, log_scale, weight, residual, work, random);

@@ -134,13 +134,6 @@ struct LinearRows {
   }
 
  private:
-  TERCET_HD static bool all_lanes(bool condition) { return condition; }
-
-  template <class Bits>
-  TERCET_HD static bool all_lanes(const Bits& bits) {
-    return all(bits);
-  }
-
   // For variances of wildly different sizes, as when a huge error masks a row.
   TERCET_HD V row_by_row(Stretch stretch, const V& unit) const {
     V sum(0.0);
