@@ -9,6 +9,8 @@ tercet_test(toolkit_test
   SOURCES curand_philox.cpp nvrtc_test.cpp philox_test.cpp registers_test.cpp
   LIBRARIES CUDA::nvrtc)
 add_dependencies(toolkit_test tercet_cuda)
+# cuRAND and Random123 define the same names.
+set_source_files_properties(curand_philox.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_include_directories(toolkit_test SYSTEM PRIVATE ${TERCET_LIBCUDACXX_INCLUDE_DIR})
 target_compile_definitions(toolkit_test PRIVATE
