@@ -39,6 +39,7 @@ def sample(job: Job) -> Sample:
     def chains(key: jax.Array) -> tuple[Any, jax.Array]:
         if setting.chains_per_core > 1:
             return jax.vmap(chain)(jax.random.split(key, setting.chains_per_core))
-        return jax.tree.map(lambda values: values[None], chain(key))  # type: ignore[no-any-return]
+        draws, steps = chain(key)
+        return jax.tree.map(lambda values: values[None], draws), steps
 
     return time_chains(job, chains, version("blackjax"))
