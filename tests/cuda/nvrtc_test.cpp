@@ -78,7 +78,7 @@ TEST(Nvrtc, RefusesTheStandardLibrary) { EXPECT_FALSE(compiles("#include <vector
 class NvrtcModel : public testing::TestWithParam<std::string> {};
 
 TEST_P(NvrtcModel, FusesWithEveryJob) {
-  std::string source = include_line("cuda/run_job.cuh");
+  std::string source = include_line("cuda/run_job.cuh") + include_line("kernels/model/kernel.hpp");
   for (const fs::path& header : model_headers()) source += include_line(header);
   std::vector<std::string> kernels = job_types;
   for (std::string& kernel : kernels) {

@@ -13,6 +13,7 @@ TEST(Nuts, NoStepSizeMissesItsUTurn) {
   constexpr int dim = 200;
   wide_normal(std::vector(dim, 1.0)).with_context({}, [](RunContext& context) {
     NutsChains chains(context, 4);
+    chains.start();
     const Metric unit = Metric::unit(dim);
     chains.set_metrics({&unit, 1});
     for (int k = 0; k <= 100; ++k) {
