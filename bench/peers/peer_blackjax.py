@@ -36,7 +36,7 @@ def sample(job: Job) -> Sample:
         _, (draws, steps) = jax.lax.scan(step, state, jax.random.split(key, setting.draws))
         return draws, steps
 
-    def chains(key: jax.Array) -> tuple[Any, jax.Array]:
+    def chains(key: jax.Array) -> Any:
         if setting.chains_per_core > 1:
             return jax.vmap(chain)(jax.random.split(key, setting.chains_per_core))
         draws, steps = chain(key)

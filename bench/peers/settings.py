@@ -28,6 +28,8 @@ class Setting:
         return ", ".join([self.metric, length, *(f"{k}={v}" for k, v in self.extra.items())])
 
 
+BUGS_DRAWS = {"lm_c": 10_000, "lm_l": 2000, "lm_ni": 30_000}
+
 # On `correlated_normal` the tree depth is held to 7. Otherwise the first warm-up draws take 1,023
 # steps each, and a third or more of the run.
 SETTINGS: dict[str, dict[str, list[Setting]]] = {
@@ -69,7 +71,8 @@ SETTINGS: dict[str, dict[str, list[Setting]]] = {
         "logistic": [Setting("dense", 1000, 33_000)],
         "correlated_normal": [Setting("diagonal", 300, 5500, extra={"max_tree_depth": 7})],
     },
-    "jags": {name: [Setting("glm module", 300, 10_000)] for name in ("lm_c", "lm_l", "lm_ni")},
+    "jags": {name: [Setting("glm module", 200, draws)] for name, draws in BUGS_DRAWS.items()},
+    "nimble": {name: [Setting("its own choice", 500, draws)] for name, draws in BUGS_DRAWS.items()},
     "nimble": {
         name: [Setting("its own choice", 1000, 10_000)] for name in ("lm_c", "lm_l", "lm_ni")
     },
