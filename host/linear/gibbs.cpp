@@ -109,7 +109,7 @@ class GibbsRun {
       // The least of many short chains' figures is far too low, so those grow cautiously.
       const double most =
           keeper.length() < 8 * shortest && marginals_.size() > most_narrow_coefficients
-              ? 2
+              ? 1.25
               : most_growth;
       keeper.plan(whole_steps(std::clamp(1.05 * growth, 1.15, most) * keeper.length()));
     }

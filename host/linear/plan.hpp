@@ -25,7 +25,7 @@ inline double ess_target(const Regression& model, const Settings& settings) {
 
 // Over all chains.
 inline i64 most_kept_draws(const Regression& model, const Options& options) {
-  constexpr double per_megabyte = (1 << 20) / sizeof(double);
+  constexpr double per_megabyte = 0x1p20 / sizeof(double);
   const double usual = model.size() <= most_narrow_coefficients
                            ? max_stored_values
                            : std::max(32 * per_megabyte, 0.6 * model.x().rows * model.size());

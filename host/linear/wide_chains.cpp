@@ -23,10 +23,10 @@ void name_state(Fields& fields, WideState& state) {
 WideNormals draw_normals(const WideData& data, int chain, u32 step) {
   const i64 size = data.model.size();
   const i64 height = data.model.x().rows;
-  WideNormals normals = {Matrix(size, draws_per_wide_step), Matrix(height, draws_per_wide_step)};
+  WideNormals normals = {Matrix(size, data.draws_per_step), Matrix(height, data.draws_per_step)};
   LaneRandom<Lanes> random(data.seed, Purpose::coefficients, chain * Lanes::size, step);
-  random.fill_normal(normals.coefficients.all().values, size * draws_per_wide_step);
-  for (int draw = 0; draw < draws_per_wide_step; ++draw)
+  random.fill_normal(normals.coefficients.all().values, size * data.draws_per_step);
+  for (int draw = 0; draw < data.draws_per_step; ++draw)
     random.fill_normal(normals.noise.column(draw).data(), height);
   return normals;
 }
@@ -35,6 +35,11 @@ namespace {
 
 constexpr i64 most_hot = 128;
 constexpr double most_rounding = 1e-4;
+
+// With many rows a further draw costs little beside the step. The horseshoe needs steps more.
+int draws_per_step_of(const Regression& model) {
+  return model.x().rows >= 500 && !model.shrinkage.is_horseshoe ? 8 : 4;
+}
 
 class WideChains final : public Chains {
  public:
@@ -45,7 +50,8 @@ class WideChains final : public Chains {
               *products_,
               {},
               static_cast<int>(job.model.size() - std::ranges::count(job.model.sds, 0.0)),
-              job.context.settings.seed},
+              job.context.settings.seed,
+              draws_per_step_of(job.model)},
         states_(job.context.settings.chains.value_or(4)) {
     for (int j = 0; j < job.model.size(); ++j)
       data_.squared_norms.push_back(squared_norm(job.model.x().column(j)));
@@ -55,7 +61,7 @@ class WideChains final : public Chains {
   }
 
   int count() const override { return static_cast<int>(states_.size()); }
-  int draws_per_step() const override { return draws_per_wide_step; }
+  int draws_per_step() const override { return data_.draws_per_step; }
   int draws_per_slice() const override { return draws_per_step() * steps_for(2e8, 1, 32); }
 
   // A step moves the slow parameters many times, so costly ones may be few.

@@ -111,9 +111,9 @@ class Step {
   }
 
   void run(int chain, int first_draw, const Keep& keep) {
-    Matrix residuals(height_, draws_per_wide_step);
+    Matrix residuals(height_, data_.draws_per_step);
     std::vector<Moment> moments;
-    for (int draw = 0; draw < draws_per_wide_step; ++draw) {
+    for (int draw = 0; draw < data_.draws_per_step; ++draw) {
       for (int round = 0; round < rounds_per_draw; ++round) {
         move_scales();
         sweep_hot();
@@ -122,8 +122,8 @@ class Step {
       moments.push_back({std::exp(state_.log_sigma), growth_, hot_values_});
     }
     Matrix draws = draw_cold(moments, std::move(residuals), !keep);
-    std::ranges::copy(draws.column(draws_per_wide_step - 1), state_.values.begin());
-    for (int draw = 0; keep && draw < draws_per_wide_step; ++draw)
+    std::ranges::copy(draws.column(data_.draws_per_step - 1), state_.values.begin());
+    for (int draw = 0; keep && draw < data_.draws_per_step; ++draw)
       keep(chain, first_draw + draw, draws.column(draw), moments[draw].sigma,
            state_.log_scale + moments[draw].growth);
     draw_locals();
@@ -218,14 +218,14 @@ class Step {
   Matrix draw_cold(std::span<const Moment> moments, Matrix residuals, bool scores) {
     const int size = model_.size();
     Matrix draws = std::move(normals_.coefficients);
-    for (int draw = 0; draw < draws_per_wide_step; ++draw) {
+    for (int draw = 0; draw < data_.draws_per_step; ++draw) {
       const double growth = std::exp(moments[draw].growth);
       for (int j = 0; j < size; ++j) draws(j, draw) *= growth * sds_[j];
     }
-    Matrix fits(height_, draws_per_wide_step);
+    Matrix fits(height_, data_.draws_per_step);
     data_.products.times(draws.all(), fits.all());
     matrix_.rotate_in(fits.all());
-    for (int draw = 0; draw < draws_per_wide_step; ++draw) {
+    for (int draw = 0; draw < data_.draws_per_step; ++draw) {
       const auto& [sigma, growth, hot_values] = moments[draw];
       add_multiple(-1, fits.column(draw), residuals.column(draw));
       add_multiple(sigma, normals_.noise.column(draw), residuals.column(draw));
@@ -233,9 +233,9 @@ class Step {
           .solve(residuals.all().columns_from(draw, 1));
     }
     matrix_.rotate_out(residuals.all());
-    Matrix pulls(size, draws_per_wide_step);
+    Matrix pulls(size, data_.draws_per_step);
     data_.products.transposed_times(residuals.all(), pulls.all());
-    for (int draw = 0; draw < draws_per_wide_step; ++draw) {
+    for (int draw = 0; draw < data_.draws_per_step; ++draw) {
       const double factor = std::exp(2 * moments[draw].growth);
       for (int j = 0; j < size; ++j) draws(j, draw) += factor * sds_[j] * sds_[j] * pulls(j, draw);
       for (int k = 0; k < hot_count_; ++k) draws(state_.hot[k], draw) = moments[draw].hot_values[k];

@@ -12,8 +12,6 @@
 
 namespace tercet::linear {
 
-inline constexpr int draws_per_wide_step = 4;
-
 struct WideState {
   std::vector<double> values;
   std::vector<double> locals;  // See kernels/gibbs/shrinkage.hpp.
@@ -30,6 +28,7 @@ struct WideData {
   std::vector<double> squared_norms;
   int unshrunk;
   u64 seed;
+  int draws_per_step;
 };
 
 // A step's standard normals, with a column for each draw.

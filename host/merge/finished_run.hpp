@@ -20,6 +20,7 @@ struct ResultTable {
   i64 rows() const { return std::max(chains, 1) * length; }
 };
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only Json's own destructor allocates.
 struct FinishedRun {
   std::string name;  // For messages.
   Json summary;

@@ -35,6 +35,7 @@ class CheckpointFiles {
     u64 run;
     u64 number;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 of a defaulted comparison.
     auto operator<=>(const Name&) const = default;
   };
 

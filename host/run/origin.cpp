@@ -51,8 +51,8 @@ std::string build_id() {
       const auto aligned = [&](std::size_t at) {
         return at + -at % std::max<u64>(segment.p_align, 4);
       };
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
       const auto* notes =
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
           reinterpret_cast<const unsigned char*>(object->dlpi_addr + segment.p_vaddr);
       for (std::size_t at = 0; at < segment.p_memsz;) {
         const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(notes + at);

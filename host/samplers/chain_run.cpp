@@ -134,7 +134,7 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
     fields("checks", checks);
   });
   const auto longest =
-      static_cast<i64>(std::min<double>(max_stored_values / context.target.values_per_draw(),
+      static_cast<i64>(std::min<double>(1.0 * max_stored_values / context.target.values_per_draw(),
                                         draws_that_fit(context, source.traits())) /
                        source.chains());
   // A short first block shows how long the chains must be, so that one more check usually ends it.
