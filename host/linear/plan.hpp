@@ -28,7 +28,7 @@ inline i64 most_kept_draws(const Regression& model, const Options& options) {
   constexpr double per_megabyte = 0x1p20 / sizeof(double);
   const double usual = model.size() <= most_narrow_coefficients
                            ? max_stored_values
-                           : std::max(32 * per_megabyte, 0.6 * model.x().rows * model.size());
+                           : std::max(32 * per_megabyte, 0.45 * model.x().rows * model.size());
   const double values = options.draw_megabytes ? *options.draw_megabytes * per_megabyte : usual;
   return std::max<i64>(100, static_cast<i64>(values) / std::ssize(model.names));
 }
