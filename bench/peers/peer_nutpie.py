@@ -65,7 +65,7 @@ def observe_supernovae(data: dict[str, Any], slopes: Any, hubble: Any) -> None:
 
 
 def lcdm(data: dict[str, Any]) -> None:
-    matter, hubble = pm.Uniform("Om", 0.05, 0.6), pm.Uniform("H0", 55, 85)
+    matter, hubble = pm.Uniform("Om", 0.05, 0.6), pm.Uniform("H0", 55.0, 85.0)
     observe_supernovae(data, 1 / pt.sqrt(1 + matter * (data["cubes"] - 1)), hubble)
 
 

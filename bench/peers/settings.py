@@ -73,9 +73,6 @@ SETTINGS: dict[str, dict[str, list[Setting]]] = {
     },
     "jags": {name: [Setting("glm module", 200, draws)] for name, draws in BUGS_DRAWS.items()},
     "nimble": {name: [Setting("its own choice", 500, draws)] for name, draws in BUGS_DRAWS.items()},
-    "nimble": {
-        name: [Setting("its own choice", 1000, 10_000)] for name in ("lm_c", "lm_l", "lm_ni")
-    },
 }
 # The same algorithm on the same compiler, so it takes NumPyro's first choices.
 SETTINGS["blackjax"] = {

@@ -138,6 +138,16 @@ class TallChains final : public Chains {
     arrange();
   }
 
+  // Then the coordinates alone mix well, at a third of the cost.
+  bool is_nearly_orthogonal(const Ridge& ridge) const {
+    for (int j = 0; j < sweeps_.size; ++j) {
+      const double precision =
+          norms_[0][j] / (fit_.sigma * fit_.sigma) + std::pow(fit_.sds[ranking_.order[j]], -2);
+      if (ridge.variances[j] * precision > 1.3) return false;
+    }
+    return !sweeps_.shrinkage.is_horseshoe;
+  }
+
   void arrange() {
     const Regression& model = job_.model;
     const int size = model.size();
@@ -159,7 +169,9 @@ class TallChains final : public Chains {
                model.noise,
                model.shrinkage,
                job_.context.settings.seed,
-               model.shrinkage.is_horseshoe ? 4 : 1};
+               model.shrinkage.is_horseshoe ? 4 : 1,
+               1};
+    if (is_nearly_orthogonal(ridge)) sweeps_.draws_per_direction_sweep = 8;
   }
 
   // Twice as scattered as the rough fit.

@@ -33,6 +33,7 @@ struct TallJob {
   Shrinkage shrinkage;
   u64 seed;
   int sweeps_per_draw;
+  int draws_per_direction_sweep;
 
   template <class T>
   TERCET_HD void advance(const Strided<T>& memory, u32 first_chain, u32 draw) const {
@@ -47,7 +48,8 @@ struct TallJob {
       log_scale += rescale_weak(beta, log_scale, weight, residual, work, random);
       if (strong < size) log_scale = next_log_scale(shrinkage, log_scale, beta, random);
       sweep_coordinates(x, residual, weight, shrinkage, T(exp(log_scale)), beta, random);
-      sweep_directions(beta, weight, residual, work, random);
+      if (draw % draws_per_direction_sweep == 0)
+        sweep_directions(beta, weight, residual, work, random);
       if (noise.is_free()) log_sigma = next_log_sigma(log_sigma, residual, random);
     }
   }
