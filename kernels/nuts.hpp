@@ -3,9 +3,11 @@
 // Multinomial sampling along the trajectory (Betancourt 2017), with three U-turn checks at each
 // merge: across both halves, and across each half extended by the nearest point of the other.
 // Momenta are whitened by the metric's factor F (inverse metric = F F'), so they are standard
-// normal and every check is a plain dot product.
+// normal and every check is a plain dot product. With a curved metric the trajectory lies in the
+// curve's coordinates, while states and draws stay in the posterior's.
 #pragma once
 
+#include "kernels/curve.hpp"
 #include "kernels/draw_sink.hpp"
 #include "kernels/job.hpp"
 #include "kernels/prior.hpp"
@@ -28,7 +30,9 @@ struct NutsJob : JobShape {
 
   // A chain's state: position, gradient, log density.
   TERCET_HD static constexpr int state_size(int dim) { return 2 * dim + 1; }
-  TERCET_HD static constexpr int scratch_size(int dim) { return (13 + 3 * deepest) * dim; }
+  TERCET_HD static constexpr int scratch_size(int dim) {
+    return (13 + Curve<int>::work_vectors + 3 * deepest) * dim;
+  }
 
   u64 seed;
   const Prior* priors;  // Of the free parameters.
@@ -41,7 +45,7 @@ struct NutsJob : JobShape {
   double* states;            // [chain][state_size]
   const double* step_sizes;  // [chain]
   // F. If dense, its rows, lower triangular. Otherwise a diagonal D, then `rank` numbers c and as
-  // many orthonormal directions u, for F = D (1 + sum of c u u').
+  // many orthonormal directions u, for F = D (1 + sum of c u u'). If curved, a Curve.
   const double* factors;
   int factor_stride;  // From one chain's F to the next; 0 if they share one.
   bool dense;
@@ -50,6 +54,7 @@ struct NutsJob : JobShape {
   NutsTally* tallies;
   DrawSink sink;
   double* log_likes;  // [chain]: at each state. May be null if the sink takes no traits.
+  bool curved;
 
   template <class Dim, class Team>
   class Worker;
@@ -86,7 +91,8 @@ class NutsJob::Worker {
     team_.barrier();
     drift(position, step, momentum);
     team_.barrier();
-    return position;
+    if (job_.curved) log_volume_ = by_leader([&] { return curve().bend(position, vector(work)); });
+    return proposed();
   }
 
   TERCET_HD void tell(const Answer& answer) {
@@ -99,7 +105,8 @@ class NutsJob::Worker {
       momentum[i] += 0.5 * step * force[i];
       norm2 += momentum[i] * momentum[i];
     });
-    double log_weight = initial_energy_ + answer.log_density() - 0.5 * team_.sum(norm2);
+    double log_weight =
+        initial_energy_ + answer.log_density() + log_volume_ - 0.5 * team_.sum(norm2);
     if (job_.descending) {
       log_weight += 0.5 * larger(answer.log_density() - sample_.log_density - 20 - dim_, 0.0);
       if (strays(edge(side_, edge_position))) log_weight = -infinity();
@@ -128,7 +135,8 @@ class NutsJob::Worker {
     tree_sum = 10,
     span_sum = 11,
     work = 12,
-    stack = 13
+    curve_work = 13,
+    stack = curve_work + Curve<int>::work_vectors
   };
   enum : int { edge_position, edge_momentum, edge_force };
   enum : int { level_sum, level_first, level_last };
@@ -145,6 +153,17 @@ class NutsJob::Worker {
   TERCET_HD double* level(int k, int part) const { return vector(stack + 3 * k + part); }
   TERCET_HD double signed_step() const { return (2 * side_ - 1) * step_size_; }
   TERCET_HD double* stored_state() const { return job_.states + i64{chain_} * state_size(dim_); }
+
+  TERCET_HD Curve<Dim> curve() const { return {factor_, dim_, vector(curve_work)}; }
+  TERCET_HD const double* proposed() const {
+    return job_.curved ? vector(work) : edge(side_, edge_position);
+  }
+
+  // For work that a team cannot share. All get the result.
+  template <class Body>
+  TERCET_HD double by_leader(const Body& body) const {
+    return team_.sum(team_.rank() == 0 ? body() : 0.0);
+  }
 
   template <class Body>
   TERCET_HD void each(const Body& body) const {
@@ -171,6 +190,7 @@ class NutsJob::Worker {
 
   // Adds step F momentum to the position.
   TERCET_HD void drift(double* position, double step, const double* momentum) const {
+    if (job_.curved) return each([&](int i) { position[i] += step * momentum[i]; });
     if (job_.dense) {
       return each([&](int i) {
         double sum = 0;
@@ -190,6 +210,10 @@ class NutsJob::Worker {
   // The force is F' times the gradient.
   template <class Gradient>
   TERCET_HD void whiten(const Gradient& gradient, double* force) const {
+    if (job_.curved) {
+      if (team_.rank() == 0) curve().pull_back(gradient, force);
+      return team_.barrier();
+    }
     if (!job_.dense) {
       each([&](int i) { force[i] = factor_[i] * gradient(i); });
       return stretch(force);
@@ -213,6 +237,10 @@ class NutsJob::Worker {
     team_.barrier();
     const double* position = vector(sample);
     const double* gradient = vector(sample + 1);
+    if (job_.curved) {
+      log_volume_ = by_leader([&] { return curve().straighten(position, vector(work)); });
+      position = vector(work);
+    }
     whiten([&](int i) { return gradient[i]; }, edge(0, edge_force));
     double norm2 = 0;
     each([&](int i) {
@@ -221,7 +249,7 @@ class NutsJob::Worker {
       edge(1, edge_force)[i] = edge(0, edge_force)[i];
       norm2 += momentum[i] * momentum[i];
     });
-    sample_.energy = initial_energy_ = 0.5 * team_.sum(norm2) - sample_.log_density;
+    sample_.energy = initial_energy_ = 0.5 * team_.sum(norm2) - sample_.log_density - log_volume_;
     random_ = Random(job_.seed, Purpose::tree, chain_, iteration);
     directions_ = random_.bits();
     tree_weight_ = 1;
@@ -260,7 +288,7 @@ class NutsJob::Worker {
   }
 
   TERCET_HD void pick_leaf(const Answer& answer, double energy) {
-    const double* position = edge(side_, edge_position);
+    const double* position = proposed();
     each([&](int i) {
       vector(candidate)[i] = position[i];
       vector(candidate + 1)[i] = answer.extra(i);
@@ -374,6 +402,7 @@ class NutsJob::Worker {
   Heights sample_;
   Heights candidate_;
   double initial_energy_ = 0;
+  double log_volume_ = 0;  // Of the curve, at the last point.
   double tree_weight_ = 0;
   double subtree_weight_ = 0;
   double acceptance_ = 0;

@@ -55,8 +55,10 @@ Sampler implied_sampler(const Settings& settings) {
         "classic nested sampling has no target for --ess or --log-z-err. Raise --live-points, or "
         "leave out --classic.");
   }
-  if (settings.classic && settings.metric == MetricKind::low_rank) {
-    throw InputError("classic NUTS has no low-rank metric. Leave out --classic or --metric.");
+  if (settings.classic &&
+      (settings.metric == MetricKind::low_rank || settings.metric == MetricKind::curved)) {
+    throw InputError(fmt::format("classic NUTS has no {} metric. Leave out --classic or --metric.",
+                                 metric_names[static_cast<int>(*settings.metric)]));
   }
   if (settings.classic && settings.tempering.value_or(false)) {
     throw InputError(

@@ -18,8 +18,9 @@ inline std::string_view name_of(Sampler sampler) {
   return sampler_names[static_cast<int>(sampler)];
 }
 
-enum class MetricKind { diagonal, dense, low_rank };
-inline constexpr std::array<std::string_view, 3> metric_names = {"diagonal", "dense", "low-rank"};
+enum class MetricKind { diagonal, dense, low_rank, curved };
+inline constexpr std::array<std::string_view, 4> metric_names = {"diagonal", "dense", "low-rank",
+                                                                 "curved"};
 
 inline constexpr double default_ess = 20000;
 inline constexpr double frugal_ess = 4000;

@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "host/samplers/nuts/curved_metric.hpp"
 #include "kernels/nuts.hpp"
 #include "problems/priors.hpp"
 
@@ -52,14 +53,29 @@ double tied_log_density(const double* x, double* gradient) {
   return sum;
 }
 
+// Fitted to other draws than the posterior's, so that it has terms.
+std::vector<double> some_curve() {
+  constexpr int count = 400;
+  std::vector<double> draws(count * chain_dim);
+  Random(1, Purpose::simulation, 0, 0).fill_normal(draws.data(), count * chain_dim);
+  for (int k = 0; k < count * chain_dim; k += chain_dim)
+    draws[k + 3] += 0.3 * draws[k] * draws[k + 1];
+  return curved_metric({draws.data(), draws.data(), 1, count, chain_dim})
+      .value_or(Metric::unit(1))
+      .factor;
+}
+
 class SharedChain {
  public:
-  SharedChain(bool dense, double step_size) : step_size_(step_size) {
+  SharedChain(MetricKind kind, double step_size) : step_size_(step_size) {
+    const bool dense = kind == MetricKind::dense;
     state_.back() = tied_log_density(state_.data(), state_.data() + chain_dim);
     for (int i = 0; i < chain_dim; ++i) {
       factor_[dense ? i * chain_dim + i : i] = 1 + 0.05 * i;
       for (int j = 0; dense && j < i; ++j) factor_[i * chain_dim + j] = 0.3 / (i - j);
     }
+    job_.curved = kind == MetricKind::curved;
+    if (job_.curved) factor_ = some_curve();
     job_.workers = 1;
     job_.dim = chain_dim;
     job_.seed = 1;
@@ -100,11 +116,11 @@ class SharedChain {
   NutsJob job_{};
 };
 
-NutsTally expect_team_matches_solo(int size, bool dense, double step_size) {
-  SharedChain solo(dense, step_size);
+NutsTally expect_team_matches_solo(int size, MetricKind kind, double step_size) {
+  SharedChain solo(kind, step_size);
   solo.run_as(SoloTeam{});
 
-  SharedChain shared(dense, step_size);
+  SharedChain shared(kind, step_size);
   Meeting meeting(size);
   std::vector<std::thread> threads(size);
   for (int member = 0; member < size; ++member) {
@@ -122,18 +138,20 @@ NutsTally expect_team_matches_solo(int size, bool dense, double step_size) {
 }
 
 TEST(NutsTeam, DrawsAsOneThreadDoes) {
-  for (const bool dense : {false, true}) {
+  for (const MetricKind kind : {MetricKind::diagonal, MetricKind::dense, MetricKind::curved}) {
     for (const int size : {2, 3}) {
-      EXPECT_GT(expect_team_matches_solo(size, dense, 0.4).acceptance, 0.5 * chain_length);
+      EXPECT_GT(expect_team_matches_solo(size, kind, 0.4).acceptance, 0.5 * chain_length);
     }
   }
 }
 
-TEST(NutsTeam, MayHaveMoreThreadsThanDimensions) { expect_team_matches_solo(8, true, 0.6); }
+TEST(NutsTeam, MayHaveMoreThreadsThanDimensions) {
+  expect_team_matches_solo(8, MetricKind::dense, 0.6);
+}
 
 TEST(NutsTeam, StaysTogetherAtDivergencesAndTheDepthLimit) {
-  EXPECT_GT(expect_team_matches_solo(3, false, 10).divergences, 0);
-  EXPECT_GT(expect_team_matches_solo(2, false, 0.01).depth_limit_hits, 0);
+  EXPECT_GT(expect_team_matches_solo(3, MetricKind::diagonal, 10).divergences, 0);
+  EXPECT_GT(expect_team_matches_solo(2, MetricKind::diagonal, 0.01).depth_limit_hits, 0);
 }
 
 }  // namespace

@@ -47,8 +47,12 @@ std::vector<fs::path> model_headers() {
 // Compiles to machine code for sm_90, with the named kernels instantiated.
 testing::AssertionResult compiles(const std::string& source,
                                   const std::vector<std::string>& kernels = {}) {
-  const char* options[] = {"--std=c++20", "--gpu-architecture=sm_90", "-I" TERCET_SOURCE_DIR,
-                           "-I" TERCET_CURAND_INCLUDE_DIR, "-I" TERCET_LIBCUDACXX_INCLUDE_DIR};
+  const char* options[] = {"--std=c++20",
+                           "--device-as-default-execution-space",
+                           "--gpu-architecture=sm_90",
+                           "-I" TERCET_SOURCE_DIR,
+                           "-I" TERCET_CURAND_INCLUDE_DIR,
+                           "-I" TERCET_LIBCUDACXX_INCLUDE_DIR};
   nvrtcProgram program = nullptr;
   nvrtcCreateProgram(&program, source.c_str(), "test.cu", 0, nullptr, nullptr);
   for (const std::string& kernel : kernels) nvrtcAddNameExpression(program, kernel.c_str());

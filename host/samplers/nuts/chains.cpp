@@ -1,5 +1,7 @@
 #include "host/samplers/nuts/chains.hpp"
 
+#include "host/samplers/nuts/curved_metric.hpp"
+
 namespace tercet {
 
 NutsChains::NutsChains(RunContext& context, int count)
@@ -45,8 +47,11 @@ void NutsChains::name_state(Fields& fields) {
   fields("metric", kind_, metric_names);
   fields("metric_rank", rank_);
   fields("metric_factors", factors_);
-  const i64 size =
-      kind_ == MetricKind::dense ? i64{dim()} * dim() : dim() + i64{rank_} * (dim() + 1);
+  i64 size = kind_ == MetricKind::dense ? i64{dim()} * dim() : dim() + i64{rank_} * (dim() + 1);
+  if (kind_ == MetricKind::curved) {
+    fields.require(!has_periodic_ && dim() <= most_curved_parameters && is_curve(factors_, dim()));
+    size = std::ssize(factors_);
+  }
   factor_stride_ = std::ssize(factors_) == size ? 0 : static_cast<int>(size);
   fields.require(count_ > 0 && rank_ >= 0 && (rank_ == 0 || kind_ == MetricKind::low_rank) &&
                  (factor_stride_ == 0 || std::ssize(factors_) == size * count_));
@@ -84,7 +89,8 @@ std::span<const NutsTally> NutsChains::advance(int iterations, TrajectoryRule ru
                        has_periodic_,
                        tallies_.data(),
                        sink,
-                       log_likes_.data()});
+                       log_likes_.data(),
+                       kind_ == MetricKind::curved});
   iteration_ += iterations;
   return tallies_;
 }

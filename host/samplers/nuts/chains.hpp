@@ -28,6 +28,7 @@ class NutsChains {
   int iterations_done() const { return static_cast<int>(iteration_); }
   MetricKind metric_kind() const { return kind_; }
   int metric_rank() const { return rank_; }
+  bool has_periodic() const { return has_periodic_; }
 
   const double* position(int chain) const {
     return &states_[i64{chain} * NutsJob::state_size(dim())];

@@ -1,10 +1,14 @@
 #include "host/samplers/nuts/warmup.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "host/memory.hpp"
+#include "host/samplers/nuts/curved_metric.hpp"
+#include "problems/input_error.hpp"
 
 namespace tercet {
 namespace {
@@ -21,6 +25,8 @@ constexpr int most_dense_parameters = 1000;
 constexpr double clear_win = 1.2;
 // Near the best step size for a posterior that the metric has made round.
 constexpr double whitened_step = 0.5;
+// Gradients for an effective draw. A normal posterior takes about 5, and no curve would help it.
+constexpr double least_cost_to_curve = 15;
 
 // Hierarchical models nearly always need more, and raising it later costs the draws so far.
 double first_target_accept(const RunContext& context) {
@@ -61,6 +67,11 @@ Warmup::Warmup(RunContext& context, NutsChains& chains, int max_depth)
   // checkpoint make.
   require_memory(6.0 * sizeof(double) * chains.count() * chains.dim() * planned_iterations_ / 2,
                  "the warm-up", "Lower --chains or --warmup.");
+  if (context.settings.metric == MetricKind::curved && !can_curve()) {
+    throw InputError(fmt::format(
+        "--metric curved is for 2 to {} parameters, none of them periodic. Leave out --metric.",
+        most_curved_parameters));
+  }
   if (context.settings.metric != MetricKind::dense) return;
   // An estimate takes about ten matrices, and classic chains each keep one, with copies.
   const double matrices = 10 + (context.settings.classic ? 3.0 * chains.count() : 0);
@@ -69,9 +80,9 @@ Warmup::Warmup(RunContext& context, NutsChains& chains, int max_depth)
 }
 
 void Warmup::name_state(Fields& fields) {
-  constexpr std::array<std::string_view, 9> phase_names = {
-      "start",       "opening",      "doubling", "approach", "settling",
-      "first_trial", "second_trial", "closing",  "done"};
+  constexpr std::array<std::string_view, 10> phase_names = {
+      "start",       "opening",      "doubling",     "approach", "settling",
+      "first_trial", "second_trial", "curved_trial", "closing",  "done"};
   fields("phase", phase_, phase_names);
   fields("target_accept", target_accept_);
   fields("planned_iterations", planned_iterations_);
@@ -83,6 +94,7 @@ void Warmup::name_state(Fields& fields) {
   fields("window_gradients", window_.gradients);
   fields("earlier_log_density", earlier_log_density_);
   fields("first_efficiency", first_efficiency_);
+  if (phase_ == Phase::curved_trial) fields("straight_metric", straight_kind_, metric_names);
   fields("gradients_per_draw", gradients_per_draw_);
   const int count = chains_.count();
   fields.require(window_.done >= 0 && window_.positions.size() == window_.gradients.size() &&
@@ -228,7 +240,9 @@ void Warmup::approach_posterior() {
 }
 
 void Warmup::try_metric(Phase phase, MetricKind kind, int iterations) {
-  std::optional<Metric> metric = metric_from_gradients(whole_window(), kind);
+  std::optional<Metric> metric = kind == MetricKind::curved
+                                     ? curved_metric(whole_window())
+                                     : metric_from_gradients(whole_window(), kind);
   if (metric && metric->nearly_diagonal && !context_.settings.metric)
     metric = metric_from_gradients(whole_window(), MetricKind::diagonal);
   if (metric) chains_.set_metrics({&*metric, 1});
@@ -236,11 +250,20 @@ void Warmup::try_metric(Phase phase, MetricKind kind, int iterations) {
   open_window(phase, iterations);
 }
 
+void Warmup::close_with(MetricKind kind, int units_spent) {
+  try_metric(Phase::closing, kind, std::max(2, planned_iterations_ - units_spent * pooled_unit()));
+}
+
+bool Warmup::can_curve() const {
+  return chains_.dim() >= 2 && chains_.dim() <= most_curved_parameters && !chains_.has_periodic();
+}
+
 double Warmup::window_efficiency() const {
   // In multiply-adds. The metric is applied twice, and a dense one does not stay in the cache.
   const double dim = chains_.dim();
-  const double metric_work =
-      chains_.metric_kind() == MetricKind::dense ? 2 * dim * dim : 4 * dim * chains_.metric_rank();
+  double metric_work = 4 * dim * chains_.metric_rank();
+  if (chains_.metric_kind() == MetricKind::dense) metric_work = 2 * dim * dim;
+  if (chains_.metric_kind() == MetricKind::curved) metric_work = 200 * dim;
   const double work = 1000 + 200 * dim + context_.target.data_size + metric_work;
   return mixing_rate(whole_window()) / (window_.gradient_calls * work);
 }
@@ -249,24 +272,36 @@ void Warmup::next_pooled_window() {
   if (phase_ == Phase::start || phase_ == Phase::approach) return approach_posterior();
   const Settings& settings = context_.settings;
   const int unit = pooled_unit();
+  const bool must_curve = settings.metric == MetricKind::curved;
+  if (phase_ == Phase::curved_trial) {
+    const bool wins = must_curve || window_efficiency() > clear_win * first_efficiency_;
+    // Unless its length was given, the warm-up grows by this trial.
+    return close_with(wins ? MetricKind::curved : straight_kind_, settings.warmup ? 14 : 11);
+  }
 
   // Of two metrics, the more efficient wins. A dense one needs more draws than dimensions, and
   // with many dimensions a low-rank one does all that a diagonal one can.
   const int dim = chains_.dim();
   const bool dense_is_feasible =
       1.4 * dim <= 3 * unit * chains_.count() && dim <= most_dense_parameters;
-  const MetricKind first_kind = settings.metric.value_or(
-      dense_is_feasible && dim > 100 ? MetricKind::low_rank : MetricKind::diagonal);
+  const std::optional<MetricKind> named = must_curve ? std::nullopt : settings.metric;
+  const MetricKind first_kind =
+      named.value_or(dense_is_feasible && dim > 100 ? MetricKind::low_rank : MetricKind::diagonal);
   const MetricKind second_kind =
-      settings.metric.value_or(dense_is_feasible ? MetricKind::dense : MetricKind::low_rank);
+      named.value_or(dense_is_feasible ? MetricKind::dense : MetricKind::low_rank);
   if (phase_ == Phase::settling) return try_metric(Phase::first_trial, first_kind, 3 * unit);
+  const double efficiency = window_efficiency();
   if (phase_ == Phase::first_trial) {
-    first_efficiency_ = window_efficiency();
+    first_efficiency_ = efficiency;
     return try_metric(Phase::second_trial, second_kind, 3 * unit);
   }
-  try_metric(Phase::closing,
-             window_efficiency() > clear_win * first_efficiency_ ? second_kind : first_kind,
-             std::max(2, planned_iterations_ - 11 * unit));
+  straight_kind_ = efficiency > clear_win * first_efficiency_ ? second_kind : first_kind;
+  first_efficiency_ = std::max(first_efficiency_, efficiency);
+  const double least_cost =
+      gradients_per_draw_ / mixing_rate(whole_window()) * efficiency / first_efficiency_;
+  if (must_curve || (!named && can_curve() && least_cost > least_cost_to_curve))
+    return try_metric(Phase::curved_trial, MetricKind::curved, 3 * unit);
+  close_with(straight_kind_, 11);
 }
 
 void Warmup::retarget(double target_accept) {

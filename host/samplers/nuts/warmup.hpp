@@ -36,6 +36,7 @@ class Warmup {
     settling,
     first_trial,
     second_trial,
+    curved_trial,
     closing,
     done
   };
@@ -64,6 +65,9 @@ class Warmup {
   void next_pooled_window();
   void approach_posterior();
   void try_metric(Phase phase, MetricKind kind, int iterations);
+  void close_with(MetricKind kind, int units_spent);
+
+  bool can_curve() const;
 
   int pooled_unit() const { return std::max(2, planned_iterations_ / 15); }
   // Effective draws for the work done.
@@ -78,7 +82,8 @@ class Warmup {
   Window window_;
   std::vector<DualAveraging> steps_;
   std::vector<double> earlier_log_density_;  // Of each chain, when a window of the approach opened.
-  double first_efficiency_ = 0;
+  double first_efficiency_ = 0;              // Of the best metric tried so far.
+  MetricKind straight_kind_ = MetricKind::diagonal;  // That metric, during the curved trial.
   double gradients_per_draw_ = 1;
 };
 
