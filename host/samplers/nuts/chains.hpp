@@ -28,6 +28,10 @@ class NutsChains {
   int iterations_done() const { return static_cast<int>(iteration_); }
   MetricKind metric_kind() const { return kind_; }
   int metric_rank() const { return rank_; }
+  // Empty under a straight metric.
+  std::span<const double> curve() const {
+    return std::span(factors_).first(kind_ == MetricKind::curved ? factors_.size() : 0);
+  }
   bool has_periodic() const { return has_periodic_; }
 
   const double* position(int chain) const {

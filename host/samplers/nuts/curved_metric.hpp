@@ -8,11 +8,11 @@
 
 namespace tercet {
 
-// The fit costs the fifth power of this.
+// The fit costs the fourth power of this.
 inline constexpr int most_curved_parameters = 10;
 
-// Nothing if the draws span too little.
-std::optional<Metric> curved_metric(const WindowView& window);
+// An `earlier` curve competes with the new fits. Nothing if the draws span too little.
+std::optional<Metric> curved_metric(const WindowView& window, std::span<const double> earlier = {});
 
 // Whether stored numbers are laid out as a curve.
 bool is_curve(std::span<const double> numbers, int dim);

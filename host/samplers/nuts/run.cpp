@@ -52,13 +52,18 @@ class NutsSource final : public ChainSource {
 
   bool retune() override {
     const auto* higher = std::ranges::upper_bound(raised_targets, warmup_.target_accept());
-    // At the first target even rare divergences mark a tail that chains enter too seldom.
-    const bool is_first = higher == raised_targets.begin();
-    if (settings_.classic || settings_.target_accept || !diverges(is_first ? 0.1 : 1) ||
+    // At the first target, or beyond a curve's fit, even rare divergences mark a tail that chains
+    // enter too seldom.
+    const bool is_strict = higher == raised_targets.begin() || warmup_.is_curved();
+    if (settings_.classic || settings_.target_accept || !diverges(is_strict ? 0.1 : 1) ||
         higher == raised_targets.end()) {
       return false;
     }
-    warmup_.retarget(*higher);
+    if (warmup_.is_curved() && !settings_.metric && *higher == raised_targets.back()) {
+      warmup_.drop_curve();
+    } else {
+      warmup_.retarget(*higher);
+    }
     total_ = {};
     draws_ = 0;
     return true;

@@ -94,7 +94,8 @@ void Warmup::name_state(Fields& fields) {
   fields("window_gradients", window_.gradients);
   fields("earlier_log_density", earlier_log_density_);
   fields("first_efficiency", first_efficiency_);
-  if (phase_ == Phase::curved_trial) fields("straight_metric", straight_kind_, metric_names);
+  if (phase_ == Phase::curved_trial || is_curved())
+    fields("straight_metric", straight_kind_, metric_names);
   fields("gradients_per_draw", gradients_per_draw_);
   const int count = chains_.count();
   fields.require(window_.done >= 0 && window_.positions.size() == window_.gradients.size() &&
@@ -241,7 +242,7 @@ void Warmup::approach_posterior() {
 
 void Warmup::try_metric(Phase phase, MetricKind kind, int iterations) {
   std::optional<Metric> metric = kind == MetricKind::curved
-                                     ? curved_metric(whole_window())
+                                     ? curved_metric(whole_window(), chains_.curve())
                                      : metric_from_gradients(whole_window(), kind);
   if (metric && metric->nearly_diagonal && !context_.settings.metric)
     metric = metric_from_gradients(whole_window(), MetricKind::diagonal);
@@ -258,14 +259,26 @@ bool Warmup::can_curve() const {
   return chains_.dim() >= 2 && chains_.dim() <= most_curved_parameters && !chains_.has_periodic();
 }
 
-double Warmup::window_efficiency() const {
-  // In multiply-adds. The metric is applied twice, and a dense one does not stay in the cache.
+double Warmup::work_per_gradient() const {
+  // The metric is applied twice, and a dense one does not stay in the cache.
   const double dim = chains_.dim();
   double metric_work = 4 * dim * chains_.metric_rank();
   if (chains_.metric_kind() == MetricKind::dense) metric_work = 2 * dim * dim;
   if (chains_.metric_kind() == MetricKind::curved) metric_work = 200 * dim;
-  const double work = 1000 + 200 * dim + context_.target.data_size + metric_work;
-  return mixing_rate(whole_window()) / (window_.gradient_calls * work);
+  return 1000 + 200 * dim + context_.target.data_size + metric_work;
+}
+
+double Warmup::window_efficiency() const {
+  return mixing_rate(whole_window()) / (window_.gradient_calls * work_per_gradient());
+}
+
+bool Warmup::is_worth_curving(double cost) const {
+  const Settings& settings = context_.settings;
+  // A curve may be wrong in the tails, so the run must be free to drop it.
+  if (settings.metric || settings.target_accept || settings.draws || !can_curve()) return false;
+  const double fitting_work = 1e5 * std::pow(chains_.dim(), 4);
+  return cost > least_cost_to_curve &&
+         settings.ess_target() * cost * work_per_gradient() > 2 * fitting_work;
 }
 
 void Warmup::next_pooled_window() {
@@ -274,7 +287,8 @@ void Warmup::next_pooled_window() {
   const int unit = pooled_unit();
   const bool must_curve = settings.metric == MetricKind::curved;
   if (phase_ == Phase::curved_trial) {
-    const bool wins = must_curve || window_efficiency() > clear_win * first_efficiency_;
+    const bool wins =
+        must_curve || (is_curved() && window_efficiency() > clear_win * first_efficiency_);
     // Unless its length was given, the warm-up grows by this trial.
     return close_with(wins ? MetricKind::curved : straight_kind_, settings.warmup ? 14 : 11);
   }
@@ -299,9 +313,16 @@ void Warmup::next_pooled_window() {
   first_efficiency_ = std::max(first_efficiency_, efficiency);
   const double least_cost =
       gradients_per_draw_ / mixing_rate(whole_window()) * efficiency / first_efficiency_;
-  if (must_curve || (!named && can_curve() && least_cost > least_cost_to_curve))
+  if (must_curve || is_worth_curving(least_cost))
     return try_metric(Phase::curved_trial, MetricKind::curved, 3 * unit);
   close_with(straight_kind_, 11);
+}
+
+void Warmup::drop_curve() {
+  // A trial that it cannot win gives the draws for a straight metric.
+  first_efficiency_ = infinity();
+  restart_steps(1, 1);
+  open_window(Phase::curved_trial, 3 * pooled_unit());
 }
 
 void Warmup::retarget(double target_accept) {

@@ -20,6 +20,10 @@ class Warmup {
   // The next run() tunes the shared step size again.
   void retarget(double target_accept);
 
+  bool is_curved() const { return chains_.metric_kind() == MetricKind::curved; }
+  // The next run() goes back to the best straight metric.
+  void drop_curve();
+
   double target_accept() const { return target_accept_; }
   // In the last window.
   double gradients_per_draw() const { return gradients_per_draw_; }
@@ -68,8 +72,12 @@ class Warmup {
   void close_with(MetricKind kind, int units_spent);
 
   bool can_curve() const;
+  // `cost` is the gradients for an effective draw under the better straight metric.
+  bool is_worth_curving(double cost) const;
 
   int pooled_unit() const { return std::max(2, planned_iterations_ / 15); }
+  // In multiply-adds.
+  double work_per_gradient() const;
   // Effective draws for the work done.
   double window_efficiency() const;
 
@@ -83,7 +91,7 @@ class Warmup {
   std::vector<DualAveraging> steps_;
   std::vector<double> earlier_log_density_;  // Of each chain, when a window of the approach opened.
   double first_efficiency_ = 0;              // Of the best metric tried so far.
-  MetricKind straight_kind_ = MetricKind::diagonal;  // That metric, during the curved trial.
+  MetricKind straight_kind_ = MetricKind::diagonal;  // The better of the first two.
   double gradients_per_draw_ = 1;
 };
 
