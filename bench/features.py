@@ -113,7 +113,7 @@ def overheads(bench: Bench) -> None:
     )
     for model, rates in bench.program("bench").items():
         for sampler in ("nuts", "ensemble", "nested"):
-            ess = 2e5 if sampler == "nuts" and model != "lcdm" else 2e6
+            ess = 2e5 if (sampler, model) == ("nuts", "sinusoid") else 5e6
             arguments = ("--sampler", sampler, "--ess", ess, "--seed", 1, "--max-seconds", 3)
             start = time.perf_counter()
             summary = bench.program("run", model, *arguments)

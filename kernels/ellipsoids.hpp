@@ -8,9 +8,13 @@ namespace tercet {
 
 // Ellipsoid k is the image of the unit ball under x -> center + F x, with F lower triangular.
 struct EllipsoidSet {
-  // A record: cumulative weight, weight / det F in some common unit, center, F by rows, and the
-  // inverse of F by rows.
-  TERCET_HD static constexpr int record_size(int dim) { return 2 + dim + 2 * dim * dim; }
+  // A record: cumulative weight, center, F by rows, and the inverse of F by rows.
+  TERCET_HD static constexpr int record_size(int dim) { return 1 + dim + 2 * dim * dim; }
+
+  // After the records come blocks for SIMD: each number for `block` ellipsoids in a row. The
+  // numbers are weight / det F in some common unit, the center, and the triangle of F's inverse.
+  static constexpr int block = 8;
+  TERCET_HD static constexpr int block_size(int dim) { return block * (1 + dim * (dim + 3) / 2); }
 
   const double* records = nullptr;
   int count = 0;
@@ -26,13 +30,13 @@ struct EllipsoidSet {
   }
 
   template <class Dim>
-  TERCET_HD double weight_per_volume(int k, Dim dim) const {
-    return record(k, dim)[1];
+  TERCET_HD const double* center(int k, Dim dim) const {
+    return record(k, dim) + 1;
   }
 
   template <class Dim>
-  TERCET_HD const double* center(int k, Dim dim) const {
-    return record(k, dim) + 2;
+  TERCET_HD const double* block_of(int k, Dim dim) const {
+    return record(count, dim) + i64{k / block} * block_size(dim) + k % block;
   }
 
   // x becomes F x.

@@ -68,19 +68,22 @@ class EnsembleJob::Worker {
       return nullptr;
     }
     Random random = stream(rung_);
-    log_threshold_ = log(random.coarse_uniform());
+    double threshold = random.coarse_uniform();
+    log_threshold_ = 0;
+    proposed_density_ = 0;
     const MoveMix& mix = job_.mix;
     const double choice = random.coarse_uniform();
     const double steps_from = mix.jump + mix.stretch + mix.leap;
     follows_prior_ = job_.betas[rung_] == 0 || choice < mix.jump;
     if (follows_prior_) {
-      propose_jump(random);
+      threshold *= propose_jump(random);
     } else if (choice < mix.jump + mix.stretch) {
       propose_stretch(random);
     } else {
       const double spread = 0.7 + 0.6 * (choice - steps_from) / (1 - steps_from);
       propose_evolution(random, choice < steps_from ? 1 : evolution_scale_ * spread);
     }
+    log_threshold_ += log(threshold);
     return proposal_;
   }
 
@@ -94,6 +97,7 @@ class EnsembleJob::Worker {
     here[dim_] = select(accept, answer.log_like, here[dim_]);
     here[dim_ + 1] = select(accept, answer.log_prior, here[dim_ + 1]);
     accepted_ += accept && rung_ == 0 ? 1 : 0;
+    density_here_ = select(accept, proposed_density_, density_here_);
     if (++rung_ < job_.rungs) return;
     rung_ = 0;
     swap_rungs();
@@ -140,19 +144,24 @@ class EnsembleJob::Worker {
   }
 
   // Independent of the ensemble: from the mixture, or on the hottest rung from the prior.
-  TERCET_HD void propose_jump(Random& random) {
+  // Returns the density of this jump over that of the jump back, beside the prior's.
+  TERCET_HD double propose_jump(Random& random) {
     if (rung_ > 0) {
       for (int i = 0; i < dim_; ++i) proposal_[i] = job_.priors[i].from_unit(random.uniform());
-      return;
+      return 1;
     }
     const double* here = state(half_, member_, 0);
-    for (int i = 0; i < dim_; ++i) proposal_[i] = job_.priors[i].to_unit(here[i]);
-    log_threshold_ -= job_.mixture.log_density(proposal_, dim_);
+    if (density_here_ == 0) {
+      for (int i = 0; i < dim_; ++i) proposal_[i] = job_.priors[i].to_unit(here[i]);
+      density_here_ = job_.mixture.density(proposal_, dim_);
+    }
     job_.mixture.draw(random, proposal_, dim_);
     const bool inside = in_unit_cube(proposal_, dim_);
-    log_threshold_ += inside ? job_.mixture.log_density(proposal_, dim_) : infinity();
+    proposed_density_ = inside ? job_.mixture.density(proposal_, dim_) : infinity();
+
     for (int i = 0; i < dim_; ++i)
       proposal_[i] = inside ? job_.priors[i].from_unit(proposal_[i]) : here[i];
+    return proposed_density_ / density_here_;
   }
 
   TERCET_HD void swap_rungs() {
@@ -183,6 +192,9 @@ class EnsembleJob::Worker {
         job_.sink.write(dim_ + trait_log_like, walker(half_, member_), draw_, here[dim_]);
     }
     half_ = 1 - half_;
+    const double held = density_here_;
+    density_here_ = density_of_other_;
+    density_of_other_ = held;
     if (half_ == 1) return;
     ++step_;
     steps_since_draw_ = kept ? 0 : steps_since_draw_ + 1;
@@ -193,6 +205,10 @@ class EnsembleJob::Worker {
   double* proposal_;
   double evolution_scale_;
   double log_threshold_ = 0;
+  // The mixture's density at the proposal and at the two walkers, or 0 if it is not known.
+  double proposed_density_ = 0;
+  double density_here_ = 0;
+  double density_of_other_ = 0;
   i64 accepted_ = 0;
   int index_;
   int member_;

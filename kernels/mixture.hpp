@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/ellipsoids.hpp"
+#include "kernels/pack.hpp"
 #include "kernels/random.hpp"
 
 namespace tercet {
@@ -31,24 +32,39 @@ struct Mixture {
     for (int i = 0; i < dim; ++i) x[i] = center[i] + scale * x[i];
   }
 
-  // Component k's part of the density.
+  // The parts of the density of a pack of components, from a multiple of its size on.
   template <class Dim>
-  TERCET_HD double term(int k, const double* x, Dim dim) const {
-    const double base = freedom / (freedom + components.radius2(k, x, dim));
-    double power = dim % 2 == 1 ? sqrt(base) : 1;
-    double square = base;
+  TERCET_HD Pack terms(int first, const double* x, Dim dim) const {
+    const double* block = components.block_of(first, dim);
+    const auto number = [block](int index) {
+      return load_pack(block + EllipsoidSet::block * index);
+    };
+    Pack radius2 = {};
+    for (int i = 0, entry = 1 + dim; i < dim; ++i) {
+      Pack whitened = {};
+      for (int j = 0; j <= i; ++j) whitened += number(entry++) * (x[j] - number(1 + j));
+      radius2 += whitened * whitened;
+    }
+    Pack square = double{freedom} / (double{freedom} + radius2);
+    Pack power = number(0);
+    if (dim % 2 == 1) power *= root_of(square);
     for (int exponent = (freedom + dim) / 2; exponent > 0; exponent /= 2, square *= square) {
       if (exponent % 2 == 1) power *= square;
     }
-    return components.weight_per_volume(k, dim) * power;
+    return power;
   }
 
-  // Within the unit cube.
+  // Within the unit cube, and in the unit of the terms.
+  template <class Dim>
+  TERCET_HD double density(const double* x, Dim dim) const {
+    Pack sums = {};
+    for (int k = 0; k < components.count; k += pack_size) sums += terms(k, x, dim);
+    return prior_term + sum_of_pack(sums);
+  }
+
   template <class Dim>
   TERCET_HD double log_density(const double* x, Dim dim) const {
-    double sum = prior_term;
-    for (int k = 0; k < components.count; ++k) sum += term(k, x, dim);
-    return log_unit + log(sum);
+    return log_unit + log(density(x, dim));
   }
 };
 

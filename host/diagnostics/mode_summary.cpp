@@ -26,21 +26,45 @@ struct Members {
 struct Spread {
   double center = 0;
   double sd = 0;
-  double reach = 0;  // The distance to the farthest value counted.
+  double reach = 0;  // No value of the core lies farther from the centre.
   double doubt = 0;  // Of the centre, where other draws might have given another core.
+};
+
+// Sums over the values within `limit` of the median, about which they keep their precision.
+struct Core {
+  double limit;
+  double mass = 0;
+  double moment = 0;
+  double squares = 0;
+
+  void add(double offset, double share) {
+    if (!(std::abs(offset) <= limit)) return;
+    mass += share;
+    moment += share * offset;
+    squares += share * offset * offset;
+  }
+
+  double mean() const { return moment / mass; }
 };
 
 std::vector<Members> group_by_label(const PointCloud& points, std::span<const int> labels) {
   double total = 0;
-  for (std::size_t row = 0; row < labels.size(); ++row) total += points.weight(row);
-  std::vector<Members> groups;
+  std::vector<std::size_t> counts;
   for (std::size_t row = 0; row < labels.size(); ++row) {
     if (labels[row] < 0) throw std::invalid_argument("mode labels start at zero");
+    if (labels[row] >= std::ssize(counts)) counts.resize(labels[row] + 1);
+    ++counts[labels[row]];
+    total += points.weight(row);
+  }
+  std::vector<Members> groups(counts.size());
+  for (std::size_t label = 0; label < counts.size(); ++label) {
+    groups[label].rows.reserve(counts[label]);
+    groups[label].shares.reserve(counts[label]);
+  }
+  for (std::size_t row = 0; row < labels.size(); ++row) {
     const double share = points.weight(row) / total;
     if (!(share > 0)) continue;
-    const auto label = static_cast<std::size_t>(labels[row]);
-    if (label >= groups.size()) groups.resize(label + 1);
-    Members& members = groups[label];
+    Members& members = groups[labels[row]];
     members.rows.push_back(row);
     members.shares.push_back(share);
     members.share += share;
@@ -49,37 +73,13 @@ std::vector<Members> group_by_label(const PointCloud& points, std::span<const in
   return groups;
 }
 
-// Of the values within `limit` of `origin`. Sums are taken about the origin to keep precision.
-Spread spread_within(std::span<const double> values, std::span<const double> shares, double origin,
-                     double limit) {
-  const auto counts = [&](double value) { return std::abs(value - origin) <= limit; };
-  double mass = 0;
-  double moment = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!counts(values[i])) continue;
-    mass += shares[i];
-    moment += shares[i] * (values[i] - origin);
-  }
-  Spread spread{.center = origin + moment / mass};
-  double squares = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!counts(values[i])) continue;
-    const double distance = std::abs(values[i] - spread.center);
-    squares += shares[i] * distance * distance;
-    spread.reach = std::max(spread.reach, distance);
-  }
-  spread.sd = std::sqrt(squares / mass);
-  return spread;
-}
-
 // Of a mode's core, which leaves out strays from far modes too small to have parts of their own.
 // Its reach comes from the median distance to the median, which strays do not move.
 Spread spread_of(std::span<const double> column, const Members& members,
                  std::span<const std::size_t> picks) {
-  std::vector<double> values(members.rows.size());
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = column[members.rows[i]];
   std::vector<double> sample(picks.size());
-  std::ranges::transform(picks, sample.begin(), [&](std::size_t i) { return values[i]; });
+  std::ranges::transform(picks, sample.begin(),
+                         [&](std::size_t i) { return column[members.rows[i]]; });
   const auto quantile = [&](double share) {
     const auto nth = sample.begin() + static_cast<std::ptrdiff_t>(share * sample.size());
     std::ranges::nth_element(sample, nth);
@@ -88,14 +88,22 @@ Spread spread_of(std::span<const double> column, const Members& members,
   const double median = quantile(0.5);
   for (double& value : sample) value = std::abs(value - median);
   // A normal holds `share` within `sds`.
-  const auto core = [&](double share, double sds) {
-    const double reach = core_sds * quantile(share) / sds;
-    return spread_within(values, members.shares, median,
-                         reach > 0 ? reach : std::numeric_limits<double>::infinity());
+  const auto core_from = [&](double share, double sds) {
+    const double limit = core_sds * quantile(share) / sds;
+    return Core{limit > 0 ? limit : std::numeric_limits<double>::infinity()};
   };
-  Spread spread = core(0.5, 0.674);
-  spread.doubt = std::abs(core(0.35, 0.454).center - core(0.65, 0.935).center) / 2;
-  return spread;
+  Core core = core_from(0.5, 0.674);
+  Core inner = core_from(0.35, 0.454);
+  Core outer = core_from(0.65, 0.935);
+  for (std::size_t i = 0; i < members.rows.size(); ++i) {
+    const double offset = column[members.rows[i]] - median;
+    core.add(offset, members.shares[i]);
+    inner.add(offset, members.shares[i]);
+    outer.add(offset, members.shares[i]);
+  }
+  return {median + core.mean(),
+          std::sqrt(std::max(0.0, core.squares / core.mass - core.mean() * core.mean())),
+          core.limit + std::abs(core.mean()), std::abs(inner.mean() - outer.mean()) / 2};
 }
 
 // The delta method: the root of sum w^2 (indicator - weight)^2.
@@ -116,8 +124,8 @@ double center_error(std::span<const double> column, const Members& members, cons
     if (std::abs(offset) > spread.reach) continue;
     // A heavy point pulls the centre onto itself, so its offset is taken from the centre without
     // it.
-    const double leverage = std::min(members.shares[i] / members.share, 0.99);
-    const double term = offset * leverage / (1 - leverage);
+    const double own = std::min(members.shares[i], 0.99 * members.share);
+    const double term = offset * own / (members.share - own);
     squares += term * term;
     if (chains > 0) series[members.rows[i]] = term;
   }

@@ -6,21 +6,31 @@
 #include <limits>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 #include "host/diagnostics/sort.hpp"
 
 namespace tercet {
 namespace {
 
+constexpr std::array levels{0.05, 0.5, 0.95};
+
 double sum_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+// The library's minmax has a branch that random values defeat.
+std::pair<double, double> extremes(std::span<const double> values) {
+  std::pair range(values.front(), values.front());
+  for (const double value : values)
+    range = {std::min(range.first, value), std::max(range.second, value)};
+  return range;
 }
 
 // Each distinct value stands at the middle of its weight, with straight lines between them. That is
 // accurate to second order for quadrature nodes. `shares` sum to one.
 void add_quantiles(const diagnostics::Sorted& sorted, std::span<const double> shares,
                    Marginal& marginal) {
-  constexpr std::array levels{0.05, 0.5, 0.95};
   const std::vector<double>& values = sorted.values;
   std::array quantiles{values.back(), values.back(), values.back()};
   std::size_t found = 0;
@@ -43,6 +53,51 @@ void add_quantiles(const diagnostics::Sorted& sorted, std::span<const double> sh
   marginal.q05 = quantiles[0];
   marginal.q50 = quantiles[1];
   marginal.q95 = quantiles[2];
+}
+
+// Only the bins of a histogram that hold a quantile, and their neighbours, need to be sorted. Each
+// of the others stands as one of its values, with all its weight.
+void find_quantiles(std::span<const double> draws, std::span<const double> shares, double low,
+                    double range, Marginal& marginal) {
+  struct Bin {
+    double share = 0;
+    double value = 0;
+    bool is_sorted = false;
+  };
+  std::vector<Bin> bins(std::min<std::size_t>(draws.size() / 16 + 1, 2048));
+  const double per_bin = static_cast<double>(bins.size() - 1) / range;
+  const auto bin_of = [&, scale = std::isfinite(per_bin) ? per_bin : 0](double draw) -> Bin& {
+    return bins[scale > 0 ? static_cast<int>((draw - low) * scale) : 0];
+  };
+  for (std::size_t i = 0; i < draws.size(); ++i) {
+    Bin& bin = bin_of(draws[i]);
+    bin.share += shares[i];
+    bin.value = draws[i];
+  }
+  double below = 0;
+  Bin* previous = &bins.front();
+  for (Bin& bin : bins) {
+    if (bin.share == 0) continue;
+    const auto is_near = [&](double level) {
+      return below - previous->share - 1e-9 <= level && level <= below + bin.share + 1e-9;
+    };
+    if (std::ranges::any_of(levels, is_near)) previous->is_sorted = bin.is_sorted = true;
+    below += bin.share;
+    previous = &bin;
+  }
+  std::vector<double> values;
+  std::vector<double> weights;
+  const auto keep = [&](double value, double weight) {
+    values.push_back(value);
+    weights.push_back(weight);
+  };
+  for (const Bin& bin : bins) {
+    if (bin.share > 0 && !bin.is_sorted) keep(bin.value, bin.share);
+  }
+  for (std::size_t i = 0; i < draws.size(); ++i) {
+    if (bin_of(draws[i]).is_sorted) keep(draws[i], shares[i]);
+  }
+  add_quantiles(diagnostics::sort_values(values), weights, marginal);
 }
 
 // Works in (draw - median) / range, so that no offset or unit costs precision or overflows. The
@@ -100,9 +155,9 @@ Marginal summarize_weighted(std::span<const double> draws, std::span<const doubl
   }
   if (!diagnostics::all_finite(kept)) return marginal;
 
-  const diagnostics::Sorted sorted = diagnostics::sort_values(kept);
-  add_quantiles(sorted, shares, marginal);
-  add_moments(kept, shares, sorted.values.back() - sorted.values.front(), marginal);
+  const auto [low, high] = extremes(kept);
+  find_quantiles(kept, shares, low, high - low, marginal);
+  add_moments(kept, shares, high - low, marginal);
   return marginal;
 }
 

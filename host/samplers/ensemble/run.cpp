@@ -20,12 +20,15 @@ constexpr int warmup_block_length = 48;
 constexpr int taus_per_block = 16;
 // Below this share of effective draws, a mixture's jumps are accepted too seldom to help.
 constexpr double least_jump_efficiency = 0.02;
+// Above this, most are accepted, and each is worth several steps.
+constexpr double good_jump_efficiency = 0.5;
 
 MoveMix choose_moves(const Settings& settings, const Survey* survey) {
   if (settings.classic) return {.stretch = 1};
-  const bool jumps = survey != nullptr && survey->proposal.efficiency() > least_jump_efficiency;
+  const double efficiency = survey != nullptr ? survey->proposal.efficiency() : 0;
+  if (efficiency > good_jump_efficiency) return {.stretch = 0.03, .leap = 0.02, .jump = 0.85};
   // Stretches also draw in stragglers, which differential evolution leaves behind.
-  return {.stretch = 0.15, .leap = 0.1, .jump = jumps ? 0.3 : 0};
+  return {.stretch = 0.15, .leap = 0.1, .jump = efficiency > least_jump_efficiency ? 0.3 : 0};
 }
 
 class EnsembleSource final : public ChainSource {

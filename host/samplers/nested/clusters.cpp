@@ -217,7 +217,8 @@ double EllipsoidTable::assign(std::span<const Cluster> clusters) {
   count_ = static_cast<int>(clusters.size());
   double total = 0;
   double log_unit = 0;
-  for (const Cluster& cluster : clusters) {
+  std::vector<double> blocks;
+  for (int k = 0; const Cluster& cluster : clusters) {
     const auto dim = static_cast<Index>(cluster.center.size());
     const RowMatrix factor = cluster.radius * RowMatrix::Map(cluster.factor.data(), dim, dim);
     const RowMatrix inverse =
@@ -225,11 +226,22 @@ double EllipsoidTable::assign(std::span<const Cluster> clusters) {
     const double log_determinant = factor.diagonal().array().log().sum();
     if (records_.empty()) log_unit = -log_determinant;
     total += cluster.share;
-    records_.insert(records_.end(), {total, cluster.share * std::exp(-log_determinant - log_unit)});
+    records_.push_back(total);
     records_.insert(records_.end(), cluster.center.begin(), cluster.center.end());
     records_.insert(records_.end(), factor.data(), factor.data() + factor.size());
     records_.insert(records_.end(), inverse.data(), inverse.data() + inverse.size());
+
+    constexpr int block = EllipsoidSet::block;
+    const int size = EllipsoidSet::block_size(static_cast<int>(dim));
+    if (k % block == 0) blocks.resize(blocks.size() + size);
+    std::size_t at = blocks.size() - size + k++ % block;
+    blocks[at] = cluster.share * std::exp(-log_determinant - log_unit);
+    for (const double coordinate : cluster.center) blocks[at += block] = coordinate;
+    for (Index i = 0; i < dim; ++i) {
+      for (Index j = 0; j <= i; ++j) blocks[at += block] = inverse(i, j);
+    }
   }
+  records_.insert(records_.end(), blocks.begin(), blocks.end());
   return log_unit;
 }
 

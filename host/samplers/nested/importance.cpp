@@ -29,6 +29,9 @@ ImportanceSample attempt(RunContext& context, const Proposal& proposal, Importan
   WeightedPoints& sample = result.sample;
   if (draws.log_weights.empty()) wanted = std::min(goal.ess, most);
   for (;;) {
+    // Room for the usual shortfall too, since growing costs a copy.
+    if (draws.log_weights.empty())
+      draws.reserve(static_cast<std::size_t>(std::min(1.5 * wanted, most)), context.dim());
     while (draws.log_weights.size() < wanted &&
            (draws.log_weights.empty() || !context.limit_reached())) {
       const double per_launch = std::min<i64>(draws_per_launch, context.calls_per_launch());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 #include <numeric>
 
@@ -124,10 +125,13 @@ void Proposal::reweigh(const ImportanceDraws& draws, const std::vector<double>& 
   const Mixture old = mixture();
   for (Cluster& component : components_) component.share *= 0.1;
   prior_share_ = 0;
-  std::vector<double> terms(size());
+  std::vector<double> terms(size() + pack_size);
   const std::vector<std::size_t> picks = resample(weights, pilot_draws / 4 + 16 * size(), 0.5);
   for (const std::size_t pick : picks) {
-    for (int k = 0; k < size(); ++k) terms[k] = old.term(k, &draws.points[pick * dim_], dim_);
+    for (int k = 0; k < size(); k += pack_size) {
+      const Pack pack = old.terms(k, &draws.points[pick * dim_], dim_);
+      std::memcpy(&terms[k], &pack, sizeof pack);
+    }
     const double scale =
         1 / (picks.size() * std::accumulate(terms.begin(), terms.end(), old.prior_term));
     for (int k = 0; k < size(); ++k) components_[k].share += scale * terms[k];

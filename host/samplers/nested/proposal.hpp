@@ -15,6 +15,12 @@ struct ImportanceDraws {
   std::vector<double> points;  // [draw][dim], in the unit cube.
   std::vector<double> log_weights;
   std::vector<double> log_like = {};
+
+  void reserve(std::size_t count, int dim) {
+    points.reserve(count * dim);
+    log_weights.reserve(count);
+    log_like.reserve(count);
+  }
 };
 
 class Proposal {

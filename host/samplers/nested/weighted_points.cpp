@@ -33,6 +33,7 @@ Findings pressed_into_tails(const Target& target, const WeightedPoints& sample) 
 Draws WeightedPoints::to_draws(RunContext& context) const {
   const int dim = context.dim();
   std::vector<std::size_t> kept;
+  kept.reserve(weights.size());
   for (std::size_t k = 0; k < weights.size(); ++k) {
     if (weights[k] > negligible_weight) kept.push_back(k);
   }
@@ -41,6 +42,7 @@ Draws WeightedPoints::to_draws(RunContext& context) const {
     std::ranges::transform(kept, draws.trait(trait_log_like).begin(),
                            [&](std::size_t k) { return log_like[k]; });
   }
+  draws.weights.reserve(kept.size());
   for (const std::size_t k : kept) draws.weights.push_back(weights[k]);
   context.pool.for_each(dim, [&](int i) {
     const Prior& prior = context.target.parameters[i].prior;
