@@ -28,6 +28,11 @@ SAMPLERS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "tercet-one-point": (*TERCET, EVIDENCE),
     "tercet-built-in-nested": (*TERCET, {"built_in": True, "sampler": "nested", **EVIDENCE}),
     "tercet-built-in-ensemble": (*TERCET, {"built_in": True, "sampler": "ensemble", **LONG}),
+    # As emcee is timed.
+    "tercet-ensemble-sampling": (
+        *TERCET,
+        {"built_in": True, "sampler": "ensemble", "sampling_only": True, **LONG},
+    ),
     "emcee-stretch": ("numpy_peers", "run_emcee", {"move": "StretchMove"}),
     "emcee-de": ("numpy_peers", "run_emcee", {"move": "DEMove"}),
     "dynesty": ("numpy_peers", "run_dynesty", {}),

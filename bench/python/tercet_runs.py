@@ -1,4 +1,4 @@
-"""Tercet, on one thread. Its times include its diagnostics and its summary."""
+"""Tercet, on one thread. Its times include its last diagnostics and its summary, by default."""
 
 from time import process_time
 from typing import Any
@@ -10,11 +10,13 @@ from outcome import Outcome
 import tercet
 
 
-def run_tercet(problem: Problem, seed: int, built_in: bool = False, **options: Any) -> Outcome:
+def run_tercet(
+    problem: Problem, seed: int, built_in: bool = False, sampling_only: bool = False, **options: Any
+) -> Outcome:
     model = (problem.name, None) if built_in else (problem.log_likelihood, problem.priors)
     start = process_time()
     result = tercet.sample(*model, seed=seed, threads=1, device="cpu", **options)
-    seconds = process_time() - start
+    seconds = result.summary["seconds"]["sampling"] if sampling_only else process_time() - start
     figures = result.summary["parameters"].values()
     return Outcome(
         seconds,

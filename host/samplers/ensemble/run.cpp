@@ -31,6 +31,8 @@ MoveMix choose_moves(const Settings& settings, const Survey* survey) {
   return {.stretch = 0.15, .leap = 0.1, .jump = efficiency > least_jump_efficiency ? 0.3 : 0};
 }
 
+bool mostly_jumps(const MoveMix& mix) { return mix.jump > 0.5; }
+
 class EnsembleSource final : public ChainSource {
  public:
   EnsembleSource(RunContext& context, const Survey* survey, int ensembles, int walkers)
@@ -143,6 +145,7 @@ class EnsembleSource final : public ChainSource {
 
   void settle() {
     thin_ = mix_.jump > 0 ? context_.dim() : 2 * context_.dim();
+    if (mostly_jumps(mix_) && !is_tempered()) thin_ = 1;
     open_block(Phase::settling);
   }
 
@@ -206,8 +209,10 @@ Result run_ensemble(RunContext& context, const Survey* survey) {
                                  walkers, fewest, EnsembleJob::max_walkers));
   }
   if (settings.tempering.value_or(false)) require_proper(context.target, "--tempering on");
+  // Enough to make the warm-up a small part of each walker's steps.
+  const double ess_per_walker = mostly_jumps(choose_moves(settings, survey)) ? 600 : 150;
   const int ensembles = settings.chains.value_or(
-      settings.classic ? 1 : std::max(4, chains_for_target(context, 150, 1) / walkers));
+      settings.classic ? 1 : std::max(4, chains_for_target(context, ess_per_walker, 1) / walkers));
   const std::optional<int> length = fixed_length(settings, classic_draws);
   require_storable(context, i64{ensembles} * walkers, length);
   EnsembleSource source(context, survey, ensembles, walkers);
