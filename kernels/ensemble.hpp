@@ -55,7 +55,7 @@ class EnsembleJob::Worker {
   TERCET_HD Worker(const EnsembleJob& job, int index, Dim dim, double* scratch, Team /*team*/)
       : job_(job),
         proposal_(scratch),
-        evolution_scale_(2.38 / sqrt(2.0 * dim)),
+
         index_(index),
         member_(index % job.group_size),
         first_walker_(2 * (index - member_)),
@@ -81,7 +81,7 @@ class EnsembleJob::Worker {
       propose_stretch(random);
     } else {
       const double spread = 0.7 + 0.6 * (choice - steps_from) / (1 - steps_from);
-      propose_evolution(random, choice < steps_from ? 1 : evolution_scale_ * spread);
+      propose_evolution(random, choice < steps_from ? 1 : spread * (2.38 / sqrt(2.0 * dim_)));
     }
     log_threshold_ += log(threshold);
     return proposal_;
@@ -203,7 +203,7 @@ class EnsembleJob::Worker {
 
   const EnsembleJob& job_;
   double* proposal_;
-  double evolution_scale_;
+
   double log_threshold_ = 0;
   // The mixture's density at the proposal and at the two walkers, or 0 if it is not known.
   double proposed_density_ = 0;

@@ -26,6 +26,7 @@ void check_coordinate(const Target& target, int i, Evaluations& at, Backend& bac
   backend.run(at.job());
   int informative = 0;
   int wrong = 0;
+  bool is_finite = true;
   std::string example;
   for (int k = 0; k < at.count; k += per_point) {
     const double near = (at.log_density(k + 1) - at.log_density(k + 2)) / (2 * step);
@@ -38,9 +39,16 @@ void check_coordinate(const Target& target, int i, Evaluations& at, Backend& bac
     ++informative;
     if (std::abs(given - near) <= noise + 1e-4 * std::abs(near)) continue;
     ++wrong;
+    is_finite = std::isfinite(given);
     example = fmt::format("{:.6g}, where finite differences give {:.6g}", given, near);
   }
   if (wrong < 2 || 2 * wrong <= informative) return;
+  if (!is_finite) {
+    throw InputError(fmt::format(
+        "the model's gradient by {} is not finite at draws from the priors. It overflows, or has a "
+        "root or power at 0. Narrow the priors, or rewrite that part.",
+        target.parameters[i].name));
+  }
   throw InputError(fmt::format(
       "the model's gradient by {} is wrong: {}. Check each with_slopes() and plain(), and that a "
       "function given to observe() changes nothing outside itself.",

@@ -286,7 +286,7 @@ TEST_F(Resume, Format1CheckpointsGoOnInAnotherBuild) {
         << name;
     ++count;
   }
-  EXPECT_EQ(count, 6);
+  EXPECT_EQ(count, 8);
 }
 
 // Each is a short run that finished.

@@ -60,6 +60,7 @@ std::vector<Plan> plans() {
   // Nested sampling cannot reach so far into the prior's tail, so auto goes on to NUTS.
   const FunctionPosterior tension = {{normal(0, 1)}, normal_density({9}, {0.3})};
   return {{"Nuts", {.sampler = Sampler::nuts, .ess = 2000}, built_in("wcdm")},
+          {"CurvedNuts", {.ess = 2000, .metric = MetricKind::curved}, built_in("wcdm")},
           {"ClassicNuts", {.classic = true, .warmup = 200, .draws = 300}, built_in("lcdm")},
           {"Ensemble", {.sampler = Sampler::ensemble, .ess = 1000}, built_in("lcdm")},
           {"Tempering", {.ess = 500, .tempering = true}, built_in("lcdm")},

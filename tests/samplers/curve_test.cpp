@@ -130,6 +130,32 @@ TEST(CurvedMetric, IsLeftOutWhereAStraightOneServes) {
   EXPECT_TRUE(is_ok_and_matches(forced, {.moments = {{0, 0, 1}, {1, 1, 0.1}, {2, 2, 0.5}}}));
 }
 
+// s sqrt(m / 0.3) is known to 0.25%, and ln m is normal. No curve follows so thin a ridge.
+TEST(CurvedMetric, IsDroppedWhereItKeepsDiverging) {
+  const auto log_like = [](const double* x, double* gradient) {
+    const double root = std::sqrt(x[0] / 0.3);
+    const double across = (x[1] * root - 0.8) / 0.002;
+    const double along = std::log(x[0] / 0.3) / 0.3;
+    if (gradient != nullptr) {
+      gradient[0] = -(across * x[1] * root / 0.004 + along / 0.3) / x[0];
+      gradient[1] = -across * root / 0.002;
+    }
+    return -0.5 * (across * across + along * along);
+  };
+  // Over s the ridge holds 1 / root, so m is log-normal, cut at 1.
+  const auto moment = [](double power) {
+    const double rate = 0.3 * (power + 0.5);
+    return std::pow(0.3, power) * std::exp(rate * rate / 2) *
+           normal_cdf(-std::log(0.3) / 0.3 - rate);
+  };
+  const double mean = moment(1) / moment(0);
+  const Exact exact = {.moments = {{0, mean, std::sqrt(moment(2) / moment(0) - mean * mean)}}};
+  const Result result = FunctionPosterior{{uniform(0.05, 1), uniform(0.3, 2.2)}, log_like}.sample(
+      {.sampler = Sampler::nuts});
+  EXPECT_EQ(result.method.find("curved"), std::string::npos);
+  EXPECT_TRUE(is_ok_and_matches(result, exact));
+}
+
 TEST(CurvedMetric, IsRefusedForAnAngleOrManyParameters) {
   for (const std::vector<Prior>& priors : {box(11, -1, 1), {uniform(0, 1), periodic(0, 1)}}) {
     const FunctionPosterior posterior = {

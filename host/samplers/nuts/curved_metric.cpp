@@ -143,7 +143,7 @@ std::vector<int> order_by_dependence(const MatrixXd& z, const MatrixXd& correlat
         most_gain = gain;
         std::ranges::copy(rest, order.begin());
       }
-      std::ranges::rotate(rest, rest.begin() + 1);
+      std::rotate(rest.begin(), rest.begin() + 1, rest.end());
     }
   }
   return order;

@@ -51,18 +51,26 @@ class NutsSource final : public ChainSource {
   }
 
   bool retune() override {
+    if (settings_.classic || settings_.target_accept) return false;
     const auto* higher = std::ranges::upper_bound(raised_targets, warmup_.target_accept());
+    const bool can_raise = higher != raised_targets.end();
     // At the first target, or beyond a curve's fit, even rare divergences mark a tail that chains
     // enter too seldom.
     const bool is_strict = higher == raised_targets.begin() || warmup_.is_curved();
-    if (settings_.classic || settings_.target_accept || !diverges(is_strict ? 0.1 : 1) ||
-        higher == raised_targets.end()) {
-      return false;
-    }
-    if (warmup_.is_curved() && !settings_.metric && *higher == raised_targets.back()) {
-      warmup_.drop_curve();
-    } else {
+    // In chains that mix slowly each divergence stands for many draws, so those count by their
+    // worth.
+    const double worth = std::min(1.0, 2 * settings_.ess_target() / draws_);
+    const bool fails = diverges(is_strict ? std::min(0.1, worth) : worth);
+    const bool may_drop = warmup_.is_curved() && !settings_.metric;
+    if (may_drop && fails && can_raise && *higher == raised_targets.back()) {
+      // A curve that needs such short steps is so far off in some tail that chains would miss it.
+      warmup_.drop_curve(*higher);
+    } else if (may_drop && stalls()) {
+      warmup_.drop_curve(warmup_.target_accept());
+    } else if (fails && can_raise) {
       warmup_.retarget(*higher);
+    } else {
+      return false;
     }
     total_ = {};
     draws_ = 0;
@@ -90,11 +98,11 @@ class NutsSource final : public ChainSource {
           {fmt::format("{} of {:.0f} draws diverged, more than 1 in {:.0f}: part of the posterior "
                        "may be missed.",
                        total_.divergences, draws_, 1 / most_divergences_per_draw),
-           warmup_.target_accept() < raised_targets.back()
-               ? "Raise --target-accept towards 0.99, or use --sampler auto."
-               : "Use --sampler auto."});
+           advice_on_divergences()});
     }
-    if (total_.depth_limit_hits > 0.01 * draws_) {
+    if (settings_.metric == MetricKind::curved && !warmup_.is_curved())
+      result.notes.emplace_back("The warm-up's draws were too few to fit a curve. Raise --warmup.");
+    if (stalls()) {
       result.notes.push_back(
           fmt::format("{:.0f}% of the trajectories stopped at --max-depth {}, which slows mixing.",
                       100 * total_.depth_limit_hits / draws_, max_depth_));
@@ -102,6 +110,15 @@ class NutsSource final : public ChainSource {
   }
 
  private:
+  std::string advice_on_divergences() const {
+    if (warmup_.target_accept() >= raised_targets.back()) return "Use --sampler auto.";
+    const bool may_help = warmup_.can_curve() && !warmup_.is_curved() && !settings_.classic;
+    return fmt::format("Raise --target-accept towards 0.99, {}or use --sampler auto.",
+                       may_help ? "try --metric curved, " : "");
+  }
+
+  bool stalls() const { return total_.depth_limit_hits > 0.01 * draws_; }
+
   // One divergence says nothing of a rate.
   bool diverges(double share_of_limit = 1) const {
     return total_.divergences > std::max(1.0, share_of_limit * most_divergences_per_draw * draws_);

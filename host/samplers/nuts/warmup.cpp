@@ -27,6 +27,7 @@ constexpr double clear_win = 1.2;
 constexpr double whitened_step = 0.5;
 // Gradients for an effective draw. A normal posterior takes about 5, and no curve would help it.
 constexpr double least_cost_to_curve = 15;
+constexpr int fewest_draws_to_curve = 500;
 
 // Hierarchical models nearly always need more, and raising it later costs the draws so far.
 double first_target_accept(const RunContext& context) {
@@ -93,7 +94,7 @@ void Warmup::name_state(Fields& fields) {
   fields("window_positions", window_.positions);
   fields("window_gradients", window_.gradients);
   fields("earlier_log_density", earlier_log_density_);
-  fields("first_efficiency", first_efficiency_);
+  fields("first_efficiency", rival_efficiency_);
   if (phase_ == Phase::curved_trial || is_curved())
     fields("straight_metric", straight_kind_, metric_names);
   fields("gradients_per_draw", gradients_per_draw_);
@@ -278,6 +279,7 @@ bool Warmup::is_worth_curving(double cost) const {
   if (settings.metric || settings.target_accept || settings.draws || !can_curve()) return false;
   const double fitting_work = 1e5 * std::pow(chains_.dim(), 4);
   return cost > least_cost_to_curve &&
+         chains_.count() * window_.iterations >= fewest_draws_to_curve &&
          settings.ess_target() * cost * work_per_gradient() > 2 * fitting_work;
 }
 
@@ -288,7 +290,7 @@ void Warmup::next_pooled_window() {
   const bool must_curve = settings.metric == MetricKind::curved;
   if (phase_ == Phase::curved_trial) {
     const bool wins =
-        must_curve || (is_curved() && window_efficiency() > clear_win * first_efficiency_);
+        must_curve || (is_curved() && window_efficiency() > clear_win * rival_efficiency_);
     // Unless its length was given, the warm-up grows by this trial.
     return close_with(wins ? MetricKind::curved : straight_kind_, settings.warmup ? 14 : 11);
   }
@@ -306,21 +308,22 @@ void Warmup::next_pooled_window() {
   if (phase_ == Phase::settling) return try_metric(Phase::first_trial, first_kind, 3 * unit);
   const double efficiency = window_efficiency();
   if (phase_ == Phase::first_trial) {
-    first_efficiency_ = efficiency;
+    rival_efficiency_ = efficiency;
     return try_metric(Phase::second_trial, second_kind, 3 * unit);
   }
-  straight_kind_ = efficiency > clear_win * first_efficiency_ ? second_kind : first_kind;
-  first_efficiency_ = std::max(first_efficiency_, efficiency);
+  straight_kind_ = efficiency > clear_win * rival_efficiency_ ? second_kind : first_kind;
+  rival_efficiency_ = std::max(rival_efficiency_, efficiency);
   const double least_cost =
-      gradients_per_draw_ / mixing_rate(whole_window()) * efficiency / first_efficiency_;
+      gradients_per_draw_ / mixing_rate(whole_window()) * efficiency / rival_efficiency_;
   if (must_curve || is_worth_curving(least_cost))
     return try_metric(Phase::curved_trial, MetricKind::curved, 3 * unit);
   close_with(straight_kind_, 11);
 }
 
-void Warmup::drop_curve() {
+void Warmup::drop_curve(double target_accept) {
+  target_accept_ = target_accept;
   // A trial that it cannot win gives the draws for a straight metric.
-  first_efficiency_ = infinity();
+  rival_efficiency_ = infinity();
   restart_steps(1, 1);
   open_window(Phase::curved_trial, 3 * pooled_unit());
 }
@@ -330,7 +333,10 @@ void Warmup::retarget(double target_accept) {
   const double shrink = std::sqrt((1 - target_accept) / (1 - target_accept_));
   target_accept_ = target_accept;
   restart_steps_at(shrink * chains_.step_sizes()[0], 1);
-  open_window(Phase::closing, planned_iterations_ / 4);
+  if (!is_curved()) return open_window(Phase::closing, planned_iterations_ / 4);
+  // The shorter steps reach farther into the tails, so the curve is fitted again.
+  rival_efficiency_ = 0;
+  open_window(Phase::curved_trial, planned_iterations_);
 }
 
 }  // namespace tercet

@@ -17,12 +17,13 @@ class Warmup {
   // Does whatever is left.
   void run();
 
-  // The next run() tunes the shared step size again.
+  // The next run() tunes the shared step size again, and any curve.
   void retarget(double target_accept);
 
+  bool can_curve() const;
   bool is_curved() const { return chains_.metric_kind() == MetricKind::curved; }
   // The next run() goes back to the best straight metric.
-  void drop_curve();
+  void drop_curve(double target_accept);
 
   double target_accept() const { return target_accept_; }
   // In the last window.
@@ -71,7 +72,6 @@ class Warmup {
   void try_metric(Phase phase, MetricKind kind, int iterations);
   void close_with(MetricKind kind, int units_spent);
 
-  bool can_curve() const;
   // `cost` is the gradients for an effective draw under the better straight metric.
   bool is_worth_curving(double cost) const;
 
@@ -90,7 +90,7 @@ class Warmup {
   Window window_;
   std::vector<DualAveraging> steps_;
   std::vector<double> earlier_log_density_;  // Of each chain, when a window of the approach opened.
-  double first_efficiency_ = 0;              // Of the best metric tried so far.
+  double rival_efficiency_ = 0;              // What the metric on trial must beat.
   MetricKind straight_kind_ = MetricKind::diagonal;  // The better of the first two.
   double gradients_per_draw_ = 1;
 };
