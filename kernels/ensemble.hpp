@@ -29,7 +29,7 @@ struct EnsembleJob : JobShape {
 
   // A state: position, log likelihood, log prior.
   TERCET_HD static constexpr int state_size(int dim) { return dim + 2; }
-  TERCET_HD static constexpr int scratch_size(int dim) { return dim; }
+  TERCET_HD static constexpr int scratch_size(int dim) { return dim + 3; }
 
   u64 seed;
   const Prior* priors;  // Of the free parameters.
@@ -60,7 +60,9 @@ class EnsembleJob::Worker {
         member_(index % job.group_size),
         first_walker_(2 * (index - member_)),
         step_(job.first_step),
-        dim_(dim) {}
+        dim_(dim) {
+    density_at(0) = density_at(1) = 0;
+  }
 
   TERCET_HD const double* propose() {
     if (draw_ == job_.draws) {
@@ -70,7 +72,7 @@ class EnsembleJob::Worker {
     Random random = stream(rung_);
     double threshold = random.coarse_uniform();
     log_threshold_ = 0;
-    proposed_density_ = 0;
+    proposed_density() = 0;
     const MoveMix& mix = job_.mix;
     const double choice = random.coarse_uniform();
     const double steps_from = mix.jump + mix.stretch + mix.leap;
@@ -97,7 +99,7 @@ class EnsembleJob::Worker {
     here[dim_] = select(accept, answer.log_like, here[dim_]);
     here[dim_ + 1] = select(accept, answer.log_prior, here[dim_ + 1]);
     accepted_ += accept && rung_ == 0 ? 1 : 0;
-    density_here_ = select(accept, proposed_density_, density_here_);
+    density_at(half_) = select(accept, proposed_density(), density_at(half_));
     if (++rung_ < job_.rungs) return;
     rung_ = 0;
     swap_rungs();
@@ -105,6 +107,10 @@ class EnsembleJob::Worker {
   }
 
  private:
+  // The mixture's density at the two walkers and at the proposal, or 0 where it is not known.
+  TERCET_HD double& density_at(int half) const { return proposal_[dim_ + half]; }
+  TERCET_HD double& proposed_density() const { return proposal_[dim_ + 2]; }
+
   TERCET_HD int walker(int half, int member) const {
     return first_walker_ + half * job_.group_size + member;
   }
@@ -151,17 +157,17 @@ class EnsembleJob::Worker {
       return 1;
     }
     const double* here = state(half_, member_, 0);
-    if (density_here_ == 0) {
+    if (density_at(half_) == 0) {
       for (int i = 0; i < dim_; ++i) proposal_[i] = job_.priors[i].to_unit(here[i]);
-      density_here_ = job_.mixture.density(proposal_, dim_);
+      density_at(half_) = job_.mixture.density(proposal_, dim_);
     }
     job_.mixture.draw(random, proposal_, dim_);
     const bool inside = in_unit_cube(proposal_, dim_);
-    proposed_density_ = inside ? job_.mixture.density(proposal_, dim_) : infinity();
+    proposed_density() = inside ? job_.mixture.density(proposal_, dim_) : infinity();
 
     for (int i = 0; i < dim_; ++i)
       proposal_[i] = inside ? job_.priors[i].from_unit(proposal_[i]) : here[i];
-    return proposed_density_ / density_here_;
+    return proposed_density() / density_at(half_);
   }
 
   TERCET_HD void swap_rungs() {
@@ -192,9 +198,7 @@ class EnsembleJob::Worker {
         job_.sink.write(dim_ + trait_log_like, walker(half_, member_), draw_, here[dim_]);
     }
     half_ = 1 - half_;
-    const double held = density_here_;
-    density_here_ = density_of_other_;
-    density_of_other_ = held;
+
     if (half_ == 1) return;
     ++step_;
     steps_since_draw_ = kept ? 0 : steps_since_draw_ + 1;
@@ -205,11 +209,7 @@ class EnsembleJob::Worker {
   double* proposal_;
 
   double log_threshold_ = 0;
-  // The mixture's density at the proposal and at the two walkers, or 0 if it is not known.
-  double proposed_density_ = 0;
-  double density_here_ = 0;
-  double density_of_other_ = 0;
-  i64 accepted_ = 0;
+  u32 accepted_ = 0;
   int index_;
   int member_;
   int first_walker_;
