@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "host/cpu/thread_pool.hpp"
 #include "host/diagnostics/half_chains.hpp"
 #include "host/diagnostics/mixing.hpp"
 #include "host/diagnostics/modes.hpp"
@@ -167,8 +168,8 @@ double chain_error(std::span<const int> labels, int chains, int label, double we
 
 }  // namespace
 
-std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int> labels,
-                                  int chains) {
+std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int> labels, int chains,
+                                  ThreadPool* pool) {
   if (labels.size() != points.size()) throw std::invalid_argument("each point needs one label");
   const std::vector<Members> groups = group_by_label(points, labels);
   double all_shares = 0;
@@ -186,15 +187,26 @@ std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int>
     Mode& mode = modes.emplace_back();
     mode.label = static_cast<int>(label);
     mode.weight = members.share / all_shares;
-    mode.weight_err = chains > 0 ? chain_error(labels, chains, mode.label, mode.weight)
-                                 : independent_error(members, mode.weight, all_squared_shares);
     const std::vector<std::size_t> picks = resample(members.shares, scale_sample, 0.5);
-    for (const std::span<const double> column : points.parameters) {
-      const Spread spread = spread_of(column, members, picks);
-      mode.center.push_back(spread.center);
-      mode.center_err.push_back(
-          std::hypot(center_error(column, members, spread, chains), spread.doubt));
-      mode.sd.push_back(spread.sd);
+    const auto dim = static_cast<int>(points.parameters.size());
+    mode.center = mode.center_err = mode.sd = std::vector<double>(dim);
+    // Each parameter, and then the weight.
+    const auto describe = [&](int i) {
+      if (i == dim) {
+        mode.weight_err = chains > 0 ? chain_error(labels, chains, mode.label, mode.weight)
+                                     : independent_error(members, mode.weight, all_squared_shares);
+        return;
+      }
+      const Spread spread = spread_of(points.parameters[i], members, picks);
+      mode.center[i] = spread.center;
+      mode.center_err[i] =
+          std::hypot(center_error(points.parameters[i], members, spread, chains), spread.doubt);
+      mode.sd[i] = spread.sd;
+    };
+    if (pool != nullptr) {
+      pool->for_each(dim + 1, describe);
+    } else {
+      for (int i = 0; i <= dim; ++i) describe(i);
     }
   }
   std::stable_sort(modes.begin(), modes.end(),

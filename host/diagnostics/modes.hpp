@@ -43,6 +43,8 @@ class ModePartition {
   int size_ = 0;
 };
 
+class ThreadPool;
+
 struct Mode {
   int label = 0;
   double weight = 0;
@@ -54,8 +56,8 @@ struct Mode {
 
 // Modes by falling weight. With `chains` > 0 the points are that many chains, one after another,
 // and errors allow for their autocorrelation; with 0 the points are independent.
-std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int> labels,
-                                  int chains);
+std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int> labels, int chains,
+                                  ThreadPool* pool = nullptr);
 
 // The share of the weight that has each label below `count`.
 std::vector<double> shares_by_label(const PointCloud& points, std::span<const int> labels,

@@ -52,13 +52,13 @@ double shortfall(const RunContext& context, const ChainSource& source, const Wor
                    source.length_needed(worst) / length});
 }
 
-void find_modes(const Target& target, Result& result) {
+void find_modes(RunContext& context, Result& result) {
   const PointCloud cloud = result.draws.cloud();
-  const ModeMap& map = mode_map_of(target, result);
+  const ModeMap& map = mode_map_of(context.target, result);
   const std::vector<int> labels = map.label(cloud);
   // A single mode's errors follow from the marginals, without more autocorrelations.
   const bool single = map.label_count() == 1;
-  result.modes = map.summarize(cloud, labels, single ? 0 : result.draws.chains());
+  result.modes = map.summarize(cloud, labels, single ? 0 : result.draws.chains(), &context.pool);
   for (int i = 0; single && i < result.draws.dim(); ++i) {
     result.modes[0].center_err[i] =
         result.marginals[i].mcse * result.modes[0].sd[i] / result.marginals[i].sd;
@@ -184,7 +184,7 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
   result.draws = std::move(draws);
 
   result.findings = judge_chains(context.target.judged_names(), result.marginals);
-  find_modes(context.target, result);
+  find_modes(context, result);
   if (stuck || (!result.findings.empty() && result.modes.size() > 1)) {
     for (Finding& finding : result.findings) finding.advice = other_sampler;
   }

@@ -33,8 +33,8 @@ std::vector<int> ModeMap::label(const PointCloud& points) const {
 }
 
 std::vector<Mode> ModeMap::summarize(const PointCloud& points, std::span<const int> labels,
-                                     int chains) const {
-  std::vector<Mode> modes = summarize_modes(points, labels, chains);
+                                     int chains, ThreadPool* pool) const {
+  std::vector<Mode> modes = summarize_modes(points, labels, chains, pool);
   std::erase_if(modes, [&](const Mode& mode) { return !is_mode(mode.label); });
   if (partition_) return modes;
   // Where no draw fell, the floor may still hold the weight of one or two.

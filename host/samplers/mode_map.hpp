@@ -22,10 +22,10 @@ class ModeMap {
   std::vector<int> label(const PointCloud& points) const;
 
   // As summarize_modes.
-  std::vector<Mode> summarize(const PointCloud& points, std::span<const int> labels,
-                              int chains) const;
-  std::vector<Mode> summarize(const PointCloud& points) const {
-    return summarize(points, label(points), 0);
+  std::vector<Mode> summarize(const PointCloud& points, std::span<const int> labels, int chains,
+                              ThreadPool* pool = nullptr) const;
+  std::vector<Mode> summarize(const PointCloud& points, ThreadPool* pool = nullptr) const {
+    return summarize(points, label(points), 0, pool);
   }
 
   // Of a mode's weight, from where its border was drawn.

@@ -64,7 +64,7 @@ Result summarize_weighted_points(RunContext& context, const WeightedPoints& samp
     result.marginals[i] = summarize_weighted(draws.parameter(i), draws.weights);
   });
   const PointCloud cloud = draws.cloud();
-  result.modes = mode_map_of(context.target, result).summarize(cloud);
+  result.modes = mode_map_of(context.target, result).summarize(cloud, &context.pool);
   result.log_z = sample.log_z;
   result.log_z_err = sample.log_z_err;
   result.findings = sample.findings;
