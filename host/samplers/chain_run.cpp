@@ -177,7 +177,9 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
     checks.push_back(check);
     // Chains that barely mix say little of the length that they need.
     const bool mixing = worst.ess_bulk.value > 5 * source.chains();
-    const double factor = std::clamp(1.08 * growth, 1.15, mixing ? most_growth : 4);
+    // Falling just short costs a further check, and a long extrapolation is the less certain.
+    const double margin = growth > 3 ? 1.16 : 1.08;
+    const double factor = std::clamp(margin * growth, 1.15, mixing ? most_growth : 4);
     block.plan(std::min(longest, static_cast<i64>(std::ceil(factor * length))));
   }
   stage.finish();

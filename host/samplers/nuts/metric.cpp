@@ -127,6 +127,18 @@ Metric classic_metric(const WindowView& window, MetricKind kind) {
   return dense_metric(weight * x * x.transpose() + floor * MatrixXd::Identity(x.rows(), x.rows()));
 }
 
+bool looks_normal(const WindowView& window) {
+  if (window.chains * window.iterations < 10 * window.dim) return false;
+  const auto whitened = [&](const double* values) -> MatrixXd {
+    const MatrixXd columns = centered(values, window);
+    return (columns * columns.transpose()).llt().matrixL().solve(columns);
+  };
+  // The sum of the squared canonical correlations, each of which is 1 for a normal.
+  const double shared =
+      (whitened(window.positions) * whitened(window.gradients).transpose()).squaredNorm();
+  return std::abs(window.dim - shared) < 0.3;
+}
+
 double mixing_rate(const WindowView& window) {
   const auto x = as_matrix(window.positions, window);
   const VectorXd variance = (x.colwise() - x.rowwise().mean().eval()).rowwise().squaredNorm();

@@ -36,6 +36,9 @@ std::optional<Metric> metric_from_gradients(const WindowView& window, MetricKind
 // The draws' covariance, shrunk towards 0.001 with the weight of five draws.
 Metric classic_metric(const WindowView& window, MetricKind kind);
 
+// Whether the gradients are nearly linear in the positions, in every direction.
+bool looks_normal(const WindowView& window);
+
 // Effective draws per draw of the slowest coordinate, from its lag-one autocorrelation.
 double mixing_rate(const WindowView& window);
 

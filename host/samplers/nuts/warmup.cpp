@@ -21,6 +21,7 @@ constexpr int approach_depth = 6;
 constexpr int most_approach_windows = 100;
 // Its estimate costs the cube of this.
 constexpr int most_dense_parameters = 1000;
+constexpr int most_plain_parameters = 30;
 // The trials are noisy, and in a near tie the simpler metric diverges less.
 constexpr double clear_win = 1.2;
 // Near the best step size for a posterior that the metric has made round.
@@ -305,7 +306,13 @@ void Warmup::next_pooled_window() {
       named.value_or(dense_is_feasible && dim > 100 ? MetricKind::low_rank : MetricKind::diagonal);
   const MetricKind second_kind =
       named.value_or(dense_is_feasible ? MetricKind::dense : MetricKind::low_rank);
-  if (phase_ == Phase::settling) return try_metric(Phase::first_trial, first_kind, 3 * unit);
+  if (phase_ == Phase::settling) {
+    // For a small normal posterior a dense metric is exact and cheap, so it needs no rival.
+    const bool is_plain =
+        !settings.warmup && dim <= most_plain_parameters && looks_normal(whole_window());
+    return is_plain ? try_metric(Phase::second_trial, second_kind, 3 * unit)
+                    : try_metric(Phase::first_trial, first_kind, 3 * unit);
+  }
   const double efficiency = window_efficiency();
   if (phase_ == Phase::first_trial) {
     rival_efficiency_ = efficiency;
