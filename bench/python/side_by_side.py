@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from likelihoods import PROBLEMS, Problem
+from likelihoods import PROBLEMS, ROOT, Problem
 from outcome import LOG_Z_ERR
 
 TERCET = ("tercet_runs", "run_tercet")
@@ -74,6 +74,7 @@ def print_row_alone(problem: Problem, name: str, seeds: int, most_seconds: int) 
     resource.setrlimit(resource.RLIMIT_CPU, (most_seconds, most_seconds + 1))
     warnings.simplefilter("ignore")
     os.environ["JAX_PLATFORMS"] = "cpu"
+    os.chdir(ROOT / "build")  # JAXNS writes a log wherever it runs.
     try:
         print_row(problem, name, seeds)
     except ImportError as error:

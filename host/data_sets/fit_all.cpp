@@ -32,7 +32,7 @@ class Folder {
 
   u64 seed() const { return seed_; }
 
-  // The rows of earlier sessions that still hold. Then it is ready for more.
+  // The rows of earlier attempts that still hold. Then it is ready for more.
   void begin(const Fitter& fitter, const RunHooks& hooks, std::vector<std::string>& rows) {
     if (resumes_) restore(fitter, hooks, rows);
     if (!request_.overwrite) open();

@@ -26,7 +26,7 @@ class Fitter {
   // Tells the entries of data sets apart, even if their names are not UTF-8.
   u64 id_of(std::size_t set) const;
 
-  // Whether the entry of an earlier session reaches the goals as they are now. Throws InputError if
+  // Whether the entry of an earlier attempt reaches the goals as they are now. Throws InputError if
   // the data set, the model or the settings have changed. Thread-safe.
   bool can_keep(std::size_t set, const Json& entry, bool& from_other_build) const;
 

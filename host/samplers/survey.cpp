@@ -89,6 +89,10 @@ std::optional<Survey> survey_posterior(RunContext& context) {
   Scan scan = scan_for_peaks(context);
   Survey survey = {Proposal(context, descent, scan.peaks), std::move(scan.findings)};
   if (!descent.dead.findings.empty()) survey.findings = descent.dead.findings;
+  if (survey.findings.empty()) {
+    const Draws dead = descent.dead.to_draws(context);
+    survey.has_one_mode = ModeMap(context.target, dead.cloud()).label_count() == 1;
+  }
   return survey;
 }
 

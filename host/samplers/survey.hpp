@@ -13,6 +13,7 @@ namespace tercet {
 struct Survey {
   Proposal proposal;
   Findings findings;  // Why it may have missed modes itself.
+  bool has_one_mode = false;
 };
 
 // Nothing if a prior is improper, or the parameters are too many for it to be quick.

@@ -26,7 +26,9 @@ constexpr double good_jump_efficiency = 0.5;
 MoveMix choose_moves(const Settings& settings, const Survey* survey) {
   if (settings.classic) return {.stretch = 1};
   const double efficiency = survey != nullptr ? survey->proposal.efficiency() : 0;
-  if (efficiency > good_jump_efficiency) return {.stretch = 0.02, .leap = 0.02, .jump = 0.9};
+  // Light modes need the longer run, in which walkers enter and leave them more often.
+  if (efficiency > good_jump_efficiency && survey->has_one_mode)
+    return {.stretch = 0.02, .leap = 0.02, .jump = 0.9};
   // Stretches also draw in stragglers, which differential evolution leaves behind.
   return {.stretch = 0.15, .leap = 0.1, .jump = efficiency > least_jump_efficiency ? 0.3 : 0};
 }
