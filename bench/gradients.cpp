@@ -13,9 +13,10 @@ namespace tercet {
 namespace {
 
 double nanoseconds(const Target& target, Backend& backend, Space space) {
-  Evaluations at(target, space, 64, backend.memory());
+  Evaluations at(target, space, 64);
   for (int k = 0; k < at.count; ++k) at.draw_from_prior(target, k, Random(0, Purpose::start, k, 0));
-  return 1e9 * seconds_per_call(backend, at.job()) / at.count;
+  EvaluationJob lent(at, backend.device());
+  return 1e9 * seconds_per_call(backend, lent.job()) / at.count;
 }
 
 // The three problems as a user would write them, with no derivatives of their own. They read the
@@ -56,8 +57,8 @@ void compare_with_hand(const std::string& name, ThreadPool& pool) {
                          scalar_program<Program>(),
                          fast_program<Program, size, Lanes, Differentiation::forward, linear>(),
                          *data_in_memory(data)));
-  const auto automatic = make_backend(twin, Device::cpu, pool);
-  const auto by_hand = make_backend(setup, Device::cpu, pool);
+  const auto automatic = make_backend(twin, DeviceChoice::cpu, pool);
+  const auto by_hand = make_backend(setup, DeviceChoice::cpu, pool);
   const double hand = nanoseconds(setup.target, *by_hand, Space::unconstrained);
   const double forward = nanoseconds(twin.target, *automatic, Space::unconstrained);
   fmt::print("| `{}` | {:.0f} | {:.0f} | {:.2f} |\n", name, hand, forward, forward / hand);
@@ -88,7 +89,7 @@ void compare_with_value(const std::string& name, const std::map<std::string, Dat
       std::make_shared<UserModel>(scalar_program<Program>(),
                                   fast_program<Program, 1002, Lanes, Differentiation::reverse>(),
                                   *data_in_memory(data)));
-  const auto backend = make_backend(setup, Device::cpu, pool);
+  const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
   const double value = nanoseconds(setup.target, *backend, Space::natural);
   const double gradient = nanoseconds(setup.target, *backend, Space::unconstrained);
   fmt::print("| {} | {:.0f} | {:.0f} | {:.2f} |\n", name, value, gradient, gradient / value);

@@ -9,7 +9,7 @@
 // The workers of one group are coupled: all of them are told before any proposes again.
 #pragma once
 
-#include "kernels/portable.hpp"
+#include "kernels/team.hpp"
 
 namespace tercet {
 
@@ -22,9 +22,14 @@ enum class Space {
 };
 
 struct JobShape {
+  // Whether a team can share a worker. Each thread then has its own Worker over the same scratch.
+  static constexpr bool takes_teams = false;
+
   int workers = 0;
   int dim = 0;
   int group_size = 1;
+  // About how many points a worker names. It guides a GPU's launches, and changes no result.
+  int expected_steps = 1;
 };
 
 struct Answer {
@@ -44,15 +49,6 @@ struct Answer {
 template <int N>
 struct FixedDim {
   TERCET_HD constexpr operator int() const { return N; }
-};
-
-// A team is the threads that share one worker. Each has its own Worker object over the same
-// scratch, and takes every size()-th element of a vector. sum() also acts as a barrier.
-struct SoloTeam {
-  TERCET_HD static constexpr int rank() { return 0; }
-  TERCET_HD static constexpr int size() { return 1; }
-  TERCET_HD static void barrier() {}
-  TERCET_HD static double sum(double part) { return part; }
 };
 
 }  // namespace tercet

@@ -4,6 +4,7 @@
 #include "kernels/ensemble.hpp"
 #include "kernels/evaluate.hpp"
 #include "kernels/grid.hpp"
+#include "kernels/hamiltonian/hmc.hpp"
 #include "kernels/importance.hpp"
 #include "kernels/nuts.hpp"
 #include "kernels/walk.hpp"
@@ -11,8 +12,8 @@
 namespace tercet {
 
 template <template <class...> class List>
-using JobList =
-    List<EvaluateJob<Space::unit>, EvaluateJob<Space::natural>, EvaluateJob<Space::unconstrained>,
-         EvaluateJob<Space::collapsed>, NutsJob, EnsembleJob, WalkJob, ImportanceJob, GridJob>;
+using JobList = List<EvaluateJob<Space::unit>, EvaluateJob<Space::natural>,
+                     EvaluateJob<Space::unconstrained>, EvaluateJob<Space::collapsed>, NutsJob,
+                     HmcJob, EnsembleJob, WalkJob, ImportanceJob, GridJob>;
 
 }  // namespace tercet

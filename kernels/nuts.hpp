@@ -8,53 +8,23 @@
 #pragma once
 
 #include "kernels/curve.hpp"
-#include "kernels/draw_sink.hpp"
-#include "kernels/job.hpp"
-#include "kernels/prior.hpp"
+#include "kernels/hamiltonian/chains.hpp"
 #include "kernels/random.hpp"
 
 namespace tercet {
 
-// One chain's sums over one launch.
-struct NutsTally {
-  double acceptance = 0;  // Of each draw's mean acceptance probability.
-  i64 gradients = 0;
-  i64 divergences = 0;
-  i64 depth_limit_hits = 0;
-};
-
-struct NutsJob : JobShape {
-  static constexpr Space space = Space::unconstrained;
+struct NutsJob : HamiltonianJob {
   static constexpr int deepest = 14;
-  static constexpr double divergent_energy_error = 1000;
 
-  // A chain's state: position, gradient, log density.
-  TERCET_HD static constexpr int state_size(int dim) { return 2 * dim + 1; }
   TERCET_HD static constexpr int scratch_size(int dim) {
     return (13 + Curve<int>::work_vectors + 3 * deepest) * dim;
   }
 
-  u64 seed;
-  const Prior* priors;  // Of the free parameters.
-  u32 first_iteration;
-  int iterations;
-  int max_depth;
   // Only for early warm-up. Far from the posterior the energy error grows with the descent, and
   // would refuse the very steps that lead there. This forgives half of an extraordinary gain.
   bool descending;
-  double* states;            // [chain][state_size]
-  const double* step_sizes;  // [chain]
-  // F. If dense, its rows, lower triangular. Otherwise a diagonal D, then `rank` numbers c and as
-  // many orthonormal directions u, for F = D (1 + sum of c u u'). If curved, a Curve.
-  const double* factors;
-  int factor_stride;  // From one chain's F to the next; 0 if they share one.
-  bool dense;
-  int rank;
   bool has_periodic;
-  NutsTally* tallies;
-  DrawSink sink;
-  double* log_likes;  // [chain]: at each state. May be null if the sink takes no traits.
-  bool curved;
+  bool curved;  // The factor's numbers are then a Curve.
 
   template <class Dim, class Team>
   class Worker;
@@ -67,7 +37,7 @@ class NutsJob::Worker {
       : job_(job),
         scratch_(scratch),
         factor_(job.factors + i64{chain} * job.factor_stride),
-        step_size_(job.step_sizes[chain]),
+        step_size_(job.step_sizes[chain * job.step_stride]),
         chain_(chain),
         dim_(dim),
         team_(team) {
@@ -177,57 +147,24 @@ class NutsJob::Worker {
     });
   }
 
-  // x becomes (1 + sum of c u u') x.
-  TERCET_HD void stretch(double* x) const {
-    for (int k = 0; k < job_.rank; ++k) {
-      const double* direction = factor_ + dim_ + job_.rank + k * dim_;
-      double along = 0;
-      each([&](int i) { along += direction[i] * x[i]; });
-      along = factor_[dim_ + k] * team_.sum(along);
-      each([&](int i) { x[i] += along * direction[i]; });
-    }
+  TERCET_HD Factor<Dim, Team> factor() const {
+    return {factor_, job_.dense, job_.rank, dim_, team_};
   }
 
-  // Adds step F momentum to the position.
   TERCET_HD void drift(double* position, double step, const double* momentum) const {
     if (job_.curved) return each([&](int i) { position[i] += step * momentum[i]; });
-    if (job_.dense) {
-      return each([&](int i) {
-        double sum = 0;
-        for (int j = 0; j <= i; ++j) sum += factor_[i * dim_ + j] * momentum[j];
-        position[i] += step * sum;
-      });
-    }
-    if (job_.rank > 0) {
-      double* stretched = vector(work);
-      each([&](int i) { stretched[i] = momentum[i]; });
-      stretch(stretched);
-      momentum = stretched;
-    }
-    each([&](int i) { position[i] += step * (factor_[i] * momentum[i]); });
+    factor().drift(position, step, momentum, vector(work));
   }
 
-  // The force is F' times the gradient.
   template <class Gradient>
   TERCET_HD void whiten(const Gradient& gradient, double* force) const {
-    if (job_.curved) {
-      if (team_.rank() == 0) curve().pull_back(gradient, force);
-      return team_.barrier();
-    }
-    if (!job_.dense) {
-      each([&](int i) { force[i] = factor_[i] * gradient(i); });
-      return stretch(force);
-    }
-    each([&](int i) { force[i] = 0; });
-    for (int j = 0; j < dim_; ++j) {
-      const double slope = gradient(j);
-      for (int i = team_.rank(); i <= j; i += team_.size())
-        force[i] += factor_[j * dim_ + i] * slope;
-    }
+    if (!job_.curved) return factor().whiten(gradient, force);
+    if (team_.rank() == 0) curve().pull_back(gradient, force);
+    team_.barrier();
   }
 
   TERCET_HD void begin_trajectory() {
-    const u32 iteration = job_.first_iteration + iteration_;
+    const u32 iteration = job_.number_of(iteration_);
     double* momentum = vector(tree_sum);
     team_.barrier();
     for (int i = 2 * team_.rank(); i < dim_; i += 2 * team_.size()) {
@@ -398,7 +335,7 @@ class NutsJob::Worker {
   Dim dim_;
   Team team_;
   Random random_;
-  NutsTally tally_;
+  ChainTally tally_;
   Heights sample_;
   Heights candidate_;
   double initial_energy_ = 0;

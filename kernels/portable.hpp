@@ -14,6 +14,13 @@
 #define TERCET_FLATTEN __attribute__((flatten))
 #endif
 
+// A GPU keeps an array in registers only if every index into it is a constant.
+#ifdef __CUDA_ARCH__
+#define TERCET_UNROLL _Pragma("unroll")
+#else
+#define TERCET_UNROLL
+#endif
+
 #ifndef __CUDACC_RTC__
 #include <math.h>
 #endif
@@ -47,6 +54,27 @@ TERCET_HD T smaller(const T& a, const T& b) {
 template <class T>
 TERCET_HD T larger(const T& a, const T& b) {
   return select(b > a, b, a);
+}
+
+template <class T>
+inline constexpr int lanes_of = sizeof(T) / sizeof(double);
+
+template <class T>
+TERCET_HD T load_lanes(const double* from) {
+  if constexpr (lanes_of<T> == 1) {
+    return *from;
+  } else {
+    return T::load_unaligned(from);
+  }
+}
+
+template <class T>
+TERCET_HD void store_lanes(const T& value, double* to) {
+  if constexpr (lanes_of<T> == 1) {
+    *to = value;
+  } else {
+    value.store_unaligned(to);
+  }
 }
 
 // Applies a scalar function to each lane.

@@ -24,6 +24,49 @@ struct Density {
   T log_prior;
 };
 
+template <class T>
+struct Placed {
+  T value;  // Of the parameter.
+  T log_prior;
+  // In the unconstrained space, the slopes of those two by the coordinate.
+  T value_slope = T(0.0);
+  T log_prior_slope = T(0.0);
+};
+
+// A coordinate outside its prior is replaced by one inside, so that the model sees only valid
+// points.
+template <Space space, class T>
+TERCET_HD Placed<T> place_coordinate(const Prior& prior, const T& x) {
+  if constexpr (space == Space::unconstrained) {
+    const Unconstrained<T> at = prior.from_unconstrained(x);
+    const T value = prior.value(at.natural);
+    return {value, at.log_density, prior.logarithmic ? value * at.natural_slope : at.natural_slope,
+            at.log_density_slope};
+  } else if constexpr (space == Space::unit) {
+    const auto inside = (x > T(0.0)) && (x < T(1.0));
+    return {prior.value(prior.from_unit(select(inside, x, T(0.5)))),
+            select(inside, T(0.0), T(-infinity()))};
+  } else {
+    const auto inside = (x >= T(prior.low)) && (x <= T(prior.high));
+    const double valid = smaller(larger(prior.center, prior.low), prior.high);
+    return {prior.value(select(inside, x, T(valid))),
+            select(inside, prior.log_density(x), T(-infinity()))};
+  }
+}
+
+// Whether the model's value is used; if not, the likelihood is zero. `remoteness` is the largest
+// size of one coordinate's log prior. Far out, a NaN is only overflow along a trajectory, which
+// then diverges.
+template <Space space, class T>
+TERCET_HD auto counts(const Density<T>& density, [[maybe_unused]] const T& remoteness) {
+  if constexpr (space == Space::unconstrained) {
+    return (density.log_like < T(infinity())) ||
+           ((remoteness < T(300.0)) && (density.log_prior < T(infinity())));
+  } else {
+    return density.log_prior > T(-infinity());
+  }
+}
+
 template <class Model>
 struct Posterior {
   static constexpr int max_extras = Model::max_size + conditional_size(Model::max_linear);
@@ -57,8 +100,20 @@ struct Posterior {
       } else {
         log_like = model.log_like(parameters);
       }
-      return {select(log_prior > T(-infinity()), log_like, T(-infinity())), log_prior};
+      const auto counted = counts<space>(Density<T>{log_like, log_prior}, T(0.0));
+      return {select(counted, log_like, T(-infinity())), log_prior};
     }
+  }
+
+  // The log likelihood with the linear parameters integrated out.
+  template <class T>
+  TERCET_HD T collapse(const T* parameters, T* conditional) const {
+    LinearSystem<T, Model::max_linear> system;
+    model.linear_system(parameters, system);
+    const Prior* linear_priors[Model::max_linear];
+    for (int k = 0; k < model.linear_count(); ++k)
+      linear_priors[k] = priors + model.linear_index(k);
+    return integrate_linear(system, model.linear_count(), linear_priors, conditional);
   }
 
  private:
@@ -71,8 +126,7 @@ struct Posterior {
     return false;
   }
 
-  // Fills the parameters and returns the log prior. A coordinate outside its prior is replaced by
-  // one inside, so that the model sees only valid points.
+  // Fills the parameters and returns the log prior.
   template <Space space, class T>
   TERCET_HD T place(const T* point, T* parameters) const {
     T log_prior(0.0);
@@ -82,17 +136,9 @@ struct Posterior {
         parameters[i] = T(prior.center);
         continue;
       }
-      const T x = *point++;
-      if constexpr (space == Space::unit) {
-        const auto inside = (x > T(0.0)) && (x < T(1.0));
-        parameters[i] = prior.value(prior.from_unit(select(inside, x, T(0.5))));
-        log_prior = select(inside, log_prior, T(-infinity()));
-      } else {
-        const auto inside = (x >= T(prior.low)) && (x <= T(prior.high));
-        const double valid = smaller(larger(prior.center, prior.low), prior.high);
-        parameters[i] = prior.value(select(inside, x, T(valid)));
-        log_prior = select(inside, log_prior + prior.log_density(x), T(-infinity()));
-      }
+      const Placed<T> at = place_coordinate<space>(prior, *point++);
+      parameters[i] = at.value;
+      log_prior += at.log_prior;
     }
     return log_prior;
   }
@@ -108,32 +154,20 @@ struct Posterior {
       parameters[i] = T(prior.center);
       slopes[i] = T(0.0);
       if (!prior.is_free()) continue;
-      const Unconstrained<T> at = prior.from_unconstrained(point[free]);
-      parameters[i] = prior.value(at.natural);
-      slopes[i] = prior.logarithmic ? parameters[i] * at.natural_slope : at.natural_slope;
-      log_prior += at.log_density;
-      remoteness = larger(remoteness, fabs(at.log_density));
-      gradient[free++] = at.log_density_slope;
+      const Placed<T> at = place_coordinate<Space::unconstrained>(prior, point[free]);
+      parameters[i] = at.value;
+      slopes[i] = at.value_slope;
+      log_prior += at.log_prior;
+      remoteness = larger(remoteness, fabs(at.log_prior));
+      gradient[free++] = at.log_prior_slope;
     }
     T like_gradient[Model::max_size];
     const T log_like = model.log_like(parameters, like_gradient);
     for (int i = 0, free = 0; i < model.size(); ++i) {
       if (priors[i].is_free()) gradient[free++] += slopes[i] * like_gradient[i];
     }
-    // So far out in a prior, a NaN is only overflow along a trajectory, which then diverges.
-    const auto counts =
-        (log_like < T(infinity())) || ((remoteness < T(300.0)) && (log_prior < T(infinity())));
-    return {select(counts, log_like, T(-infinity())), log_prior};
-  }
-
-  template <class T>
-  TERCET_HD T collapse(const T* parameters, T* conditional) const {
-    LinearSystem<T, Model::max_linear> system;
-    model.linear_system(parameters, system);
-    const Prior* linear_priors[Model::max_linear];
-    for (int k = 0; k < model.linear_count(); ++k)
-      linear_priors[k] = priors + model.linear_index(k);
-    return integrate_linear(system, model.linear_count(), linear_priors, conditional);
+    const auto counted = counts<Space::unconstrained>(Density<T>{log_like, log_prior}, remoteness);
+    return {select(counted, log_like, T(-infinity())), log_prior};
   }
 };
 

@@ -39,6 +39,9 @@ TERCET_HD SineCosine<T> sincos_turns(const T& turns) {
 template <class T>
 TERCET_HD T exp_of_minus_abs(const T& x) {
   const T y = larger(-fabs(x), T(-700.0));
+#ifdef __CUDACC__
+  return exp(y);
+#else
   if constexpr (sizeof(T) == sizeof(double)) {
     return exp(y);
   } else {
@@ -57,6 +60,7 @@ TERCET_HD T exp_of_minus_abs(const T& x) {
         __builtin_bit_cast(decltype(biased.data), __builtin_bit_cast(Bits, biased.data) << 52);
     return ((low + r4 * middle) + (r4 * r4) * high) * power;
   }
+#endif
 }
 
 template <class T>

@@ -32,7 +32,7 @@ Result run_once(const Setup& setup, const Contestant& contestant, u64 seed, Back
 Calibration calibrate(const std::string& model, const Contestant& contestant, Seeds seeds,
                       ThreadPool& pool) {
   const Setup setup = set_up({model});
-  const auto backend = make_backend(setup, Device::cpu, pool);
+  const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
   const Result exact = run_once(setup, {"", Sampler::grid}, 0, *backend, pool);
 
   Calibration all;
@@ -71,7 +71,7 @@ std::vector<Verdicts> tally_verdicts(const std::function<Setup(u64)>& simulate,
   std::vector<Verdicts> tallies(contestants.size());
   for (u64 seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
     const Setup setup = simulate(seed);
-    const auto backend = make_backend(setup, Device::cpu, pool);
+    const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
     const Truth truth(setup, *backend, pool);
     for (std::size_t c = 0; c < contestants.size(); ++c) {
       const Stopwatch clock;

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cuda/cuda_backend.hpp"
+#include "cuda/card.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/progress_bar.hpp"
 #include "host/cli/report.hpp"
@@ -56,8 +56,8 @@ struct BenchCommand {
 
 int BenchCommand::run() const {
   const std::vector<std::string> models = models_or_all(names);
-  const bool use_gpu = request.device == Device::cuda || (request.device == Device::automatic &&
-                                                          !find_cuda_devices().devices.empty());
+  const bool use_gpu = request.device == DeviceChoice::cuda ||
+                       (request.device == DeviceChoice::automatic && !find_cards().cards.empty());
   ThreadPool pool(request.threads);
   if (!as_json) {
     fmt::print("Evaluations per second, priors included, on {}{}\n",

@@ -156,7 +156,7 @@ int CompareCommand::run() const {
     throw InputError("--out saves figures' data, and linear has only tables. Use --json.");
   ComparisonPlan plan = {seeds, request.settings, choose_device(request.device, request.settings)};
   plan.settings.seed = request.seed.value_or(1);
-  const std::string_view device = plan.device == Device::cuda ? "cuda" : "cpu";
+  const std::string_view device = device_names[static_cast<int>(plan.device)];
   if (!request.out.empty()) claim(request);
   ThreadPool pool(request.threads);
   if (!as_json) {

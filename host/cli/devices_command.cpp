@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cuda/cuda_backend.hpp"
+#include "cuda/card.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/report.hpp"
 #include "host/cpu/built_in.hpp"
@@ -17,10 +17,10 @@ struct DevicesCommand {
 };
 
 int DevicesCommand::run() const {
-  const CudaInventory cuda = find_cuda_devices();
+  const CudaInventory cuda = find_cards();
   Json gpus = Json::array();
   std::string text = describe_device("cpu", available_threads()) + '\n';
-  for (const CudaDevice& gpu : cuda.devices) {
+  for (const Card& gpu : cuda.cards) {
     text +=
         fmt::format("cuda {}: {}, sm_{}{}, {} multiprocessors, {:.0f} GiB\n", gpus.size(), gpu.name,
                     gpu.major, gpu.minor, gpu.multiprocessors, gpu.memory_bytes * 0x1p-30);

@@ -56,7 +56,8 @@ void add_sampler_options(const Options& run, RunRequest& request) {
 }  // namespace
 
 void add_machine_options(const Options& command, RunRequest& request) {
-  command.choice<Device>("--device", request.device, {"auto", "cpu", "cuda"}, "The processor");
+  command.choice<DeviceChoice>("--device", request.device, {"auto", "cpu", "cuda", "simulated"},
+                               "The processor");
   command.number("--threads", request.threads, 1, 1024, "CPU threads (default: all cores)");
 }
 

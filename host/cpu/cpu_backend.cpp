@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <memory_resource>
 #include <numeric>
 #include <optional>
+
+#include "host/cpu/cpu_device.hpp"
+#include "host/cpu/hmc_lanes.hpp"
 
 namespace tercet {
 namespace {
@@ -74,28 +78,28 @@ class CpuBackend final : public Backend {
  public:
   // Without a pool, it is the batch backend.
   CpuBackend(std::unique_ptr<BatchFunction> function, ThreadPool* pool)
-      : function_(std::move(function)), pool_(pool) {}
+      : function_(std::move(function)), pool_(pool), device_(pool) {}
 
-  std::string_view name() const override { return "cpu"; }
-  std::pmr::memory_resource* memory() const override { return std::pmr::new_delete_resource(); }
+  Device& device() override { return device_; }
   int full_width() const override { return 512; }
 
-  u64 run(const AnyJob& any_job) override {
-    return std::visit(
-        [&](const auto& job) {
-          if (job.dim == 2) return spread(job, FixedDim<2>{});
-          if (job.dim == 3) return spread(job, FixedDim<3>{});
-          return spread(job, job.dim);
-        },
-        any_job);
-  }
-
-  void sort_indices(std::span<const double> keys, std::span<int> order) override {
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+  u64 repeat(const AnyJob& any_job, int rounds, const AfterRound& after) override {
+    u64 calls = 0;
+    for (int round = 0; round < rounds; ++round) {
+      calls += std::visit([&](const auto& job) { return run_once(job); }, any_job);
+      if (after) after();
+    }
+    return calls;
   }
 
  private:
+  template <class Job>
+  u64 run_once(const Job& job) {
+    if (job.dim == 2) return spread(job, FixedDim<2>{});
+    if (job.dim == 3) return spread(job, FixedDim<3>{});
+    return spread(job, job.dim);
+  }
+
   // Whole lanes, at least one task for each thread, and a few each if there is plenty of work.
   int workers_per_task(const JobShape& job) const {
     if (pool_ == nullptr) return std::max(job.workers, 1);
@@ -119,8 +123,12 @@ class CpuBackend final : public Backend {
     const auto run_task = [&](int task) {
       const int first = task * per_task;
       const int count = std::min(per_task, job.workers - first);
-      calls += drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_,
-                           interrupt);
+      if constexpr (std::is_same_v<Job, HmcJob>) {
+        calls += drive_hmc(job, first, first + count, slots, *function_, interrupt);
+      } else {
+        calls += drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_,
+                             interrupt);
+      }
     };
     // With too few chains to go round, the threads share each evaluation instead.
     if (pool_ == nullptr || tasks < std::min(pool_->size(), function_->shards())) {
@@ -133,6 +141,7 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<BatchFunction> function_;
   ThreadPool* pool_;
+  CpuDevice device_;
 };
 
 }  // namespace

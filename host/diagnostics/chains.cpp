@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "host/base/large_vector.hpp"
 #include "host/diagnostics/half_chains.hpp"
-#include "host/diagnostics/large_vector.hpp"
 #include "host/diagnostics/mixing.hpp"
 #include "host/diagnostics/normal_scores.hpp"
 #include "host/diagnostics/sort.hpp"
@@ -18,7 +18,6 @@ namespace tercet {
 namespace {
 
 using diagnostics::HalfChains;
-using diagnostics::large_vector;
 using diagnostics::Sorted;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();

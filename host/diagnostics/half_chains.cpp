@@ -3,8 +3,8 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "host/base/large_vector.hpp"
 #include "host/diagnostics/lanes.hpp"
-#include "host/diagnostics/large_vector.hpp"
 
 namespace tercet::diagnostics {
 

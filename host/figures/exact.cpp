@@ -70,7 +70,7 @@ Result exact_posterior(const Setup& setup, ThreadPool& pool, const Progress& pro
       .seed = ~u64{0},
       .ess = std::min(4e5, most_row_visits / static_cast<double>(setup.rows)),
       .max_seconds = 60};
-  const auto backend = make_backend(setup, Device::cpu, pool);
+  const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
   RunContext context(setup.target, settings, *backend, pool, progress);
   Result exact = run_grid(context);
   if (!exact.findings.empty()) throw GridRefusal("it was not complete within a minute");

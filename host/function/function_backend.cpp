@@ -163,17 +163,13 @@ class FunctionBackend final : public Backend {
       : inner_(make_batch_backend(
             std::make_unique<FunctionBatch>(function, std::move(priors), calls_))) {}
 
-  std::string_view name() const override { return inner_->name(); }
-  std::pmr::memory_resource* memory() const override { return inner_->memory(); }
+  Device& device() override { return inner_->device(); }
   int full_width() const override { return inner_->full_width(); }
-  void sort_indices(std::span<const double> keys, std::span<int> order) override {
-    inner_->sort_indices(keys, order);
-  }
 
-  u64 run(const AnyJob& job) override {
+  u64 repeat(const AnyJob& job, int rounds, const AfterRound& after) override {
     calls_ = 0;
     inner_->interrupt = interrupt;
-    inner_->run(job);
+    inner_->repeat(job, rounds, after);
     interrupt.check();  // A function may swallow Ctrl-C, and then give a false answer.
     return calls_;
   }

@@ -77,7 +77,8 @@ class FunctionLikelihood final : public Likelihood {
     return backend;
   }
 
-  std::unique_ptr<Backend> cuda_backend(const Setup& /*setup*/) const override {
+  std::unique_ptr<Backend> gpu_backend(const Setup& /*setup*/,
+                                       std::shared_ptr<Gpu> /*gpu*/) const override {
     throw InputError("--device cuda needs a built-in model or a header. Leave it out.");
   }
 
@@ -171,10 +172,10 @@ void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& functi
 
 std::string hash_of_values(const Setup& setup, const UserFunction& function) {
   const auto backend = make_function_backend(function, setup.priors());
-  Evaluations at(setup.target, Space::natural, 8, backend->memory());
+  Evaluations at(setup.target, Space::natural, 8);
   for (int k = 0; k < at.count; ++k)
     at.draw_from_prior(setup.target, k, Random(0, Purpose::start, k, 0));
-  backend->run(at.job());
+  at.run_on(*backend);
   SequenceHash hash;
   hash.add(at.log_like);
   hash.add(function.starts);
@@ -203,6 +204,7 @@ Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFuncti
   setup.likelihood = std::make_shared<FunctionLikelihood>(function);
   apply_priors(setup);
   setup.target.has_gradient = function->has_gradient;
+  setup.target.operations = 1e5;  // An interpreter takes about as long as so many would.
   setup.target.starts = function->starts;
   if (function->transform) add_outputs(setup, function);
   if (identify) setup.inputs_hash = hash_of_values(setup, *function);

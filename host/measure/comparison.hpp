@@ -50,7 +50,7 @@ struct Comparison {
 struct ComparisonPlan {
   int seeds = 5;
   Settings settings;  // Of these, the first seed and the ESS target count.
-  Device device = Device::cpu;
+  DeviceChoice device = DeviceChoice::cpu;
 };
 
 // A field is NaN in all runs or in none.

@@ -17,7 +17,7 @@ constexpr int most_short_draws = 1 << 14;
 // A set-up that is timed once, for several runs.
 class TimedModel {
  public:
-  TimedModel(const ModelRequest& request, Device device, ThreadPool& pool)
+  TimedModel(const ModelRequest& request, DeviceChoice device, ThreadPool& pool)
       : setup_(set_up(request)),
         setup_seconds_(request.model == "linear" ? clock_.seconds() : 0),  // Not a compiler's.
         backend_(make_backend(setup_, device, pool)),
@@ -87,7 +87,7 @@ LinearScore score(std::string_view name, const LinearCase& design, Sampler sampl
     const ModelRequest request = simulate(design, settings.seed);
     std::vector<Marginal> exact;
     if (design.family != linear::Family::lasso)
-      exact = TimedModel(request, Device::cpu, pool).run({.ess = least_ess}).marginals;
+      exact = TimedModel(request, DeviceChoice::cpu, pool).run({.ess = least_ess}).marginals;
     const TimedModel model(rewrite ? rewrite(request) : request, plan.device, pool);
     all.ok_runs +=
         runs.emplace_back(score_run(model, settings, design.coefficients, exact)).ok_runs;
@@ -132,7 +132,7 @@ std::vector<LinearScore> compare_linear_samplers(const LinearCase& design,
     // The GPU's general kernel holds few parameters.
     ComparisonPlan own = plan;
     if (sampler == Sampler::nuts && design.coefficients + 2 > linear::most_gpu_parameters)
-      own.device = Device::cpu;
+      own.device = DeviceChoice::cpu;
     scores.push_back(score(name_of(sampler), design, sampler, own, pool));
   }
   return scores;

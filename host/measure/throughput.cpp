@@ -32,13 +32,13 @@ namespace {
 
 ThroughputCurve measure_curve(const Target& target, const std::string& path, Backend& backend,
                               bool with_gradient, const std::vector<int>& batch_sizes) {
-  Evaluations at(target, with_gradient ? Space::unconstrained : Space::natural, batch_sizes.back(),
-                 backend.memory());
+  Evaluations at(target, with_gradient ? Space::unconstrained : Space::natural, batch_sizes.back());
   for (int k = 0; k < at.count; ++k) at.draw_from_prior(target, k, Random(0, Purpose::start, k, 0));
   ThroughputCurve curve = {path, with_gradient, {}, 0};
+  EvaluationJob lent(at, backend.device());
   for (const int size : batch_sizes) {
     at.count = size;
-    curve.per_second.push_back(size / seconds_per_call(backend, at.job()));
+    curve.per_second.push_back(size / seconds_per_call(backend, lent.job()));
   }
   curve.overhead_seconds = 1 / curve.per_second.front() - 1 / std::ranges::max(curve.per_second);
   return curve;
@@ -54,9 +54,9 @@ Throughput measure_throughput(const std::string& model, int largest_batch, bool 
   paths.emplace_back("scalar", make_cpu_backend(make_batch_function(setup.prepared, setup.priors(),
                                                                     Arithmetic::scalar),
                                                 one_thread));
-  paths.emplace_back("simd", make_backend(setup, Device::cpu, one_thread));
-  paths.emplace_back("threads", make_backend(setup, Device::cpu, pool));
-  if (use_gpu) paths.emplace_back("gpu", make_backend(setup, Device::cuda, pool));
+  paths.emplace_back("simd", make_backend(setup, DeviceChoice::cpu, one_thread));
+  paths.emplace_back("threads", make_backend(setup, DeviceChoice::cpu, pool));
+  if (use_gpu) paths.emplace_back("gpu", make_backend(setup, DeviceChoice::cuda, pool));
 
   Throughput throughput = {model, {}, {}};
   for (i64 size = 1; size <= largest_batch; size *= 10)

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "cuda/cuda_backend.hpp"
 #include "host/program/cache.hpp"
 #include "host/program/compiler_log.hpp"
 
@@ -13,9 +12,6 @@
 
 namespace tercet {
 namespace {
-
-// The driver reserves it for every thread that the card can hold.
-constexpr i64 most_gpu_thread_bytes = 128 << 10;
 
 class PooledBatch final : public BatchFunction, private Parallel {
  public:
@@ -99,60 +95,9 @@ std::unique_ptr<BatchFunction> UserModel::batch_function(std::span<const Prior> 
   return std::make_unique<PooledBatch>(fast_.program, declared_.layout, priors, pool);
 }
 
-bool UserModel::wants_warps() const {
-  return declared_.layout.latents >= 64 || declared_.layout.longest_vector >= 256;
-}
-
-std::string UserModel::gpu_code(std::size_t job, int architecture) const {
-  if (!compiler_ || fast_.fitness == Fitness::no_derivatives) {
-    throw InputError(
-        "--device cuda needs a model in a header, which calls no outside library. Use --device "
-        "cpu.");
-  }
-  model::Layout layout = declared_.layout;
-  layout.team_size = 1;
-  std::vector<double> middle;
-  for (const Parameter& latent : declared_.latents)
-    middle.push_back(quantile_of(latent.prior, 0.5));
-  // Only a model that branches can need more tape at another point.
-  const i64 nodes = fast_.program.tape_nodes(layout, middle.data()) *
-                        i64{fast_.fitness == Fitness::lanes ? 1 : 4} +
-                    64;
-  const i64 bytes =
-      model::Tape<double>::bytes_for(nodes) + 48 * (i64{layout.cells} + layout.latents);
-  if (bytes > most_gpu_thread_bytes) {
-    throw InputError(
-        fmt::format("--device cuda: the model needs {} KiB for each GPU thread, above the limit of "
-                    "{}. Use --device cpu.",
-                    bytes >> 10, most_gpu_thread_bytes >> 10));
-  }
-  const std::string source = fmt::format(
-      "#include \"cuda/user_kernel.cuh\"\nTERCET_USER_KERNEL({}, {}, TercetModel, {}, {}, {}, {}, "
-      "{})\n",
-      job, wants_warps(), layout.latents, layout.coefficients, layout.cells, layout.stores, nodes);
-  const std::string name = fmt::format("{}-{}-sm{}.cubin", compiler_->key(),
-                                       content_key(source + nvrtc_version()), architecture);
-  return read_file(cached(name, [&](const std::filesystem::path& path) {
-    std::vector<std::string> options = {"-DTERCET_COMPILING_MODEL",
-                                        "-I" + library_headers().string(),
-                                        "--pre-include=" + compiler_->header().string()};
-    for (const std::string& flag : compiler_->flags()) {
-      if (flag.starts_with("-I") || flag.starts_with("-D")) options.push_back(flag);
-    }
-    const GpuCode code = compile_for_gpu(source, options, architecture);
-    if (code.machine_code.empty()) {
-      throw InputError(fmt::format("{}\nThat does not compile for the GPU. Use --device cpu.",
-                                   first_error(code.log, library_headers())));
-    }
-    write_file(path, code.machine_code);
-  }));
-}
-
-std::unique_ptr<Backend> UserModel::cuda_backend(std::span<const Prior> priors) const {
-  const CudaDevice gpu = find_cuda_devices().devices.at(0);
-  return make_cuda_backend(
-      declared_.layout, declared_.table, priors, wants_warps(),
-      [this, gpu](std::size_t job) { return gpu_code(job, 10 * gpu.major + gpu.minor); });
+std::unique_ptr<Backend> UserModel::gpu_backend(std::shared_ptr<Gpu> /*gpu*/,
+                                                std::span<const Prior> /*priors*/) const {
+  throw DeviceError("a model's header has no GPU kernels");
 }
 
 void UserModel::record(const double* latents, double* outputs, double* pointwise) const {

@@ -12,6 +12,8 @@
 
 namespace tercet {
 
+class Gpu;
+
 class UserModel {
  public:
   // From a header, compiled now or found in the cache. Throws InputError.
@@ -32,17 +34,15 @@ class UserModel {
   std::unique_ptr<BatchFunction> batch_function(std::span<const Prior> priors,
                                                 ThreadPool& pool) const;
 
-  // Machine code for the job of this index in AnyJob, through NVRTC, for an architecture such as
-  // 90. It needs no GPU. Throws InputError.
-  std::string gpu_code(std::size_t job, int architecture) const;
-  std::unique_ptr<Backend> cuda_backend(std::span<const Prior> priors) const;
+  // Throws DeviceError.
+  std::unique_ptr<Backend> gpu_backend(std::shared_ptr<Gpu> gpu,
+                                       std::span<const Prior> priors) const;
 
   // As ScalarProgram::record, for all latents. Thread-safe.
   void record(const double* latents, double* outputs, double* pointwise) const;
 
  private:
   void finish_layout();
-  bool wants_warps() const;
 
   std::string name_;
   std::optional<ModelCompiler> compiler_;

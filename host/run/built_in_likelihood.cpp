@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "cuda/cuda_backend.hpp"
+#include "cuda/built_in_model.hpp"
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/run/run.hpp"
@@ -56,7 +56,7 @@ void judge_fit(const Setup& setup, Run& run) {
 }
 
 std::optional<Estimate> log_evidence(const Setup& setup, const Settings& limits, ThreadPool& pool) {
-  const auto backend = make_backend(setup, Device::cpu, pool);
+  const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
   const Settings settings = {.sampler = Sampler::nested,
                              .seed = limits.seed,
                              .max_seconds = limits.max_seconds,
@@ -97,8 +97,10 @@ class BuiltInLikelihood final : public Likelihood {
                             pool);
   }
 
-  std::unique_ptr<Backend> cuda_backend(const Setup& setup) const override {
-    return make_cuda_backend(setup.prepared.model, setup.prepared.table, setup.priors());
+  std::unique_ptr<Backend> gpu_backend(const Setup& setup,
+                                       std::shared_ptr<Gpu> gpu) const override {
+    return make_gpu_backend(std::move(gpu), setup.prepared, setup.priors(),
+                            setup.target.operations);
   }
 
   void describe(const Setup& setup, ThreadPool& pool, Run& run) const override {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cuda/cuda_backend.hpp"
+#include "cuda/simulated/simulated_gpu.hpp"
 #include "host/run/likelihood.hpp"
 #include "host/samplers/evaluations.hpp"
 #include "problems/input_error.hpp"
@@ -34,30 +34,30 @@ bool agree(std::span<const double> tested, std::span<const double> trusted, int 
 }
 
 Evaluations probe(const Target& target, Space space, Backend& backend) {
-  Evaluations at(target, space, 256, backend.memory());
+  Evaluations at(target, space, 256);
   for (int k = 0; k < at.count; ++k) at.draw_from_prior(target, k, Random(0, Purpose::start, k, 0));
-  backend.run(at.job());
+  at.run_on(backend);
   return at;
 }
 
 }  // namespace
 
-Device choose_device(Device device, const Settings& settings) {
-  if (device != Device::automatic) return device;
+DeviceChoice choose_device(DeviceChoice device, const Settings& settings) {
+  if (device != DeviceChoice::automatic) return device;
   const bool large = settings.ess_target() >= least_gpu_ess && !settings.classic;
-  if (!large) return Device::cpu;
-  const std::vector<CudaDevice> gpus = find_cuda_devices().devices;
-  return !gpus.empty() && 10 * gpus[0].major + gpus[0].minor >= oldest_gpu ? Device::cuda
-                                                                           : Device::cpu;
+  if (!large) return DeviceChoice::cpu;
+  const std::vector<Card> gpus = find_cards().cards;
+  return !gpus.empty() && 10 * gpus[0].major + gpus[0].minor >= oldest_gpu ? DeviceChoice::cuda
+                                                                           : DeviceChoice::cpu;
 }
 
-std::unique_ptr<Backend> make_backend(const Setup& setup, Device device, ThreadPool& pool) {
+std::unique_ptr<Backend> make_backend(const Setup& setup, DeviceChoice device, ThreadPool& pool) {
   auto cpu = setup.likelihood->cpu_backend(setup, pool);
-  if (device != Device::cuda) return cpu;
-  if (const CudaInventory inventory = find_cuda_devices(); inventory.devices.empty()) {
-    throw InputError(fmt::format("--device cuda: {}. Use --device cpu.", inventory.why_none));
-  }
-  auto gpu = setup.likelihood->cuda_backend(setup);
+  if (device != DeviceChoice::cuda && device != DeviceChoice::simulated) return cpu;
+  if (device == DeviceChoice::cuda && find_cards().cards.empty())
+    throw InputError(fmt::format("--device cuda: {}. Use --device cpu.", find_cards().why_none));
+  auto gpu = setup.likelihood->gpu_backend(
+      setup, device == DeviceChoice::cuda ? open_card() : simulated_gpu());
   if (setup.likelihood->wants_device_check()) require_agreement(setup.target, *gpu, *cpu);
   return gpu;
 }

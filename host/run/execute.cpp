@@ -13,12 +13,12 @@ namespace {
 // A user's model may not compile for the GPU, which only matters if the GPU was asked for.
 std::unique_ptr<Backend> backend_for(const Setup& setup, const RunRequest& request,
                                      ThreadPool& pool) {
-  const Device device = choose_device(request.device, request.settings);
+  const DeviceChoice device = choose_device(request.device, request.settings);
   try {
     return make_backend(setup, device, pool);
   } catch (const InputError&) {
-    if (request.device != Device::automatic || device == Device::cpu) throw;
-    return make_backend(setup, Device::cpu, pool);
+    if (request.device != DeviceChoice::automatic || device == DeviceChoice::cpu) throw;
+    return make_backend(setup, DeviceChoice::cpu, pool);
   }
 }
 

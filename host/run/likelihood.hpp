@@ -7,6 +7,7 @@
 
 namespace tercet {
 
+class Gpu;
 struct Run;
 struct Setup;
 
@@ -16,8 +17,9 @@ class Likelihood {
 
   // The set-up and the pool must outlive the backend.
   virtual std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const = 0;
-  // There is a GPU. Throws InputError if the model cannot run on it.
-  virtual std::unique_ptr<Backend> cuda_backend(const Setup& setup) const = 0;
+  // Throws DeviceError if the model cannot run on it.
+  virtual std::unique_ptr<Backend> gpu_backend(const Setup& setup,
+                                               std::shared_ptr<Gpu> gpu) const = 0;
 
   // False if it compares the GPU with the CPU by itself, for the work that it turns out to need.
   virtual bool wants_device_check() const { return true; }

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "cuda/cuda_linear.hpp"
+#include "cuda/gpu.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/linear/cpu_accelerator.hpp"
 #include "host/linear/general_form.hpp"
@@ -26,23 +27,17 @@ using table::refuse;
 // Only the general samplers evaluate a density, so it is loaded when one of them is chosen.
 class DeferredBackend final : public Backend {
  public:
-  explicit DeferredBackend(bool on_gpu) : on_gpu(on_gpu) {}
+  explicit DeferredBackend(std::shared_ptr<Gpu> gpu) : gpu(std::move(gpu)) {}
 
-  std::string_view name() const override { return on_gpu ? "cuda" : "cpu"; }
-  std::pmr::memory_resource* memory() const override {
-    return on_gpu ? linear::cuda_memory() : std::pmr::new_delete_resource();
-  }
+  Device& device() override { return gpu ? *gpu : loaded ? loaded->device() : host_device(); }
   int full_width() const override { return inner().full_width(); }
-  void sort_indices(std::span<const double> keys, std::span<int> order) override {
-    inner().sort_indices(keys, order);
-  }
 
-  u64 run(const AnyJob& job) override {
+  u64 repeat(const AnyJob& job, int rounds, const AfterRound& after) override {
     inner().interrupt = interrupt;
-    return inner().run(job);
+    return inner().repeat(job, rounds, after);
   }
 
-  bool on_gpu;
+  std::shared_ptr<Gpu> gpu;
   std::unique_ptr<Backend> loaded;
 
  private:
@@ -60,10 +55,11 @@ class LinearLikelihood final : public Likelihood {
 
   std::unique_ptr<Backend> cpu_backend(const Setup& /*setup*/,
                                        ThreadPool& /*pool*/) const override {
-    return std::make_unique<DeferredBackend>(false);
+    return std::make_unique<DeferredBackend>(nullptr);
   }
-  std::unique_ptr<Backend> cuda_backend(const Setup& /*setup*/) const override {
-    return std::make_unique<DeferredBackend>(true);
+  std::unique_ptr<Backend> gpu_backend(const Setup& /*setup*/,
+                                       std::shared_ptr<Gpu> gpu) const override {
+    return std::make_unique<DeferredBackend>(std::move(gpu));
   }
   bool wants_device_check() const override { return false; }
 
@@ -71,7 +67,7 @@ class LinearLikelihood final : public Likelihood {
     auto& backend = dynamic_cast<DeferredBackend&>(context.backend);
     const Sampler sampler = choose(context.settings);
     Result result = sampler == Sampler::direct || sampler == Sampler::gibbs
-                        ? sample_by_structure(sampler, backend.on_gpu, context)
+                        ? sample_by_structure(sampler, backend.gpu != nullptr, context)
                         : sample_density(backend, context);
     result.best_fit = result.modes.front().center;
     result.best_log_like = not_applicable;
@@ -132,7 +128,8 @@ class LinearLikelihood final : public Likelihood {
   }
 
   Result sample_density(DeferredBackend& backend, RunContext& context) const {
-    const int most = backend.on_gpu ? linear::most_gpu_parameters : linear::most_cpu_parameters;
+    const int most = linear::most_cpu_parameters;
+    if (backend.gpu) throw DeviceError("a linear model's density has no GPU kernels");
     if (linear::latent_count(model) > most) {
       refuse(
           "on {} the general samplers take a linear model of {} parameters, and this has {}. Use "
@@ -141,12 +138,6 @@ class LinearLikelihood final : public Likelihood {
     }
     std::call_once(once_, [&] { general_form_.emplace(model, context); });
     backend.loaded = make_cpu_backend(general_form_->batch_function(), context.pool);
-    if (backend.on_gpu) {
-      auto gpu =
-          linear::cuda_backend(general_form_->layout, general_form_->table, general_form_->priors);
-      require_agreement(context.target, *gpu, *backend.loaded);
-      backend.loaded = std::move(gpu);
-    }
     Result result = tercet::sample(context);
     if (!model.is_proper()) result.log_z = result.log_z_err = not_applicable;
     return result;
@@ -192,6 +183,7 @@ Target target_of(const std::shared_ptr<const LinearLikelihood>& likelihood) {
     target.outputs.push_back({name, true});
   }
   target.data_size = 3.0 * model.size() * model.x().rows;
+  target.operations = 100 * model.size() + 2 * target.data_size;
   target.record = [likelihood](std::span<const double> point, double* outputs,
                                double* /*pointwise*/) {
     likelihood->general_form().record(point, outputs);

@@ -14,7 +14,7 @@ struct RunRequest {
   ModelRequest model;
   Settings settings;
   std::optional<u64> seed;  // Without one, a fresh one.
-  Device device = Device::automatic;
+  DeviceChoice device = DeviceChoice::automatic;
   int threads = available_threads();
 
   std::string out;

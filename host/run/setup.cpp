@@ -152,6 +152,7 @@ void prepare(Setup& setup) {
   std::visit([&](model::Layout& layout) { layout = declared.layout; }, kernel);
   add_structure(declared, setup.parameters, setup.target);
   setup.target.data_size = static_cast<double>(declared.table.size());
+  setup.target.operations = 100 + 6 * setup.target.data_size;
   setup.prepared = {kernel, std::move(declared.table), inputs.log_norm,
                     std::move(inputs.constants)};
 }

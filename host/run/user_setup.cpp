@@ -21,8 +21,9 @@ class HeaderLikelihood final : public Likelihood {
     return backend;
   }
 
-  std::unique_ptr<Backend> cuda_backend(const Setup& setup) const override {
-    return model_->cuda_backend(setup.priors());
+  std::unique_ptr<Backend> gpu_backend(const Setup& setup,
+                                       std::shared_ptr<Gpu> gpu) const override {
+    return model_->gpu_backend(std::move(gpu), setup.priors());
   }
 
   void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& run) const override {
@@ -55,6 +56,7 @@ void add_outputs(Setup& setup) {
   target.improper = declared.improper;
   target.outputs = declared.outputs;
   target.data_size = static_cast<double>(declared.table.size());
+  target.operations = 100 + 6 * target.data_size;
   const std::vector<int> free_index = free_indices(setup.parameters);
   for (const Shown& shown : declared.order) {
     const int index = shown.is_output ? shown.index : free_index[shown.index];

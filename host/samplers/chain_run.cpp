@@ -6,10 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "host/diagnostics/chains.hpp"
-#include "host/samplers/mode_map.hpp"
-#include "host/samplers/outputs.hpp"
-#include "host/samplers/periodic.hpp"
+#include "host/samplers/chain_summary.hpp"
 #include "host/samplers/state/stage.hpp"
 #include "host/samplers/storage.hpp"
 #include "problems/input_error.hpp"
@@ -53,17 +50,7 @@ double shortfall(const RunContext& context, const ChainSource& source, const Wor
 }
 
 void find_modes(RunContext& context, Result& result) {
-  const PointCloud cloud = result.draws.cloud();
-  const ModeMap& map = mode_map_of(context.target, result);
-  const std::vector<int> labels = map.label(cloud);
-  // A single mode's errors follow from the marginals, without more autocorrelations.
-  const bool single = map.label_count() == 1;
-  result.modes = map.summarize(cloud, labels, single ? 0 : result.draws.chains(), &context.pool);
-  for (int i = 0; single && i < result.draws.dim(); ++i) {
-    result.modes[0].center_err[i] =
-        result.marginals[i].mcse * result.modes[0].sd[i] / result.marginals[i].sd;
-  }
-  const std::size_t crossings = count_crossings(labels, result.draws.chains());
+  const std::size_t crossings = find_chain_modes(context, result);
   if (has_modes(result.modes) && crossings < least_crossings) {
     result.findings.push_back(
         {fmt::format("The draws lie in {} modes, and chains crossed between them {} times: too "
@@ -76,7 +63,7 @@ void find_modes(RunContext& context, Result& result) {
 }  // namespace
 
 void ChainBlock::clear() {
-  draws = Draws(context_.dim(), source_.chains(), 0, context_.backend.memory(), source_.traits());
+  draws = Draws(context_.dim(), source_.chains(), 0, source_.traits(), context_.device());
   filled_ = 0;
 }
 
@@ -105,23 +92,6 @@ void ChainBlock::name_state(Fields& fields) {
   draws.name_state(fields, filled_);
   fields("slice", slice_);
   fields.require(slice_ > 0 && slice_ <= max_stored_values);
-}
-
-std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group) {
-  unroll_periodic(context.target, draws);
-  std::vector<std::span<const double>> columns = draws.cloud().parameters;
-  Draws outputs;
-  for (std::size_t i = 0; i < context.target.outputs.size(); ++i) {
-    if (!context.target.outputs[i].is_parameter) continue;
-    if (outputs.dim() == 0) outputs = compute_outputs(context, draws);
-    columns.emplace_back(outputs.parameter(static_cast<int>(i)));
-  }
-  std::vector<Marginal> marginals(columns.size());
-  context.pool.for_each(static_cast<int>(columns.size()), [&](int i) {
-    context.check_interrupt();
-    marginals[i] = summarize_chains(columns[i], draws.chains(), chains_per_group);
-  });
-  return marginals;
 }
 
 Result run_chains(RunContext& context, std::string name, ChainSource& source,
@@ -214,8 +184,11 @@ std::optional<int> fixed_length(const Settings& settings, int classic_length) {
 }
 
 int chains_for_target(const RunContext& context, double ess_per_chain, int fewest) {
-  const double wanted = std::clamp<double>(context.settings.ess_target() / ess_per_chain, fewest,
-                                           context.backend.full_width());
+  // A GPU's chains cost nothing until they fill it, so there they are as short as can be judged.
+  if (!context.device().is_host()) ess_per_chain = std::min<double>(ess_per_chain, shortest);
+  const double wanted =
+      std::max<double>(fewest, std::min<double>(context.settings.ess_target() / ess_per_chain,
+                                                context.backend.full_width()));
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(wanted)));
 }
 

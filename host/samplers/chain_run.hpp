@@ -75,7 +75,4 @@ void require_storable(const RunContext& context, i64 chains, std::optional<int> 
 // A power of two, so that each chain gives about `ess_per_chain` of the target.
 int chains_for_target(const RunContext& context, double ess_per_chain, int fewest);
 
-// In the order of Target::judged_names. Unrolls periodic parameters first.
-std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group);
-
 }  // namespace tercet

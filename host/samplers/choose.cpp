@@ -21,6 +21,15 @@ Result with_note(Result result, std::string note) {
   return result;
 }
 
+// `reason` goes on from "Chose NUTS".
+Result run_with_gradients(RunContext& context, std::string_view reason) {
+  Result result = run_hamiltonian(context, Sampler::automatic);
+  const bool is_hmc = result.sampler == Sampler::hmc;
+  return with_note(std::move(result),
+                   fmt::format("Chose {}{}{}", is_hmc ? "HMC" : "NUTS", reason,
+                               is_hmc ? " In warm-up it did better than NUTS." : ""));
+}
+
 // A period search has its scan, and the options of nested sampling proper ask for that.
 bool is_frugal(const RunContext& context) {
   const Settings& settings = context.settings;
@@ -51,15 +60,13 @@ Result run_automatic(RunContext& context) {
                      "which to compute an evidence.");
   }
   if (!target.is_proper()) {
-    return with_note(
-        run_nuts(context),
-        "Chose NUTS: a prior is improper or centred, so there is no evidence to compute.");
+    return run_with_gradients(
+        context, ": a prior is improper or centred, so there is no evidence to compute.");
   }
   if (target.dim() > most_nested_parameters) {
-    return with_note(run_nuts(context),
-                     fmt::format("Chose NUTS: {} parameters are too many to explore by "
-                                 "nested sampling, so there is no evidence.",
-                                 target.dim()));
+    return run_with_gradients(context, fmt::format(": {} parameters are too many to explore by "
+                                                   "nested sampling, so there is no evidence.",
+                                                   target.dim()));
   }
   std::string why_not_grid = "the likelihood may have features that a grid would step over";
   if (is_frugal(context)) {
@@ -79,11 +86,10 @@ Result run_automatic(RunContext& context) {
     return with_note(std::move(nested),
                      fmt::format("Chose nested sampling, not a grid: {}.", why_not_grid));
   }
-  return with_note(
-      run_nuts(context),
-      fmt::format(
-          "Chose NUTS, with no evidence, after nested sampling found one mode but failed. {}",
-          nested.findings.front().reason));
+  return run_with_gradients(
+      context,
+      fmt::format(", with no evidence, after nested sampling found one mode but failed. {}",
+                  nested.findings.front().reason));
 }
 
 Result run_named_grid(RunContext& context) {
@@ -104,7 +110,8 @@ Result run_chosen(RunContext& context, std::optional<Survey>& survey) {
     case Sampler::automatic:
       return run_automatic(context);
     case Sampler::nuts:
-      return run_nuts(context);
+    case Sampler::hmc:
+      return run_hamiltonian(context, sampler);
     case Sampler::ensemble:
       if (!settings.classic && !settings.tempering.value_or(false))
         survey = survey_posterior(context);

@@ -40,16 +40,26 @@ RunContext::RunContext(const Target& target, const Settings& settings, Backend& 
       pool(pool),
       progress_(std::move(progress)),
       control_(control),
-      priors_(backend.memory()) {
+      priors_(backend.device()),
+      compile_seconds_before_(backend.compile_seconds()) {
   backend.interrupt = control.interrupt;
-  for (const Parameter& parameter : target.parameters) priors_.push_back(parameter.prior);
+  std::vector<Prior> priors;
+  priors.reserve(dim());
+  for (const Parameter& parameter : target.parameters) priors.push_back(parameter.prior);
+  priors_.assign(priors);
 }
 
-void RunContext::run(const AnyJob& job) {
+void RunContext::evaluate(Evaluations& at) {
+  EvaluationJob lent(at, device());
+  run(lent.job());
+  lent.fetch_answers();
+}
+
+void RunContext::repeat(const AnyJob& job, int rounds, const Backend::AfterRound& after) {
   check_interrupt();
   try {
     const Stopwatch launch;
-    const u64 calls = backend.run(job);
+    const u64 calls = backend.repeat(job, rounds, after);
     if (control_.checkpointer != nullptr)
       control_.checkpointer->note_launch(calls, launch.seconds());
     spent_.calls += calls;
@@ -90,7 +100,7 @@ Evaluations RunContext::starting_points(Space space, int count) {
         tries.draw_from_prior(target, k, random);
       }
     }
-    run(tries.job());
+    evaluate(tries);
     for (int k = 0; k < tries.count && found < count; ++k) {
       ++futile;
       if (!std::isfinite(tries.log_density(k))) continue;
@@ -111,7 +121,7 @@ Evaluations RunContext::evaluate_draws(const Draws& draws, std::span<const std::
     const Prior& prior = target.parameters[i].prior;
     for (int k = 0; k < at.count; ++k) at.point(k)[i] = prior.natural(draws.parameter(i)[picks[k]]);
   }
-  run(at.job());
+  evaluate(at);
   return at;
 }
 
@@ -127,6 +137,8 @@ i64 RunContext::calls_per_launch() const {
   if (control_.checkpointer != nullptr) {
     if (const std::optional<double> paced = control_.checkpointer->paced_calls()) return *paced;
   }
+  if (const std::optional<double> calls = backend.calls_per_launch())
+    return std::max(fewest, *calls);
   return std::max(fewest, work_per_worker * backend.full_width() / (1000 + target.data_size));
 }
 
@@ -144,7 +156,7 @@ std::optional<Finding> RunContext::limit_reached() const {
 
 RunContext::Costs RunContext::costs() const {
   Costs costs = spent_;
-  costs.seconds += clock_.seconds();
+  costs.seconds += clock_.seconds() - (backend.compile_seconds() - compile_seconds_before_);
   return costs;
 }
 

@@ -23,6 +23,8 @@ struct RunControl {
   Interrupt interrupt = {};
   Checkpointer* checkpointer = nullptr;
   bool keeps_details = false;  // All of NUTS's traits, and the dead points.
+  // If not, only the summary is wanted, and a GPU may keep the draws to itself.
+  bool wants_draws = true;
 };
 
 class RunContext {
@@ -37,19 +39,16 @@ class RunContext {
   ThreadPool& pool;
 
   int dim() const { return target.dim(); }
+  // Of the free parameters, in the device's memory.
   const Prior* priors() const { return priors_.data(); }
+  Device& device() const { return backend.device(); }
 
-  template <class T>
-  Shared<T> allocate(i64 count) const {
-    return Shared<T>(count, backend.memory());
-  }
+  Evaluations allocate_points(Space space, int count) const { return {target, space, count}; }
 
-  Evaluations allocate_points(Space space, int count) const {
-    return {target, space, count, backend.memory()};
-  }
-
-  // If the model fails, throws an error that names the point.
-  void run(const AnyJob& job);
+  // As the backend's. If the model fails, they throw an error that names the point.
+  void run(const AnyJob& job) { repeat(job, 1, {}); }
+  void repeat(const AnyJob& job, int rounds, const Backend::AfterRound& after);
+  void evaluate(Evaluations& at);
 
   // Evaluated draws from the prior, or from the mode that the settings name, each with a finite
   // density.
@@ -62,6 +61,7 @@ class RunContext {
   // Spent before the run was resumed.
   double earlier_seconds() const { return spent_.seconds; }
   bool keeps_details() const { return control_.keeps_details; }
+  bool wants_draws() const { return control_.wants_draws; }
 
   // Few enough for checkpoints to keep up with a slow likelihood.
   i64 calls_per_launch() const;
@@ -99,7 +99,8 @@ class RunContext {
 
   Progress progress_;
   RunControl control_;
-  Shared<Prior> priors_;
+  Buffer<Prior> priors_;
+  double compile_seconds_before_;
   Stopwatch clock_;
   Costs spent_;  // Its seconds are those of earlier processes.
   double warmup_seconds_ = 0;

@@ -12,10 +12,29 @@
 
 namespace tercet {
 
-Draws::Draws(int dim, int chains, i64 length, std::pmr::memory_resource* memory, int traits)
-    : dim_(dim), traits_(traits), chains_(chains), length_(length) {
-  const std::size_t bytes = std::max<std::size_t>((dim + traits) * size(), 1) * sizeof(double);
-  values_ = {static_cast<double*>(memory->allocate(bytes)), Release{memory, bytes}};
+Draws::Draws(int dim, int chains, i64 length, int traits, Device& device)
+    : dim_(dim),
+      traits_(traits),
+      chains_(chains),
+      length_(length),
+      values_(device, std::max<i64>((dim + traits) * count(), 1)) {}
+
+Draws Draws::moved_to(Device& device) && {
+  values_ = std::move(values_).moved_to(device);
+  return std::move(*this);
+}
+
+void Draws::copy_starts(Direction direction, Draws& to) const {
+  const std::size_t bytes = sizeof(double) * std::min(length_, to.length_);
+  (direction == Direction::upload ? to.device() : device())
+      .copy(direction, {to.column(0), column(0), bytes, std::size_t(dim_ + traits_) * chains_,
+                        sizeof(double) * to.length_, sizeof(double) * length_});
+}
+
+Draws Draws::copy_on_host(i64 length) const {
+  Draws copy(dim_, chains_, length, traits_);
+  copy_starts(Direction::download, copy);
+  return copy;
 }
 
 PointCloud Draws::cloud() const {
@@ -25,14 +44,12 @@ PointCloud Draws::cloud() const {
 }
 
 void Draws::resize(i64 length) {
-  Draws resized(dim_, chains_, length, values_.get_deleter().memory, traits_);
-  for (i64 row = 0; row < i64{dim_ + traits_} * chains_; ++row) {
-    std::copy_n(&values_[row * length_], std::min(length, length_), &resized.values_[row * length]);
-  }
+  Draws resized(dim_, chains_, length, traits_, device());
+  copy_starts(Direction::within, resized);
   *this = std::move(resized);
 }
 
-DrawSink Draws::sink(i64 first) { return {values_.get() + first, length_, count(), traits_}; }
+DrawSink Draws::sink(i64 first) { return {values_.data() + first, length_, count(), traits_}; }
 
 std::vector<std::size_t> Draws::equal_weight_picks(u64 seed) const {
   std::vector<std::size_t> picks(size());
@@ -50,7 +67,7 @@ std::vector<std::size_t> Draws::equal_weight_picks(u64 seed) const {
 
 Draws Draws::equal_weight(u64 seed) const {
   const std::vector<std::size_t> picks = equal_weight_picks(seed);
-  Draws equal(dim_, chains_, std::ssize(picks) / chains_, std::pmr::new_delete_resource(), traits_);
+  Draws equal(dim_, chains_, std::ssize(picks) / chains_, traits_);
   for (int i = 0; i < dim_ + traits_; ++i) {
     const std::span<const double> from = parameter(i);
     std::transform(picks.begin(), picks.end(), equal.parameter(i).begin(),
@@ -66,14 +83,18 @@ void Draws::name_state(Fields& fields, i64& filled) {
   fields("length", length);
   fields("filled", filled);
   fields.require(0 <= filled && filled <= length && length <= max_stored_values / chains_ / dim_);
-  if (fields.restores())
-    *this = Draws(dim_, chains_, length, values_.get_deleter().memory, traits_);
+  if (fields.restores()) *this = Draws(dim_, chains_, length, traits_, device());
+  Draws staged;
+  if (!device().is_host())
+    staged = fields.restores() ? Draws(dim_, chains_, filled, traits_) : copy_on_host(filled);
+  Draws& on_host = device().is_host() ? *this : staged;
   for (int i = 0; i < dim_ + traits_; ++i) {
     for (int chain = 0; chain < chains_; ++chain) {
       fields(i < dim_ ? "values" : trait_names[i - dim_],
-             parameter(i).subspan(chain * length_, filled));
+             on_host.parameter(i).subspan(chain * on_host.length_, filled));
     }
   }
+  if (fields.restores() && !device().is_host()) staged.copy_starts(Direction::upload, *this);
 }
 
 }  // namespace tercet

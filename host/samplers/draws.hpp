@@ -16,16 +16,27 @@ class Fields;
 class Draws {
  public:
   Draws() = default;
-  Draws(int dim, int chains, i64 length,
-        std::pmr::memory_resource* memory = std::pmr::new_delete_resource(), int traits = 0);
+  // Not initialised, so that its pages are first touched by the processor that fills them.
+  Draws(int dim, int chains, i64 length, int traits = 0, Device& device = host_device());
 
   int dim() const { return dim_; }
   int chains() const { return chains_; }
   i64 length() const { return length_; }
   i64 count() const { return chains_ * length_; }
+  int traits() const { return traits_; }
+  Device& device() const { return values_.device(); }
 
-  std::span<double> parameter(int i) { return {values_.get() + i * count(), size()}; }
-  std::span<const double> parameter(int i) const { return {values_.get() + i * count(), size()}; }
+  // In the device's memory.
+  double* column(int i) { return values_.data() + i * count(); }
+  const double* column(int i) const { return values_.data() + i * count(); }
+
+  Draws moved_to(Device& device) &&;
+  // The first `length` draws of each chain.
+  Draws copy_on_host(i64 length) const;
+
+  // These, the traits and the equal-weight draws are for draws in the host's memory.
+  std::span<double> parameter(int i) { return {column(i), size()}; }
+  std::span<const double> parameter(int i) const { return {column(i), size()}; }
   PointCloud cloud() const;
 
   bool has(Trait which) const { return which < traits_; }
@@ -49,11 +60,8 @@ class Draws {
   std::vector<double> weights;  // Empty if they are equal.
 
  private:
-  struct Release {
-    std::pmr::memory_resource* memory;
-    std::size_t bytes;
-    void operator()(double* values) const { memory->deallocate(values, bytes); }
-  };
+  // As much of each chain as both hold.
+  void copy_starts(Direction direction, Draws& to) const;
 
   std::size_t size() const { return static_cast<std::size_t>(count()); }
 
@@ -61,8 +69,7 @@ class Draws {
   int traits_ = 0;
   int chains_ = 0;
   i64 length_ = 0;
-  // Left uninitialised, so that its pages are first touched by the processor that fills them.
-  std::unique_ptr<double[], Release> values_;
+  Buffer<double> values_;
 };
 
 }  // namespace tercet

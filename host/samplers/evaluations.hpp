@@ -5,9 +5,9 @@
 
 namespace tercet {
 
-// Points in one space, and room for the answers at them.
+// Points in one space, and room for the answers at them, in the host's memory.
 struct Evaluations {
-  Evaluations(const Target& target, Space space, int count, std::pmr::memory_resource* memory);
+  Evaluations(const Target& target, Space space, int count);
 
   double* point(i64 k) { return points.data() + k * dim; }
   const double* point(i64 k) const { return points.data() + k * dim; }
@@ -17,19 +17,39 @@ struct Evaluations {
   // Makes point k a draw from the prior.
   void draw_from_prior(const Target& target, i64 k, Random random);
 
-  AnyJob job();
+  // Fills the answers. Throws ModelFault.
+  void run_on(Backend& backend);
 
   Space space;
   int count;
   int dim;
   int extra_count;
-  Shared<double> points;
-  Shared<double> log_like;
-  Shared<double> log_prior;
-  Shared<double> extras;
+  std::vector<double> points;
+  std::vector<double> log_like;
+  std::vector<double> log_prior;
+  std::vector<double> extras;
 
  private:
   std::vector<int> axes_;
+};
+
+// The same arrays, lent to a device.
+class EvaluationJob {
+ public:
+  EvaluationJob(Evaluations& at, Device& device);
+
+  AnyJob job();
+  void fetch_answers();
+
+ private:
+  template <Space space>
+  AnyJob job_in();
+
+  Evaluations& at_;
+  Mirror<double> points_;
+  Mirror<double> log_like_;
+  Mirror<double> log_prior_;
+  Mirror<double> extras_;
 };
 
 }  // namespace tercet

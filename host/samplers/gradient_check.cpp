@@ -23,7 +23,7 @@ void check_coordinate(const Target& target, int i, Evaluations& at, Backend& bac
     at.draw_from_prior(target, k, Random(0, Purpose::start, k / per_point, 0));
     at.point(k)[i] += offsets[k % per_point];
   }
-  backend.run(at.job());
+  at.run_on(backend);
   int informative = 0;
   int wrong = 0;
   bool is_finite = true;
@@ -58,7 +58,7 @@ void check_coordinate(const Target& target, int i, Evaluations& at, Backend& bac
 }  // namespace
 
 void require_true_gradient(const Target& target, Backend& backend) {
-  Evaluations at(target, Space::unconstrained, points * per_point, backend.memory());
+  Evaluations at(target, Space::unconstrained, points * per_point);
   // Every scalar, and of a long vector some elements.
   const int stride = 1 + target.dim() / most_coordinates;
   try {

@@ -6,7 +6,8 @@
 
 namespace tercet {
 
-Result run_nuts(RunContext& context);
+// NUTS, HMC, or with Sampler::automatic whichever warm-up shows to be the better.
+Result run_hamiltonian(RunContext& context, Sampler sampler);
 // The survey, if not null, lends its mixture for jumps between modes.
 Result run_ensemble(RunContext& context, const Survey* survey);
 Result run_nested(RunContext& context);

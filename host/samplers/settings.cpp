@@ -16,13 +16,15 @@ Sampler implied_sampler(const Settings& settings) {
     bool given;
     std::vector<Sampler> samplers;
   };
-  const std::vector<Sampler> with_chains = {Sampler::nuts, Sampler::ensemble, Sampler::gibbs};
+  const std::vector<Sampler> with_chains = {Sampler::nuts, Sampler::hmc, Sampler::ensemble,
+                                            Sampler::gibbs};
+  const std::vector<Sampler> with_gradients = {Sampler::nuts, Sampler::hmc};
   // The most specific first, since the first one given chooses the sampler.
   const std::vector<Option> options = {
-      {"--metric", settings.metric.has_value(), {Sampler::nuts}},
-      {"--target-accept", settings.target_accept.has_value(), {Sampler::nuts}},
-      {"--max-depth", settings.max_depth.has_value(), {Sampler::nuts}},
-      {"--start-from", settings.start.has_value(), {Sampler::nuts}},
+      {"--metric", settings.metric.has_value(), with_gradients},
+      {"--target-accept", settings.target_accept.has_value(), with_gradients},
+      {"--max-depth", settings.max_depth.has_value(), with_gradients},
+      {"--start-from", settings.start.has_value(), with_gradients},
       {"--tempering", settings.tempering.has_value(), {Sampler::ensemble}},
       {"--walkers", settings.walkers.has_value(), {Sampler::ensemble}},
       {"--live-points", settings.live_points.has_value(), {Sampler::nested}},

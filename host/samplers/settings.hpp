@@ -10,9 +10,9 @@
 
 namespace tercet {
 
-enum class Sampler { automatic, nuts, ensemble, nested, grid, direct, gibbs };
-inline constexpr std::array<std::string_view, 7> sampler_names = {
-    "auto", "nuts", "ensemble", "nested", "grid", "direct", "gibbs"};
+enum class Sampler { automatic, nuts, ensemble, nested, grid, direct, gibbs, hmc };
+inline constexpr std::array<std::string_view, 8> sampler_names = {
+    "auto", "nuts", "ensemble", "nested", "grid", "direct", "gibbs", "hmc"};
 
 inline std::string_view name_of(Sampler sampler) {
   return sampler_names[static_cast<int>(sampler)];
@@ -43,7 +43,7 @@ struct Settings {
   double max_seconds = default_max_seconds;
   std::optional<u64> max_calls = {};
 
-  // NUTS, Gibbs and the ensemble sampler, whose chains are independent ensembles.
+  // NUTS, HMC, Gibbs and the ensemble sampler, whose chains are independent ensembles.
   std::optional<int> chains = {};
   std::optional<int> warmup = {};
   std::optional<int> draws = {};  // Of each chain or walker, in place of an ESS target.

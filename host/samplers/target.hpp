@@ -35,6 +35,8 @@ struct Target {
 
   // The numbers that a likelihood reads: a guide to its cost that does not depend on a clock.
   double data_size = 0;
+  // Floating-point operations for one value with its gradient, from which devices size their work.
+  double operations = 0;
 
   // For a user's model. Without `record`, the parameters are shown as they are.
   std::string improper = {};  // A parameter whose prior stands in the likelihood.

@@ -6,27 +6,6 @@
 namespace tercet::linear {
 
 template <class T>
-inline constexpr int lanes_of = sizeof(T) / sizeof(double);
-
-template <class T>
-TERCET_HD T load_lanes(const double* from) {
-  if constexpr (lanes_of<T> == 1) {
-    return *from;
-  } else {
-    return T::load_unaligned(from);
-  }
-}
-
-template <class T>
-TERCET_HD void store_lanes(const T& value, double* to) {
-  if constexpr (lanes_of<T> == 1) {
-    *to = value;
-  } else {
-    value.store_unaligned(to);
-  }
-}
-
-template <class T>
 class LaneRandom {
  public:
   TERCET_HD LaneRandom(u64 seed, Purpose purpose, u32 first_chain, u32 step)

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "kernels/model/replay.hpp"
+#include "kernels/team.hpp"
 
 namespace tercet::model {
-
-struct Share {
-  int rank = 0;
-  int size = 1;
-};
 
 // A running sum. Every term has the adjoint 1, so on a tape its slopes go straight to its
 // arguments.
@@ -150,12 +146,8 @@ class Evaluation : public Replay<Real> {
 
  private:
   TERCET_HD Stretch stretch(int size) const {
-#ifdef __CUDA_ARCH__
-    return {share_.rank, size, share_.size};  // Neighbouring threads read neighbouring data.
-#else
     return {static_cast<int>(i64{size} * share_.rank / share_.size),
             static_cast<int>(i64{size} * (share_.rank + 1) / share_.size), 1};
-#endif
   }
 
   TERCET_HD int tape_size() const {

@@ -81,14 +81,14 @@ struct BuiltInKernel : KernelBase<Program, others + most, most> {
   TERCET_HD int size() const { return others + linear_count(); }
 
   template <class V>
-  TERCET_HD V log_like(const V* parameters) const {
-    return evaluate_inline<Program, Number<V, Untracked>>(*this, {}, parameters, nullptr, nullptr,
-                                                          nullptr);
+  TERCET_HD V log_like(const V* parameters, Share share = {}) const {
+    return evaluate_inline<Program, Number<V, Untracked>>(*this, share, parameters, nullptr,
+                                                          nullptr, nullptr);
   }
 
   template <class V>
-  TERCET_HD V log_like(const V* parameters, V* gradient) const {
-    return evaluate_inline<Program, typename Base::template Dual<V>>(*this, {}, parameters,
+  TERCET_HD V log_like(const V* parameters, V* gradient, Share share = {}) const {
+    return evaluate_inline<Program, typename Base::template Dual<V>>(*this, share, parameters,
                                                                      gradient, nullptr, nullptr);
   }
 

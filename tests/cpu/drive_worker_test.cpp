@@ -34,16 +34,16 @@ class ThreadBackend final : public Backend {
     posterior_.model.table = setup.prepared.table.data();
   }
 
-  std::string_view name() const override { return "threads"; }
-  std::pmr::memory_resource* memory() const override { return std::pmr::new_delete_resource(); }
+  Device& device() override { return host_device(); }
   int full_width() const override { return 512; }
 
-  u64 run(const AnyJob& any_job) override {
-    return std::visit([&](const auto& job) { return launch(job); }, any_job);
-  }
-
-  void sort_indices(std::span<const double> /*keys*/, std::span<int> /*order*/) override {
-    throw std::logic_error("these tests sort nothing");
+  u64 repeat(const AnyJob& any_job, int rounds, const AfterRound& after) override {
+    u64 calls = 0;
+    for (int round = 0; round < rounds; ++round) {
+      calls += std::visit([&](const auto& job) { return launch(job); }, any_job);
+      if (after) after();
+    }
+    return calls;
   }
 
  private:

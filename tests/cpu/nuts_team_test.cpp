@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "host/samplers/nuts/curved_metric.hpp"
+#include "host/samplers/hamiltonian/curved_metric.hpp"
 #include "kernels/nuts.hpp"
 #include "problems/priors.hpp"
 
@@ -105,7 +105,7 @@ class SharedChain {
   }
 
   std::vector<double> draws = std::vector<double>(chain_dim * chain_length);
-  NutsTally tally;
+  ChainTally tally;
 
  private:
   double step_size_;
@@ -116,7 +116,7 @@ class SharedChain {
   NutsJob job_{};
 };
 
-NutsTally expect_team_matches_solo(int size, MetricKind kind, double step_size) {
+ChainTally expect_team_matches_solo(int size, MetricKind kind, double step_size) {
   SharedChain solo(kind, step_size);
   solo.run_as(SoloTeam{});
 

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
+#include "host/run/likelihood.hpp"
 #include "host/samplers/evaluations.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/models.hpp"
@@ -18,8 +18,8 @@ class Conformance : public OnEachBackend {
  protected:
   // Without make_backend's own check, so that a test can say which number differs.
   std::unique_ptr<Backend> tested(const tercet::Setup& setup) {
-    if (GetParam() != Device::cuda) return make_backend(setup, GetParam(), pool_);
-    return make_cuda_backend(setup.prepared.model, setup.prepared.table, setup.priors());
+    if (GetParam() == DeviceChoice::cpu) return make_backend(setup, GetParam(), pool_);
+    return setup.likelihood->gpu_backend(setup, open_gpu());
   }
 
   std::unique_ptr<Backend> reference(const tercet::Setup& setup) {
@@ -30,10 +30,17 @@ class Conformance : public OnEachBackend {
   ThreadPool pool_{2};
 };
 
-Evaluations prior_points(const Target& target, Space space, int count, Backend& backend) {
-  Evaluations at(target, space, count, backend.memory());
+Evaluations prior_points(const Target& target, Space space, int count) {
+  Evaluations at(target, space, count);
   for (int k = 0; k < count; ++k) at.draw_from_prior(target, k, Random(1, Purpose::start, k, 0));
   return at;
+}
+
+u64 calls_to_evaluate(Evaluations& at, Backend& backend) {
+  EvaluationJob lent(at, backend.device());
+  const u64 calls = backend.run(lent.job());
+  lent.fetch_answers();
+  return calls;
 }
 
 void expect_close(const Evaluations& actual, const Evaluations& expected) {
@@ -56,10 +63,10 @@ TEST_P(Conformance, EvaluatesEveryModelInEverySpace) {
       // None of them fills its last block or batch.
       for (const int count : {0, 1, 333}) {
         SCOPED_TRACE(label_of(setup) + " in space " + std::to_string(static_cast<int>(space)));
-        Evaluations actual = prior_points(setup.target, space, count, *backend);
-        Evaluations expected = prior_points(setup.target, space, count, *scalar);
-        EXPECT_EQ(backend->run(actual.job()), u64(count));
-        scalar->run(expected.job());
+        Evaluations actual = prior_points(setup.target, space, count);
+        Evaluations expected = prior_points(setup.target, space, count);
+        EXPECT_EQ(calls_to_evaluate(actual, *backend), u64(count));
+        expected.run_on(*scalar);
         expect_close(actual, expected);
       }
     }
@@ -70,9 +77,9 @@ TEST_P(Conformance, GivesZeroDensityOutsideThePrior) {
   const auto setup = set_up(request_for("lcdm"));
   const auto backend = tested(setup);
   for (const Space space : {Space::unit, Space::natural}) {
-    Evaluations at = prior_points(setup.target, space, 3, *backend);
+    Evaluations at = prior_points(setup.target, space, 3);
     at.point(1)[0] = -1;
-    backend->run(at.job());
+    at.run_on(*backend);
     EXPECT_EQ(at.log_density(1), -infinity());
     EXPECT_TRUE(std::isfinite(at.log_density(0) + at.log_density(2)));
   }
@@ -84,17 +91,17 @@ TEST_P(Conformance, ReportsANanWithItsPointAndThenGoesOn) {
   setup.parameters[0].prior = uniform(0, 1e308);
   setup.parameters[0].prior.log_norm = 0;
   const auto backend = tested(setup);
-  Evaluations at = prior_points(setup.target, Space::natural, 200, *backend);
+  Evaluations at = prior_points(setup.target, Space::natural, 200);
   at.point(137)[0] = 1e308;
   try {
-    backend->run(at.job());
+    at.run_on(*backend);
     FAIL() << "the likelihood is " << at.log_like[137];
   } catch (const ModelFault& fault) {
     EXPECT_EQ(fault.space, Space::natural);
     EXPECT_EQ(fault.point, std::vector<double>(at.point(137), at.point(138)));
   }
   at.point(137)[0] = 1;
-  EXPECT_EQ(backend->run(at.job()), 200U);
+  EXPECT_EQ(calls_to_evaluate(at, *backend), 200U);
 }
 
 TEST_P(Conformance, PassesTheCheckBeforeARun) {
@@ -113,25 +120,6 @@ TEST_P(Conformance, FailsTheCheckWithASlightlyWrongPosterior) {
   }
 }
 
-TEST_P(Conformance, SortsByKeyAndThenByIndex) {
-  const auto backend = tested(set_up(request_for("lcdm")));
-  Random random(1, Purpose::start, 0, 0);
-  for (const int count : {0, 1, 2, 50'001}) {
-    Shared<double> keys(count, backend->memory());
-    for (double& key : keys) key = std::log(random.below(500) / 100.0);  // Ties, and -inf.
-    const std::vector<double> unsorted(keys.begin(), keys.end());
-    Shared<int> order(count, backend->memory());
-    backend->sort_indices(keys, order);
-
-    std::vector<int> expected(count);
-    std::iota(expected.begin(), expected.end(), 0);
-    std::sort(expected.begin(), expected.end(),
-              [&](int a, int b) { return std::pair(unsorted[a], a) < std::pair(unsorted[b], b); });
-    EXPECT_TRUE(std::equal(order.begin(), order.end(), expected.begin())) << count;
-    EXPECT_TRUE(std::equal(keys.begin(), keys.end(), unsorted.begin())) << count;
-  }
-}
-
 // From the origin, with no force and a hopeless density, one leapfrog step of size 1 is always
 // taken, and lands on the momentum that the backend drew, up to the direction of time.
 TEST_P(Conformance, DrawsTheRandomNumbersOfTheHost) {
@@ -139,11 +127,13 @@ TEST_P(Conformance, DrawsTheRandomNumbersOfTheHost) {
   constexpr int dim = 2;
   const auto backend = tested(set_up(request_for("lcdm")));
   const int state_size = NutsJob::state_size(dim);
-  Shared<double> states(chains * state_size, backend->memory());
+  std::vector<double> states(chains * state_size);
   for (int chain = 0; chain < chains; ++chain) states[chain * state_size + 2 * dim] = -1e100;
-  const Shared<double> ones(chains, 1.0, backend->memory());
-  Shared<NutsTally> tallies(chains, backend->memory());
-  const Shared<Prior> priors(dim, uniform(0, 1), backend->memory());
+  Device& device = backend->device();
+  Mirror<double> lent_states(device, states);
+  const Buffer<double> ones(device, std::vector(dim, 1.0));
+  Buffer<ChainTally> tallies(device, chains);
+  const Buffer<Prior> priors(device, std::vector(dim, uniform(0, 1)));
   NutsJob job{};
   job.workers = chains;
   job.dim = dim;
@@ -152,11 +142,12 @@ TEST_P(Conformance, DrawsTheRandomNumbersOfTheHost) {
   job.first_iteration = 17;
   job.iterations = 1;
   job.max_depth = 1;
-  job.states = states.data();
+  job.states = lent_states.data();
   job.step_sizes = ones.data();
   job.factors = ones.data();
   job.tallies = tallies.data();
   backend->run(job);
+  lent_states.fetch();
 
   for (int chain = 0; chain < chains; ++chain) {
     double momentum[dim];

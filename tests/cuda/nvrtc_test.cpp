@@ -1,36 +1,15 @@
 // Device code must also compile at run time, where there is no standard library.
-#include <cxxabi.h>
 #include <gtest/gtest.h>
 #include <nvrtc.h>
 
-#include <cstdlib>
 #include <filesystem>
-#include <memory>
 #include <string>
-#include <typeinfo>
 #include <vector>
-
-#include "host/backend.hpp"
-#include "problems/registry.hpp"
 
 namespace tercet {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string demangled(const std::type_info& type) {
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
-  return name.get();
-}
-
-template <class... Types>
-std::vector<std::string> type_names(const std::variant<Types...>* /*list*/) {
-  return {demangled(typeid(Types))...};
-}
-
-const std::vector<std::string> job_types = type_names(static_cast<AnyJob*>(nullptr));
-const std::vector<std::string> model_types = type_names(static_cast<AnyModel*>(nullptr));
 
 std::string include_line(const fs::path& header) {
   return "#include \"" + header.string() + "\"\n";
@@ -44,9 +23,8 @@ std::vector<fs::path> model_headers() {
   return headers;
 }
 
-// Compiles to machine code for sm_90, with the named kernels instantiated.
-testing::AssertionResult compiles(const std::string& source,
-                                  const std::vector<std::string>& kernels = {}) {
+// Compiles to machine code for sm_90.
+testing::AssertionResult compiles(const std::string& source) {
   const char* options[] = {"--std=c++20",
                            "--device-as-default-execution-space",
                            "--gpu-architecture=sm_90",
@@ -55,12 +33,7 @@ testing::AssertionResult compiles(const std::string& source,
                            "-I" TERCET_LIBCUDACXX_INCLUDE_DIR};
   nvrtcProgram program = nullptr;
   nvrtcCreateProgram(&program, source.c_str(), "test.cu", 0, nullptr, nullptr);
-  for (const std::string& kernel : kernels) nvrtcAddNameExpression(program, kernel.c_str());
-  bool built = nvrtcCompileProgram(program, std::size(options), options) == NVRTC_SUCCESS;
-  for (const std::string& kernel : kernels) {
-    const char* symbol = nullptr;
-    built = built && nvrtcGetLoweredName(program, kernel.c_str(), &symbol) == NVRTC_SUCCESS;
-  }
+  const bool built = nvrtcCompileProgram(program, std::size(options), options) == NVRTC_SUCCESS;
   std::size_t size = 0;
   nvrtcGetProgramLogSize(program, &size);
   std::string log(size, '\0');
@@ -78,20 +51,6 @@ TEST(Nvrtc, TakesEachHeaderOnItsOwn) {
 }
 
 TEST(Nvrtc, RefusesTheStandardLibrary) { EXPECT_FALSE(compiles("#include <vector>\n")); }
-
-class NvrtcModel : public testing::TestWithParam<std::string> {};
-
-TEST_P(NvrtcModel, FusesWithEveryJob) {
-  std::string source = include_line("cuda/run_job.cuh") + include_line("kernels/model/kernel.hpp");
-  for (const fs::path& header : model_headers()) source += include_line(header);
-  std::vector<std::string> kernels = job_types;
-  for (std::string& kernel : kernels) {
-    kernel.insert(0, "tercet::run_job<").append(", ").append(GetParam()).append(">");
-  }
-  EXPECT_TRUE(compiles(source, kernels)) << GetParam();
-}
-
-INSTANTIATE_TEST_SUITE_P(, NvrtcModel, testing::ValuesIn(model_types));
 
 }  // namespace
 }  // namespace tercet

@@ -118,7 +118,7 @@ TEST_P(EveryExample, RunsInLanesAndCompilesForTheGpu) {
   const auto setup = load();
   EXPECT_EQ(setup.user_model->fitness(), Fitness::lanes);
   ThreadPool pool(1);
-  EXPECT_NO_THROW(make_backend(setup, Device::cpu, pool));  // It checks the gradient.
+  EXPECT_NO_THROW(make_backend(setup, DeviceChoice::cpu, pool));  // It checks the gradient.
   if (!find_cuda_devices().compiled) GTEST_SKIP() << "this build has no NVRTC";
   // One job with the gradient and one without; and for the simplest example, every job.
   const std::size_t nuts = AnyJob(NutsJob{}).index();
@@ -142,14 +142,14 @@ TEST_P(ExamplesOnTheGpu, AgreeWithTheCpu) {
   }
   const auto setup = load();
   ThreadPool pool(2);
-  const auto run = [&](Device device, double ess) {
+  const auto run = [&](DeviceChoice device, double ess) {
     return run_model(setup, {.sampler = Sampler::nuts, .ess = ess},
                      *make_backend(setup, device, pool), pool)
         .result;
   };
-  const Marginal precise = run(Device::cpu, 1e6).marginals[0];
-  EXPECT_TRUE(
-      is_ok_and_matches(run(Device::cuda, 1e4), {.moments = {{0, precise.mean, precise.sd}}}));
+  const Marginal precise = run(DeviceChoice::cpu, 1e6).marginals[0];
+  EXPECT_TRUE(is_ok_and_matches(run(DeviceChoice::cuda, 1e4),
+                                {.moments = {{0, precise.mean, precise.sd}}}));
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ TEST(Calibration, NoRunIsOkAndWrongOnSimulatedData) {
 TEST(Calibration, TheScoringSeesAWrongRun) {
   const auto setup = set_up({"sinusoid"});
   ThreadPool pool(2);
-  const auto backend = make_backend(setup, Device::cpu, pool);
+  const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
   const Truth truth(setup, *backend, pool);
   const auto run = [&](const Settings& settings) {
     RunContext context(setup.target, settings, *backend, pool);

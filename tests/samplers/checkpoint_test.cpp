@@ -34,7 +34,8 @@ auto built_in(const std::string& model) {
   return [model](const Settings& settings, const RunControl& control) {
     const Setup setup = set_up({model});
     ThreadPool pool(2);
-    return run_model(setup, settings, *make_backend(setup, Device::cpu, pool), pool, {}, control)
+    return run_model(setup, settings, *make_backend(setup, DeviceChoice::cpu, pool), pool, {},
+                     control)
         .result;
   };
 }

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "host/samplers/nuts/curved_metric.hpp"
+#include "host/samplers/hamiltonian/curved_metric.hpp"
 #include "problems/input_error.hpp"
 #include "tests/samplers/hard_cases.hpp"
 

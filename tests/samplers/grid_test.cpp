@@ -22,7 +22,7 @@ tercet::Run run(const std::vector<std::string>& priors, const Data& data,
                 const Settings& settings) {
   const Setup setup = set_up({.model = "sinusoid", .priors = priors}, data);
   ThreadPool pool(2);
-  return run_model(setup, settings, *make_backend(setup, Device::cpu, pool), pool);
+  return run_model(setup, settings, *make_backend(setup, DeviceChoice::cpu, pool), pool);
 }
 
 // Such a posterior is normal, so its evidence goes as the errors to the power 3 - 60.

@@ -1,4 +1,4 @@
-#include "host/samplers/nuts/chains.hpp"
+#include "host/samplers/hamiltonian/chains.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {
@@ -12,7 +12,7 @@ FunctionPosterior wide_normal(const std::vector<double>& sds) {
 TEST(Nuts, NoStepSizeMissesItsUTurn) {
   constexpr int dim = 200;
   wide_normal(std::vector(dim, 1.0)).with_context({}, [](RunContext& context) {
-    NutsChains chains(context, 4);
+    HamiltonianChains chains(context, 4);
     chains.start();
     const Metric unit = Metric::unit(dim);
     chains.set_metrics({&unit, 1});
@@ -20,7 +20,7 @@ TEST(Nuts, NoStepSizeMissesItsUTurn) {
       const double step = 0.05 + 0.0025 * k;
       std::ranges::fill(chains.step_sizes(), step);
       constexpr int draws = 10;
-      for (const NutsTally& tally : chains.advance(draws, {10})) {
+      for (const ChainTally& tally : chains.advance(draws, {10})) {
         EXPECT_LT(tally.gradients, draws * 2.2 * std::numbers::pi / step) << "step " << step;
       }
     }

@@ -28,7 +28,7 @@ Exact exact_answer(const std::string& model) {
   return exact;
 }
 
-Result sample_on(Device device, const ModelRequest& request, const Settings& settings,
+Result sample_on(DeviceChoice device, const ModelRequest& request, const Settings& settings,
                  int threads = 2) {
   const Setup setup = set_up(request);
   ThreadPool pool(threads);

@@ -19,7 +19,7 @@ struct Tabulated {
 
   Tabulated(const ModelRequest& model, const Settings& settings) : setup(set_up(model)) {
     ThreadPool pool(2);
-    run = run_model(setup, settings, *make_backend(setup, Device::cpu, pool), pool, {},
+    run = run_model(setup, settings, *make_backend(setup, DeviceChoice::cpu, pool), pool, {},
                     {.keeps_details = true});
     for (const auto& [file, table] : tables_of(setup, run, false)) {
       std::vector<double> values(table.names.size());
@@ -40,7 +40,7 @@ struct Tabulated {
     std::vector<std::size_t> all(draws.count());
     std::iota(all.begin(), all.end(), 0);
     ThreadPool pool(2);
-    const auto backend = make_backend(setup, Device::cpu, pool);
+    const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
     const Evaluations at =
         RunContext(setup.target, run.settings, *backend, pool).evaluate_draws(draws, all);
     return {at.log_like.begin(), at.log_like.end()};

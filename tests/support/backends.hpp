@@ -6,33 +6,49 @@
 #include <cstdlib>
 #include <string>
 
-#include "cuda/cuda_backend.hpp"
+#include "cuda/simulated/simulated_gpu.hpp"
 #include "host/run/device.hpp"
 
 namespace tercet {
 
 // Without a GPU the cuda tests skip, or fail if TERCET_REQUIRE_GPU is set.
-class OnEachBackend : public testing::TestWithParam<Device> {
+class OnEachBackend : public testing::TestWithParam<DeviceChoice> {
  protected:
   void SetUp() override {
-    if (GetParam() != Device::cuda) return;
-    const CudaInventory inventory = find_cuda_devices();
-    if (!inventory.devices.empty()) return;
+    if (GetParam() != DeviceChoice::cuda) return;
+    const CudaInventory inventory = find_cards();
+    if (!inventory.cards.empty()) return;
     if (std::getenv("TERCET_REQUIRE_GPU") != nullptr) {
       FAIL() << "TERCET_REQUIRE_GPU is set, but " << inventory.why_none;
     }
     GTEST_SKIP() << inventory.why_none;
   }
+
+  // Null for the CPU.
+  static std::shared_ptr<Gpu> open_gpu() {
+    if (GetParam() == DeviceChoice::cpu) return nullptr;
+    return GetParam() == DeviceChoice::cuda ? open_card() : simulated_gpu();
+  }
+
+  Device& device() {
+    if (!gpu_) gpu_ = open_gpu();
+    return gpu_ ? *gpu_ : host_device();
+  }
+
+ private:
+  std::shared_ptr<Gpu> gpu_;
 };
 
-inline std::string backend_name(const testing::TestParamInfo<Device>& info) {
-  return info.param == Device::cuda ? "cuda" : "cpu";
+inline std::string backend_name(const testing::TestParamInfo<DeviceChoice>& info) {
+  return std::string(device_names[static_cast<int>(info.param)]);
 }
 
 }  // namespace tercet
 
-// For a suite that derives from OnEachBackend. Its tests are named Suite.Test/cpu and
-// Suite.Test/cuda.
-#define TERCET_ON_EACH_BACKEND(Suite)                                                           \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(tercet::Device::cpu, tercet::Device::cuda), \
+// For a suite that derives from OnEachBackend. Its tests are named Suite.Test/cpu,
+// Suite.Test/cuda and Suite.Test/simulated.
+#define TERCET_ON_EACH_BACKEND(Suite)                                                             \
+  INSTANTIATE_TEST_SUITE_P(, Suite,                                                               \
+                           testing::Values(tercet::DeviceChoice::cpu, tercet::DeviceChoice::cuda, \
+                                           tercet::DeviceChoice::simulated),                      \
                            tercet::backend_name)

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "host/samplers/chain_run.hpp"
+#include "host/samplers/chain_summary.hpp"
 #include "host/samplers/ensemble/walkers.hpp"
-#include "host/samplers/mode_map.hpp"
 #include "host/samplers/samplers.hpp"
 #include "problems/input_error.hpp"
 
@@ -156,13 +156,6 @@ class EnsembleSource final : public ChainSource {
     open_block(Phase::measuring);
   }
 
-  // However light: one walker that is caught in a false mode spoils the run.
-  bool block_has_modes() const {
-    const PointCloud cloud = block_.draws.cloud();
-    const std::vector<Mode> modes = ModeMap(context_.target, cloud).summarize(cloud);
-    return modes.size() != 1 || has_modes(modes);
-  }
-
   // The steps of a block double until it spans 16 autocorrelation times. Neighbouring steps are
   // much alike and diagnostics cost more than steps do, so the run then keeps about 1.5 draws per
   // tau. The ladder stays as it was in that block.
@@ -177,7 +170,8 @@ class EnsembleSource final : public ChainSource {
     thin_ = static_cast<int>(std::clamp<double>(tau * thin_ / 1.5, 1, thin_));
     phase_ = Phase::done;
     if (stopped || settings_.tempering || is_tempered() || !context_.target.is_proper()) return;
-    if ((reaches_empty_modes() && mixed) || !block_has_modes()) return;
+    // One walker that is caught in a false mode spoils the run.
+    if ((reaches_empty_modes() && mixed) || !shows_modes(context_, block_.draws)) return;
     walkers_.start_tempering();
     settle();
   }

@@ -1,10 +1,10 @@
 #include "host/samplers/ensemble/walkers.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "host/samplers/ensemble/ladder.hpp"
+#include "kernels/reductions/ensemble_sums.hpp"
 
 namespace tercet {
 
@@ -13,16 +13,9 @@ Walkers::Walkers(RunContext& context, int ensembles, int per_ensemble, MoveMix m
       ensembles_(ensembles),
       per_ensemble_(per_ensemble),
       mix_(mix),
-      mixture_(mixture),
-      betas_({1.0}, context.backend.memory()),
-      states_(context.backend.memory()),
-      accepted_(context.allocate<i64>(count() / 2)),
-      swaps_(context.backend.memory()) {}
+      mixture_(mixture) {}
 
-void Walkers::start() {
-  states_.resize(i64{count()} * EnsembleJob::state_size(context_.dim()));
-  fill_rungs_from_prior(0);
-}
+void Walkers::start() { states_ = draw_from_prior(1, 0); }
 
 void Walkers::name_state(Fields& fields) {
   const int dim = context_.dim();
@@ -32,18 +25,17 @@ void Walkers::name_state(Fields& fields) {
   fields.require(ensembles_ > 0 && per_ensemble_ >= 4 && per_ensemble_ % 2 == 0 && rungs() > 0 &&
                  per_ensemble_ <= EnsembleJob::max_walkers &&
                  1.0 * ensembles_ * per_ensemble_ * rungs() * dim <= max_stored_values);
-  states_.resize(i64{count()} * rungs() * EnsembleJob::state_size(dim));
-  accepted_.resize(count() / 2);
-  for (int walker = 0; walker < count(); ++walker) {
-    for (int rung = 0; rung < rungs(); ++rung) {
-      double* here = state(walker, rung);
-      fields("position", std::span(here, dim));
-      fields("log_like", here[dim]);
-      fields("log_prior", here[dim + 1]);
-    }
+  std::vector<double> states = fields.restores()
+                                   ? std::vector<double>(i64{count()} * rungs() * state_size())
+                                   : states_.download();
+  for (std::size_t at = 0; at < states.size(); at += state_size()) {
+    fields("position", std::span(&states[at], dim));
+    fields("log_like", states[at + dim]);
+    fields("log_prior", states[at + dim + 1]);
   }
+  if (fields.restores()) states_.assign(states);
   fields("swap_chances", swaps_);
-  fields.require(rungs() == 1 || std::ssize(swaps_) == i64{count()} / 2 * rungs());
+  fields.require(rungs() == 1 || swaps_.size() == i64{count()} / 2 * rungs());
   if (rungs() > 1) mix_.jump = 0;
   fields("log_like_spread", log_like_spread_);
   fields("steps", steps_);
@@ -52,24 +44,25 @@ void Walkers::name_state(Fields& fields) {
   fields("accepted_moves", accepted_moves_);
 }
 
-double* Walkers::state(int walker, int rung) {
-  return &states_[(i64{walker} * rungs() + rung) * EnsembleJob::state_size(context_.dim())];
-}
-
-void Walkers::fill_rungs_from_prior(int first_rung) {
-  Evaluations starts = context_.starting_points(Space::natural, count() * (rungs() - first_rung));
+Buffer<double> Walkers::draw_from_prior(int rungs, int first_rung) {
+  Evaluations starts = context_.starting_points(Space::natural, count() * (rungs - first_rung));
+  std::vector<double> states(i64{count()} * rungs * state_size());
   for (int k = 0; k < starts.count; ++k) {
-    double* next =
-        std::copy_n(starts.point(k), starts.dim, state(k % count(), first_rung + k / count()));
+    const i64 state = i64{k % count()} * rungs + first_rung + k / count();
+    double* next = std::copy_n(starts.point(k), starts.dim, &states[state * state_size()]);
     next[0] = starts.log_like[k];
     next[1] = starts.log_prior[k];
   }
   std::ranges::sort(starts.log_like);
   log_like_spread_ = starts.log_like.back() - starts.log_like[starts.count / 4];
+  return {context_.device(), states};
 }
 
 void Walkers::advance(int draws, int thin, const DrawSink& sink) {
-  context_.run(EnsembleJob{{count() / 2, context_.dim(), per_ensemble_ / 2},
+  Mirror<double> betas(context_.device(), betas_);
+  accepted_.reset(count() / 2);
+  const auto steps = static_cast<int>(std::min(1e9, 2.0 * draws * thin * rungs()));
+  context_.run(EnsembleJob{{count() / 2, context_.dim(), per_ensemble_ / 2, steps},
                            context_.settings.seed,
                            context_.priors(),
                            steps_,
@@ -78,14 +71,15 @@ void Walkers::advance(int draws, int thin, const DrawSink& sink) {
                            mix_,
                            mixture_,
                            rungs(),
-                           betas_.data(),
+                           betas.data(),
                            states_.data(),
                            accepted_.data(),
                            swaps_.data(),
                            sink});
   steps_ += draws * thin;
   moves_ += static_cast<double>(count()) * draws * thin;
-  accepted_moves_ += std::accumulate(accepted_.begin(), accepted_.end(), i64{0});
+  accepted_moves_ +=
+      reduce(context_.device(), 1, accepted_.size(), AcceptedMoves{{}, accepted_.data()})[0];
 }
 
 double Walkers::take_acceptance() {
@@ -94,35 +88,39 @@ double Walkers::take_acceptance() {
 
 void Walkers::start_tempering() {
   mix_.jump = 0;
-  set_ladder(first_ladder(context_.dim(), log_like_spread_));
-  fill_rungs_from_prior(1);
+  std::vector<double> betas = first_ladder(context_.dim(), log_like_spread_);
+  std::vector<int> sources(betas.size(), -1);
+  sources[0] = 0;
+  move_rungs(std::move(betas), sources, draw_from_prior(static_cast<int>(sources.size()), 1));
 }
 
 void Walkers::adapt_ladder() {
   // A walker offers each pair of rungs a swap at every second step.
   const double offers = 0.5 * (steps_ - ladder_step_) * count();
-  std::vector<double> refusals(rungs() - 1, 1.0);
-  for (std::size_t k = 0; k < swaps_.size(); ++k) {
-    if (k % rungs() < refusals.size()) refusals[k % rungs()] -= swaps_[k] / offers;
+  std::vector<double> refusals =
+      reduce(context_.device(), rungs() - 1, count() / 2, SwapChances{{}, swaps_.data(), rungs()});
+  for (double& refusal : refusals) refusal = std::clamp(1 - refusal / offers, 1e-3, 1.0);
+  std::vector<double> betas = respace_ladder(betas_, refusals);
+  // Each new rung takes the states of the nearest old one that is not colder.
+  std::vector<int> sources;
+  for (int old = 0; const double beta : betas) {
+    while (old + 1 < rungs() && betas_[old] > beta) ++old;
+    sources.push_back(old);
   }
-  for (double& refusal : refusals) refusal = std::clamp(refusal, 1e-3, 1.0);
-  set_ladder(respace_ladder(betas_, refusals));
+  move_rungs(std::move(betas), sources,
+             Buffer<double>(context_.device(), count() * std::ssize(sources) * state_size()));
 }
 
-void Walkers::set_ladder(const std::vector<double>& betas) {
-  const int size = EnsembleJob::state_size(context_.dim());
-  Shared<double> states = context_.allocate<double>(i64{count()} * std::ssize(betas) * size);
-  auto next = states.begin();
-  for (int walker = 0; walker < count(); ++walker) {
-    int old = 0;
-    for (const double beta : betas) {
-      while (old + 1 < rungs() && betas_[old] > beta) ++old;
-      next = std::copy_n(state(walker, old), size, next);
-    }
-  }
+void Walkers::move_rungs(std::vector<double> betas, const std::vector<int>& sources,
+                         Buffer<double> states) {
+  const Buffer<int> old_rungs(context_.device(), sources);
+  context_.device().for_each(states.size(),
+                             MoveRungs{states_.data(), states.data(), old_rungs.data(), rungs(),
+                                       static_cast<int>(betas.size()), state_size()});
   states_ = std::move(states);
-  betas_.assign(betas.begin(), betas.end());
-  swaps_.assign(i64{count()} / 2 * rungs(), 0);
+  betas_ = std::move(betas);
+  swaps_.reset(i64{count()} / 2 * rungs());
+  swaps_.clear();
   ladder_step_ = steps_;
 }
 

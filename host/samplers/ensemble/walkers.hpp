@@ -1,4 +1,4 @@
-// The state of all ensembles, in the backend's memory.
+// The state of all ensembles, in the device's memory.
 #pragma once
 
 #include <vector>
@@ -33,10 +33,13 @@ class Walkers {
   void adapt_ladder();
 
  private:
-  double* state(int walker, int rung);
-  void fill_rungs_from_prior(int first_rung);
-  // Each new rung takes the states of the nearest old one that is not colder.
-  void set_ladder(const std::vector<double>& betas);
+  int state_size() const { return EnsembleJob::state_size(context_.dim()); }
+  // [walker][rung][state], with fresh draws from `first_rung` on.
+  Buffer<double> draw_from_prior(int rungs, int first_rung);
+  // Takes the new ladder and its states, into which rung k gets old rung sources[k] unless that is
+  // -1.
+  void move_rungs(std::vector<double> betas, const std::vector<int>& sources,
+                  Buffer<double> states);
 
   RunContext& context_;
   int ensembles_;
@@ -48,10 +51,10 @@ class Walkers {
   u32 ladder_step_ = 0;
   double moves_ = 0;
   double accepted_moves_ = 0;
-  Shared<double> betas_;
-  Shared<double> states_;
-  Shared<i64> accepted_;
-  Shared<double> swaps_;
+  std::vector<double> betas_ = {1};
+  Buffer<double> states_{context_.device()};
+  Buffer<i64> accepted_{context_.device()};
+  Buffer<double> swaps_{context_.device()};
 };
 
 }  // namespace tercet

@@ -24,7 +24,7 @@ std::vector<double> Journal::evaluate(std::span<const double> quantiles) {
   if (!quantiles.empty()) {
     Evaluations at = context.allocate_points(Space::unit, static_cast<int>(quantiles.size() / dim));
     std::ranges::copy(quantiles, at.points.begin());
-    context.run(at.job());
+    context.evaluate(at);
     quantiles_.resize(next_ * dim);
     quantiles_.insert(quantiles_.end(), quantiles.begin(), quantiles.end());
     log_like_.resize(next_);

@@ -107,20 +107,19 @@ void evaluate(RunContext& context, GridJob job, std::vector<GridCell>& cells, st
               std::string_view stage) {
   const auto per_launch = std::min<std::size_t>(
       cells_per_launch, context.calls_per_launch() / GridCell::node_count(job.dim));
-  Shared<GridCell> batch = context.allocate<GridCell>(0);
-  for (; first < cells.size(); first += batch.size()) {
+  job.expected_steps = GridCell::node_count(job.dim);
+  for (; first < cells.size(); first += job.workers) {
     if (context.limit_reached()) {
       throw GridRefusal(
           "it was not complete within the limit on time or calls, which narrower priors would "
           "help");
     }
-    const auto begin = cells.begin() + first;
-    batch.assign(begin, begin + std::min(per_launch, cells.size() - first));
-    job.workers = static_cast<int>(batch.size());
+    job.workers = static_cast<int>(std::min(per_launch, cells.size() - first));
+    Mirror<GridCell> batch(context.device(), std::span(cells).subspan(first, job.workers));
     job.cells = batch.data();
     context.run(job);
-    std::ranges::copy(batch, begin);
-    context.report(stage, static_cast<double>(first + batch.size()) / cells.size());
+    batch.fetch();
+    context.report(stage, static_cast<double>(first + job.workers) / cells.size());
   }
 }
 

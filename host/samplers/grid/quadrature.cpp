@@ -55,7 +55,7 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
       return mesh.cells[(first + k) / per_cell];
     };
     for (int k = 0; k < at.count; ++k) cell_of(k).locate(k % per_cell, at.point(k), dim);
-    context.run(at.job());
+    context.evaluate(at);
 
     for (int k = 0; k < at.count; ++k) {
       const i64 node = first + k;

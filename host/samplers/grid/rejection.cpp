@@ -19,7 +19,7 @@ GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
     cumulative.push_back(total += std::exp(cell.log_ceiling + cell.log_volume - mesh.log_z));
   }
 
-  Draws draws(target.dim(), 1, wanted, std::pmr::new_delete_resource(), 1);
+  Draws draws(target.dim(), 1, wanted, 1);
   Evaluations at = context.allocate_points(Space::collapsed, draws_per_launch);
   std::vector<Random> streams(at.count);
   std::vector<double> heights(at.count);
@@ -45,7 +45,7 @@ GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
         heights[k] = cell.log_ceiling + std::log(random.coarse_uniform());
       }
     });
-    context.run(at.job());
+    context.evaluate(at);
     for (int k = 0; k < at.count && made < wanted; ++k) {
       bool kept = at.log_density(k) > heights[k];
       if (!kept) continue;

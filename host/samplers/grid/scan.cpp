@@ -73,7 +73,7 @@ std::optional<Cluster> fit_band(RunContext& context, const Band& band, u32 index
   const std::vector<std::size_t> picks = resample(band.masses, at.count, random.uniform());
   for (int k = 0; k < at.count; ++k)
     place_in_cell(*band.cells[picks[k]], random, at.point(k), at.dim);
-  context.run(at.job());
+  context.evaluate(at);
 
   std::vector<double> points(i64{at.count} * target.dim());
   std::vector<double> linear;

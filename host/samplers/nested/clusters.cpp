@@ -242,6 +242,7 @@ double EllipsoidTable::assign(std::span<const Cluster> clusters) {
     }
   }
   records_.insert(records_.end(), blocks.begin(), blocks.end());
+  on_device_.assign(records_);
   return log_unit;
 }
 

@@ -37,18 +37,20 @@ std::vector<Cluster> cut_into_pieces(std::span<const double> points, int dim, in
 // One cluster for all the points, if they span the space.
 std::optional<Cluster> fit_cluster(std::span<const double> points, int dim, double share);
 
-// Ellipsoids in the backend's memory.
+// Ellipsoids as kernels read them.
 class EllipsoidTable {
  public:
-  explicit EllipsoidTable(std::pmr::memory_resource* memory) : records_(memory) {}
+  explicit EllipsoidTable(Device& device) : on_device_(device) {}
 
   // The clusters' shares, which must come to 1, are the weights. Returns the log of the unit in
   // which weight / det F is stored.
   double assign(std::span<const Cluster> clusters);
-  EllipsoidSet view() const { return {records_.data(), count_}; }
+  EllipsoidSet on_host() const { return {records_.data(), count_}; }
+  EllipsoidSet on_device() const { return {on_device_.data(), count_}; }
 
  private:
-  Shared<double> records_;
+  std::vector<double> records_;
+  Buffer<double> on_device_;
   int count_ = 0;
 };
 

@@ -43,11 +43,8 @@ class Descender {
         replacement_(choose_replacement(dim_, plan.classic)),
         moves_(plan.moves.value_or(replacement_.most_moves)),
         round_(plan.run << 20),
-        points_(context.allocate<double>(0)),
-        log_like_(context.allocate<double>(0)),
-        order_(context.allocate<int>(0)),
-        tallies_(context.allocate<WalkTally>(wanted_)),
-        bound_(context.backend.memory()) {}
+        tallies_(wanted_),
+        bound_(context.device()) {}
 
   Descent run() && {
     descent_.run = plan_.run;
@@ -59,7 +56,8 @@ class Descender {
     const double most_points = draws_that_fit(context_, 5);
     for (;; ++round_) {
       order_.resize(log_like_.size());
-      context_.backend.sort_indices(log_like_, order_);
+      std::vector<double> sorted(order_.size());
+      host_device().sort(log_like_.data(), live(), sorted.data(), order_.data());
       const double best = log_like_[order_.back()];
       if (best == -infinity()) throw_nowhere_finite(live());
       const double remaining = log_add(0, best + graveyard_.log_volume() - graveyard_.log_z());
@@ -131,7 +129,7 @@ class Descender {
         start.draw_from_prior(context_.target, k,
                               Random(context_.settings.seed, Purpose::live, live() + k, plan_.run));
       }
-      context_.run(start.job());
+      context_.evaluate(start);
       points_.insert(points_.end(), start.point(0), start.point(start.count));
       log_like_.insert(log_like_.end(), start.log_like.begin(), start.log_like.end());
       births_.resize(log_like_.size(), -infinity());
@@ -195,7 +193,10 @@ class Descender {
     log_like_.resize(survivors + walkers);
     births_.resize(survivors + walkers, threshold);
     if (walkers == 0) return;
-    context_.run(WalkJob{{walkers, dim_},
+    Mirror<double> points(context_.device(), points_);
+    Mirror<double> log_like(context_.device(), log_like_);
+    Mirror<WalkTally> tallies(context_.device(), tallies_);
+    context_.run(WalkJob{{walkers, dim_, 1, moves_ * (replacement_.slices ? 4 : 1)},
                          context_.settings.seed,
                          context_.priors(),
                          round_,
@@ -204,11 +205,14 @@ class Descender {
                          replacement_.slices,
                          step_scale_,
                          threshold,
-                         bound_.view(),
+                         bound_.on_device(),
                          survivors,
-                         points_.data(),
-                         log_like_.data(),
-                         tallies_.data()});
+                         points.data(),
+                         log_like.data(),
+                         tallies.data()});
+    points.fetch();
+    log_like.fetch();
+    tallies.fetch();
     rank_newcomers(survivors);
     adapt_walks(walkers);
   }
@@ -258,11 +262,11 @@ class Descender {
   double accepted_steps_ = 0;
   double rank_excess_ = 0;
   double rank_variance_ = 0;
-  Shared<double> points_;
-  Shared<double> log_like_;
+  std::vector<double> points_;
+  std::vector<double> log_like_;
   std::vector<double> births_;
-  Shared<int> order_;
-  Shared<WalkTally> tallies_;
+  std::vector<u32> order_;
+  std::vector<WalkTally> tallies_;
   EllipsoidTable bound_;
   double bound_log_volume_ = infinity();
   Graveyard graveyard_;

@@ -25,7 +25,7 @@ Proposal::Proposal(RunContext& context, const Descent& descent, const std::vecto
       run_(descent.run),
       stage_(descent.first_step),
       components_(peaks),
-      table_(context.backend.memory()) {
+      table_(context.device()) {
   int pilots = 0;
   Stage stage(context, "pilots-" + std::to_string(run_), [&](Fields& fields) {
     fields("pilots", pilots);
@@ -87,13 +87,13 @@ Mixture Proposal::mixture() const {
   if (components_.empty()) return {{}, 1, 0, 1};
   const double share = std::clamp(prior_share_, least_prior_share, 0.95);
   const double log_unit = log_unit_ + log_student_norm + std::log1p(-share);
-  return {table_.view(), share, log_unit, std::max(share * std::exp(-log_unit), 1e-300)};
+  return {table_.on_device(), share, log_unit, std::max(share * std::exp(-log_unit), 1e-300)};
 }
 
 void Proposal::append_draws(RunContext& context, int count, ImportanceDraws& draws) const {
-  Shared<double> points = context.allocate<double>(i64{count} * dim_);
-  Shared<double> log_weights = context.allocate<double>(count);
-  Shared<double> log_like = context.allocate<double>(count);
+  Buffer<double> points(context.device(), i64{count} * dim_);
+  Buffer<double> log_weights(context.device(), count);
+  Buffer<double> log_like(context.device(), count);
   context.run(ImportanceJob{{count, dim_},
                             context.settings.seed,
                             stage_,
@@ -102,9 +102,13 @@ void Proposal::append_draws(RunContext& context, int count, ImportanceDraws& dra
                             points.data(),
                             log_weights.data(),
                             log_like.data()});
-  draws.points.insert(draws.points.end(), points.begin(), points.end());
-  draws.log_weights.insert(draws.log_weights.end(), log_weights.begin(), log_weights.end());
-  draws.log_like.insert(draws.log_like.end(), log_like.begin(), log_like.end());
+  const auto append = [&](const Buffer<double>& from, std::vector<double>& to) {
+    to.resize(to.size() + from.size());
+    download(context.device(), from.data(), std::span(to).last(from.size()));
+  };
+  append(points, draws.points);
+  append(log_weights, draws.log_weights);
+  append(log_like, draws.log_like);
 }
 
 void Proposal::adapt(const ImportanceDraws& draws) {
@@ -122,7 +126,8 @@ void Proposal::adapt(const ImportanceDraws& draws) {
 // One step of expectation-maximisation on the weights (Cappe et al. 2008). A little of the old
 // weight stays, as insurance against the pilot's own noise.
 void Proposal::reweigh(const ImportanceDraws& draws, const std::vector<double>& weights) {
-  const Mixture old = mixture();
+  Mixture old = mixture();
+  old.components = table_.on_host();
   for (Cluster& component : components_) component.share *= 0.1;
   prior_share_ = 0;
   std::vector<double> terms(size() + pack_size);
@@ -144,7 +149,7 @@ void Proposal::reweigh(const ImportanceDraws& draws, const std::vector<double>& 
 void Proposal::cover_outliers(const ImportanceDraws& draws, const std::vector<double>& weights,
                               double ess) {
   constexpr double outlying = 20;
-  const EllipsoidSet old = table_.view();
+  const EllipsoidSet old = table_.on_host();
   for (std::size_t i = 0; i < weights.size() && old.count > 0; ++i) {
     if (weights[i] < std::min(outlying / ess, 0.05)) continue;
     const double* point = &draws.points[i * dim_];

@@ -37,7 +37,7 @@ Draws WeightedPoints::to_draws(RunContext& context) const {
   for (std::size_t k = 0; k < weights.size(); ++k) {
     if (weights[k] > negligible_weight) kept.push_back(k);
   }
-  Draws draws(dim, 1, std::ssize(kept), std::pmr::new_delete_resource(), log_like.empty() ? 0 : 1);
+  Draws draws(dim, 1, std::ssize(kept), log_like.empty() ? 0 : 1);
   if (!log_like.empty()) {
     std::ranges::transform(kept, draws.trait(trait_log_like).begin(),
                            [&](std::size_t k) { return log_like[k]; });

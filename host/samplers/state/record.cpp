@@ -110,6 +110,19 @@ void Fields::visit(std::string& field) {
   record_.next_letter += size;
 }
 
+// It is stored as a vector is.
+void Fields::visit(Buffer<double>& field) {
+  const std::size_t size = length(field.size());
+  std::vector<double>& reals = record_.reals;
+  if (!restores_) {
+    reals.resize(reals.size() + size);
+    return download<double>(field.device(), field.data(), std::span(reals).last(size));
+  }
+  require(size <= reals.size() - record_.next_real);
+  field.assign(std::span(reals).subspan(record_.next_real, size));
+  record_.next_real += size;
+}
+
 void Fields::visit(std::span<double> field) {
   require(length(field.size()) == field.size());
   reals(field);

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "kernels/portable.hpp"
+#include "host/base/buffer.hpp"
 
 namespace tercet {
 
@@ -33,8 +33,8 @@ struct Record {
 
 // An object names its state once, for both directions:
 //   void name_state(Fields& fields) { fields("round", round_); fields("points", points_); }
-// A field is a number, a string, an optional, a vector, a span of doubles, or an object with
-// name_state(fields) as a member or name_state(fields, object) beside it.
+// A field is a number, a string, an optional, a vector, a span or Buffer of doubles, or an object
+// with name_state(fields) as a member or name_state(fields, object) beside it.
 class Fields {
  public:
   // Empties the record, to be filled.
@@ -79,8 +79,10 @@ class Fields {
     visit(restores_ ? field.emplace() : *field);
   }
 
-  template <class T, class Allocator>
-  void visit(std::vector<T, Allocator>& field) {
+  void visit(Buffer<double>& field);
+
+  template <class T>
+  void visit(std::vector<T>& field) {
     field.resize(length(field.size()));
     if constexpr (std::is_same_v<T, double>) {
       reals(field);

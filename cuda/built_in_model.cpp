@@ -1,0 +1,83 @@
+#include "cuda/built_in_model.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace tercet {
+namespace {
+
+bool wants_separate_kernels() {
+  const char* choice = std::getenv("TERCET_GPU_KERNELS");
+  return choice != nullptr && std::string_view(choice) == "separate";
+}
+
+template <class Model>
+class BuiltInGpuModel final : public GpuModel {
+ public:
+  BuiltInGpuModel(Gpu& gpu, const Model& model, std::span<const double> table,
+                  std::span<const Prior> priors, double operations)
+      : gpu_(gpu),
+        table_(gpu, table),
+        priors_(gpu, priors),
+        posterior_{model, priors_.data()},
+        operations_(operations) {
+    posterior_.model.table = table_.data();
+  }
+
+  double operations() const override { return operations_; }
+  int most_shards() const override { return shards_for_rows(posterior_.model.longest_vector); }
+
+  void evaluate(Need need, const ModelCall& call) override {
+    const i64 threads = i64{call.points} * call.shards;
+    if (need == Need::value) {
+      gpu_.enqueue(threads, EvaluateShards<Model, Need::value>{posterior_, call});
+    } else if (need == Need::gradient) {
+      gpu_.enqueue(threads, EvaluateShards<Model, Need::gradient>{posterior_, call});
+    } else {
+      gpu_.enqueue(threads, EvaluateShards<Model, Need::collapsed>{posterior_, call});
+    }
+  }
+
+  bool fuses(const AnyJob& any_job) override {
+    return !wants_separate_kernels() &&
+           std::visit(
+               [&]<class Job>(const Job& job) {
+                 return gpu_.try_find(typeid(Fused<Job, Model>)) != nullptr &&
+                        is_short_when_fused(gpu_.card(), job, operations_);
+               },
+               any_job);
+  }
+
+  void run_fused(const AnyJob& any_job, LaunchReport* report) override {
+    std::visit(
+        [&]<class Job>(const Job& job) {
+          Fused<Job, Model> fused = {job, posterior_, report};
+          gpu_.start(gpu_.try_find(typeid(fused)), data_of(fused), job.workers, 1,
+                     job.group_size > 1 ? job.group_size : 0);
+        },
+        any_job);
+  }
+
+ private:
+  Gpu& gpu_;
+  Buffer<double> table_;
+  Buffer<Prior> priors_;
+  Posterior<Model> posterior_;
+  double operations_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, const PreparedModel& prepared,
+                                          std::span<const Prior> priors, double operations) {
+  return std::visit(
+      [&]<class Model>(const Model& model) {
+        auto on_gpu = std::make_unique<BuiltInGpuModel<Model>>(*gpu, model, prepared.table, priors,
+                                                               operations);
+        return make_gpu_backend(std::move(gpu), std::move(on_gpu),
+                                {priors, model.first_coefficient, model.linear_count()});
+      },
+      prepared.model);
+}
+
+}  // namespace tercet

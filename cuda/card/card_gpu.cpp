@@ -1,0 +1,155 @@
+// The calls to CUDA that the simulated device cannot test.
+#include <list>
+#include <optional>
+
+#include "cuda/card/blas.hpp"
+#include "cuda/card/driver.hpp"
+#include "cuda/gpu.hpp"
+
+namespace tercet::card {
+namespace {
+
+class CardGpu final : public Gpu {
+ public:
+  explicit CardGpu(Card card) : card_(std::move(card)) {
+    cudaStream_t stream = nullptr;
+    // It waits for no other stream, so that runs in other threads share the card.
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "starting");
+    stream_.reset(stream);
+  }
+
+  ~CardGpu() override {
+    cudaStreamSynchronize(stream_.get());
+    blas_.reset();
+    release_spares();
+  }
+
+  std::string_view name() const override { return "cuda"; }
+  const Card& card() const override { return card_; }
+
+  std::size_t free_bytes() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "asking for free memory");
+    return free;
+  }
+
+  void clear(void* memory, std::size_t bytes) override {
+    check(cudaMemsetAsync(memory, 0, bytes, stream_.get()), "clearing memory");
+  }
+
+  void sort(const double* values, i64 count, double* sorted, u32* origins) override {
+    if (count == 0) return;
+    Buffer<char> work_space(*this);
+    const auto work = [&](std::size_t bytes) {
+      work_space.reset(static_cast<i64>(bytes));
+      return work_space.data();
+    };
+    card::sort(values, count, sorted, origins, work, stream_.get());
+  }
+
+  KernelHandle load(const std::string& code, const char* name) override {
+    // CUDA may read the code only when a kernel first runs.
+    Loaded& loaded = libraries_.emplace_back(Loaded{code, nullptr});
+    cudaLibrary_t library = nullptr;
+    check(cudaLibraryLoadData(&library, loaded.code.c_str(), nullptr, nullptr, 0, nullptr, nullptr,
+                              0),
+          "loading the model");
+    loaded.library.reset(library);
+    cudaKernel_t kernel = nullptr;
+    check(cudaLibraryGetKernel(&kernel, library, name), "loading the model");
+    return kernel;
+  }
+
+ private:
+  struct Loaded {
+    std::string code;
+    Owned<cudaLibrary_t, cudaLibraryUnload> library;
+  };
+
+  const KernelTable& kernels() const override { return card_kernels(); }
+
+  void* obtain(std::size_t bytes) override {
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check(status, "allocating memory");
+    return memory;
+  }
+
+  void surrender(void* memory, std::size_t /*bytes*/) override {
+    cudaStreamSynchronize(stream_.get());  // Queued work may still use it.
+    cudaFree(memory);
+  }
+
+  // An upload from ordinary memory has read its source by the time that it returns.
+  void transfer(Direction direction, const Transfer& what) override {
+    const cudaMemcpyKind kind = direction == Direction::upload     ? cudaMemcpyHostToDevice
+                                : direction == Direction::download ? cudaMemcpyDeviceToHost
+                                                                   : cudaMemcpyDeviceToDevice;
+    check(what.rows == 1 ? cudaMemcpyAsync(what.to, what.from, what.bytes, kind, stream_.get())
+                         : cudaMemcpy2DAsync(what.to, what.to_pitch, what.from, what.from_pitch,
+                                             what.bytes, what.rows, kind, stream_.get()),
+          "copying memory");
+    if (direction == Direction::download)
+      check(cudaStreamSynchronize(stream_.get()), "running a kernel");
+  }
+
+  void multiply_large(const Product& product, double* result) override {
+    if (!blas_) blas_.emplace(*this, stream_.get());
+    blas_->multiply(product, result);
+  }
+
+  std::size_t local_bytes(KernelHandle kernel) const override {
+    cudaFuncAttributes attributes;
+    check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    return attributes.localSizeBytes;
+  }
+
+  void queue(KernelHandle kernel, KernelData data, const ThreadLayout& layout, int block) override {
+    void* arguments[] = {const_cast<void*>(data.bytes), const_cast<ThreadLayout*>(&layout)};
+    const auto blocks =
+        static_cast<unsigned>((layout.count * layout.team_size + block - 1) / block);
+    check(cudaLaunchKernel(kernel, dim3(blocks), dim3(block), arguments, 0, stream_.get()),
+          "launching a kernel");
+  }
+
+  std::function<void()> capture(const std::function<void()>& work) override {
+    // The relaxed mode lets this thread and others allocate meanwhile.
+    check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeRelaxed), "recording a graph");
+    std::exception_ptr failure;
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    cudaGraph_t recorded = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(stream_.get(), &recorded);
+    const Owned<cudaGraph_t, cudaGraphDestroy> graph(recorded);
+    if (failure) std::rethrow_exception(failure);
+    check(status, "recording a graph");
+    cudaGraphExec_t made = nullptr;
+    check(cudaGraphInstantiate(&made, recorded, 0), "recording a graph");
+    const std::shared_ptr<CUgraphExec_st> runnable(made, cudaGraphExecDestroy);
+    return [this, runnable] {
+      check(cudaGraphLaunch(runnable.get(), stream_.get()), "launching a graph");
+    };
+  }
+
+  Card card_;
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  std::list<Loaded> libraries_;
+  std::optional<Blas> blas_;
+};
+
+}  // namespace
+}  // namespace tercet::card
+
+std::shared_ptr<tercet::Gpu> tercet::open_card() {
+  const CudaInventory inventory = find_cards();
+  if (inventory.cards.empty()) throw DeviceError(inventory.why_none);
+  return std::make_shared<card::CardGpu>(inventory.cards.front());
+}

@@ -1,0 +1,101 @@
+// A GPU, real or simulated. All code above this interface is the same for both.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "cuda/card.hpp"
+#include "cuda/kernel_table.hpp"
+#include "cuda/thread_layout.hpp"
+#include "host/base/device.hpp"
+
+namespace tercet {
+
+struct Traffic {
+  u64 launches = 0;  // By the host. A graph counts once.
+  u64 synchronizations = 0;
+  u64 bytes_to_host = 0;
+  u64 bytes_to_device = 0;
+};
+
+// Recorded work, which can be queued again and again at the cost of one launch.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  virtual void replay() = 0;
+};
+
+class Gpu : public Device {
+ public:
+  virtual const Card& card() const = 0;
+  virtual std::size_t free_bytes() const = 0;
+  const Traffic& traffic() const { return traffic_; }
+
+  bool is_host() const final { return false; }
+  void* allocate(std::size_t bytes) override;
+  void release(void* memory, std::size_t bytes) override;
+  void copy(Direction direction, const Transfer& transfer) final;
+  void cumulate(const double* values, i64 count, double* sums) final;
+  void multiply(const Product& product, double* result) final;
+  void share(int count, const std::function<void(int)>& task) final;
+
+  // As for_each, for a kernel that the host need not compile.
+  template <class Kernel>
+  void enqueue(i64 count, Kernel kernel, i64 width = 1) {
+    start(find(typeid(Kernel)), data_of(kernel), count, TeamKernel<Kernel> ? width : 1);
+  }
+
+  // Null if this GPU has no code for the type.
+  KernelHandle try_find(const std::type_info& type) const;
+
+  // A kernel that was compiled at run time. For a card `code` is machine code or PTX, and for the
+  // simulated device the path of a shared library. The kernel lives as long as the GPU.
+  virtual KernelHandle load(const std::string& code, const char* name) = 0;
+
+  // `block` is the number of threads that can meet at a block's barrier, or 0 if none need to.
+  void start(KernelHandle kernel, KernelData data, i64 count, i64 width = 1, int block = 0);
+
+  // Records what `work` queues, which must include no upload or download, and does none of it.
+  // Memory that it borrows and gives back must not be taken by others while the graph is in use.
+  std::unique_ptr<Graph> record(const std::function<void()>& work);
+
+  // The kernels that `work` queues do nothing if, when their turn comes, `gate` holds 0.
+  void gated(const int* gate, const std::function<void()>& work);
+
+ protected:
+  void launch(const Launch& launch) final;
+
+  // A derived class calls it before it shuts down.
+  void release_spares();
+
+  virtual const KernelTable& kernels() const = 0;
+  // Null if there is no room.
+  virtual void* obtain(std::size_t bytes) = 0;
+  virtual void surrender(void* memory, std::size_t bytes) = 0;
+  virtual void transfer(Direction direction, const Transfer& transfer) = 0;
+  virtual void multiply_large(const Product& product, double* result) = 0;
+  // Of each thread's stack.
+  virtual std::size_t local_bytes(KernelHandle kernel) const = 0;
+  virtual void queue(KernelHandle kernel, KernelData data, const ThreadLayout& layout,
+                     int block) = 0;
+  virtual std::function<void()> capture(const std::function<void()>& work) = 0;
+
+ private:
+  KernelHandle find(const std::type_info& type) const;
+  void require_stack_room(KernelHandle kernel);
+
+  Traffic traffic_;
+  const int* gate_ = nullptr;
+  bool is_recording_ = false;
+  // Released memory, by size. Asking the driver is slow, and giving back to it waits for the GPU.
+  std::multimap<std::size_t, void*> spares_;
+  std::set<KernelHandle> checked_kernels_;
+  std::size_t stack_bytes_ = 0;
+};
+
+// The first visible card. Each has a stream of its own. Throws DeviceError.
+std::shared_ptr<Gpu> open_card();
+
+}  // namespace tercet
