@@ -7,6 +7,8 @@ namespace tercet {
 
 CudaInventory find_cards() { return {false, {}, "this build has no CUDA support"}; }
 
+bool is_busy(const Card& /*card*/) { return false; }
+
 std::shared_ptr<Gpu> open_card() { throw DeviceError(find_cards().why_none); }
 
 GpuCode compile_for_gpu(const std::string& /*source*/, const std::vector<std::string>& /*options*/,

@@ -6,21 +6,17 @@
 namespace tercet {
 namespace {
 
-bool wants_separate_kernels() {
-  const char* choice = std::getenv("TERCET_GPU_KERNELS");
-  return choice != nullptr && std::string_view(choice) == "separate";
-}
-
 template <class Model>
 class BuiltInGpuModel final : public GpuModel {
  public:
   BuiltInGpuModel(Gpu& gpu, const Model& model, std::span<const double> table,
-                  std::span<const Prior> priors, double operations)
+                  std::span<const Prior> priors, double operations, bool may_fuse)
       : gpu_(gpu),
         table_(gpu, table),
         priors_(gpu, priors),
         posterior_{model, priors_.data()},
-        operations_(operations) {
+        operations_(operations),
+        may_fuse_(may_fuse && has_fused_models(gpu)) {
     posterior_.model.table = table_.data();
   }
 
@@ -39,13 +35,10 @@ class BuiltInGpuModel final : public GpuModel {
   }
 
   bool fuses(const AnyJob& any_job) override {
-    return !wants_separate_kernels() &&
-           std::visit(
-               [&]<class Job>(const Job& job) {
-                 return gpu_.try_find(typeid(Fused<Job, Model>)) != nullptr &&
-                        is_short_when_fused(gpu_.card(), job, operations_);
-               },
-               any_job);
+    const auto is_short = [&](const auto& job) {
+      return is_short_when_fused(gpu_.card(), job, operations_);
+    };
+    return may_fuse_ && std::visit(is_short, any_job);
   }
 
   void run_fused(const AnyJob& any_job, LaunchReport* report) override {
@@ -64,16 +57,27 @@ class BuiltInGpuModel final : public GpuModel {
   Buffer<Prior> priors_;
   Posterior<Model> posterior_;
   double operations_;
+  bool may_fuse_;
 };
 
 }  // namespace
 
+bool has_fused_models(const Gpu& gpu) {
+  return gpu.try_find(typeid(Fused<NutsJob, LcdmModel>)) != nullptr;
+}
+
+bool prefers_fused_kernels() {
+  const char* choice = std::getenv("TERCET_GPU_KERNELS");
+  return choice == nullptr || std::string_view(choice) != "separate";
+}
+
 std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, const PreparedModel& prepared,
-                                          std::span<const Prior> priors, double operations) {
+                                          std::span<const Prior> priors, double operations,
+                                          bool may_fuse) {
   return std::visit(
       [&]<class Model>(const Model& model) {
         auto on_gpu = std::make_unique<BuiltInGpuModel<Model>>(*gpu, model, prepared.table, priors,
-                                                               operations);
+                                                               operations, may_fuse);
         return make_gpu_backend(std::move(gpu), std::move(on_gpu),
                                 {priors, model.first_coefficient, model.linear_count()});
       },

@@ -6,9 +6,15 @@
 
 namespace tercet {
 
-// `operations` are those of one gradient. On a card the model runs fused with each job, unless a
-// launch would then be too long, or the environment has TERCET_GPU_KERNELS=separate.
+bool has_fused_models(const Gpu& gpu);
+
+// Unless the environment has TERCET_GPU_KERNELS=separate.
+bool prefers_fused_kernels();
+
+// `operations` are those of one gradient. With `may_fuse`, a card runs the model in one kernel with
+// each job, unless that launch would be too long.
 std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, const PreparedModel& prepared,
-                                          std::span<const Prior> priors, double operations);
+                                          std::span<const Prior> priors, double operations,
+                                          bool may_fuse = prefers_fused_kernels());
 
 }  // namespace tercet

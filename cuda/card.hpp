@@ -16,7 +16,11 @@ struct Card {
   int multiprocessors;
   int threads_per_multiprocessor;
   std::size_t memory_bytes;
-  double flops;  // Its peak in float64, which on a desktop card is 1/64 of that in float32.
+  double flops;   // Its peak in float64, which on a desktop card is 1/64 of that in float32.
+  int index = 0;  // Among the visible cards.
+
+  // Of one step of all workers, however few.
+  static constexpr double least_step_seconds = 2e-5;
 
   int architecture() const { return 10 * major + minor; }
 
@@ -37,9 +41,19 @@ struct CudaInventory {
   bool compiled = false;
   std::vector<Card> cards;
   std::string why_none;
+  bool has_driver = false;  // And a GPU, as far as can be told, even if neither can be used.
 };
 
 // It works in any build, and on a machine with no driver.
 CudaInventory find_cards();
+
+// Processes that share a machine take its cards in turn. Call it before any run.
+void take_turn_at_cards(std::size_t turn);
+
+// The one that this process uses. Throws DeviceError if there is none.
+Card own_card();
+
+// Whether other work has kept it busy in the last moment. False if the driver cannot say.
+bool is_busy(const Card& card);
 
 }  // namespace tercet

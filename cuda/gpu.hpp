@@ -33,6 +33,8 @@ class Gpu : public Device {
   virtual std::size_t free_bytes() const = 0;
   const Traffic& traffic() const { return traffic_; }
 
+  bool is_trusted = false;  // Its kernels have been compared with the CPU's.
+
   bool is_host() const final { return false; }
   void* allocate(std::size_t bytes) override;
   void release(void* memory, std::size_t bytes) override;
@@ -95,7 +97,7 @@ class Gpu : public Device {
   std::size_t stack_bytes_ = 0;
 };
 
-// The first visible card. Each has a stream of its own. Throws DeviceError.
+// On own_card(), for the calling thread. Each has a stream of its own. Throws DeviceError.
 std::shared_ptr<Gpu> open_card();
 
 }  // namespace tercet

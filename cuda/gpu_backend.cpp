@@ -14,7 +14,6 @@ constexpr int steps_per_graph = 8;
 // Of all that is queued before the host looks again. Ctrl-C waits for no more, and a display's
 // watchdog allows one kernel several seconds.
 constexpr double seconds_per_wait = 0.05;
-constexpr double least_step_seconds = 2e-5;
 constexpr i64 most_slot_bytes = i64{1} << 30;
 
 constexpr Need need_of(Space space) {
@@ -198,7 +197,7 @@ class GpuBackend final : public Backend {
 
   // Queues about so many steps, but no more than one wait's worth. Returns how many.
   double replay(Graph& graph, double steps) {
-    const double step_seconds = least_step_seconds + call_.points * seconds_per_call();
+    const double step_seconds = Card::least_step_seconds + call_.points * seconds_per_call();
     const double graphs =
         std::ceil(std::clamp(steps, 1.0, 1 + seconds_per_wait / step_seconds) / steps_per_graph);
     for (int k = 0; k < graphs; ++k) graph.replay();

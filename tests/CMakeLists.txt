@@ -19,4 +19,12 @@ function(tercet_test name)
                        PROPERTIES TIMEOUT 300)
 endfunction()
 
+# Before GCC 14 a sanitizer cannot start under the address randomisation of recent kernels.
+macro(tercet_run_tests_without_randomized_addresses)
+  execute_process(COMMAND setarch -R true RESULT_VARIABLE setarch_status OUTPUT_QUIET ERROR_QUIET)
+  if(setarch_status EQUAL 0)
+    set(CMAKE_CROSSCOMPILING_EMULATOR setarch -R)
+  endif()
+endmacro()
+
 tercet_add_folders()

@@ -1,5 +1,5 @@
 // The calls to CUDA that the simulated device cannot test.
-#include <list>
+#include <map>
 #include <optional>
 
 #include "cuda/card/blas.hpp"
@@ -12,6 +12,7 @@ namespace {
 class CardGpu final : public Gpu {
  public:
   explicit CardGpu(Card card) : card_(std::move(card)) {
+    check(cudaSetDevice(card_.index), "starting");
     cudaStream_t stream = nullptr;
     // It waits for no other stream, so that runs in other threads share the card.
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "starting");
@@ -49,24 +50,20 @@ class CardGpu final : public Gpu {
   }
 
   KernelHandle load(const std::string& code, const char* name) override {
-    // CUDA may read the code only when a kernel first runs.
-    Loaded& loaded = libraries_.emplace_back(Loaded{code, nullptr});
-    cudaLibrary_t library = nullptr;
-    check(cudaLibraryLoadData(&library, loaded.code.c_str(), nullptr, nullptr, 0, nullptr, nullptr,
-                              0),
-          "loading the model");
-    loaded.library.reset(library);
+    // The code is kept, since CUDA may read it only when a kernel first runs.
+    auto& [kept, library] = *libraries_.try_emplace(code).first;
+    if (!library) {
+      cudaLibrary_t loaded = nullptr;
+      check(cudaLibraryLoadData(&loaded, kept.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+            "loading the model");
+      library.reset(loaded);
+    }
     cudaKernel_t kernel = nullptr;
-    check(cudaLibraryGetKernel(&kernel, library, name), "loading the model");
+    check(cudaLibraryGetKernel(&kernel, library.get(), name), "loading the model");
     return kernel;
   }
 
  private:
-  struct Loaded {
-    std::string code;
-    Owned<cudaLibrary_t, cudaLibraryUnload> library;
-  };
-
   const KernelTable& kernels() const override { return card_kernels(); }
 
   void* obtain(std::size_t bytes) override {
@@ -141,7 +138,7 @@ class CardGpu final : public Gpu {
 
   Card card_;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
-  std::list<Loaded> libraries_;
+  std::map<std::string, Owned<cudaLibrary_t, cudaLibraryUnload>> libraries_;
   std::optional<Blas> blas_;
 };
 
@@ -149,7 +146,5 @@ class CardGpu final : public Gpu {
 }  // namespace tercet::card
 
 std::shared_ptr<tercet::Gpu> tercet::open_card() {
-  const CudaInventory inventory = find_cards();
-  if (inventory.cards.empty()) throw DeviceError(inventory.why_none);
-  return std::make_shared<card::CardGpu>(inventory.cards.front());
+  return std::make_shared<card::CardGpu>(own_card());
 }

@@ -26,7 +26,8 @@ Card describe_card(int index) {
           properties.multiProcessorCount,
           properties.maxThreadsPerMultiProcessor,
           properties.totalGlobalMem,
-          flops};
+          flops,
+          index};
 }
 
 }  // namespace
@@ -36,7 +37,7 @@ void card::check(cudaError_t status, const char* action) {
   cudaGetLastError();  // Or a later call would report it again.
   switch (status) {
     case cudaErrorInsufficientDriver:
-      throw DeviceError("the NVIDIA driver is missing, or older than this build's CUDA");
+      throw DeviceError("the NVIDIA driver is older than this build's CUDA");
     case cudaErrorDevicesUnavailable:
       throw DeviceError("the GPU is busy: another process has it to itself");
     case cudaErrorMemoryAllocation:
@@ -57,6 +58,10 @@ CudaInventory find_cards() {
     try {
       int count = 0;
       const cudaError_t status = cudaGetDeviceCount(&count);
+      int driver_version = 0;
+      cudaDriverGetVersion(&driver_version);
+      inventory.has_driver = driver_version > 0 && status != cudaErrorNoDevice;
+      if (driver_version == 0) throw DeviceError("the NVIDIA driver is missing");
       if (status != cudaErrorNoDevice) card::check(status, "looking for a GPU");
       for (int index = 0; index < count; ++index) inventory.cards.push_back(describe_card(index));
     } catch (const DeviceError& error) {

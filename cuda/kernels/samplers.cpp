@@ -3,6 +3,7 @@
 #include "kernels/hamiltonian/adaptation.hpp"
 #include "kernels/hamiltonian/window.hpp"
 #include "kernels/reductions/ensemble_sums.hpp"
+#include "kernels/reductions/running_sums.hpp"
 
 namespace tercet::TERCET_GPU_KIND {
 
@@ -10,6 +11,7 @@ void add_samplers(KernelTable& table) {
   add_kernels<TallySums, RecordWindow, AdaptPool, CopyRows>(table);
   add_kernels<CenterChains, WindowSquares, WindowOffsets, WindowJumps>(table);
   add_kernels<AcceptedMoves, SwapChances, MoveRungs>(table);
+  add_kernels<AddToRunningSums, KeepDraws, GroupScatter>(table);
 }
 
 }  // namespace tercet::TERCET_GPU_KIND

@@ -181,6 +181,7 @@ class SimulatedGpu final : public Gpu {
         if (entry.handle == kernel) options_.launched->insert(type);
       }
     }
+    if (kernel == options_.broken) return;
     auto* function = reinterpret_cast<KernelFunction*>(const_cast<void*>(kernel));
     defer([this, function, layout, words = std::move(words)] {
       if (layout.gate == nullptr || *layout.gate != 0) run(function, words.data(), layout);

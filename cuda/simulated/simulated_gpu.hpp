@@ -22,6 +22,8 @@ struct SimulationOptions {
   std::size_t local_bytes = 0;  // What each kernel is said to need on its stack.
   // If not null, it gets the type of every listed kernel that is launched.
   std::set<std::type_index>* launched = nullptr;
+  // A kernel that does nothing, as on a card that runs it wrongly.
+  KernelHandle broken = nullptr;
 };
 
 std::shared_ptr<Gpu> simulated_gpu(const SimulationOptions& options = {});

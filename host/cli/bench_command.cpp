@@ -56,18 +56,21 @@ struct BenchCommand {
 
 int BenchCommand::run() const {
   const std::vector<std::string> models = models_or_all(names);
-  const bool use_gpu = request.device == DeviceChoice::cuda ||
-                       (request.device == DeviceChoice::automatic && !find_cards().cards.empty());
+  DeviceChoice device = request.device;
+  if (device == DeviceChoice::automatic)
+    device = find_cards().cards.empty() ? DeviceChoice::cpu : DeviceChoice::cuda;
   ThreadPool pool(request.threads);
   if (!as_json) {
-    fmt::print("Evaluations per second, priors included, on {}{}\n",
-               describe_device("cpu", pool.size()),
-               use_gpu ? " and the GPU" : "; GPU not measured");
+    fmt::print(
+        "Evaluations per second, priors included, on {}{}\n", describe_device("cpu", pool.size()),
+        device == DeviceChoice::cpu    ? "; GPU not measured"
+        : device == DeviceChoice::cuda ? " and the GPU"
+                                       : " and the simulated GPU, which says nothing of a card");
   }
   Json json;
   for (const std::string& model : models) {
     const Throughput throughput =
-        measure_throughput(model, max_batch, use_gpu, pool, ProgressBar().callback());
+        measure_throughput(model, max_batch, device, pool, ProgressBar().callback());
     json[model] = to_json(throughput);
     if (!as_json) print_throughput(throughput);
   }

@@ -154,9 +154,12 @@ int CompareCommand::run() const {
   if (!has_linear || !models.empty()) models = models_or_all(models);
   if (models.empty() && !request.out.empty())
     throw InputError("--out saves figures' data, and linear has only tables. Use --json.");
-  ComparisonPlan plan = {seeds, request.settings, choose_device(request.device, request.settings)};
+  // Its runs are many and short, so only a GPU that was asked for is used.
+  ComparisonPlan plan = {
+      seeds, request.settings,
+      request.device == DeviceChoice::automatic ? DeviceChoice::cpu : request.device};
   plan.settings.seed = request.seed.value_or(1);
-  const std::string_view device = device_names[static_cast<int>(plan.device)];
+  const std::string_view device = name_of(plan.device);
   if (!request.out.empty()) claim(request);
   ThreadPool pool(request.threads);
   if (!as_json) {

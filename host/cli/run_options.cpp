@@ -63,7 +63,7 @@ void add_machine_options(const Options& command, RunRequest& request) {
 
 void add_seed_and_ess(const Options& command, RunRequest& request, const std::string& seed_help) {
   command.number("--seed", request.seed, u64{0}, ~u64{0}, seed_help);
-  command.number("--ess", request.settings.ess, 1.0, 1e8,
+  command.number("--ess", request.settings.ess, 1.0, 1e12,
                  fmt::format("Run until every parameter has this ESS (default {})", default_ess));
 }
 

@@ -174,11 +174,9 @@ DataSetResults fit_data_sets(const RunRequest& request, const DataSetsRequest& m
     if (hooks.progress && ranks.is_first())
       hooks.progress("data sets", static_cast<double>(done) / sets.size());
   };
-  // One run's launches fill a GPU's blocks, and they do not overlap with another's.
-  const bool on_gpu = choose_device(request.device, request.settings) == DeviceChoice::cuda;
   try {
     share_out(waiting, ranks,
-              {request.threads, on_gpu ? 1 : request.threads,
+              {request.threads,
                [&](std::size_t set, ThreadPool& pool, const std::atomic<bool>& abandoned) {
                  return fitter.fit(set, pool, &abandoned);
                },

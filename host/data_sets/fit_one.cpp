@@ -39,10 +39,18 @@ Json facts_of(const Origin& origin) {
   return facts;
 }
 
+// Each thread keeps its stream, memory and loaded kernels from one data set to the next. The
+// streams of all threads run on the card together.
+std::shared_ptr<Gpu> gpu_of_thread(DeviceChoice device) {
+  thread_local std::shared_ptr<Gpu> gpu;
+  if (!gpu) gpu = open_gpu(device);
+  return gpu;
+}
+
 // A run's summary, less what depends on the machine or is the same in every row.
 void add_summary(const Setup& setup, const Run& run, Json& row) {
   Json summary = summarize_run(setup, run);
-  for (const char* key : {"format", "version", "threads", "seconds", "settings"})
+  for (const char* key : {"format", "version", "threads", "seconds", "settings", "gpu_traffic"})
     summary.erase(key);
   Json& modes = summary["modes"];
   const std::size_t count = modes.size();
@@ -89,7 +97,8 @@ std::string Fitter::fit(std::size_t set, ThreadPool& pool,
     const std::filesystem::path out = std::exchange(own.out, "");
     own.resume = own.pointwise = false;
     own.keeps_details = save_draws_;
-    const Run run = execute(own, setup, pool, {.interrupt = interrupt});
+    const Run run =
+        execute(own, setup, pool, {.interrupt = interrupt, .gpus = {.open = gpu_of_thread}});
     add_summary(setup, run, row);
     if (!out.empty()) {
       own.out = out;

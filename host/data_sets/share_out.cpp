@@ -138,8 +138,7 @@ void follow(int in_hand, const Ranks& ranks, const Sharing& sharing, Crew& crew)
 void share_out(std::span<const std::size_t> tasks, const Ranks& ranks, const Sharing& sharing) {
   const std::size_t count = std::stoull(ranks.broadcast(std::to_string(tasks.size())));
   const std::size_t per_rank = (count + ranks.size() - 1) / ranks.size();
-  const auto workers = static_cast<int>(
-      std::clamp<std::size_t>(per_rank, 1, std::min(sharing.threads, sharing.most_at_once)));
+  const auto workers = static_cast<int>(std::clamp<std::size_t>(per_rank, 1, sharing.threads));
   Crew crew(workers, sharing);
   if (ranks.is_first()) return lead(tasks, ranks, sharing, crew);
   // Spare tasks hide the wait for a reply, but with few tasks they would leave other ranks idle.

@@ -12,8 +12,7 @@
 namespace tercet {
 
 struct Sharing {
-  int threads = 1;       // Of this rank.
-  int most_at_once = 1;  // Tasks on this rank, which divide its threads.
+  int threads = 1;  // Of this rank. Its tasks divide them.
   // Runs on any thread of any rank. An exception ends all the work, and is thrown again.
   // It should stop once `abandoned` is set.
   std::function<std::string(std::size_t task, ThreadPool& pool, const std::atomic<bool>& abandoned)>

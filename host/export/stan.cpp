@@ -94,8 +94,9 @@ std::vector<std::string> stan_names(const std::vector<std::string>& names) {
 }
 
 std::string stan_obstacle(const StoredRun& run) {
-  if (run.sampler() != name_of(Sampler::nuts))
-    return fmt::format("it needs a run with --sampler nuts, and this one used {}", run.sampler());
+  if (!is_hamiltonian(run.sampler()))
+    return fmt::format("it needs a run with --sampler nuts or hmc, and this one used {}",
+                       run.sampler());
   if (std::filesystem::exists(run.folder / sample_stats_file_name)) return "";
   return "this run stored no sample_stats.csv, as older versions and merges of unlike samplers do "
          "not";

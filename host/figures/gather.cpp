@@ -63,8 +63,7 @@ void add_draws(const StoredRun& run, const SavedTable& draws, const ShownNames& 
     contents["corner"].push_back(column_entry(run, draws, name, bundle));
     contents["corner"].back()["exact"] = bundle.array({});
   }
-  const auto stats =
-      run.sampler() == name_of(Sampler::nuts) ? run.sample_stats(draws) : std::nullopt;
+  const auto stats = is_hamiltonian(run.sampler()) ? run.sample_stats(draws) : std::nullopt;
   contents["diverging"] =
       bundle.array(stats ? stats->column("diverging") : std::vector<double>(draws.rows()));
 }

@@ -62,7 +62,8 @@ ShownNames choose_shown(const StoredRun& run, const std::vector<std::string>& wa
   const std::vector<std::string>& names = run.saved.names;
   ShownNames shown = {wanted.empty() ? default_names(run) : wanted_names(names, wanted), {}};
   const auto is_sampler = [&](Sampler sampler) { return run.sampler() == name_of(sampler); };
-  if (!is_sampler(Sampler::nuts) && !is_sampler(Sampler::ensemble) && !is_sampler(Sampler::gibbs))
+  if (!is_hamiltonian(run.sampler()) && !is_sampler(Sampler::ensemble) &&
+      !is_sampler(Sampler::gibbs))
     return shown;
   shown.traces = shown.corner;
   const std::string& worst = *std::ranges::max_element(

@@ -46,7 +46,7 @@ ThroughputCurve measure_curve(const Target& target, const std::string& path, Bac
 
 }  // namespace
 
-Throughput measure_throughput(const std::string& model, int largest_batch, bool use_gpu,
+Throughput measure_throughput(const std::string& model, int largest_batch, DeviceChoice device,
                               ThreadPool& pool, const Progress& progress) {
   const Setup setup = set_up({model});
   ThreadPool one_thread(1);
@@ -56,7 +56,7 @@ Throughput measure_throughput(const std::string& model, int largest_batch, bool 
                                                 one_thread));
   paths.emplace_back("simd", make_backend(setup, DeviceChoice::cpu, one_thread));
   paths.emplace_back("threads", make_backend(setup, DeviceChoice::cpu, pool));
-  if (use_gpu) paths.emplace_back("gpu", make_backend(setup, DeviceChoice::cuda, pool));
+  if (device != DeviceChoice::cpu) paths.emplace_back("gpu", make_backend(setup, device, pool));
 
   Throughput throughput = {model, {}, {}};
   for (i64 size = 1; size <= largest_batch; size *= 10)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/cpu/thread_pool.hpp"
+#include "host/run/device.hpp"
 #include "host/samplers/context.hpp"
 
 namespace tercet {
@@ -27,7 +28,7 @@ struct Throughput {
 double seconds_per_call(Backend& backend, const AnyJob& job);
 
 // Batch sizes are the powers of ten up to `largest_batch`.
-Throughput measure_throughput(const std::string& model, int largest_batch, bool use_gpu,
+Throughput measure_throughput(const std::string& model, int largest_batch, DeviceChoice device,
                               ThreadPool& pool, const Progress& progress);
 
 }  // namespace tercet

@@ -1,5 +1,5 @@
 add_library(tercet_ranks STATIC ranks.cpp)
-target_link_libraries(tercet_ranks PUBLIC tercet_cpu PRIVATE tercet_table ${CMAKE_DL_LIBS})
+target_link_libraries(tercet_ranks PUBLIC tercet_cpu PRIVATE tercet_cuda deps::fmt ${CMAKE_DL_LIBS})
 
 # A module that is loaded only under mpirun, so that the program needs no MPI, and starts no slower.
 option(TERCET_MPI "Build the MPI module when MPI is found" ON)

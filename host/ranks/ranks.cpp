@@ -12,8 +12,8 @@
 #include <thread>
 #include <utility>
 
+#include "cuda/card.hpp"
 #include "host/cpu/thread_pool.hpp"
-#include "host/table/cell_text.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -66,17 +66,6 @@ std::string allowed_cores() {
   return {reinterpret_cast<const char*>(&allowed), sizeof allowed};
 }
 
-// CUDA has not started yet, and will see only this one.
-void choose_gpu(std::size_t place_on_host) {
-  constexpr const char* visible = "CUDA_VISIBLE_DEVICES";
-  std::string own = std::to_string(place_on_host);
-  if (std::getenv(visible) != nullptr) {
-    const auto granted = table::split_list(variable(visible), ",");
-    own = granted[place_on_host % granted.size()];
-  }
-  setenv(visible, own.c_str(), 1);
-}
-
 }  // namespace
 
 Ranks Ranks::join(std::span<const std::string> words) {
@@ -96,7 +85,7 @@ Ranks Ranks::join(std::span<const std::string> words) {
 
   const std::string host = host_name();
   const auto hosts = ranks.all_gather(host);
-  choose_gpu(std::count(hosts.begin(), hosts.begin() + ranks.rank(), host));
+  take_turn_at_cards(std::count(hosts.begin(), hosts.begin() + ranks.rank(), host));
   const std::string cores = host + allowed_cores();
   ranks.sharing_cores_ = static_cast<int>(std::ranges::count(ranks.all_gather(cores), cores));
   return ranks;

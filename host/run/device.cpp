@@ -2,80 +2,76 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
+#include <atomic>
 
 #include "cuda/simulated/simulated_gpu.hpp"
+#include "host/run/device_choice.hpp"
+#include "host/run/gpu_check.hpp"
 #include "host/run/likelihood.hpp"
-#include "host/samplers/evaluations.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
 namespace {
 
-// About a second of NUTS on two cores, which is the order of CUDA's start-up.
-constexpr double least_gpu_ess = 2e6;
-constexpr int oldest_gpu = 75;  // sm_75
+// After that, the work that keeps the card busy may be this process's own.
+std::atomic<bool> has_opened_card = false;
 
-// The two round differently, and a gradient is a sum of large terms that cancel, so differences
-// are measured against a typical size as well.
-bool agree(std::span<const double> tested, std::span<const double> trusted, int row_size) {
-  for (int column = 0; column < row_size; ++column) {
-    double typical = 1;
-    for (std::size_t k = column; k < trusted.size(); k += row_size) {
-      if (std::isfinite(trusted[k])) typical += std::abs(trusted[k]) * row_size / trusted.size();
-    }
-    for (std::size_t k = column; k < trusted.size(); k += row_size) {
-      if (tested[k] != trusted[k] && !(std::abs(tested[k] - trusted[k]) < 1e-7 * typical))
-        return false;
-    }
-  }
-  return true;
+bool wants_gpu(const Setup& setup, const Settings& settings, int threads, const GpuSource& gpus) {
+  if (!setup.likelihood->may_gain_from_gpu()) return false;
+  const Workload work(setup.target, settings, setup.likelihood->ess_target(settings),
+                      setup.user_model != nullptr);
+  if (!work.may_repay_a_gpu(threads)) return false;
+  const std::optional<Card> card = gpus.find();
+  return card && work.is_sooner_on(*card, threads);
 }
 
-Evaluations probe(const Target& target, Space space, Backend& backend) {
-  Evaluations at(target, space, 256);
-  for (int k = 0; k < at.count; ++k) at.draw_from_prior(target, k, Random(0, Purpose::start, k, 0));
-  at.run_on(backend);
-  return at;
+Processor checked_gpu(const Setup& setup, std::shared_ptr<Gpu> gpu, Backend& cpu) {
+  auto backend = setup.likelihood->gpu_backend(setup, gpu);
+  if (!gpu->is_trusted) require_true_kernels(gpu);
+  gpu->is_trusted = true;
+  if (setup.likelihood->wants_device_check()) require_agreement(setup.target, *backend, cpu);
+  return {std::move(gpu), std::move(backend)};
+}
+
+std::string note_on(const DeviceError& error) {
+  return fmt::format("The run used the CPU, because {}.", error.what());
 }
 
 }  // namespace
 
-DeviceChoice choose_device(DeviceChoice device, const Settings& settings) {
-  if (device != DeviceChoice::automatic) return device;
-  const bool large = settings.ess_target() >= least_gpu_ess && !settings.classic;
-  if (!large) return DeviceChoice::cpu;
-  const std::vector<Card> gpus = find_cards().cards;
-  return !gpus.empty() && 10 * gpus[0].major + gpus[0].minor >= oldest_gpu ? DeviceChoice::cuda
-                                                                           : DeviceChoice::cpu;
+std::optional<Card> find_idle_card() {
+  if (!find_cards().has_driver) return std::nullopt;
+  const Card card = own_card();
+  if (!has_opened_card && is_busy(card)) throw DeviceError("the GPU is busy with other work");
+  return card;
 }
 
-std::unique_ptr<Backend> make_backend(const Setup& setup, DeviceChoice device, ThreadPool& pool) {
-  auto cpu = setup.likelihood->cpu_backend(setup, pool);
-  if (device != DeviceChoice::cuda && device != DeviceChoice::simulated) return cpu;
-  if (device == DeviceChoice::cuda && find_cards().cards.empty())
-    throw InputError(fmt::format("--device cuda: {}. Use --device cpu.", find_cards().why_none));
-  auto gpu = setup.likelihood->gpu_backend(
-      setup, device == DeviceChoice::cuda ? open_card() : simulated_gpu());
-  if (setup.likelihood->wants_device_check()) require_agreement(setup.target, *gpu, *cpu);
-  return gpu;
+std::shared_ptr<Gpu> open_gpu(DeviceChoice device) {
+  if (device == DeviceChoice::simulated) return simulated_gpu();
+  has_opened_card = true;
+  return open_card();
 }
 
-void require_agreement(const Target& target, Backend& tested, Backend& trusted) {
-  for (const Space space : {Space::unit, Space::natural, Space::unconstrained, Space::collapsed}) {
-    const Evaluations one = probe(target, space, tested);
-    const Evaluations other = probe(target, space, trusted);
-    // Where the amplitudes are degenerate, their conditional mean is mostly rounding.
-    const int extras = space == Space::collapsed ? 0 : other.extra_count;
-    if (!agree(one.log_like, other.log_like, 1) || !agree(one.log_prior, other.log_prior, 1) ||
-        !agree(one.extras, other.extras, extras)) {
-      throw std::runtime_error(
-          fmt::format("the {} and {} backends disagree about the likelihood. Use --device cpu, and "
-                      "report this.",
-                      tested.name(), trusted.name()));
+Processor choose_processor(const Setup& setup, const Settings& settings, DeviceChoice device,
+                           ThreadPool& pool, const GpuSource& gpus) {
+  Processor cpu = {nullptr, setup.likelihood->cpu_backend(setup, pool)};
+  const bool is_automatic = device == DeviceChoice::automatic;
+  try {
+    if (is_automatic ? wants_gpu(setup, settings, pool.size(), gpus) : device != DeviceChoice::cpu)
+      return checked_gpu(setup, gpus.open(is_automatic ? DeviceChoice::cuda : device),
+                         *cpu.backend);
+  } catch (const DeviceError& error) {
+    if (!is_automatic) {
+      throw InputError(
+          fmt::format("--device {}: {}. Use --device cpu.", name_of(device), error.what()));
     }
+    cpu.note = note_on(error);
   }
+  return cpu;
+}
+
+Processor fall_back_to_cpu(const Setup& setup, ThreadPool& pool, const DeviceError& error) {
+  return {nullptr, setup.likelihood->cpu_backend(setup, pool), note_on(error)};
 }
 
 }  // namespace tercet

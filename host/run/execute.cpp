@@ -1,5 +1,7 @@
 #include "host/run/execute.hpp"
 
+#include <fmt/core.h>
+
 #include <random>
 
 #include "host/run/run_checkpoints.hpp"
@@ -10,16 +12,20 @@
 namespace tercet {
 namespace {
 
-// A user's model may not compile for the GPU, which only matters if the GPU was asked for.
-std::unique_ptr<Backend> backend_for(const Setup& setup, const RunRequest& request,
-                                     ThreadPool& pool) {
-  const DeviceChoice device = choose_device(request.device, request.settings);
+// Under `auto`, the CPU takes over from a GPU that fails, at the last checkpoint if there is one.
+Run run_with_fallback(const Setup& setup, const Settings& settings, DeviceChoice device,
+                      Processor& processor, ThreadPool& pool, const Progress& progress,
+                      const RunControl& control) {
   try {
-    return make_backend(setup, device, pool);
-  } catch (const InputError&) {
-    if (request.device != DeviceChoice::automatic || device == DeviceChoice::cpu) throw;
-    return make_backend(setup, DeviceChoice::cpu, pool);
+    return run_model(setup, settings, *processor.backend, pool, progress, control);
+  } catch (const DeviceError& error) {
+    if (device != DeviceChoice::automatic ||
+        (control.checkpointer != nullptr && !control.checkpointer->rewind())) {
+      throw std::runtime_error(fmt::format("{}. Use --device cpu.", error.what()));
+    }
+    processor = fall_back_to_cpu(setup, pool, error);
   }
+  return run_model(setup, settings, *processor.backend, pool, progress, control);
 }
 
 }  // namespace
@@ -42,8 +48,9 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
   if (!request.start_from.empty() && !resumes)
     settings.start = starting_mode(load_run(request.start_from), request.mode.value_or(1), setup);
   implied_sampler(settings);  // Refuses contradictions before a folder is made.
-  const auto backend = backend_for(setup, request, pool);
+  Processor processor = choose_processor(setup, settings, request.device, pool, hooks.gpus);
   RunControl control = {{hooks.interrupt}, nullptr, request.keeps_details || !request.out.empty()};
+  control.wants_draws = control.keeps_details;
   std::optional<RunDirectory> directory;
   std::optional<RunCheckpoints> checkpoints;
   std::optional<Checkpointer> in_memory;
@@ -59,14 +66,15 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
          {model.data_file, model.covariance_file, model.systematics_file})
       require_kept(input, request.out);
     directory.emplace(request.out, request.overwrite || resumes);
-    checkpoints.emplace(request, setup, backend->name(), directory->checkpoints(), resumes,
-                        settings, hooks.notice);
+    checkpoints.emplace(request, setup, processor.backend->name(), directory->checkpoints(),
+                        resumes, settings, hooks.notice);
     control.checkpointer = &checkpoints->checkpointer();
   }
 
   Run run;
   try {
-    run = run_model(setup, settings, *backend, pool, hooks.progress, control);
+    run = run_with_fallback(setup, settings, request.device, processor, pool, hooks.progress,
+                            control);
   } catch (const Interrupted&) {
     if (checkpoints) control.checkpointer->save();
     throw;
@@ -75,6 +83,8 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
     throw;
   }
   if (checkpoints) std::ranges::copy(checkpoints->notes(), std::back_inserter(run.result.notes));
+  if (!processor.note.empty()) run.result.notes.push_back(processor.note);
+  if (processor.gpu) run.traffic = processor.gpu->traffic();
   run.total_seconds += request.clock.seconds();
   if (hooks.finished) hooks.finished(run);
   if (control.checkpointer != nullptr) control.checkpointer->save();

@@ -21,6 +21,7 @@ struct RunHooks {
   std::function<void(const std::string&)> notice = {};
   // Without `out`, the run goes on from this state and leaves its own there, to be extended.
   Record* state = nullptr;
+  GpuSource gpus = {};
 };
 
 // Throws InputError if it has `resume`, but no folder to keep.

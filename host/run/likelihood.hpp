@@ -21,6 +21,9 @@ class Likelihood {
   virtual std::unique_ptr<Backend> gpu_backend(const Setup& setup,
                                                std::shared_ptr<Gpu> gpu) const = 0;
 
+  // Whether `--device auto` should consider one.
+  virtual bool may_gain_from_gpu() const { return true; }
+
   // False if it compares the GPU with the CPU by itself, for the work that it turns out to need.
   virtual bool wants_device_check() const { return true; }
 

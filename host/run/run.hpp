@@ -19,6 +19,7 @@ struct Run {
   Result result;
   std::string_view device;
   int threads = 0;
+  std::optional<Traffic> traffic;  // Of a GPU, with the checks before the run.
 
   // Of the best fit against the quoted errors, so without a free jitter.
   double chi_squared = not_applicable;

@@ -151,6 +151,7 @@ void prepare(Setup& setup) {
   Declaration declared = declare(kernel, inputs, problem.name);
   std::visit([&](model::Layout& layout) { layout = declared.layout; }, kernel);
   add_structure(declared, setup.parameters, setup.target);
+  setup.target.longest_vector = declared.layout.longest_vector;
   setup.target.data_size = static_cast<double>(declared.table.size());
   setup.target.operations = 100 + 6 * setup.target.data_size;
   setup.prepared = {kernel, std::move(declared.table), inputs.log_norm,

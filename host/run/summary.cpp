@@ -180,6 +180,12 @@ Json summarize_run(const Setup& setup, const Run& run) {
   summary["likelihood_calls"] = result.likelihood_calls;
   summary["gradient_calls"] = result.gradient_calls;
   summary["check_calls"] = result.check_calls;
+  if (run.traffic) {
+    summary["gpu_traffic"] = {{"launches", run.traffic->launches},
+                              {"synchronizations", run.traffic->synchronizations},
+                              {"bytes_to_host", run.traffic->bytes_to_host},
+                              {"bytes_to_device", run.traffic->bytes_to_device}};
+  }
   summary["seconds"] = {{"total", run.total_seconds},
                         {"compile", setup.likelihood->compile_seconds()},
                         {"sampling", result.sampling_seconds},

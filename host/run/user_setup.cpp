@@ -55,6 +55,7 @@ void add_outputs(Setup& setup) {
   Target& target = setup.target;
   target.improper = declared.improper;
   target.outputs = declared.outputs;
+  target.longest_vector = declared.layout.longest_vector;
   target.data_size = static_cast<double>(declared.table.size());
   target.operations = 100 + 6 * target.data_size;
   const std::vector<int> free_index = free_indices(setup.parameters);

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "host/samplers/chain_block.hpp"
 #include "host/samplers/chain_summary.hpp"
 #include "host/samplers/state/stage.hpp"
 #include "host/samplers/storage.hpp"
@@ -15,6 +16,7 @@ namespace tercet {
 namespace {
 
 constexpr i64 shortest = 100;
+constexpr i64 longest_thinned = 1 << 30;  // Random streams count draws in 32 bits.
 constexpr double most_growth = 16;
 constexpr std::string_view other_sampler =
     "The posterior may have several modes or a difficult shape: use --sampler auto.";
@@ -49,6 +51,14 @@ double shortfall(const RunContext& context, const ChainSource& source, const Wor
                    source.length_needed(worst) / length});
 }
 
+// Of each chain, if the source may thin its draws.
+std::optional<i64> most_kept_draws(const RunContext& context, const ChainSource& source) {
+  const std::optional<double> values = source.most_kept_values();
+  if (!values || source.chains() < fewest_summarized_chains) return std::nullopt;
+  return std::max<i64>(shortest + shortest / 4,
+                       *values / context.target.values_per_draw() / source.chains());
+}
+
 void find_modes(RunContext& context, Result& result) {
   const std::size_t crossings = find_chain_modes(context, result);
   if (has_modes(result.modes) && crossings < least_crossings) {
@@ -61,38 +71,6 @@ void find_modes(RunContext& context, Result& result) {
 }
 
 }  // namespace
-
-void ChainBlock::clear() {
-  draws = Draws(context_.dim(), source_.chains(), 0, source_.traits(), context_.device());
-  filled_ = 0;
-}
-
-void ChainBlock::plan(i64 length) {
-  if (draws.length() == 0) clear();
-  draws.resize(length);
-  slice_ = std::max<i64>(source_.draws_per_slice(), (length - filled_) / 64);
-}
-
-void ChainBlock::fill(std::string_view stage) {
-  const i64 length = draws.length();
-  while (filled_ < length && (filled_ == 0 || !context_.limit_reached())) {
-    const double calls_per_draw = source_.chains() * source_.calls_per_draw();
-    const auto slice = static_cast<i64>(
-        std::min<double>(slice_, context_.calls_per_launch() / calls_per_draw + 1));
-    const i64 count = length - filled_ < 2 * slice ? length - filled_ : slice;
-    source_.advance(static_cast<int>(count), draws.sink(filled_));
-    filled_ += count;
-    context_.report(stage, static_cast<double>(filled_) / length);
-  }
-  if (filled_ < length) draws.resize(filled_);
-}
-
-void ChainBlock::name_state(Fields& fields) {
-  if (fields.restores() || draws.length() == 0) clear();
-  draws.name_state(fields, filled_);
-  fields("slice", slice_);
-  fields.require(slice_ > 0 && slice_ <= max_stored_values);
-}
 
 Result run_chains(RunContext& context, std::string name, ChainSource& source,
                   std::optional<int> fixed_length) {
@@ -109,19 +87,22 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
                        source.chains());
   // A short first block shows how long the chains must be, so that one more check usually ends it.
   const double ideal = context.settings.ess_target() / source.chains();
-  const i64 first_length =
-      fixed_length.value_or(std::max(shortest, std::min(static_cast<i64>(ideal / 6), longest)));
+  const auto first_length = [&]() -> i64 {
+    const i64 most = most_kept_draws(context, source).value_or(longest);
+    return fixed_length.value_or(std::max(shortest, std::min(static_cast<i64>(ideal / 6), most)));
+  };
 
   Result result;
   result.chains_per_group = source.chains_per_group();
   Draws& draws = block.draws;
   std::optional<Finding> stopped;
   bool stuck = false;
+  std::vector<Marginal> of_all_draws;
   for (;;) {
     source.warm_up();
     if (draws.length() == 0) context.mark_warmed_up();
-    if (draws.length() < fixed_length.value_or(1)) block.plan(first_length);
-    const i64 length = draws.length();
+    if (draws.length() < fixed_length.value_or(1)) block.plan(first_length());
+    const i64 length = block.length();
     block.fill("sampling");
     context.mark_sampled();
     if (!fixed_length && !context.limit_reached() && source.retune()) {
@@ -130,17 +111,19 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
       continue;
     }
     result.marginals = summarize_draws(context, draws, source.chains_per_group());
-    const Worst worst(result.marginals);
-    const double growth = shortfall(context, source, worst, draws.length());
+    of_all_draws = block.refined(result.marginals);
+    const Worst worst(of_all_draws);
+    const double growth = shortfall(context, source, worst, block.length());
     if (fixed_length ? draws.length() == length : growth <= 1) break;
 
     const Check check = {length, worst.ess_bulk.value, std::pow(worst.rhat.value, 2) - 1};
+    const std::optional<i64> most_kept = most_kept_draws(context, source);
     stopped = context.limit_reached();
     if (!stopped && is_stuck(checks, check)) {
       stuck = true;
       stopped = {"The run stopped early: four times the draws brought it no closer to converging.",
                  std::string(other_sampler)};
-    } else if (!stopped && length >= longest) {
+    } else if (!stopped && length >= (most_kept ? longest_thinned : longest)) {
       stopped = storage_limit();
     }
     if (stopped) break;
@@ -150,13 +133,24 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
     // Falling just short costs a further check, and a long extrapolation is the less certain.
     const double margin = growth > 3 ? 1.16 : 1.08;
     const double factor = std::clamp(margin * growth, 1.15, mixing ? most_growth : 4);
-    block.plan(std::min(longest, static_cast<i64>(std::ceil(factor * length))));
+    const i64 next = std::min(most_kept ? longest_thinned : longest,
+                              static_cast<i64>(std::ceil(factor * length)));
+    if (most_kept) block.thin_for(next, *most_kept, result.marginals);
+    block.plan(next);
   }
   stage.finish();
   result.draws = std::move(draws);
 
-  result.findings = judge_chains(context.target.judged_names(), result.marginals);
+  result.findings = judge_chains(context.target.judged_names(), of_all_draws);
   find_modes(context, result);
+  result.marginals = std::move(of_all_draws);
+  if (block.thin() > 1) {
+    result.statistics.push_back({"thinning", static_cast<double>(block.thin())});
+    result.notes.push_back(
+        fmt::format("One draw in {} is kept. Means, sds and the bulk ESS use all draws, and the "
+                    "rest those kept.",
+                    block.thin()));
+  }
   if (stuck || (!result.findings.empty() && result.modes.size() > 1)) {
     for (Finding& finding : result.findings) finding.advice = other_sampler;
   }

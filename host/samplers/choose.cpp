@@ -63,7 +63,7 @@ Result run_automatic(RunContext& context) {
     return run_with_gradients(
         context, ": a prior is improper or centred, so there is no evidence to compute.");
   }
-  if (target.dim() > most_nested_parameters) {
+  if (!can_map_posterior(target)) {
     return run_with_gradients(context, fmt::format(": {} parameters are too many to explore by "
                                                    "nested sampling, so there is no evidence.",
                                                    target.dim()));
@@ -103,6 +103,10 @@ Result run_named_grid(RunContext& context) {
 }
 
 }  // namespace
+
+bool can_map_posterior(const Target& target) {
+  return target.is_proper() && target.dim() <= most_nested_parameters;
+}
 
 Result run_chosen(RunContext& context, std::optional<Survey>& survey) {
   const Settings& settings = context.settings;

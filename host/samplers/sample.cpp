@@ -40,11 +40,14 @@ void find_best_fit(RunContext& context, Result& result) {
 
 void require_feasible(const RunContext& context) {
   const Settings& settings = context.settings;
-  if (settings.ess_target() * context.target.values_per_draw() > max_stored_values) {
-    throw InputError(fmt::format("--ess {:g} passes the limit of {} stored values. Lower it.",
-                                 settings.ess_target(), max_stored_values));
+  const bool keeps_all_draws = settings.sampler != Sampler::hmc;
+  if (keeps_all_draws &&
+      settings.ess_target() * context.target.values_per_draw() > max_stored_values) {
+    throw InputError(fmt::format(
+        "--ess {:g} passes the limit of {} stored values. Lower it, or use --sampler hmc.",
+        settings.ess_target(), max_stored_values));
   }
-  require_room(context, settings.ess_target(), 1);
+  if (keeps_all_draws) require_room(context, settings.ess_target(), 1);
   if (settings.log_z_err) require_proper(context.target, "--log-z-err");
   if (const int i = context.target.scanned(); i >= 0 && !settings.start) {
     const Parameter& scanned = context.target.parameters[i];

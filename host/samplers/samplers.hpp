@@ -14,6 +14,9 @@ Result run_nested(RunContext& context);
 // Throws GridRefusal.
 Result run_grid(RunContext& context);
 
+// Whether `auto` tries a grid or nested sampling, rather than chains.
+bool can_map_posterior(const Target& target);
+
 // Runs the sampler that the settings name, or chooses one. Leaves any survey that it made.
 Result run_chosen(RunContext& context, std::optional<Survey>& survey);
 

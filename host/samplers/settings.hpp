@@ -18,6 +18,10 @@ inline std::string_view name_of(Sampler sampler) {
   return sampler_names[static_cast<int>(sampler)];
 }
 
+inline bool is_hamiltonian(std::string_view sampler) {
+  return sampler == name_of(Sampler::nuts) || sampler == name_of(Sampler::hmc);
+}
+
 enum class MetricKind { diagonal, dense, low_rank, curved };
 inline constexpr std::array<std::string_view, 4> metric_names = {"diagonal", "dense", "low-rank",
                                                                  "curved"};

@@ -37,6 +37,7 @@ struct Target {
   double data_size = 0;
   // Floating-point operations for one value with its gradient, from which devices size their work.
   double operations = 0;
+  i64 longest_vector = 0;  // Of observations. A GPU spreads it over threads.
 
   // For a user's model. Without `record`, the parameters are shown as they are.
   std::string improper = {};  // A parameter whose prior stands in the likelihood.

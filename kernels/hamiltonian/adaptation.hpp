@@ -31,22 +31,37 @@ struct DualAveraging {
   TERCET_HD double final_step() const { return exp(log_average); }
 };
 
-// Of HMC's trajectory length: ascent on the ChEES criterion, in steps that are divided by the root
-// mean square of recent slopes (Hoffman, Radul and Sountsov 2021).
-struct LengthAscent {
+// Tunes HMC's trajectory length by the ChEES criterion (Hoffman, Radul and Sountsov 2021): the mean
+// square of the change that a draw makes in the squared distance from the centre.
+//
+// Jitter already tries all shorter lengths, so a batch of draws shows how the criterion depends on
+// the length. The length grows while the longer trajectories of a batch do clearly better, and
+// shrinks otherwise. The paper's gradient is noisier the longer the length, and with a few dozen
+// chains lets it wander off.
+struct LengthSearch {
+  static constexpr int batch = 5;  // A Fibonacci number, so that its jitters are evenly spaced.
+
   double log_length = 0;
   double log_average = 0;
-  double mean_square = 0;
-  double count = 0;
+  double draws = 0;
+  // Sums over the batch so far.
+  double jitters = 0;
+  double criteria = 0;
+  double products = 0;
 
-  // Shorter than one step or longer than the most steps, a length has no effect to learn from.
-  TERCET_HD void update(double slope, double shortest, double longest) {
-    if (!(fabs(slope) < infinity())) return;
-    ++count;
-    mean_square += (slope * slope - mean_square) / smaller(count, 20.0);
-    if (mean_square > 0) log_length += 0.25 / sqrt(1 + count / 16) * slope / sqrt(mean_square);
+  TERCET_HD void update(double jitter, double chees, double shortest, double longest) {
+    jitters += jitter;
+    criteria += chees;
+    products += jitter * chees;
+    if (static_cast<i64>(++draws) % batch != 0) return;
+    // The advantage is 1/4 far below the best length, and 0 far above it. For a normal it passes
+    // through this value just beyond the criterion's maximum.
+    constexpr double at_best_length = 0.06;
+    const double advantage = products / criteria - jitters / batch;
+    if (fabs(advantage) < 1) log_length += 3 * (advantage - at_best_length);
     log_length = smaller(larger(log_length, log(shortest)), log(longest));
-    log_average += (log_length - log_average) * 4 / (count + 3);
+    log_average += (log_length - log_average) * 3 / (draws / batch + 2);
+    jitters = criteria = products = 0;
   }
 };
 
@@ -54,18 +69,18 @@ struct LengthAscent {
 struct WindowProgress {
   u32 done = 0;
   double gradient_calls = 0;
-  LengthAscent ascent = {};
+  LengthSearch search = {};
 };
 
 struct TallySums : Sums<5> {
-  enum : int { acceptance, gradients, divergences, depth_limit_hits, length_slope };
+  enum : int { acceptance, gradients, divergences, depth_limit_hits, chees };
 
   const ChainTally* tallies;
 
   TERCET_HD Terms operator()(i64 /*row*/, i64 chain) const {
     const ChainTally& own = tallies[chain];
     return {own.acceptance, 1.0 * own.gradients, 1.0 * own.divergences, 1.0 * own.depth_limit_hits,
-            own.length_slope};
+            own.chees};
   }
 };
 
@@ -101,6 +116,7 @@ struct AdaptPool {
   WindowProgress* progress;
   double* length;  // Null for NUTS.
   int max_depth;
+  u32 first_iteration;  // Of the window.
 
   TERCET_HD void operator()(i64 pool) const {
     steps[pool].update(is_shared ? sums[TallySums::acceptance] / chains : tallies[pool].acceptance);
@@ -109,10 +125,11 @@ struct AdaptPool {
     ++progress->done;
     progress->gradient_calls += sums[TallySums::gradients];
     if (length == nullptr) return;
+    // Below two steps there is no jitter to learn from.
     const double step = steps[0].final_step();
-    progress->ascent.update(sums[TallySums::length_slope] / sums[TallySums::acceptance], step,
-                            step * ((1 << max_depth) - 1));
-    *length = exp(progress->ascent.log_length);
+    progress->search.update(trajectory_jitter(first_iteration + progress->done - 1),
+                            sums[TallySums::chees], 2 * step, step * ((1 << max_depth) - 1));
+    *length = exp(progress->search.log_length);
   }
 };
 

@@ -16,7 +16,7 @@ struct ChainTally {
   i64 gradients = 0;
   i64 divergences = 0;
   i64 depth_limit_hits = 0;
-  double length_slope = 0;  // Of HMC's ChEES criterion, by the log of the trajectory length.
+  double chees = 0;  // HMC's criterion: see LengthSearch.
 };
 
 struct HamiltonianJob : JobShape {
@@ -50,6 +50,12 @@ struct HamiltonianJob : JobShape {
     return first_iteration + (round != nullptr ? *round : 0) + iteration;
   }
 };
+
+// HMC's trajectory takes this share of its full length. Multiples of the golden ratio cover (0, 1)
+// evenly over any run of draws.
+TERCET_HD double trajectory_jitter(u32 iteration) {
+  return (static_cast<u32>(iteration * 2654435769U) + 0.5) * 0x1p-32;
+}
 
 template <class Dim, class Team, class Body>
 TERCET_HD void each_element(Dim dim, const Team& team, const Body& body) {

@@ -15,13 +15,8 @@ struct HmcJob : HamiltonianJob {
   TERCET_HD static constexpr int scratch_size(int dim) { return 5 * dim; }
 
   const double* length;  // Of the longest trajectory, in units of time.
-  // The posterior's rough means, then its inverse sds. If null, the length's slope is not tallied.
+  // The posterior's rough means, then its inverse sds. If null, ChEES is not tallied.
   const double* spread;
-
-  // Multiples of the golden ratio cover (0, 1) evenly over any run of draws.
-  TERCET_HD static double jitter(u32 iteration) {
-    return (static_cast<u32>(iteration * 2654435769U) + 0.5) * 0x1p-32;
-  }
 
   // With T a SIMD batch, `chain` is that of the first lane, and spare lanes repeat the last chain.
   template <class Dim, class Team, class T = double>
@@ -154,8 +149,6 @@ class HmcJob::Worker {
     return 0.5 * team_.sum(norm2);
   }
 
-  TERCET_HD double duration() const { return jitter(job_.number_of(iteration_)) * *job_.length; }
-
   TERCET_HD void begin_trajectory() {
     team_.barrier();
     if constexpr (__is_class(Dim)) {
@@ -175,29 +168,23 @@ class HmcJob::Worker {
     step_ = T(*job_.step_sizes);
     factor().whiten([&](int i) { return vector(sample_gradient)[i]; }, vector(work));
     kick();
-    const double wanted = ceil(duration() / *job_.step_sizes);
+    const double wanted =
+        ceil(trajectory_jitter(job_.number_of(iteration_)) * *job_.length / *job_.step_sizes);
     const double most = (1 << job_.max_depth) - 1;
     steps_ = steps_left_ = static_cast<int>(wanted < most ? larger(wanted, 1.0) : most);
     gradients_ += steps_;
     depth_limit_hits_ += wanted > most ? 1 : 0;
   }
 
-  // ChEES is the mean square of the change in |z|^2, for the standardised position z. This is half
-  // that change times the rate at which it grows at the end of the trajectory.
-  TERCET_HD T criterion_slope() const {
+  // The square of the change in |z|^2, for the standardised position z. Its mean is ChEES.
+  TERCET_HD T squared_change() const {
     const auto z = [&](int which, int i) {
       return (vector(which)[i] - job_.spread[i]) * job_.spread[dim_ + i];
     };
-    team_.barrier();
-    factor().whiten([&](int i) { return z(position, i) * job_.spread[dim_ + i]; }, vector(work));
     T change(0.0);
-    T rate(0.0);
-    each([&](int i) {
-      change += z(position, i) * z(position, i) - z(sample, i) * z(sample, i);
-      rate += vector(work)[i] * vector(momentum)[i];
-    });
+    each([&](int i) { change += z(position, i) * z(position, i) - z(sample, i) * z(sample, i); });
     change = team_.sum(change);
-    return change * team_.sum(rate);
+    return change * change;
   }
 
   template <class Gradient>
@@ -208,7 +195,7 @@ class HmcJob::Worker {
         select(diverged, T(0.0), exp_of_minus_abs(larger(T(0.0), energy - initial_energy_)));
     acceptance_ += acceptance;
     divergences_ += select(diverged, T(1.0), T(0.0));
-    if (job_.spread != nullptr) length_slope_ += duration() * acceptance * criterion_slope();
+    if (job_.spread != nullptr) chees_ += acceptance * squared_change();
 
     T uniforms[4];
     draw_uniforms(Purpose::tree, 0, uniforms);
@@ -259,7 +246,7 @@ class HmcJob::Worker {
     });
     scatter(divergences_,
             [&](int chain, double own) { tallies[chain].divergences = static_cast<i64>(own); });
-    scatter(length_slope_, [&](int chain, double own) { tallies[chain].length_slope = own; });
+    scatter(chees_, [&](int chain, double own) { tallies[chain].chees = own; });
   }
 
   const HmcJob& job_;
@@ -270,7 +257,7 @@ class HmcJob::Worker {
   T step_ = T(0.0);  // 0 once the trajectory has diverged.
   T acceptance_ = T(0.0);
   T divergences_ = T(0.0);
-  T length_slope_ = T(0.0);
+  T chees_ = T(0.0);
   i64 gradients_ = 0;
   int depth_limit_hits_ = 0;
   int chain_;

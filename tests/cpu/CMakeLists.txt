@@ -8,11 +8,7 @@ block()
   check_cxx_source_compiles("int main() {}" TERCET_HAS_TSAN)
 endblock()
 if(TERCET_HAS_TSAN)
-  # Before GCC 14 the sanitizer cannot start under the address randomisation of recent kernels.
-  execute_process(COMMAND setarch -R true RESULT_VARIABLE setarch_status OUTPUT_QUIET ERROR_QUIET)
-  if(setarch_status EQUAL 0)
-    set(CMAKE_CROSSCOMPILING_EMULATOR setarch -R)
-  endif()
+  tercet_run_tests_without_randomized_addresses()
 endif()
 tercet_test(threads_test
   SOURCES drive_worker_test.cpp nuts_team_test.cpp thread_pool_test.cpp

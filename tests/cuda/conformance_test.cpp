@@ -6,6 +6,7 @@
 
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
+#include "host/run/gpu_check.hpp"
 #include "host/run/likelihood.hpp"
 #include "host/samplers/evaluations.hpp"
 #include "tests/support/backends.hpp"
@@ -160,6 +161,33 @@ TEST_P(Conformance, DrawsTheRandomNumbersOfTheHost) {
 }
 
 TERCET_ON_EACH_BACKEND(Conformance);
+
+// On a card with little memory, the workers take its slots in waves, and the host ends each round.
+TEST(Waves, GiveTheDrawsOfOneLaunch) {
+  const auto setup = set_up(request_for("lcdm"));
+  ThreadPool pool(1);
+  const auto draws_with = [&](std::size_t memory_bytes, const Settings& settings) {
+    SimulationOptions options;
+    options.card.memory_bytes = memory_bytes;
+    const auto gpu = simulated_gpu(options);
+    const auto backend = setup.likelihood->gpu_backend(setup, gpu);
+    RunContext context(setup.target, settings, *backend, pool);
+    const Result result = settings.sampler == Sampler::nuts
+                              ? run_hamiltonian(context, Sampler::nuts)
+                              : run_ensemble(context, nullptr);
+    const Draws draws = result.draws.copy_on_host(result.draws.length());
+    return std::pair(std::vector(draws.parameter(0).begin(), draws.parameter(0).end()),
+                     gpu->traffic().synchronizations);
+  };
+  for (const Settings& settings :
+       {Settings{.sampler = Sampler::nuts, .chains = 400, .warmup = 30, .draws = 4},
+        {.sampler = Sampler::ensemble, .chains = 64, .warmup = 10, .draws = 4}}) {
+    const auto [at_once, few_waits] = draws_with(std::size_t{1} << 30, settings);
+    const auto [in_waves, many_waits] = draws_with(3 << 20, settings);
+    EXPECT_EQ(at_once, in_waves);
+    EXPECT_GT(many_waits, few_waits);
+  }
+}
 
 }  // namespace
 }  // namespace tercet

@@ -18,7 +18,7 @@ TEST_P(HardCases, TheDefaultIsRight) {
 
 // Nested sampling is the default's choice for all of these.
 TEST_P(HardCases, ANamedSamplerIsRightOrUnreliable) {
-  for (const Sampler sampler : {Sampler::nuts, Sampler::ensemble, Sampler::grid}) {
+  for (const Sampler sampler : {Sampler::nuts, Sampler::hmc, Sampler::ensemble, Sampler::grid}) {
     try {
       const Result result =
           GetParam().posterior.sample({.sampler = sampler, .max_calls = 5'000'000});
@@ -58,7 +58,7 @@ TEST(HardCase, ANeedleHoldsItsShare) {
 }
 
 TEST(HardCase, UnitsDoNotChangeTheCost) {
-  for (const Sampler sampler : {Sampler::nested, Sampler::nuts, Sampler::ensemble}) {
+  for (const Sampler sampler : {Sampler::nested, Sampler::nuts, Sampler::hmc, Sampler::ensemble}) {
     const Result scaled = units({1e-12, 1, 1e12}).posterior.sample({.sampler = sampler});
     const Result plain = units({1, 1, 1}).posterior.sample({.sampler = sampler});
     // Rounding alone sends the two down different paths, as another seed would.
@@ -67,7 +67,7 @@ TEST(HardCase, UnitsDoNotChangeTheCost) {
 }
 
 TEST(HardCase, AnAngleHasASymmetricIntervalAndDrawsInItsRange) {
-  for (const Sampler sampler : {Sampler::nested, Sampler::nuts, Sampler::ensemble}) {
+  for (const Sampler sampler : {Sampler::nested, Sampler::nuts, Sampler::hmc, Sampler::ensemble}) {
     const Result result = angle().posterior.sample({.sampler = sampler});
     EXPECT_TRUE(is_ok_and_matches(result, angle().exact));
     const Marginal& m = result.marginals[0];

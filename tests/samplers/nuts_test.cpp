@@ -12,17 +12,16 @@ FunctionPosterior wide_normal(const std::vector<double>& sds) {
 TEST(Nuts, NoStepSizeMissesItsUTurn) {
   constexpr int dim = 200;
   wide_normal(std::vector(dim, 1.0)).with_context({}, [](RunContext& context) {
-    HamiltonianChains chains(context, 4);
+    HamiltonianChains chains(context, 1);
     chains.start();
     const Metric unit = Metric::unit(dim);
     chains.set_metrics({&unit, 1});
-    for (int k = 0; k <= 100; ++k) {
-      const double step = 0.05 + 0.0025 * k;
+    for (int k = 0; k < 4 * 101; ++k) {
+      const double step = 0.05 + 0.0025 * (k % 101);
       std::ranges::fill(chains.step_sizes(), step);
       constexpr int draws = 10;
-      for (const ChainTally& tally : chains.advance(draws, {10})) {
-        EXPECT_LT(tally.gradients, draws * 2.2 * std::numbers::pi / step) << "step " << step;
-      }
+      EXPECT_LT(chains.advance(draws, {10}).gradients, draws * 2.2 * std::numbers::pi / step)
+          << "step " << step;
     }
   });
 }

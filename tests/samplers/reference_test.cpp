@@ -96,7 +96,8 @@ TEST_P(Reference, EverySamplerMatchesTheSupernovaPosteriors) {
   for (const std::string model : {"lcdm", "wcdm"}) {
     Exact exact = exact_answer(model);
     exact.most_relative_mcse = 0.004;
-    for (const Sampler sampler : {Sampler::nuts, Sampler::ensemble, Sampler::nested}) {
+    for (const Sampler sampler :
+         {Sampler::nuts, Sampler::hmc, Sampler::ensemble, Sampler::nested}) {
       const Result result = run({model}, {.sampler = sampler, .ess = 100'000});
       EXPECT_GE(Worst(result.marginals).ess_bulk.value, 100'000);
       EXPECT_TRUE(is_ok_and_matches(result, exact)) << model;
@@ -122,7 +123,7 @@ TEST_P(Reference, SamplersAgreeWithTheGridUnderOtherPriors) {
   Exact exact = {grid.log_z};
   for (int i = 0; i < 3; ++i)
     exact.moments.push_back({i, grid.marginals[i].mean, grid.marginals[i].sd});
-  for (const Sampler sampler : {Sampler::nuts, Sampler::ensemble, Sampler::nested}) {
+  for (const Sampler sampler : {Sampler::nuts, Sampler::hmc, Sampler::ensemble, Sampler::nested}) {
     EXPECT_TRUE(is_ok_and_matches(run(request, {.sampler = sampler}), exact));
   }
 }
@@ -179,11 +180,15 @@ TEST_P(Reference, ChainsThatCannotConvergeStopEarly) {
 }
 
 TEST_P(Reference, ASeedGivesTheSameDrawsAtAnyThreadCount) {
-  const std::vector<Settings> plans = {
-      {.sampler = Sampler::nuts},     {.sampler = Sampler::nuts, .classic = true},
-      {.sampler = Sampler::ensemble}, {.sampler = Sampler::ensemble, .classic = true},
-      {.sampler = Sampler::nested},   {.sampler = Sampler::nested, .classic = true},
-      {.sampler = Sampler::grid},     {.ess = 1000, .tempering = true}};
+  const std::vector<Settings> plans = {{.sampler = Sampler::nuts},
+                                       {.sampler = Sampler::nuts, .classic = true},
+                                       {.sampler = Sampler::ensemble},
+                                       {.sampler = Sampler::ensemble, .classic = true},
+                                       {.sampler = Sampler::nested},
+                                       {.sampler = Sampler::nested, .classic = true},
+                                       {.sampler = Sampler::grid},
+                                       {.ess = 1000, .tempering = true},
+                                       {.sampler = Sampler::hmc, .chains = 70, .draws = 50}};
   for (const std::string model : {"wcdm", "sinusoid"}) {
     for (const Settings& settings : plans) {
       const Result one = sample_on(GetParam(), {model}, settings, 1);

@@ -27,7 +27,7 @@ class OnEachBackend : public testing::TestWithParam<DeviceChoice> {
   // Null for the CPU.
   static std::shared_ptr<Gpu> open_gpu() {
     if (GetParam() == DeviceChoice::cpu) return nullptr;
-    return GetParam() == DeviceChoice::cuda ? open_card() : simulated_gpu();
+    return tercet::open_gpu(GetParam());
   }
 
   Device& device() {
@@ -40,7 +40,7 @@ class OnEachBackend : public testing::TestWithParam<DeviceChoice> {
 };
 
 inline std::string backend_name(const testing::TestParamInfo<DeviceChoice>& info) {
-  return std::string(device_names[static_cast<int>(info.param)]);
+  return std::string(name_of(info.param));
 }
 
 }  // namespace tercet

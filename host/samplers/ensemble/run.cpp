@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "host/samplers/chain_block.hpp"
 #include "host/samplers/chain_run.hpp"
 #include "host/samplers/chain_summary.hpp"
 #include "host/samplers/ensemble/walkers.hpp"

@@ -76,7 +76,7 @@ void HamiltonianChains::name_state(Fields& fields) {
     fields("full_count", full_count_);
     fields("chains_per_superchain", per_superchain_);
     fields("hmc_spread", spread_);
-    fields("hmc_length", ascent_);
+    fields("hmc_length", search_);
   } else {
     full_count_ = count();
     per_superchain_ = 1;
@@ -132,7 +132,7 @@ void HamiltonianChains::use_hmc(std::vector<double> spread) {
   spread_ = std::move(spread);
   // Where the metric makes the posterior a standard normal, ChEES is greatest near this length.
   const double log_length = std::log(2.25);
-  ascent_ = {log_length, log_length};
+  search_ = {log_length, log_length};
 }
 
 HamiltonianJob HamiltonianChains::common_job(int iterations, TrajectoryRule rule) {
@@ -176,6 +176,8 @@ ChainTally HamiltonianChains::advance(int iterations, TrajectoryRule rule, const
   common.sink = sink;
   context_.run(job(common, rule, length.data(), nullptr));
   iteration_ += iterations;
+  if (is_hmc() && !device_.is_host() && !std::exchange(has_checked_hmc_, true))
+    require_true_densities();
 
   const std::vector<double> sums = reduce(device_, 1, count(), TallySums{{}, tallies_.data()});
   steps_per_draw_ = sums[TallySums::gradients] / count() / iterations;
@@ -184,12 +186,28 @@ ChainTally HamiltonianChains::advance(int iterations, TrajectoryRule rule, const
           static_cast<i64>(sums[TallySums::depth_limit_hits])};
 }
 
+// A GPU may run HMC in one kernel with the model, which is not the kernel that was compared with
+// the CPU before the run. Its calls are not counted, so that a resumed run counts as a whole one
+// does.
+void HamiltonianChains::require_true_densities() {
+  Evaluations at = context_.allocate_points(Space::unconstrained, std::min(count(), 32));
+  const int size = HamiltonianJob::state_size(dim());
+  const std::vector<double> states = download(device_, states_.data(), i64{at.count} * size);
+  for (int k = 0; k < at.count; ++k) std::copy_n(&states[i64{k} * size], dim(), at.point(k));
+  at.run_on(context_.backend);
+  for (int k = 0; k < at.count; ++k) {
+    const double stored = states[i64{k} * size + 2 * dim()];
+    if (!(std::abs(stored - at.log_density(k)) < 1e-3 + 1e-9 * std::abs(stored)))
+      throw DeviceError("the GPU's kernels disagree about the likelihood");
+  }
+}
+
 void HamiltonianChains::adapt(int iterations, TrajectoryRule rule, std::span<DualAveraging> steps,
                               Window& window) {
   const auto pools = static_cast<int>(steps.size());
   for (int pool = 0; pool < pools; ++pool) step_sizes_[pool] = steps[pool].trial_step();
-  double trial_length = std::exp(ascent_.log_length);
-  WindowProgress state = {static_cast<u32>(window.done), window.gradient_calls, ascent_};
+  double trial_length = std::exp(search_.log_length);
+  WindowProgress state = {static_cast<u32>(window.done), window.gradient_calls, search_};
   Mirror<double> step_sizes(device_, std::span(step_sizes_).first(pools));
   Mirror<double> length(device_, std::span(&trial_length, is_hmc() ? 1 : 0));
   Mirror<double> spread(device_, spread_);
@@ -208,9 +226,10 @@ void HamiltonianChains::adapt(int iterations, TrajectoryRule rule, std::span<Dua
         RecordWindow{states_.data(), progress.data(), count() / window.chains, dim(),
                      window.iterations, window.positions.data(), window.gradients.data()},
         dim());
-    device_.for_each(pools, AdaptPool{tallies_.data(), tally_sums_.data(), count(), pools == 1,
-                                      averages.data(), step_sizes.data(), progress.data(),
-                                      is_hmc() ? length.data() : nullptr, rule.max_depth});
+    device_.for_each(
+        pools, AdaptPool{tallies_.data(), tally_sums_.data(), count(), pools == 1, averages.data(),
+                         step_sizes.data(), progress.data(), is_hmc() ? length.data() : nullptr,
+                         rule.max_depth, common.first_iteration});
   });
   iteration_ += iterations;
   averages.fetch();
@@ -218,7 +237,7 @@ void HamiltonianChains::adapt(int iterations, TrajectoryRule rule, std::span<Dua
   steps_per_draw_ = (state.gradient_calls - window.gradient_calls) / count() / iterations;
   window.done = static_cast<int>(state.done);
   window.gradient_calls = state.gradient_calls;
-  ascent_ = state.ascent;
+  search_ = state.search;
 }
 
 }  // namespace tercet

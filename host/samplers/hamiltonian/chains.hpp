@@ -53,7 +53,7 @@ class HamiltonianChains {
   void use_hmc(std::vector<double> spread);
   void use_nuts() { spread_.clear(); }
   bool is_hmc() const { return !spread_.empty(); }
-  double trajectory_length() const { return std::exp(ascent_.log_average); }
+  double trajectory_length() const { return std::exp(search_.log_average); }
 
   // Returns the sums over all chains.
   ChainTally advance(int iterations, TrajectoryRule rule, const DrawSink& sink = {});
@@ -66,6 +66,8 @@ class HamiltonianChains {
   AnyJob job(HamiltonianJob common, TrajectoryRule rule, const double* length,
              const double* spread) const;
 
+  void require_true_densities();
+
   RunContext& context_;
   Device& device_;
   int full_count_;
@@ -75,11 +77,12 @@ class HamiltonianChains {
   int factor_stride_ = 0;
   int rank_ = 0;
   bool has_periodic_ = false;
+  bool has_checked_hmc_ = false;
   double steps_per_draw_ = 8;  // In the last launch.
   std::vector<double> step_sizes_;
   std::vector<double> factors_;
   std::vector<double> spread_;
-  LengthAscent ascent_;
+  LengthSearch search_;
   Buffer<double> states_{device_};
   Buffer<double> log_likes_{device_};
   Buffer<double> device_factors_{device_};

@@ -6,12 +6,14 @@
 
 #include "host/samplers/chain_run.hpp"
 #include "host/samplers/hamiltonian/warmup.hpp"
+#include "host/samplers/running_summary.hpp"
 #include "host/samplers/samplers.hpp"
 
 namespace tercet {
 namespace {
 
 constexpr int default_max_depth = 10;
+constexpr double most_values_of_hmc = 1 << 24;
 constexpr int classic_chains = 4;
 constexpr int classic_draws = 2000;
 constexpr std::array raised_targets = {0.9, 0.95, 0.99};
@@ -32,6 +34,11 @@ class HamiltonianSource final : public ChainSource {
   // A GPU's launch lasts as long as its slowest chain, and longer slices even the chains out.
   int draws_per_slice() const override { return on_host_ ? ChainSource::draws_per_slice() : 128; }
   int traits() const override { return traits_; }
+  // A run that did not ask for HMC keeps all the draws that NUTS would have.
+  std::optional<double> most_kept_values() const override {
+    if (!chains_.is_hmc()) return std::nullopt;
+    return is_named_ ? most_values_of_hmc : max_stored_values / 2;
+  }
   double calls_per_draw() const override { return warmup_.gradients_per_draw(); }
   void warm_up() override { warmup_.run(); }
 
@@ -86,10 +93,10 @@ class HamiltonianSource final : public ChainSource {
   }
 
   void describe(Result& result) {
-    const int warmup = chains_.iterations_done() - static_cast<int>(result.draws.length());
-    result.method =
-        fmt::format("{} chains of {} warm-up + {} draws, {} metric", chains(), warmup,
-                    result.draws.length(), metric_names[static_cast<int>(chains_.metric_kind())]);
+    const auto length = static_cast<int>(std::lround(draws_ / chains()));
+    const int warmup = chains_.iterations_done() - length;
+    result.method = fmt::format("{} chains of {} warm-up + {} draws, {} metric", chains(), warmup,
+                                length, metric_names[static_cast<int>(chains_.metric_kind())]);
     if (chains_per_group() > 1)
       result.method += fmt::format(", in {} superchains", chains() / chains_per_group());
     result.sampler =
@@ -97,14 +104,15 @@ class HamiltonianSource final : public ChainSource {
     result.step_sizes.assign(chains_.step_sizes().begin(), chains_.step_sizes().end());
     // Rounded, since the last bits of its sum depend on how the draws were sliced.
     const double acceptance = std::round(1e6 * total_.acceptance / draws_) / 1e6;
-    result.statistics = {{"acceptance", acceptance},
-                         {"target_accept", warmup_.target_accept()},
-                         {"step_size", chains_.step_sizes()[0]},
-                         {"gradients_per_draw", total_.gradients / draws_},
-                         {"divergences", static_cast<double>(total_.divergences)},
-                         {"warmup", static_cast<double>(warmup)},
-                         {"max_depth", static_cast<double>(max_depth_)},
-                         {"depth_limit_hits", static_cast<double>(total_.depth_limit_hits)}};
+    result.statistics.insert(result.statistics.begin(),
+                             {{"acceptance", acceptance},
+                              {"target_accept", warmup_.target_accept()},
+                              {"step_size", chains_.step_sizes()[0]},
+                              {"gradients_per_draw", total_.gradients / draws_},
+                              {"divergences", static_cast<double>(total_.divergences)},
+                              {"warmup", static_cast<double>(warmup)},
+                              {"max_depth", static_cast<double>(max_depth_)},
+                              {"depth_limit_hits", static_cast<double>(total_.depth_limit_hits)}});
     if (chains_.is_hmc())
       result.statistics.push_back({"trajectory_length", chains_.trajectory_length()});
     if (diverges()) {
@@ -165,8 +173,13 @@ void check_stayed(const StartingMode& mode, Result& result) {
 
 Result run_hamiltonian(RunContext& context, Sampler sampler) {
   const Settings& settings = context.settings;
+  const bool will_thin =
+      sampler == Sampler::hmc && !settings.draws &&
+      settings.ess_target() * context.target.values_per_draw() > most_values_of_hmc;
   const int chains = settings.chains.value_or(
-      settings.classic ? classic_chains : chains_for_target(context, 1500, 32));
+      settings.classic
+          ? classic_chains
+          : chains_for_target(context, 1500, will_thin ? fewest_summarized_chains : 32));
   const std::optional<int> length = fixed_length(settings, classic_draws);
   require_storable(context, chains, length);
   HamiltonianSource source(context, chains, sampler);

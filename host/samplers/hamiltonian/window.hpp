@@ -58,11 +58,13 @@ inline void name_state(Fields& fields, DualAveraging& step) {
   fields("count", step.count);
 }
 
-inline void name_state(Fields& fields, LengthAscent& length) {
+inline void name_state(Fields& fields, LengthSearch& length) {
   fields("log_length", length.log_length);
   fields("log_average", length.log_average);
-  fields("mean_square", length.mean_square);
-  fields("count", length.count);
+  fields("draws", length.draws);
+  fields("jitters", length.jitters);
+  fields("criteria", length.criteria);
+  fields("products", length.products);
 }
 
 }  // namespace tercet

@@ -26,7 +26,7 @@ void Checkpointer::at_safe_point(bool is_last) {
 }
 
 bool Checkpointer::save() {
-  if (!unsaved_) return true;
+  if (!unsaved_ || is_torn_) return true;
   const Stopwatch clock;
   unsaved_ = !write_(stages_);
   write_seconds_ = clock.seconds();
@@ -45,8 +45,9 @@ void Checkpointer::note_launch(u64 calls, double seconds) {
 void Checkpointer::take_copy() {
   if (frozen_ || open_stages_ != 1) return;
   const Stopwatch clock;
-  unsaved_ = false;  // Half a copy, as when memory runs out, must not be written.
+  is_torn_ = true;
   copy_open_stage_();
+  is_torn_ = false;
   unsaved_ = true;
   copy_seconds_ = clock.seconds();
   since_copy_ = {};

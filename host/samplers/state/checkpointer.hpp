@@ -28,6 +28,12 @@ class Checkpointer {
   // Writes the last copy, if it is new. Says whether it is written.
   bool save();
 
+  // Lets a run that has failed begin again, from the last copy. Says whether that copy is whole.
+  bool rewind() {
+    times_opened_.clear();
+    return !is_torn_;
+  }
+
   // Makes launches last about a second, so that a slow model meets safe points often. Only for a
   // run whose result cannot depend on how its work is divided.
   void pace_launches() { paced_calls_ = 1024; }
@@ -48,6 +54,7 @@ class Checkpointer {
   int open_stages_ = 0;
   bool frozen_ = false;
   bool unsaved_ = false;
+  bool is_torn_ = false;  // Half a copy, as when memory runs out, must not be used.
   Stopwatch since_copy_;
   Stopwatch since_write_;
   double copy_seconds_ = 0;

@@ -1,0 +1,36 @@
+// Whether a GPU would finish a run sooner. The estimates are rough, and are never reported.
+#pragma once
+
+#include "cuda/card.hpp"
+#include "host/samplers/settings.hpp"
+#include "host/samplers/target.hpp"
+
+namespace tercet {
+
+// What a run will probably ask for.
+class Workload {
+ public:
+  Workload(const Target& target, const Settings& settings, double ess, bool needs_compiling);
+
+  // If not, even looking for a GPU would cost too large a part of the run.
+  bool may_repay_a_gpu(int threads) const;
+  bool is_sooner_on(const Card& card, int threads) const;
+
+ private:
+  // Calls that come in batches of `width`, each after the last.
+  struct Part {
+    double calls;
+    double width;
+    double operations;
+  };
+
+  double cpu_seconds(int threads) const;
+
+  std::vector<Part> parts_;
+  int dim_;
+  int shards_;
+  double summarized_values_;
+  double start_seconds_;
+};
+
+}  // namespace tercet

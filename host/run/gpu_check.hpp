@@ -1,0 +1,20 @@
+// A GPU is compared with the CPU before it is trusted. Each of these throws DeviceError if the two
+// differ.
+#pragma once
+
+#include <memory>
+
+#include "cuda/gpu.hpp"
+#include "host/backend.hpp"
+#include "host/samplers/target.hpp"
+
+namespace tercet {
+
+// Evaluates a few hundred points in every space on both.
+void require_agreement(const Target& target, Backend& tested, Backend& trusted);
+
+// Takes a few steps of every sampler, and runs every sort and reduction. These kernels know no
+// model, so the check uses a built-in one, on which rounding cannot grow into a false alarm.
+void require_true_kernels(const std::shared_ptr<Gpu>& gpu);
+
+}  // namespace tercet

@@ -1,0 +1,78 @@
+// A long run keeps few of its draws, and of the rest only each chain's sums.
+#pragma once
+
+#include "kernels/reductions/reduce.hpp"
+
+namespace tercet {
+
+// Sums are of z = (value - origin) * inverse_scale, so that no offset or unit costs precision.
+struct ColumnScale {
+  double origin;
+  double inverse_scale;
+  double period;  // Or 0. A periodic value is taken within half a period of the origin.
+};
+
+// An index is one chain of one column. Draws are added in order, so that the sums do not depend on
+// how the run was cut into slices.
+struct AddToRunningSums {
+  const double* values;  // [column][chain][draw]
+  i64 length;
+  int chains;
+  const ColumnScale* scales;
+  double* sums;  // [column][chain][of z, of z^2]
+
+  TERCET_HD void operator()(i64 row) const {
+    const ColumnScale scale = scales[row / chains];
+    double sum = sums[2 * row];
+    double squares = sums[2 * row + 1];
+    for (i64 t = 0; t < length; ++t) {
+      double offset = values[row * length + t] - scale.origin;
+      if (scale.period > 0) offset -= scale.period * rint(offset / scale.period);
+      const double z = offset * scale.inverse_scale;
+      sum += z;
+      squares += z * z;
+    }
+    sums[2 * row] = sum;
+    sums[2 * row + 1] = squares;
+  }
+};
+
+// Copies every thin-th draw of each row, from number `first` on.
+struct KeepDraws {
+  const double* from;
+  i64 from_length;
+  i64 first;
+  i64 thin;
+  double* to;
+  i64 to_length;
+
+  TERCET_HD void operator()(i64 row) const {
+    double* next = to + row * to_length;
+    for (i64 t = first; t < from_length; t += thin) *next++ = from[row * from_length + t];
+  }
+};
+
+// Over the groups of chains of one column: each group's mean m of z, and its mean q of z^2.
+struct GroupScatter : Sums<5> {
+  enum Term : int { m, q, mm, mq, qq };
+
+  const double* sums;
+  int chains;
+  int chains_per_group;
+  double length;
+
+  TERCET_HD Terms operator()(i64 column, i64 group) const {
+    const double* own = sums + 2 * (column * chains + group * chains_per_group);
+    double mean = 0;
+    double square = 0;
+    for (int chain = 0; chain < chains_per_group; ++chain) {
+      mean += own[2 * chain];
+      square += own[2 * chain + 1];
+    }
+    mean /= length * chains_per_group;
+    square /= length * chains_per_group;
+    return {mean, square, mean * mean, mean * square, square * square};
+  }
+};
+
+}  // namespace tercet
