@@ -134,7 +134,7 @@ bool Fitter::can_keep(std::size_t set, const Json& entry, bool& from_other_build
     if (facts.value(fact.name, "") != entry.at("facts").value(fact.name, ""))
       refuse_change(fact.name + " changed.");
   }
-  from_other_build = origin.build != entry.at("build");
+  from_other_build = origin.build != entry.at("build").get<std::string>();
   const Json goals = goals_of(request_.settings);
   return goals["length"] == entry.at("goals").at("length") &&
          (row.at("verdict") == verdict_of({}) || goals == entry["goals"]) &&

@@ -16,8 +16,9 @@ namespace {
 
 using nlohmann::json;
 
-const json& at_pointer(const json& summary, const json::json_pointer& pointer) {
+const json& at_pointer(const json& summary, std::string_view path) {
   static const json absent;
+  const json::json_pointer pointer{std::string(path)};
   return summary.contains(pointer) ? summary.at(pointer) : absent;
 }
 
@@ -33,18 +34,17 @@ StoredRun::StoredRun(const std::filesystem::path& folder)
       summary_(std::make_shared<json>(json::parse(read_file(folder / summary_file_name)))) {}
 
 double StoredRun::number(const std::string& pointer) const {
-  const json& value = at_pointer(*summary_, json::json_pointer(pointer));
+  const json& value = at_pointer(*summary_, pointer);
   return value.is_number() ? value.get<double>() : not_applicable;
 }
 
 std::string StoredRun::text(const std::string& pointer) const {
-  return as_text(at_pointer(*summary_, json::json_pointer(pointer)));
+  return as_text(at_pointer(*summary_, pointer));
 }
 
 std::vector<std::string> StoredRun::texts(const std::string& pointer) const {
   std::vector<std::string> all;
-  for (const json& item : at_pointer(*summary_, json::json_pointer(pointer)))
-    all.push_back(as_text(item));
+  for (const json& item : at_pointer(*summary_, pointer)) all.push_back(as_text(item));
   return all;
 }
 
@@ -54,7 +54,7 @@ double StoredRun::marginal(const std::string& name, const std::string& key) cons
 
 std::vector<std::string> StoredRun::prior_options() const {
   std::vector<std::string> all;
-  for (const auto& item : at_pointer(*summary_, json::json_pointer("/priors")).items())
+  for (const auto& item : at_pointer(*summary_, "/priors").items())
     all.push_back(item.key() + '=' + as_text(item.value()));
   return all;
 }
