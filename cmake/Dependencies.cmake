@@ -45,6 +45,11 @@ tercet_header_library(CLI11 TARGET CLI11::CLI11 INCLUDE include
   GIT https://github.com/CLIUtils/CLI11.git TAG v2.1.2)
 tercet_header_library(fmt TARGET fmt::fmt INCLUDE include HEADER_ONLY FMT_HEADER_ONLY
   GIT https://github.com/fmtlib/fmt.git TAG 9.1.0)
+if(TERCET_fmt_HEADERS AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
+   AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  target_compile_options(deps::fmt INTERFACE
+    $<$<COMPILE_LANGUAGE:CXX>:-include${CMAKE_CURRENT_LIST_DIR}/quiet_fmt.hpp>)
+endif()
 tercet_header_library(nlohmann_json TARGET nlohmann_json::nlohmann_json INCLUDE include
   GIT https://github.com/nlohmann/json.git TAG v3.11.2)
 tercet_header_library(Random123 HEADER Random123/philox.h INCLUDE include
