@@ -99,11 +99,12 @@ struct Posterior {
 
   template <class T>
   TERCET_HD Density<T> with_gradient(const T* point, T* gradient) const {
+    const int size = model.size();
     T parameters[Model::max_size];
     T slopes[Model::max_size];
     T remoteness(0.0);
     T log_prior(0.0);
-    for (int i = 0, free = 0; i < model.size(); ++i) {
+    for (int i = 0, free = 0; i < size; ++i) {
       const Prior& prior = priors[i];
       parameters[i] = T(prior.center);
       slopes[i] = T(0.0);
@@ -117,7 +118,7 @@ struct Posterior {
     }
     T like_gradient[Model::max_size];
     const T log_like = model.log_like(parameters, like_gradient);
-    for (int i = 0, free = 0; i < model.size(); ++i) {
+    for (int i = 0, free = 0; i < size; ++i) {
       if (priors[i].is_free()) gradient[free++] += slopes[i] * like_gradient[i];
     }
     // So far out in a prior, a NaN is only overflow along a trajectory, which then diverges.
