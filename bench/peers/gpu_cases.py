@@ -9,17 +9,18 @@ import numpy as np
 
 from problems import simulate_correlated_normal, simulate_logistic
 
-# Rubin (1981).
-EIGHT_SCHOOLS = {
-    "J": 8,
-    "y": [28, 8, -3, 7, -1, 1, 18, 12],
-    "sigma": [15, 10, 16, 11, 9, 11, 10, 18],
-}
+
+def simulate_schools() -> dict[str, Any]:
+    """As in the eight schools, the errors are far larger than the differences between groups."""
+    random = np.random.default_rng(1)
+    sigma = random.uniform(9, 18, 8)
+    return {"J": 8, "y": random.normal(8, sigma).tolist(), "sigma": sigma.tolist()}
+
 
 # The example that holds each model, and its data.
 HEADERS: dict[str, tuple[str, Callable[[], dict[str, Any]]]] = {
     "10-d normal": ("correlated_normal", lambda: {"precision": np.eye(10).tolist()}),
-    "Eight schools": ("eight_schools", lambda: EIGHT_SCHOOLS),
+    "Eight schools, simulated": ("eight_schools", simulate_schools),
     "Logistic, 5,000 x 20": ("logistic", lambda: simulate_logistic(5000, 20)),
     "Logistic, 50,000 x 100": ("logistic", lambda: simulate_logistic(50_000, 100)),
     "500-d normal": ("correlated_normal", lambda: simulate_correlated_normal(500)),

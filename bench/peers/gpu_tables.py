@@ -121,7 +121,7 @@ def peer_rate(bench: Bench, peer: str, case: str, chains: int) -> str:
     script = Path(__file__).with_name("gpu_peers.py")
     lengths = (
         max(16, round(chains * bench.scale)),
-        *((300, 1000) if bench.scale == 1 else (50, 50)),
+        *((1000, 2000) if bench.scale == 1 else (50, 50)),
     )
     done = run_command([sys.executable, str(script), peer, case, *map(str, lengths)])
     if done is not None and done.returncode == 4:
@@ -139,7 +139,7 @@ def rates(bench: Bench) -> bool:
     passed = True
     for name, ess, chains in (
         ("10-d normal", 2e9, 32_768),
-        ("Eight schools", 5e8, 32_768),
+        ("Eight schools, simulated", 5e8, 32_768),
         ("Logistic, 5,000 x 20", 5e6, 1024),
         ("Logistic, 50,000 x 100", 3e5, 256),
         ("500-d normal", 4e5, 1024),

@@ -17,18 +17,18 @@ struct RunRequest {
   DeviceChoice device = DeviceChoice::automatic;
   int threads = available_threads();
 
-  std::string out;
+  std::string out = {};
   bool overwrite = false;
   bool resume = false;  // Continue the run in `out`, if it has a checkpoint.
-  std::optional<double> checkpoint_seconds;
+  std::optional<double> checkpoint_seconds = {};
   bool checkpoints_only = false;  // Write no result there.
   bool keeps_details = false;     // As `out` does: see RunControl.
   bool pointwise = false;
-  std::string start_from;
-  std::optional<int> mode;
+  std::string start_from = {};
+  std::optional<int> mode = {};
 
-  std::vector<std::string> words;  // The same, as the arguments of tercet run.
-  Stopwatch clock;
+  std::vector<std::string> words = {};  // The same, as the arguments of tercet run.
+  Stopwatch clock = {};
 };
 
 }  // namespace tercet

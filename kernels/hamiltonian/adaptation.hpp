@@ -114,7 +114,7 @@ struct AdaptPool {
   DualAveraging* steps;
   double* step_sizes;
   WindowProgress* progress;
-  double* length;  // Null for NUTS.
+  double* length;  // Null unless it is being tuned.
   int max_depth;
   u32 first_iteration;  // Of the window.
 

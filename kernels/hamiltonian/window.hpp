@@ -49,8 +49,8 @@ struct WindowOffsets : Sums<1> {
 };
 
 // Of each coordinate's deviation d from its mean.
-struct WindowJumps : Sums<5> {
-  enum : int { value, square, fourth_power, jump_of_value, jump_of_square };
+struct WindowJumps : Sums<3> {
+  enum : int { value, square, squared_jump };
 
   const double* positions;
   const double* offsets;  // WindowOffsets.
@@ -64,9 +64,7 @@ struct WindowJumps : Sums<5> {
     };
     const double d = deviation(draw);
     const double before = draw % iterations > 0 ? deviation(draw - 1) : d;
-    const double change = d * d - before * before;
-    return {positions[draw * dim + i], d * d, d * d * d * d, (d - before) * (d - before),
-            change * change};
+    return {positions[draw * dim + i], d * d, (d - before) * (d - before)};
   }
 };
 

@@ -17,6 +17,7 @@
 #include "kernels/reductions/ensemble_sums.hpp"
 #include "kernels/reductions/running_sums.hpp"
 #include "kernels/stepping/step.hpp"
+#include "problems/input_error.hpp"
 
 namespace tercet {
 namespace {

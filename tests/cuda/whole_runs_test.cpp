@@ -50,16 +50,18 @@ TEST_P(OnAGpu, ACheckpointMovesThereAndBack) {
       RunRequest request = {{"lcdm"}, settings, 1, begins_there ? GetParam() : DeviceChoice::cpu};
       const u64 calls = execute(request, setup, pool, {}).result.likelihood_calls;
       Record state;
-      Result result;
-      for (const double share : {0.02, 0.3, 0.6, 100.0}) {
-        request.settings.max_calls = share * calls;
-        const u64 before = result.likelihood_calls;
-        result = execute(request, setup, pool, {.state = &state}).result;
-        EXPECT_GE(result.likelihood_calls, before);
+      for (const u64 limit : {calls / 50, calls / 3, calls / 2}) {
+        request.settings.max_calls = limit;
+        execute(request, setup, pool, {.state = &state});
         request.device = request.device == DeviceChoice::cpu ? GetParam() : DeviceChoice::cpu;
+        // A run that began again would stop at once, with few calls behind it.
+        request.settings.max_calls = 1;
+        Record copy = state;
+        EXPECT_GE(execute(request, setup, pool, {.state = &copy}).result.likelihood_calls, limit);
       }
-      EXPECT_TRUE(is_ok_and_matches(result, exact));
-      EXPECT_LT(result.likelihood_calls, 1.5 * calls) << "it began again: " << result.method;
+      request.settings.max_calls.reset();
+      EXPECT_TRUE(
+          is_ok_and_matches(execute(request, setup, pool, {.state = &state}).result, exact));
     }
   }
 }

@@ -37,7 +37,7 @@ TEST(Hmc, TunesItsLengthToWhatTheMetricLeaves) {
   // A unit normal has the period 2 pi.
   const double whitened = length_under(MetricKind::dense);
   EXPECT_GT(whitened, 1);
-  EXPECT_LT(whitened, std::numbers::pi);
+  EXPECT_LT(whitened, 2 * std::numbers::pi);
   EXPECT_GT(length_under(MetricKind::diagonal), 2 * whitened);
 }
 
@@ -69,11 +69,24 @@ TEST(Hmc, HasNoCurvedMetric) {
 
 TEST(Hmc, AutoTakesItOnlyWhereItsTrialCanPay) {
   Exact exact;
-  const FunctionPosterior posterior = flat_normal(std::vector(8, 2.0), exact);
+  const FunctionPosterior posterior = flat_normal({2, 0.1}, exact);
   const Result long_run = posterior.sample({.ess = 1e5});
   EXPECT_EQ(long_run.sampler, Sampler::hmc);
   EXPECT_TRUE(is_ok_and_matches(long_run, exact));
   EXPECT_EQ(posterior.sample({.ess = 1000}).sampler, Sampler::nuts);
+}
+
+// A Student-t, whose scale changes from its centre to its tails.
+TEST(Hmc, AutoIsRightWhicheverItTakes) {
+  const auto student = [](const double* x, double* gradient) {
+    double squares = 0;
+    for (int i = 0; i < 12; ++i) squares += x[i] * x[i];
+    for (int i = 0; gradient != nullptr && i < 12; ++i) gradient[i] = -18 * x[i] / (6 + squares);
+    return -9 * std::log1p(squares / 6);
+  };
+  const Result result =
+      FunctionPosterior{std::vector(12, flat(0, 1)), student}.sample({.ess = 5e4});
+  EXPECT_TRUE(is_ok_and_matches(result, {.moments = {{0, 0, std::sqrt(1.5)}}}));
 }
 
 TEST(Hmc, ALongRunIsThinnedAndItsErrorsStillHold) {

@@ -40,11 +40,11 @@ TEST(Nuts, AutoTakesHundredsOfParametersToIt) {
   EXPECT_TRUE(is_ok_and_matches(result, exact));
 }
 
-TEST(Nuts, AutoTakesAnImproperPriorToIt) {
+TEST(Nuts, AutoTakesAnImproperPriorToItOrToHmc) {
   const Result result =
       FunctionPosterior{{flat(1, 1, 0), uniform(-9, 9)}, normal_density({50, 0}, {2, 1})}.sample(
           {});
-  EXPECT_EQ(result.sampler, Sampler::nuts);
+  EXPECT_TRUE(is_hamiltonian(name_of(result.sampler)));
   EXPECT_TRUE(std::isnan(result.log_z));
   EXPECT_NE(result.notes.front().find("improper"), std::string::npos);
   EXPECT_TRUE(is_ok_and_matches(result, {.moments = {{0, 50, 2}, {1, 0, 1}}}));

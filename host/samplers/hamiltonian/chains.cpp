@@ -75,6 +75,7 @@ void HamiltonianChains::name_state(Fields& fields) {
   if (fields.has("full_count")) {
     fields("full_count", full_count_);
     fields("chains_per_superchain", per_superchain_);
+    fields("steps_per_draw", steps_per_draw_);
     fields("hmc_spread", spread_);
     fields("hmc_length", search_);
   } else {
@@ -92,8 +93,8 @@ void HamiltonianChains::name_state(Fields& fields) {
   factor_stride_ = std::ssize(factors_) == factor_size ? 0 : static_cast<int>(factor_size);
   fields.require(count() > 0 && rank_ >= 0 && (rank_ == 0 || kind_ == MetricKind::low_rank) &&
                  (factor_stride_ == 0 || std::ssize(factors_) == factor_size * count()));
-  fields.require(per_superchain_ > 0 && full_count_ <= max_stored_values / dim() &&
-                 full_count_ % per_superchain_ == 0 &&
+  fields.require(steps_per_draw_ >= 0 && per_superchain_ > 0 &&
+                 full_count_ <= max_stored_values / dim() && full_count_ % per_superchain_ == 0 &&
                  (count() == full_count_ || count() == full_count_ / per_superchain_));
   fields.require(!is_hmc() || (std::ssize(spread_) == 2 * dim() && kind_ != MetricKind::curved));
   states_.assign(states);
@@ -206,7 +207,8 @@ void HamiltonianChains::adapt(int iterations, TrajectoryRule rule, std::span<Dua
                               Window& window) {
   const auto pools = static_cast<int>(steps.size());
   for (int pool = 0; pool < pools; ++pool) step_sizes_[pool] = steps[pool].trial_step();
-  double trial_length = std::exp(search_.log_length);
+  const bool searches = is_hmc() && !rule.keeps_length;
+  double trial_length = searches ? std::exp(search_.log_length) : trajectory_length();
   WindowProgress state = {static_cast<u32>(window.done), window.gradient_calls, search_};
   Mirror<double> step_sizes(device_, std::span(step_sizes_).first(pools));
   Mirror<double> length(device_, std::span(&trial_length, is_hmc() ? 1 : 0));
@@ -228,7 +230,7 @@ void HamiltonianChains::adapt(int iterations, TrajectoryRule rule, std::span<Dua
         dim());
     device_.for_each(
         pools, AdaptPool{tallies_.data(), tally_sums_.data(), count(), pools == 1, averages.data(),
-                         step_sizes.data(), progress.data(), is_hmc() ? length.data() : nullptr,
+                         step_sizes.data(), progress.data(), searches ? length.data() : nullptr,
                          rule.max_depth, common.first_iteration});
   });
   iteration_ += iterations;

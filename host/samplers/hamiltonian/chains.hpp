@@ -10,10 +10,10 @@
 
 namespace tercet {
 
-// See NutsJob.
 struct TrajectoryRule {
   int max_depth;
-  bool descending = false;
+  bool descending = false;    // See NutsJob.
+  bool keeps_length = false;  // HMC takes the length that it will sample with.
 };
 
 // More chains than a CPU would take begin as a few, which find the posterior and its metric. Each
@@ -53,7 +53,8 @@ class HamiltonianChains {
   void use_hmc(std::vector<double> spread);
   void use_nuts() { spread_.clear(); }
   bool is_hmc() const { return !spread_.empty(); }
-  double trajectory_length() const { return std::exp(search_.log_average); }
+  // ChEES finds the best length for variances. Means gain from more: for a normal, half a period.
+  double trajectory_length() const { return 1.4 * std::exp(search_.log_average); }
 
   // Returns the sums over all chains.
   ChainTally advance(int iterations, TrajectoryRule rule, const DrawSink& sink = {});

@@ -221,14 +221,8 @@ WindowMoments moments_of(const WindowView& window) {
              WindowJumps{{}, window.positions, offsets.data(), draws, window.iterations, dim});
   const auto all = Eigen::ArrayXXd::Map(sums.data(), WindowJumps::terms, dim);
   const auto squares = all.row(WindowJumps::square);
-  const auto rate = [](const auto& jumps, const auto& scatter) {
-    const double correlation = 1 - 0.5 * (jumps / scatter).minCoeff();
-    return (1 - correlation) / (1 + correlation);
-  };
-  WindowMoments moments = {std::vector<double>(2 * dim),
-                           rate(all.row(WindowJumps::jump_of_value), squares),
-                           rate(all.row(WindowJumps::jump_of_square),
-                                all.row(WindowJumps::fourth_power) - squares.square() / draws)};
+  const double correlation = 1 - 0.5 * (all.row(WindowJumps::squared_jump) / squares).minCoeff();
+  WindowMoments moments = {std::vector<double>(2 * dim), (1 - correlation) / (1 + correlation)};
   for (int i = 0; i < dim; ++i) {
     moments.spread[i] = all(WindowJumps::value, i) / draws;
     moments.spread[dim + i] = squares(i) > 0 ? std::sqrt(draws / squares(i)) : 0;

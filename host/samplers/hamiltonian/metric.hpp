@@ -36,10 +36,8 @@ bool looks_normal(const WindowView& window);
 
 struct WindowMoments {
   std::vector<double> spread;  // The means, and then the inverse sds.
-  // Effective draws per draw, from lag-one autocorrelations: of the slowest coordinate, and of the
-  // slowest squared deviation.
+  // Effective draws per draw of the slowest coordinate, from its lag-one autocorrelation.
   double mixing_rate;
-  double mixing_rate_of_squares;
 };
 
 WindowMoments moments_of(const WindowView& window);

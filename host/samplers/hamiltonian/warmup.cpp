@@ -31,6 +31,7 @@ constexpr double least_cost_to_curve = 15;
 constexpr int fewest_draws_to_curve = 500;
 // Lengths of windows, in fifteenths of the planned warm-up.
 constexpr int hmc_units = 8;
+constexpr int hmc_trial_units = 3;
 constexpr int spreading_units = 8;
 // HMC's trial may take this share of the draws that NUTS would still need.
 constexpr double most_trial_share = 0.12;
@@ -90,9 +91,10 @@ Warmup::Warmup(RunContext& context, HamiltonianChains& chains, int max_depth, Sa
 }
 
 void Warmup::name_state(Fields& fields) {
-  constexpr std::array<std::string_view, 12> phase_names = {
-      "start",        "opening",      "doubling", "approach",  "settling",  "first_trial",
-      "second_trial", "curved_trial", "closing",  "hmc_trial", "spreading", "done"};
+  constexpr std::array<std::string_view, 13> phase_names = {
+      "start",       "opening",      "doubling",     "approach", "settling",
+      "first_trial", "second_trial", "curved_trial", "closing",  "hmc_tuning",
+      "hmc_trial",   "spreading",    "done"};
   fields("phase", phase_, phase_names);
   fields("target_accept", target_accept_);
   fields("planned_iterations", planned_iterations_);
@@ -130,6 +132,8 @@ void Warmup::run() {
       finish();
     } else if (phase_ == Phase::closing) {
       end_closing();
+    } else if (phase_ == Phase::hmc_tuning) {
+      open_window(Phase::hmc_trial, hmc_trial_units * pooled_unit());
     } else if (phase_ == Phase::hmc_trial) {
       end_hmc_trial();
     } else {
@@ -171,7 +175,7 @@ bool Warmup::fill_window() {
   const int count = chains_.count();
   const bool is_early = phase_ == Phase::approach || phase_ == Phase::settling;
   const TrajectoryRule rule = {is_early ? std::min(approach_depth, max_depth_) : max_depth_,
-                               phase_ == Phase::approach};
+                               phase_ == Phase::approach, phase_ == Phase::hmc_trial};
   while (window_.done < window_.iterations && !context_.limit_reached()) {
     // Looking after every draw costs a CPU nothing, but makes a GPU wait.
     const double draws = context_.backend.calls_per_launch().value_or(0) /
@@ -273,7 +277,7 @@ void Warmup::end_closing() {
     return spread_or_finish();
   }
   WindowMoments moments = moments_of(whole_window());
-  const int trial = hmc_units * pooled_unit();
+  const int trial = (hmc_units + hmc_trial_units) * pooled_unit();
   if (!(1.0 * trial * chains_.count() <
         most_trial_share * settings.ess_target() / moments.mixing_rate)) {
     return spread_or_finish();
@@ -282,10 +286,10 @@ void Warmup::end_closing() {
   nuts_step_ = chains_.step_sizes()[0];
   chains_.use_hmc(std::move(moments.spread));
   restart_steps(1, 1);
-  open_window(Phase::hmc_trial, trial);
+  open_window(Phase::hmc_tuning, hmc_units * pooled_unit());
 }
 
-// The trial's draws include those that tuned the length, so a near tie goes to NUTS.
+// A near tie goes to NUTS, which copes better with whatever warm-up has not yet met.
 void Warmup::end_hmc_trial() {
   if (!(clear_win * window_cost(moments_of(whole_window())) < nuts_cost_)) {
     chains_.use_nuts();
@@ -321,13 +325,13 @@ double Warmup::window_efficiency(const WindowMoments& moments) const {
   return moments.mixing_rate / (window_.gradient_calls * work_per_gradient());
 }
 
-// Squares count too, since HMC's draws can alternate about the mean while their sizes barely move.
 double Warmup::window_cost(const WindowMoments& moments) const {
   const Target& target = context_.target;
-  const double work_per_draw = 2000.0 * target.values_per_draw();  // Mostly its diagnostics.
+  // Mostly a draw's diagnostics, which a GPU does far faster beside its steps than a CPU does.
+  const double work_per_draw =
+      (context_.device().is_host() ? 1500.0 : 100.0) * target.values_per_draw();
   const double work = work_per_gradient() - target.data_size + target.operations;
-  return (gradients_per_draw_ * work + work_per_draw) /
-         std::min(moments.mixing_rate, moments.mixing_rate_of_squares);
+  return (gradients_per_draw_ * work + work_per_draw) / moments.mixing_rate;
 }
 
 bool Warmup::is_worth_curving(double cost) const {

@@ -47,6 +47,7 @@ class Warmup {
     second_trial,
     curved_trial,
     closing,
+    hmc_tuning,
     hmc_trial,
     spreading,
     done
