@@ -32,29 +32,39 @@ class Setting {
   T before_;
 };
 
-class CountedGraph final : public Graph {
+}  // namespace
+
+// Each replay writes to the memory that the recorded work borrowed, so no buffer may take that.
+class Gpu::RecordedGraph final : public Graph {
  public:
-  CountedGraph(std::function<void()> replay, u64& launches)
-      : replay_(std::move(replay)), launches_(launches) {}
+  explicit RecordedGraph(Gpu& gpu) : gpu_(gpu) {}
+  ~RecordedGraph() override { gpu_.spares_.merge(spares_); }
+  RecordedGraph(const RecordedGraph&) = delete;
+  RecordedGraph& operator=(const RecordedGraph&) = delete;
+
+  void record(const std::function<void()>& work) {
+    const Setting recording(gpu_.graph_spares_, &spares_);
+    replay_ = gpu_.capture(work);
+  }
 
   void replay() override {
-    ++launches_;
+    ++gpu_.traffic_.launches;
     replay_();
   }
 
  private:
+  Gpu& gpu_;
+  Spares spares_;
   std::function<void()> replay_;
-  u64& launches_;
 };
-
-}  // namespace
 
 void* Gpu::allocate(std::size_t bytes) {
   bytes = rounded_size(bytes);
-  if (const auto spare = spares_.find(bytes); spare != spares_.end())
-    return spares_.extract(spare).mapped();
+  for (Spares* spares : {graph_spares_, &spares_}) {
+    if (spares != nullptr && spares->contains(bytes)) return spares->extract(bytes).mapped();
+  }
   void* memory = obtain(bytes);
-  if (memory == nullptr && !is_recording_) {
+  if (memory == nullptr && !is_recording()) {
     release_spares();
     memory = obtain(bytes);
   }
@@ -63,7 +73,9 @@ void* Gpu::allocate(std::size_t bytes) {
                                 (bytes >> 20) + 1, free_bytes() >> 20));
 }
 
-void Gpu::release(void* memory, std::size_t bytes) { spares_.emplace(rounded_size(bytes), memory); }
+void Gpu::release(void* memory, std::size_t bytes) {
+  (is_recording() ? *graph_spares_ : spares_).emplace(rounded_size(bytes), memory);
+}
 
 void Gpu::release_spares() {
   for (const auto& [bytes, memory] : std::exchange(spares_, {})) surrender(memory, bytes);
@@ -72,7 +84,7 @@ void Gpu::release_spares() {
 void Gpu::copy(Direction direction, const Transfer& what) {
   const std::size_t bytes = what.bytes * what.rows;
   if (bytes == 0) return;
-  if (is_recording_ && direction != Direction::within)
+  if (is_recording() && direction != Direction::within)
     throw std::logic_error("a graph cannot copy to or from the host");
   if (direction == Direction::upload) traffic_.bytes_to_device += bytes;
   if (direction == Direction::download) {
@@ -127,7 +139,7 @@ void Gpu::start(KernelHandle kernel, KernelData data, i64 count, i64 width, int 
   // Small blocks spread a small launch over more multiprocessors.
   if (block == 0)
     block = count * team_size < card().threads_to_fill() / 2 ? warp_size : largest_plain_block;
-  if (!is_recording_) ++traffic_.launches;
+  if (!is_recording()) ++traffic_.launches;
   queue(kernel, data, {count, team_size, gate_}, block);
 }
 
@@ -138,7 +150,7 @@ void Gpu::require_stack_room(KernelHandle kernel) {
   if (bytes <= stack_bytes_) return;
   const std::size_t more =
       (bytes - stack_bytes_) * card().multiprocessors * card().threads_per_multiprocessor;
-  if (more > free_bytes() && !is_recording_) release_spares();
+  if (more > free_bytes() && !is_recording()) release_spares();
   if (bytes > most_local_bytes || more > free_bytes()) {
     checked_kernels_.erase(kernel);
     throw DeviceError(
@@ -150,8 +162,9 @@ void Gpu::require_stack_room(KernelHandle kernel) {
 }
 
 std::unique_ptr<Graph> Gpu::record(const std::function<void()>& work) {
-  const Setting recording(is_recording_, true);
-  return std::make_unique<CountedGraph>(capture(work), traffic_.launches);
+  auto graph = std::make_unique<RecordedGraph>(*this);
+  graph->record(work);
+  return graph;
 }
 
 void Gpu::gated(const int* gate, const std::function<void()>& work) {

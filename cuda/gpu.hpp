@@ -60,7 +60,7 @@ class Gpu : public Device {
   void start(KernelHandle kernel, KernelData data, i64 count, i64 width = 1, int block = 0);
 
   // Records what `work` queues, which must include no upload or download, and does none of it.
-  // Memory that it borrows and gives back must not be taken by others while the graph is in use.
+  // Memory that it borrows and gives back stays with the graph, which this GPU must outlive.
   std::unique_ptr<Graph> record(const std::function<void()>& work);
 
   // The kernels that `work` queues do nothing if, when their turn comes, `gate` holds 0.
@@ -85,14 +85,18 @@ class Gpu : public Device {
   virtual std::function<void()> capture(const std::function<void()>& work) = 0;
 
  private:
+  using Spares = std::multimap<std::size_t, void*>;
+  class RecordedGraph;
+
   KernelHandle find(const std::type_info& type) const;
   void require_stack_room(KernelHandle kernel);
+  bool is_recording() const { return graph_spares_ != nullptr; }
 
   Traffic traffic_;
   const int* gate_ = nullptr;
-  bool is_recording_ = false;
   // Released memory, by size. Asking the driver is slow, and giving back to it waits for the GPU.
-  std::multimap<std::size_t, void*> spares_;
+  Spares spares_;
+  Spares* graph_spares_ = nullptr;  // What is released while a graph is recorded.
   std::set<KernelHandle> checked_kernels_;
   std::size_t stack_bytes_ = 0;
 };
