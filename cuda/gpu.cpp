@@ -94,6 +94,23 @@ void Gpu::copy(Direction direction, const Transfer& what) {
   transfer(direction, what);
 }
 
+void Gpu::wait() {
+  if (is_recording()) throw std::logic_error("a graph cannot wait for the GPU");
+  ++traffic_.synchronizations;
+  synchronize();
+}
+
+void Gpu::lend(const std::function<void()>& use) {
+  wait();
+  expose(use);
+}
+
+void Gpu::copy_foreign(const void* from, std::size_t bytes, void* to) {
+  transfer(dl_device().type == DlDevice::cpu ? Direction::upload : Direction::within,
+           {to, from, bytes});
+  wait();
+}
+
 void Gpu::cumulate(const double* values, i64 count, double* sums) {
   Buffer<double> totals(*this, (count + run_length - 1) / run_length);
   enqueue(totals.size(), CumulateRuns{values, count, sums, totals.data()});

@@ -20,6 +20,17 @@ struct Traffic {
   u64 bytes_to_device = 0;
 };
 
+// Where memory lies, as DLPack numbers it.
+struct DlDevice {
+  static constexpr int cpu = 1;
+  static constexpr int cuda = 2;
+
+  int type = cpu;
+  int id = 0;
+
+  bool operator==(const DlDevice&) const = default;
+};
+
 // Recorded work, which can be queued again and again at the cost of one launch.
 class Graph {
  public:
@@ -42,6 +53,16 @@ class Gpu : public Device {
   void cumulate(const double* values, i64 count, double* sums) final;
   void multiply(const Product& product, double* result) final;
   void share(int count, const std::function<void(int)>& task) final;
+
+  // Until all queued work is done.
+  void wait();
+
+  // For other libraries that compute on this GPU.
+  virtual DlDevice dl_device() const = 0;
+  // Waits, and lets one of them read this GPU's buffers until `use` returns. It queues nothing.
+  void lend(const std::function<void()>& use);
+  // Copies an array that one of them has finished writing. It is done on return.
+  void copy_foreign(const void* from, std::size_t bytes, void* to);
 
   // As for_each, for a kernel that the host need not compile.
   template <class Kernel>
@@ -77,6 +98,8 @@ class Gpu : public Device {
   virtual void* obtain(std::size_t bytes) = 0;
   virtual void surrender(void* memory, std::size_t bytes) = 0;
   virtual void transfer(Direction direction, const Transfer& transfer) = 0;
+  virtual void synchronize() = 0;
+  virtual void expose(const std::function<void()>& use) { use(); }
   virtual void multiply_large(const Product& product, double* result) = 0;
   // Of each thread's stack.
   virtual std::size_t local_bytes(KernelHandle kernel) const = 0;

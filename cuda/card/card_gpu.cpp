@@ -35,6 +35,12 @@ class CardGpu final : public Gpu {
     return free;
   }
 
+  DlDevice dl_device() const override {
+    int id = 0;
+    check(cudaGetDevice(&id), "asking for the card's number");
+    return {DlDevice::cuda, id};
+  }
+
   void clear(void* memory, std::size_t bytes) override {
     check(cudaMemsetAsync(memory, 0, bytes, stream_.get()), "clearing memory");
   }
@@ -91,9 +97,10 @@ class CardGpu final : public Gpu {
                          : cudaMemcpy2DAsync(what.to, what.to_pitch, what.from, what.from_pitch,
                                              what.bytes, what.rows, kind, stream_.get()),
           "copying memory");
-    if (direction == Direction::download)
-      check(cudaStreamSynchronize(stream_.get()), "running a kernel");
+    if (direction == Direction::download) synchronize();
   }
+
+  void synchronize() override { check(cudaStreamSynchronize(stream_.get()), "running a kernel"); }
 
   void multiply_large(const Product& product, double* result) override {
     if (!blas_) blas_.emplace(*this, stream_.get());

@@ -46,6 +46,8 @@ class SimulatedGpu final : public Gpu {
   const Card& card() const override { return options_.card; }
   std::size_t free_bytes() const override { return card().memory_bytes - bytes_in_use_; }
 
+  DlDevice dl_device() const override { return {DlDevice::cpu, 0}; }
+
   void* allocate(std::size_t bytes) override {
     auto* memory = static_cast<unsigned char*>(Gpu::allocate(bytes + guard_bytes));
     defer([=] {
@@ -143,6 +145,13 @@ class SimulatedGpu final : public Gpu {
       what.from = staged.data();
       host_device().copy(Direction::upload, what);
     };
+  }
+
+  void synchronize() override { drain(); }
+
+  void expose(const std::function<void()>& use) override {
+    const Arena::Access access(arena_);
+    use();
   }
 
   void multiply_large(const Product& product, double* result) override {
