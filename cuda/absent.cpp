@@ -1,5 +1,4 @@
 // Takes the place of cuda/card/ in a build without CUDA.
-#include "cuda/cuda_linear.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/nvrtc.hpp"
 
@@ -17,9 +16,5 @@ GpuCode compile_for_gpu(const std::string& /*source*/, const std::vector<std::st
 }
 
 std::string nvrtc_version() { return {}; }
-
-std::unique_ptr<linear::Accelerator> linear::cuda_accelerator() {
-  throw DeviceError(find_cards().why_none);
-}
 
 }  // namespace tercet

@@ -58,6 +58,10 @@ class Gpu::RecordedGraph final : public Graph {
   std::function<void()> replay_;
 };
 
+int team_size_for(i64 width) {
+  return static_cast<int>(std::bit_ceil<u64>(std::clamp<i64>((width + 3) / 4, 1, warp_size)));
+}
+
 void* Gpu::allocate(std::size_t bytes) {
   bytes = rounded_size(bytes);
   for (Spares* spares : {graph_spares_, &spares_}) {
@@ -150,9 +154,7 @@ void Gpu::launch(const Launch& launch) {
 void Gpu::start(KernelHandle kernel, KernelData data, i64 count, i64 width, int block) {
   if (count == 0) return;
   if (checked_kernels_.insert(kernel).second) require_stack_room(kernel);
-  // Each thread of a team takes about four elements.
-  const auto team_size =
-      static_cast<int>(std::bit_ceil<u64>(std::clamp<i64>((width + 3) / 4, 1, warp_size)));
+  const int team_size = team_size_for(width);
   // Small blocks spread a small launch over more multiprocessors.
   if (block == 0)
     block = count * team_size < card().threads_to_fill() / 2 ? warp_size : largest_plain_block;

@@ -124,6 +124,9 @@ class Gpu : public Device {
   std::size_t stack_bytes_ = 0;
 };
 
+// The threads that share one index of a launch of this width. Each takes about four elements.
+int team_size_for(i64 width);
+
 // On own_card(), for the calling thread. Each has a stream of its own. Throws DeviceError.
 std::shared_ptr<Gpu> open_card();
 

@@ -16,7 +16,7 @@ set_property(TARGET tercet_card PROPERTY CUDA_COMPILER_LAUNCHER
 find_path(TERCET_LIBCUDACXX_INCLUDE_DIR nv/target HINTS ${CUDAToolkit_INCLUDE_DIRS}
           PATH_SUFFIXES cccl REQUIRED)
 find_path(TERCET_CURAND_INCLUDE_DIR curand_philox4x32_x.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
-set_source_files_properties(nvrtc.cpp toolkit.cpp linear_accelerator.cu PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(nvrtc.cpp toolkit.cpp PROPERTIES COMPILE_DEFINITIONS
   "TERCET_NVRTC_LIBRARY=\"${CUDA_nvrtc_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}\";\
 TERCET_CUBLAS_LIBRARY=\"${CUDA_cublas_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}\";\
 TERCET_CURAND_INCLUDE_DIR=\"${TERCET_CURAND_INCLUDE_DIR}\";\

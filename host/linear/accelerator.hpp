@@ -1,9 +1,9 @@
 // The heavy work of linear models, which either processor can do.
 #pragma once
 
-#include <functional>
 #include <memory>
 
+#include "host/base/device.hpp"
 #include "host/linear/matrix.hpp"
 #include "kernels/gibbs/tall.hpp"
 
@@ -18,23 +18,33 @@ class Products {
   virtual void gram(std::span<const double> roots, Block lower) const = 0;
 };
 
-// Told each draw, whose numbers lie `stride` apart. Several chains may be told at once.
-using DrawListener = std::function<void(int chain, int draw, const double* values, i64 stride)>;
+// Runs the chains of a TallJob.
+class Sweeps {
+ public:
+  virtual ~Sweeps() = default;
+
+  // As Chains has them. The arrays of `keep` lie on the accelerator's device.
+  virtual int draws_per_slice() const = 0;
+  virtual void advance(u32 first, int draws, const Keep* keep) = 0;
+
+  // Brings the host's copy of the states up to date.
+  virtual void fetch_states() = 0;
+};
 
 class Accelerator {
  public:
   virtual ~Accelerator() = default;
 
+  virtual Device& device() const = 0;
+
   // The matrix must outlive the result.
   virtual std::unique_ptr<Products> products(ConstBlock x) const = 0;
 
-  // Makes the draws from number `first` on. `states` has a row for each chain. The listener may be
-  // null.
-  virtual void advance(const TallJob& job, Block states, u32 first, int draws,
-                       const DrawListener& listener) const = 0;
+  // `states` has a row for each chain. It and the job's arrays must outlive the result.
+  virtual std::unique_ptr<Sweeps> sweeps(const TallJob& job, Block states) const = 0;
 
-  // The number of such chains that fills the processor, whatever the thread count.
-  virtual int full_width() const = 0;
+  // The most chains that this job should have for this ESS, whatever the thread count.
+  virtual double most_chains(const TallJob& job, double ess) const = 0;
 };
 
 }  // namespace tercet::linear

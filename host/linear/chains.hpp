@@ -6,24 +6,21 @@
 
 namespace tercet::linear {
 
-// Told the coefficients in the model's coordinates, which it may change, sigma, and the log of the
-// global scale. Draws count from the call's first, and several chains may be told at once.
-using Keep = std::function<void(int chain, int draw, std::span<double> coefficients, double sigma,
-                                double log_scale)>;
-
 class Chains {
  public:
   virtual ~Chains() = default;
 
   virtual int count() const = 0;
+  // Where its draws are made, and so kept.
+  virtual Device& device() const { return host_device(); }
   virtual int usual_warmup() const = 0;
   // Counts of draws must be multiples of it.
   virtual int draws_per_step() const { return 1; }
   // Enough for a call to run at full speed, and few enough to heed a limit.
   virtual int draws_per_slice() const = 0;
 
-  // Makes the draws from number `first` on. `keep` is null in warm-up.
-  virtual void advance(i64 first, int draws, const Keep& keep) = 0;
+  // Makes the draws from number `first` on. `keep` is null in warm-up, and counts from the first.
+  virtual void advance(i64 first, int draws, const Keep* keep) = 0;
 
   virtual void name_state(Fields& fields) = 0;
   virtual std::string method() const = 0;

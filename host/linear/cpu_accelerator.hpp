@@ -7,7 +7,8 @@ namespace tercet::linear {
 
 std::unique_ptr<Accelerator> cpu_accelerator(ThreadPool& pool);
 
-// The GPU's, which is checked against the CPU on each piece of work before it is trusted with it.
-std::unique_ptr<Accelerator> checked_accelerator(std::unique_ptr<Accelerator> tested);
+// One chain at a time, with the random numbers that it has on a GPU.
+void advance_without_lanes(const TallJob& job, Block states, u32 first, int draws,
+                           const Keep* keep);
 
 }  // namespace tercet::linear

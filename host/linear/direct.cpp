@@ -17,6 +17,7 @@ Draws draw_independently(const Job& job, const NormalPosterior& posterior, const
   require_memory(8.0 * count * model.names.size(), "the draws", "Lower --ess or --draw-memory.");
   Draws draws(static_cast<int>(model.names.size()), 1, count);
   const auto products = job.accelerator.products(posterior.large_matrix());
+  const Display display = model.display();
   const int per_block = posterior.draws_per_block();
   job.context.pool.for_each(static_cast<int>((count + per_block - 1) / per_block), [&](int block) {
     job.context.check_interrupt();
@@ -25,7 +26,7 @@ Draws draw_independently(const Job& job, const NormalPosterior& posterior, const
     Random random(seed, Purpose::gibbs, 0, block);
     for (double& sigma : sigmas) sigma = noise.quantile(random.uniform());
     Matrix coefficients = posterior.draw(*products, sigmas, seed, 0, block);
-    for (i64 k = 0; k < coefficients.columns(); ++k) model.show(coefficients.column(k));
+    for (i64 k = 0; k < coefficients.columns(); ++k) display.show(&coefficients(0, k));
     for (int j = 0; j < draws.dim(); ++j) {
       for (i64 k = 0; k < coefficients.columns(); ++k)
         draws.parameter(j)[first + k] = j < model.size() ? coefficients(j, k) : sigmas[k];

@@ -134,7 +134,7 @@ void add_exact_marginals(const Regression& model, const NormalPosterior& posteri
   const int size = model.size();
   const int tasks = (size + coefficients_per_task - 1) / coefficients_per_task;
   std::vector<double> means = model.means;
-  model.show(means);
+  model.display().show(means.data());
   std::vector<double> variances(size);
   result.marginals.resize(size);
   // The user's intercept is a sum over all coefficients, to which each task adds a part.

@@ -6,11 +6,11 @@
 #include "host/cpu/model_batch.hpp"
 #include "host/linear/normal_posterior.hpp"
 #include "host/linear/rough_fit.hpp"
+#include "problems/linear/batch.hpp"
+#include "problems/linear/lanes.hpp"
 
 namespace tercet::linear {
 namespace {
-
-using CpuKernel = Kernel<most_cpu_parameters>;
 
 Chart chart_of(const Regression& model) {
   if (model.structure == Structure::other) return Chart::plain;
@@ -30,6 +30,10 @@ Prior noise_stand_in(const Regression& model) {
 int latent_count(const Regression& model) {
   return std::max<int>((chart_of(model) == Chart::horseshoe ? 2 : 1) * model.size() + 2,
                        model.x().rows);
+}
+
+double density_operations(const Regression& model) {
+  return model.size() * (100 + 6.0 * model.x().rows);
 }
 
 std::vector<Parameter> latents_of(const Regression& model) {
@@ -65,50 +69,50 @@ GeneralForm::GeneralForm(const Regression& model, RunContext& context) : model(m
   const auto append = [&](std::span<const double> values) {
     table.insert(table.end(), values.begin(), values.end());
   };
-  layout = {.table = nullptr,
-            .count = size,
-            .height = static_cast<int>(x.rows),
-            .is_triangle = size <= x.rows,
-            .chart = chart_of(model),
-            .spectrum = {.singular = nullptr,
-                         .projection = nullptr,
-                         .axes = 0,
-                         .rows = static_cast<double>(model.rows),
-                         .least_squares = 0,
-                         .is_conjugate = false},
-            .noise = model.noise,
-            .noise_stand_in = noise_stand_in(model),
-            .slab_precision = model.shrinkage.slab_precision,
-            .constant = model.noise.is_inverse_gamma() ? model.noise.log_norm() : 0};
+  formulas = {.table = nullptr,
+              .count = size,
+              .height = static_cast<int>(x.rows),
+              .is_triangle = size <= x.rows,
+              .chart = chart_of(model),
+              .spectrum = {.singular = nullptr,
+                           .projection = nullptr,
+                           .axes = 0,
+                           .rows = static_cast<double>(model.rows),
+                           .least_squares = 0,
+                           .is_conjugate = false},
+              .noise = model.noise,
+              .noise_stand_in = noise_stand_in(model),
+              .slab_precision = model.shrinkage.slab_precision,
+              .constant = model.noise.is_inverse_gamma() ? model.noise.log_norm() : 0};
   for (int j = 0; j < size; ++j) {
     append(x.column(j));
-    layout.is_triangle = layout.is_triangle && squared_norm(x.column(j).subspan(j + 1)) == 0;
+    formulas.is_triangle = formulas.is_triangle && squared_norm(x.column(j).subspan(j + 1)) == 0;
   }
   std::vector<double> sds = model.sds;
   std::optional<NormalPosterior> reference;
-  if (layout.chart == Chart::whitened) {
+  if (formulas.chart == Chart::whitened) {
     sds = fit_roughly(model).front().sds;
-    layout.spectrum = reference.emplace(model, sds, context).spectrum();
+    formulas.spectrum = reference.emplace(model, sds, context).spectrum();
     const Matrix axes = reference->axes(0, size);
-    for (int k = 0; k < layout.spectrum.axes; ++k) {
+    for (int k = 0; k < formulas.spectrum.axes; ++k) {
       for (int j = 0; j < size; ++j) table.push_back(axes(k, j));
     }
     for (int j = 0; j < size; ++j)
-      layout.constant += std::log(whitened_prior_sd) +
-                         (model.sds[j] > 0 ? 0 : std::log(sds[j] / 2) + half_log_two_pi);
+      formulas.constant += std::log(whitened_prior_sd) +
+                           (model.sds[j] > 0 ? 0 : std::log(sds[j] / 2) + half_log_two_pi);
   }
   append(model.y());
   append(model.means);
   append(sds);
   for (const double sd : model.sds) table.push_back(sd > 0 ? 0 : 1);
-  const auto axes = static_cast<std::size_t>(layout.spectrum.axes);
-  append({std::exchange(layout.spectrum.singular, nullptr), axes});
-  append({std::exchange(layout.spectrum.projection, nullptr), axes});
-  layout.table = table.data();
+  const auto axes = static_cast<std::size_t>(formulas.spectrum.axes);
+  append({std::exchange(formulas.spectrum.singular, nullptr), axes});
+  append({std::exchange(formulas.spectrum.projection, nullptr), axes});
+  formulas.table = table.data();
 }
 
 std::unique_ptr<BatchFunction> GeneralForm::batch_function() const {
-  return std::make_unique<ModelBatch<CpuKernel>>(CpuKernel{layout}, priors);
+  return std::make_unique<ModelBatch<LaneModel>>(LaneModel{formulas}, priors);
 }
 
 void GeneralForm::record(std::span<const double> point, double* shown) const {
@@ -116,13 +120,13 @@ void GeneralForm::record(std::span<const double> point, double* shown) const {
   latents.clear();
   auto next = point.begin();
   for (const Prior& prior : priors) latents.push_back(prior.is_free() ? *next++ : prior.center);
-  const std::size_t count = latents.size();
-  latents.resize(count + layout.spectrum.axes + 1);
-  CpuKernel{layout}.place(latents.data(), shown, &latents[count]);
-  model.show({shown, static_cast<std::size_t>(model.size())});
-  shown += model.size();
-  if (model.noise.is_free()) *shown++ = latents[count - 2];
-  if (model.has_global()) *shown = latents[count - 1];
+  const int axes = formulas.spectrum.axes;
+  latents.resize(priors.size() + 2 * axes + 1);
+  double* work = &latents[priors.size()];
+  const Arrays<double> at = {latents.data(), work,    work + axes, shown,
+                             nullptr,        nullptr, nullptr,     work + 2 * axes};
+  formulas.place(LaneEngine{formulas}, at);
+  write_shown(formulas, model.display(), at, shown, 1, SoloTeam{});
 }
 
 }  // namespace tercet::linear

@@ -10,7 +10,10 @@ namespace tercet::linear {
 
 int latent_count(const Regression& model);
 
-// The kernel's parameters, fixed ones included.
+// Of one value with its gradient.
+double density_operations(const Regression& model);
+
+// The density's parameters, fixed ones included.
 std::vector<Parameter> latents_of(const Regression& model);
 
 struct GeneralForm {
@@ -25,7 +28,7 @@ struct GeneralForm {
   const Regression& model;
   std::vector<Prior> priors;
   std::vector<double> table;
-  KernelLayout layout = {};
+  Formulas formulas = {};
 };
 
 }  // namespace tercet::linear

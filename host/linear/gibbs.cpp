@@ -54,7 +54,8 @@ class GibbsRun {
 
  private:
   void make_keeper() {
-    keeper_.emplace(job_.model, chains_->count(), most_kept_draws(job_.model, job_.options));
+    keeper_.emplace(job_.model, chains_->count(), most_kept_draws(job_.model, job_.options),
+                    chains_->device());
   }
 
   i64 whole_steps(double draws) const {
@@ -69,7 +70,7 @@ class GibbsRun {
   void warm_up() {
     while (keeper_->length() == 0 && warmed_ < warmup_ && !context_.limit_reached()) {
       const int draws = next_slice(warmup_ - warmed_);
-      chains_->advance(warmed_, draws, {});
+      chains_->advance(warmed_, draws, nullptr);
       warmed_ += draws;
       context_.report("warm-up", static_cast<double>(warmed_) / warmup_);
     }
@@ -78,11 +79,11 @@ class GibbsRun {
 
   void fill() {
     Keeper& keeper = *keeper_;
-    const auto keep = [&](auto... draw) { keeper.add(draw...); };
     while (keeper.length() < keeper.planned() &&
            (keeper.length() == 0 || !context_.limit_reached())) {
       const int draws = next_slice(keeper.planned() - keeper.length());
-      chains_->advance(warmed_ + keeper.length(), draws, keep);
+      const Keep keep = keeper.next();
+      chains_->advance(warmed_ + keeper.length(), draws, &keep);
       keeper.extend(draws);
       context_.report("sampling", static_cast<double>(keeper.length()) / keeper.planned());
     }

@@ -1,7 +1,6 @@
 #include "host/linear/keeper.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -43,135 +42,137 @@ double error_of_blocks(std::span<const double> blocks, int chains, double mean, 
                                      : std::sqrt(squares / (count - 1) / count);
 }
 
+// The sums lie in the host's memory. `kept` are the thinned draws, and may be empty.
+Marginal summarize_running(const RunningSums& sums, int j, int chains, i64 length,
+                           std::span<const double> kept) {
+  const i64 size = sums.size;
+  const i64 block_length = sums.block_length(length);
+  const i64 full_blocks = length / block_length;
+  double mean = 0;
+  std::vector<double> blocks;
+  for (i64 chain = 0; chain < chains; ++chain) {
+    mean += sums.means[chain * size + j] / chains;
+    for (i64 block = 0; block < full_blocks; ++block)
+      blocks.push_back(sums.blocks[(chain * sums.blocks_per_chain + block) * size + j] /
+                       block_length);
+  }
+  double squares = 0;
+  for (i64 at = j; at < chains * size; at += size)
+    squares += sums.squares[at] + length * std::pow(sums.means[at] - mean, 2);
+  const double variance = squares / (chains * length - 1);
+
+  // The quantiles, and a bound on the error of the sd, come from the thinned draws.
+  Marginal marginal = kept.empty() ? Marginal() : summarize_chains(kept, chains);
+  const double of_blocks = std::reduce(blocks.begin(), blocks.end()) / blocks.size();
+  marginal.mean = mean;
+  marginal.sd = std::sqrt(variance);
+  marginal.mcse = error_of_blocks(blocks, chains, of_blocks, sums.size) *
+                  std::sqrt(static_cast<double>(full_blocks * block_length) / length);
+  marginal.ess_bulk = variance / (marginal.mcse * marginal.mcse);
+  marginal.ess_tail = not_applicable;
+  marginal.rhat = rhat_of_blocks(blocks, chains, of_blocks, variance, length);
+  marginal.tau = chains * length / marginal.ess_bulk;
+  return marginal;
+}
+
 }  // namespace
 
-Keeper::Keeper(const Regression& model, int chains, i64 most_draws)
+Keeper::Keeper(const Regression& model, int chains, i64 most_draws, Device& device)
     : model_(model),
+      display_(model, device),
       chains_(chains),
       most_length_(std::max<i64>(most_draws / chains, 16)),
-      kept_(static_cast<int>(model.names.size()), chains, 0),
-      scales_(kept_.dim() - model.size(), chains, 0),
+      kept_(static_cast<int>(model.names.size()), chains, 0, 0, device),
+      scales_(kept_.dim() - model.size(), chains, 0, 0, device),
+      means_(device),
+      squares_(device),
+      blocks_(device),
       blocks_per_chain_(std::max(16, 128 / chains * 2)) {}
 
 void Keeper::plan(i64 length) {
   planned_ = length;
   if (thinning_ == 1 && length > most_length_) start_sums();
-  while (kept_of(length) > most_length_) {
-    thinning_ *= 2;
-    for (i64 row = 0; row < i64{kept_.dim()} * chains_; ++row) {
-      double* values = kept_.parameter(0).data() + row * kept_.length();
-      for (i64 k = 1; k < kept_of(length_); ++k) values[k] = values[2 * k];
-    }
-  }
+  const i64 before = thinning_;
+  while (kept_of(length) > most_length_) thinning_ *= 2;
   require_memory(2.0 * sizeof(double) * kept_.dim() * chains_ * kept_of(length), "the draws",
                  "Lower --draw-memory.");
+  if (thinning_ > before) thin(thinning_ / before, kept_of(length));
   if (kept_.length() != kept_of(length)) kept_.resize(kept_of(length));
   if (thinning_ > 1) scales_.resize(length);
 }
 
+void Keeper::thin(i64 step, i64 length) {
+  Draws thinner(kept_.dim(), chains_, length, 0, kept_.device());
+  const i64 count = kept_of(length_);
+  kept_.device().for_each(
+      i64{kept_.dim()} * chains_,
+      ThinDraws{kept_.column(0), kept_.length(), thinner.column(0), length, step, count}, count);
+  kept_ = std::move(thinner);
+}
+
+RunningSums Keeper::sums() {
+  return {model_.size(), blocks_per_chain_, means_.data(), squares_.data(), blocks_.data()};
+}
+
 void Keeper::start_sums() {
+  Device& device = kept_.device();
   const int size = model_.size();
-  means_.assign(i64{chains_} * size, 0);
-  squares_ = means_;
-  blocks_.assign(means_.size() * blocks_per_chain_, 0);
+  means_.reset(i64{chains_} * size);
+  squares_.reset(means_.size());
+  blocks_.reset(means_.size() * blocks_per_chain_);
+  for (Buffer<double>* each : {&means_, &squares_, &blocks_}) each->clear();
+  constexpr i64 draws_per_launch = 256;
+  for (i64 first = 0; first < length_; first += draws_per_launch) {
+    const i64 end = std::min(length_, first + draws_per_launch);
+    device.for_each(chains_, SumDraws{kept_.sink(0), sums(), first, end}, size);
+  }
   scales_.resize(length_);
-  std::vector<double> coefficients(size);
-  for (int chain = 0; chain < chains_; ++chain) {
-    for (i64 draw = 0; draw < length_; ++draw) {
-      const i64 at = chain * kept_.length() + draw;
-      for (int j = 0; j < size; ++j) coefficients[j] = kept_.parameter(j)[at];
-      add_to_sums(chain, draw, coefficients);
-      for (int k = 0; k < scales_.dim(); ++k)
-        scales_.parameter(k)[chain * length_ + draw] = kept_.parameter(size + k)[at];
-    }
-  }
+  device.for_each(
+      i64{scales_.dim()} * chains_,
+      ThinDraws{kept_.column(size), kept_.length(), scales_.column(0), length_, 1, length_},
+      length_);
 }
 
-// A chain's blocks merge in pairs whenever they are all full, so their length follows from the
-// draw.
-void Keeper::add_to_sums(int chain, i64 draw, std::span<const double> coefficients) {
-  const i64 size = model_.size();
-  const Block blocks = {&blocks_[chain * size * blocks_per_chain_], size, blocks_per_chain_, size};
-  const i64 block_length = block_length_for(draw + 1);
-  if (draw > 0 && block_length > block_length_for(draw)) {
-    for (int block = 0; block < blocks_per_chain_; ++block) {
-      for (i64 j = 0; j < size; ++j)
-        blocks(j, block) =
-            2 * block < blocks_per_chain_ ? blocks(j, 2 * block) + blocks(j, 2 * block + 1) : 0;
-    }
-  }
-  add_multiple(1, coefficients, blocks.column(draw / block_length));
-  for (i64 j = 0, at = chain * size; j < size; ++j, ++at) {
-    const double deviation = coefficients[j] - means_[at];
-    means_[at] += deviation / (draw + 1);
-    squares_[at] += deviation * (coefficients[j] - means_[at]);
-  }
+Keep Keeper::next() {
+  fetched_ = {};
+  return {display_.display(), model_.shrinkage.power(), length_, thinning_,
+          kept_.sink(0),      scales_.sink(0),          sums()};
 }
 
-i64 Keeper::block_length_for(i64 length) const {
-  return static_cast<i64>(std::bit_ceil<u64>((length + blocks_per_chain_ - 1) / blocks_per_chain_));
+const Draws& Keeper::kept_on_host() {
+  if (kept_.device().is_host()) return kept_;
+  if (fetched_.length() != kept_.length()) fetched_ = kept_.copy_on_host(kept_.length());
+  return fetched_;
 }
 
-void Keeper::add(int chain, int draw, std::span<double> coefficients, double sigma,
-                 double log_scale) {
-  model_.show(coefficients);
-  const int size = model_.size();
-  const i64 at = length_ + draw;
-  const double global = model_.has_global() ? std::exp(model_.shrinkage.power() * log_scale) : 0;
-  const double scales[] = {model_.noise.is_free() ? sigma : global, global};
-  if (thinning_ > 1) {
-    add_to_sums(chain, at, coefficients);
-    for (int k = 0; k < scales_.dim(); ++k)
-      scales_.parameter(k)[chain * scales_.length() + at] = scales[k];
-    if (at % thinning_ != 0) return;
-  }
-  const DrawSink sink = kept_.sink(at / thinning_);
-  for (int j = 0; j < kept_.dim(); ++j)
-    sink.write(j, chain, 0, j < size ? coefficients[j] : scales[j - size]);
-}
-
-Marginal Keeper::summarize_running(int j, bool is_final) const {
-  const i64 size = model_.size();
-  const i64 block_length = block_length_for(length_);
-  const i64 full_blocks = length_ / block_length;
-  double mean = 0;
-  std::vector<double> blocks;
-  for (i64 chain = 0; chain < chains_; ++chain) {
-    mean += means_[chain * size + j] / chains_;
-    for (i64 block = 0; block < full_blocks; ++block)
-      blocks.push_back(blocks_[(chain * blocks_per_chain_ + block) * size + j] / block_length);
-  }
-  double squares = 0;
-  for (i64 chain = 0; chain < chains_; ++chain)
-    squares += squares_[chain * size + j] + length_ * std::pow(means_[chain * size + j] - mean, 2);
-  const double variance = squares / (chains_ * length_ - 1);
-
-  // The quantiles, and a bound on the error of the sd, come from the thinned draws.
-  Marginal marginal = is_final ? summarize_chains(kept_.parameter(j), chains_) : Marginal();
-  const double of_blocks = std::reduce(blocks.begin(), blocks.end()) / blocks.size();
-  marginal.mean = mean;
-  marginal.sd = std::sqrt(variance);
-  marginal.mcse = error_of_blocks(blocks, chains_, of_blocks, model_.size()) *
-                  std::sqrt(static_cast<double>(full_blocks * block_length) / length_);
-  marginal.ess_bulk = variance / (marginal.mcse * marginal.mcse);
-  marginal.ess_tail = not_applicable;
-  marginal.rhat = rhat_of_blocks(blocks, chains_, of_blocks, variance, length_);
-  marginal.tau = chains_ * length_ / marginal.ess_bulk;
-  return marginal;
+Draws Keeper::release() && {
+  kept_on_host();
+  return std::move(kept_.device().is_host() ? kept_ : fetched_);
 }
 
 std::vector<Marginal> Keeper::summarize(RunContext& context, bool is_final) {
   plan(length_);
+  const bool is_thinned = thinning_ > 1;
+  const Draws* kept = !is_thinned || is_final ? &kept_on_host() : nullptr;
+  const Draws scales = scales_.copy_on_host(scales_.length());
+  std::vector<std::vector<double>> copies;
+  const auto on_host = [&](Buffer<double>& array) {
+    return array.device().is_host() ? array.data() : copies.emplace_back(array.download()).data();
+  };
+  const RunningSums running = {model_.size(), blocks_per_chain_, on_host(means_), on_host(squares_),
+                               on_host(blocks_)};
+  const auto summarize_column = [&](int j) {
+    const auto draws = kept != nullptr ? kept->parameter(j) : std::span<const double>();
+    if (!is_thinned) return summarize_chains(draws, chains_);
+    if (j < model_.size()) return summarize_running(running, j, chains_, length_, draws);
+    return summarize_chains(scales.parameter(j - model_.size()), chains_);
+  };
   std::vector<Marginal> marginals(kept_.dim());
   const int per_task = 1 + kept_.dim() / 256;
   context.pool.for_each((kept_.dim() + per_task - 1) / per_task, [&](int task) {
     context.check_interrupt();
-    for (int j = task * per_task; j < std::min(kept_.dim(), (task + 1) * per_task); ++j) {
-      marginals[j] = thinning_ == 1 ? summarize_chains(kept_.parameter(j), chains_)
-                     : j < model_.size()
-                         ? summarize_running(j, is_final)
-                         : summarize_chains(scales_.parameter(j - model_.size()), chains_);
-    }
+    for (int j = task * per_task; j < std::min(kept_.dim(), (task + 1) * per_task); ++j)
+      marginals[j] = summarize_column(j);
   });
   return marginals;
 }
@@ -196,7 +197,7 @@ void Keeper::name_state(Fields& fields) {
   fields("means", means_);
   fields("squares", squares_);
   fields("blocks", blocks_);
-  const std::size_t count = static_cast<std::size_t>(chains_) * model_.size();
+  const i64 count = i64{chains_} * model_.size();
   fields.require(means_.size() == count && squares_.size() == count &&
                  blocks_.size() == count * blocks_per_chain_);
 }

@@ -1,16 +1,18 @@
 // Keeps the draws of chains within a budget. Once they pass it, every second one is dropped, as
 // often as need be, and the coefficients' summaries come from running sums over all draws.
+// All of it lies on the device that makes the draws, and the host fetches it only to summarise.
 #pragma once
 
-#include "host/linear/regression.hpp"
+#include "host/linear/device_display.hpp"
 #include "host/samplers/context.hpp"
 #include "host/samplers/state/record.hpp"
+#include "kernels/gibbs/keep.hpp"
 
 namespace tercet::linear {
 
 class Keeper {
  public:
-  Keeper(const Regression& model, int chains, i64 most_draws);
+  Keeper(const Regression& model, int chains, i64 most_draws, Device& device);
 
   i64 length() const { return length_; }  // Of each chain, before thinning.
   i64 planned() const { return planned_; }
@@ -19,38 +21,40 @@ class Keeper {
   // Makes room for chains of this length.
   void plan(i64 length);
 
-  // For the draws after length(). Thread-safe for different chains.
-  void add(int chain, int draw, std::span<double> coefficients, double sigma, double log_scale);
+  // For the draws after length(), until the plan changes.
+  Keep next();
   void extend(int draws) { length_ += draws; }
 
   // Of the draws so far, to which the plan is cut. Only a final summary has every field.
   std::vector<Marginal> summarize(RunContext& context, bool is_final);
 
-  Draws release() && { return std::move(kept_); }
+  // In the host's memory.
+  Draws release() &&;
 
   void name_state(Fields& fields);
 
  private:
   i64 kept_of(i64 length) const { return (length + thinning_ - 1) / thinning_; }
-  i64 block_length_for(i64 length) const;
+  RunningSums sums();
   void start_sums();
-  void add_to_sums(int chain, i64 draw, std::span<const double> coefficients);
-  Marginal summarize_running(int j, bool is_final) const;
+  void thin(i64 step, i64 length);
+  const Draws& kept_on_host();
 
   const Regression& model_;
+  DeviceDisplay display_;
   int chains_;
   i64 most_length_;
   i64 length_ = 0;
   i64 planned_ = 0;
   i64 thinning_ = 1;
   Draws kept_;
+  Draws fetched_;  // The host's copy of a GPU's, or empty.
 
-  // Once it thins: every draw of sigma and the global parameter; and for each chain and coefficient
-  // its mean, its sum of squared deviations, and its sums over blocks of draws.
+  // Once it thins: every draw of sigma and the global parameter, and the arrays of the sums.
   Draws scales_;
-  std::vector<double> means_;
-  std::vector<double> squares_;
-  std::vector<double> blocks_;  // [chain][block][coefficient]
+  Buffer<double> means_;
+  Buffer<double> squares_;
+  Buffer<double> blocks_;
   int blocks_per_chain_;
 };
 

@@ -24,11 +24,11 @@ class NormalChains final : public Chains {
     return draws_per_step() * std::clamp(2000 / job_.model.size(), 1, 64);
   }
 
-  void advance(i64 first, int draws, const Keep& keep) override {
-    if (!keep) return;
+  void advance(i64 first, int draws, const Keep* keep) override {
+    if (keep == nullptr) return;
     job_.context.pool.for_each((count() + together - 1) / together, [&](int group) {
       for (int draw = 0; draw < draws; draw += draws_per_step())
-        step(group * together, static_cast<u32>(first + draw), draw, keep);
+        step(group * together, static_cast<u32>(first + draw), draw, *keep);
     });
   }
 
@@ -50,7 +50,7 @@ class NormalChains final : public Chains {
     for (double& sigma : sigmas) sigma = noise_.quantile(random.uniform());
     Matrix coefficients = posterior_.draw(*products_, sigmas, seed, first_chain, number);
     for (int k = 0; k < coefficients.columns(); ++k)
-      keep(first_chain + k % chains, first_draw + k / chains, coefficients.column(k), sigmas[k], 0);
+      keep(first_chain + k % chains, first_draw + k / chains, &coefficients(0, k), sigmas[k], 0);
   }
 
   Job job_;

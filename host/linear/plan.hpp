@@ -12,13 +12,25 @@ namespace tercet::linear {
 // Beyond it, draws keep to a budget that follows the size of the data.
 inline constexpr int most_narrow_coefficients = 1000;
 
+// Of one step of wide chains, in multiplications. Nearly all of them form the rows' covariance.
+inline double wide_step_work(const Regression& model) {
+  const auto height = static_cast<double>(model.x().rows);
+  return height * height * (model.size() + 3 * height);
+}
+
+// What a GPU can take from the CPU of one effective draw under a shrinkage prior, roughly. The
+// rest of a wide step stays on the host, so it gains only with many predictors for each row.
+inline double gibbs_gpu_operations(const Regression& model) {
+  const double slowness = model.shrinkage.is_horseshoe ? 20 : 1;
+  if (model.is_tall()) return slowness * 2 * model.size() * (200 + 4.0 * model.size());
+  return model.size() >= 4 * model.x().rows ? slowness * wide_step_work(model) / 4 : 0;
+}
+
 inline double ess_target(const Regression& model, const Settings& settings) {
   if (settings.ess) return std::max(*settings.ess, least_ess);
   double affordable = 4e6 / model.size();
-  if (model.structure == Structure::shrinkage && !model.is_tall()) {
-    const auto height = static_cast<double>(model.x().rows);
-    affordable = std::min(affordable, 4e10 / (height * height * (model.size() + 3 * height)));
-  }
+  if (model.structure == Structure::shrinkage && !model.is_tall())
+    affordable = std::min(affordable, 4e10 / wide_step_work(model));
   if (model.shrinkage.is_horseshoe) affordable /= model.is_tall() ? 4 : 20;
   return std::max(least_ess, std::min(settings.ess_target(), affordable));
 }

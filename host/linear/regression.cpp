@@ -262,11 +262,9 @@ bool Regression::is_proper() const {
                               [](const auto& each) { return each.second.kind == PriorKind::flat; });
 }
 
-void Regression::show(std::span<double> coefficients) const {
-  if (is_standardized) {
-    for (int j = 0; j < size(); ++j) coefficients[j] /= units[j];
-  }
-  if (!shifts.empty()) coefficients[0] -= dot(shifts, coefficients);
+Display Regression::display() const {
+  return {size(), is_standardized ? units.data() : nullptr,
+          shifts.empty() ? nullptr : shifts.data(), noise.is_free(), has_global()};
 }
 
 Regression make_regression(Dataset data, const Options& options, const PriorChoices& choices) {

@@ -9,6 +9,7 @@
 
 #include "host/linear/dataset.hpp"
 #include "host/linear/options.hpp"
+#include "kernels/gibbs/display.hpp"
 #include "kernels/gibbs/shrinkage.hpp"
 
 namespace tercet::linear {
@@ -66,8 +67,8 @@ struct Regression {
   // Of a tall model.
   double least_squares() const { return squared_norm(y().subspan(size())); }
 
-  // Turns coefficients from the model's coordinates to the user's. It is linear.
-  void show(std::span<double> coefficients) const;
+  // Its pointers are into this model.
+  Display display() const;
 };
 
 // Throws InputError.

@@ -39,38 +39,32 @@ class TallChains final : public Chains {
   TallChains(const Job& job, const std::vector<RoughFit>& fits)
       : job_(job), fit_(fits.front()), ranking_(job.model, fit_) {
     const Settings& settings = job.context.settings;
-    const double wanted = std::clamp<double>(ess_target(job.model, settings) / 1000, 16,
-                                             job.accelerator.full_width());
     arrange();
+    const double wanted =
+        std::max(16.0, job.accelerator.most_chains(tall_, ess_target(job.model, settings)));
     states_ = Matrix(settings.chains.value_or(std::bit_floor(static_cast<unsigned>(wanted))),
-                     sweeps_.state_size());
+                     tall_.state_size());
     // Chains that start in rival modes either mix or disagree.
     for (int k = 0; k < std::ssize(fits); ++k) {
       const Ridge ridge = k == 0 ? *ridge_ : Ridge(job.model, fits[k], ranking_.order);
       for (int chain = k; chain < count(); chain += static_cast<int>(fits.size()))
         start(chain, fits[k], ridge, Random(settings.seed, Purpose::start, chain, 0));
     }
+    load();
   }
 
   int count() const override { return static_cast<int>(states_.rows()); }
-  int usual_warmup() const override { return sweeps_.shrinkage.is_horseshoe ? 200 : 60; }
-  int draws_per_slice() const override {
-    return std::clamp(4'000'000 / (sweeps_.size * sweeps_.size * sweeps_.sweeps_per_draw), 1, 256);
-  }
+  int usual_warmup() const override { return tall_.shrinkage.is_horseshoe ? 200 : 60; }
+  int draws_per_slice() const override { return sweeps_->draws_per_slice(); }
+  Device& device() const override { return job_.accelerator.device(); }
 
-  void advance(i64 first, int draws, const Keep& keep) override {
-    if (!keep) return warm_up(first, first + draws);
-    const int size = sweeps_.size;
-    const auto listen = [&](int chain, int draw, const double* values, i64 stride) {
-      thread_local std::vector<double> coefficients;
-      coefficients.resize(size);
-      for (int j = 0; j < size; ++j) coefficients[ranking_.order[j]] = values[j * stride];
-      keep(chain, draw, coefficients, std::exp(values[size * stride]), values[(size + 1) * stride]);
-    };
-    job_.accelerator.advance(sweeps_, states_.all(), static_cast<u32>(first), draws, listen);
+  void advance(i64 first, int draws, const Keep* keep) override {
+    if (keep == nullptr) return warm_up(first, first + draws);
+    sweeps_->advance(static_cast<u32>(first), draws, keep);
   }
 
   void name_state(Fields& fields) override {
+    if (!fields.restores()) sweeps_->fetch_states();
     int chains = count();
     fields("chains", chains);
     fields("order", ranking_.order);
@@ -81,11 +75,12 @@ class TallChains final : public Chains {
       std::vector<int> sorted = ranking_.order;
       std::ranges::sort(sorted);
       fields.require(chains > 0 && chains <= 1 << 20 && sorted == natural_order(job_.model) &&
-                     ranking_.strong >= ranking_.unshrunk && ranking_.strong <= sweeps_.size);
+                     ranking_.strong >= ranking_.unshrunk && ranking_.strong <= tall_.size);
       arrange();
-      states_ = Matrix(chains, sweeps_.state_size());
+      states_ = Matrix(chains, tall_.state_size());
     }
     fields("states", std::span(states_.all().values, states_.values().size()));
+    if (fields.restores()) load();
   }
 
   std::string method() const override { return "sweeps on the triangular factor"; }
@@ -103,22 +98,22 @@ class TallChains final : public Chains {
     for (i64 next = first; first < end; first = next) {
       const i64 refit_at = std::max<i64>(first_refit, 2 * std::bit_floor<u64>(first));
       next = std::min(end, refit_at);
-      job_.accelerator.advance(sweeps_, states_.all(), static_cast<u32>(first),
-                               static_cast<int>(next - first), {});
+      sweeps_->advance(static_cast<u32>(first), static_cast<int>(next - first), nullptr);
       if (next == refit_at) refit();
     }
   }
 
   // The normal priors become those that the chains have now, in their geometric mean.
   void refit() {
-    const int size = sweeps_.size;
+    sweeps_->fetch_states();
+    const int size = tall_.size;
     const auto mean_of = [&](int item, const auto& function) {
       double sum = 0;
       for (const double value : states_.column(item)) sum += function(value);
       return sum / count();
     };
     const auto log_sd = [&](double local) {
-      return -0.5 * std::log(local + sweeps_.shrinkage.slab_precision);
+      return -0.5 * std::log(local + tall_.shrinkage.slab_precision);
     };
     std::vector<int> places(size);
     for (int j = 0; j < size; ++j) {
@@ -136,16 +131,23 @@ class TallChains final : public Chains {
                           states_.column(offset + j).begin());
     }
     arrange();
+    load();
+  }
+
+  // After any change to the job or the states.
+  void load() {
+    sweeps_.reset();  // A GPU may not have room for two.
+    sweeps_ = job_.accelerator.sweeps(tall_, states_.all());
   }
 
   // Then the coordinates alone mix well, at a third of the cost.
   bool is_nearly_orthogonal(const Ridge& ridge) const {
-    for (int j = 0; j < sweeps_.size; ++j) {
+    for (int j = 0; j < tall_.size; ++j) {
       const double precision =
           norms_[0][j] / (fit_.sigma * fit_.sigma) + std::pow(fit_.sds[ranking_.order[j]], -2);
       if (ridge.variances[j] * precision > 1.3) return false;
     }
-    return !sweeps_.shrinkage.is_horseshoe;
+    return !tall_.shrinkage.is_horseshoe;
   }
 
   void arrange() {
@@ -156,27 +158,28 @@ class TallChains final : public Chains {
     multiply(ridge.triangle.all().columns_from(0, size), ridge.directions.all(), images_.all());
     means_.clear();
     for (const int j : ranking_.order) means_.push_back(model.means[j]);
-    sweeps_ = {size,
-               ranking_.unshrunk,
-               ranking_.strong,
-               static_cast<double>(model.rows),
-               std::pow(ridge.triangle(size, size), 2),
-               columns_of(ridge.triangle, norms_[0]),
-               ridge.triangle.column(size).data(),
-               columns_of(ridge.directions, norms_[1]),
-               columns_of(images_, norms_[2]),
-               means_.data(),
-               model.noise,
-               model.shrinkage,
-               job_.context.settings.seed,
-               model.shrinkage.is_horseshoe ? 4 : 1,
-               1};
-    if (is_nearly_orthogonal(ridge)) sweeps_.draws_per_direction_sweep = 8;
+    tall_ = {size,
+             ranking_.unshrunk,
+             ranking_.strong,
+             static_cast<double>(model.rows),
+             std::pow(ridge.triangle(size, size), 2),
+             columns_of(ridge.triangle, norms_[0]),
+             ridge.triangle.column(size).data(),
+             columns_of(ridge.directions, norms_[1]),
+             columns_of(images_, norms_[2]),
+             means_.data(),
+             ranking_.order.data(),
+             model.noise,
+             model.shrinkage,
+             job_.context.settings.seed,
+             model.shrinkage.is_horseshoe ? 4 : 1,
+             1};
+    if (is_nearly_orthogonal(ridge)) tall_.draws_per_direction_sweep = 8;
   }
 
   // Twice as scattered as the rough fit.
   void start(int chain, const RoughFit& fit, const Ridge& ridge, Random random) {
-    const int size = sweeps_.size;
+    const int size = tall_.size;
     std::vector<double> values = ridge.means;
     for (int k = 0; k < size; ++k)
       add_multiple(2 * random.normal_pair().sine, ridge.directions.column(k), values);
@@ -185,9 +188,9 @@ class TallChains final : public Chains {
       states_(chain, size + 2 + j) = std::pow(fit.sds[ranking_.order[j]], -2);
     }
     const auto offsets = random.normal_pair();
-    states_(chain, size) = sweeps_.noise.nearest(std::log(fit.sigma) + 0.5 * offsets.sine);
+    states_(chain, size) = tall_.noise.nearest(std::log(fit.sigma) + 0.5 * offsets.sine);
     states_(chain, size + 1) =
-        sweeps_.shrinkage.nearest_log_scale(std::log(fit.shrunk_sd) + offsets.cosine);
+        tall_.shrinkage.nearest_log_scale(std::log(fit.shrunk_sd) + offsets.cosine);
   }
 
   Job job_;
@@ -197,8 +200,9 @@ class TallChains final : public Chains {
   Matrix images_;
   std::vector<double> means_;
   std::array<std::vector<double>, 3> norms_;
-  TallJob sweeps_ = {};
+  TallJob tall_ = {};
   Matrix states_;
+  std::unique_ptr<Sweeps> sweeps_;
 };
 
 }  // namespace

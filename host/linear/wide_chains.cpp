@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "host/cpu/model_batch.hpp"
+#include "host/linear/plan.hpp"
 #include "host/linear/ridge.hpp"
 #include "host/linear/wide_step.hpp"
 
@@ -69,11 +70,11 @@ class WideChains final : public Chains {
     return draws_per_step() * steps_for(2e10, 12, 50) * (job_.model.shrinkage.is_horseshoe ? 5 : 1);
   }
 
-  void advance(i64 first, int draws, const Keep& keep) override {
+  void advance(i64 first, int draws, const Keep* keep) override {
     job_.context.pool.for_each(count(), [&](int chain) {
       for (int draw = 0; draw < draws; draw += draws_per_step()) {
         step_wide(data_, states_[chain], chain, static_cast<u32>(first + draw), draw, keep);
-        if (!keep) choose_hot(states_[chain]);
+        if (keep == nullptr) choose_hot(states_[chain]);
       }
     });
   }
@@ -96,9 +97,8 @@ class WideChains final : public Chains {
 
  private:
   int steps_for(double operations, int fewest, int most) const {
-    const auto height = static_cast<double>(job_.model.x().rows);
-    return static_cast<int>(std::clamp<double>(
-        operations / (height * height * (job_.model.size() + 3 * height)), fewest, most));
+    return static_cast<int>(
+        std::clamp<double>(operations / wide_step_work(job_.model), fewest, most));
   }
 
   void start(const RoughFit& fit, WideState& state, Random random) const {

@@ -30,8 +30,8 @@ class Explorer {
     for (const int j : shrunk_) {
       const Columns x = {x_.column(j).data(), &data_.squared_norms[j], static_cast<int>(x_.rows),
                          false};
-      sweep_coordinates<double>(x, {residual_.data()}, weight_, data_.model.shrinkage, scale,
-                                {{&state_.values[j]}, {&state_.locals[j]}, 1}, random_);
+      sweep_coordinates<double>(x, residual_.data(), weight_, data_.model.shrinkage, scale,
+                                {&state_.values[j], &state_.locals[j], 1}, random_);
     }
   }
 

@@ -110,7 +110,7 @@ class Step {
         -2 * Covariance::log_density(matrix_, floor, 1, std::vector<double>(height_)) / height_);
   }
 
-  void run(int chain, int first_draw, const Keep& keep) {
+  void run(int chain, int first_draw, const Keep* keep) {
     Matrix residuals(height_, data_.draws_per_step);
     std::vector<Moment> moments;
     for (int draw = 0; draw < data_.draws_per_step; ++draw) {
@@ -121,11 +121,11 @@ class Step {
       std::ranges::copy(residual().column(0), residuals.column(draw).begin());
       moments.push_back({std::exp(state_.log_sigma), growth_, hot_values_});
     }
-    Matrix draws = draw_cold(moments, std::move(residuals), !keep);
+    Matrix draws = draw_cold(moments, std::move(residuals), keep == nullptr);
     std::ranges::copy(draws.column(data_.draws_per_step - 1), state_.values.begin());
-    for (int draw = 0; keep && draw < data_.draws_per_step; ++draw)
-      keep(chain, first_draw + draw, draws.column(draw), moments[draw].sigma,
-           state_.log_scale + moments[draw].growth);
+    for (int draw = 0; keep != nullptr && draw < data_.draws_per_step; ++draw)
+      (*keep)(chain, first_draw + draw, &draws(0, draw), moments[draw].sigma,
+              state_.log_scale + moments[draw].growth);
     draw_locals();
   }
 
@@ -152,8 +152,7 @@ class Step {
   }
 
   Coefficients<double> hot() {
-    return {
-        {hot_values_.data()}, {hot_locals_.data()}, hot_count_, data_.unshrunk, hot_means_.data()};
+    return {hot_values_.data(), hot_locals_.data(), hot_count_, data_.unshrunk, hot_means_.data()};
   }
 
   Matrix residual() const {
@@ -167,7 +166,7 @@ class Step {
     const Matrix rest = residual();
     const ScaleMove<double> move(
         shrinkage_, state_.log_scale, hot(),
-        {{nullptr}, {cold_locals_.data()}, static_cast<int>(cold_locals_.size())});
+        {nullptr, cold_locals_.data(), static_cast<int>(cold_locals_.size())});
     double& log_sigma = state_.log_sigma;
     const auto of_data = [&](double x, double growth) {
       const double prior = model_.noise.is_free() ? model_.noise.log_kernel(x) : 0;
@@ -210,7 +209,7 @@ class Step {
     const Columns x = {whitened_.values().data(), squared_norms.data(), static_cast<int>(height_),
                        false};
     for (int sweep = 0; sweep < hot_sweeps_per_round; ++sweep)
-      sweep_coordinates<double>(x, {rest.data()}, 1.0, shrinkage_,
+      sweep_coordinates<double>(x, rest.data(), 1.0, shrinkage_,
                                 std::exp(state_.log_scale + growth_), hot(), random_);
   }
 
@@ -266,8 +265,8 @@ class Step {
       values.push_back(state_.values[j]);
       locals.push_back(state_.locals[j]);
     }
-    const Coefficients<double> shrunk = {
-        {values.data()}, {locals.data()}, static_cast<int>(values.size())};
+    const Coefficients<double> shrunk = {values.data(), locals.data(),
+                                         static_cast<int>(values.size())};
     state_.log_scale = next_log_scale(shrinkage_, state_.log_scale + growth_, shrunk, random_);
     if (shrinkage_.is_horseshoe) return explore_horseshoe(data_, state_, random_);
     const double scale = std::exp(state_.log_scale);
@@ -301,7 +300,7 @@ class Step {
 }  // namespace
 
 void step_wide(const WideData& data, WideState& state, int chain, u32 step, int first_draw,
-               const Keep& keep) {
+               const Keep* keep) {
   Step(data, state, chain, step).run(chain, first_draw, keep);
 }
 

@@ -41,7 +41,7 @@ WideNormals draw_normals(const WideData& data, int chain, u32 step);
 
 // Without `keep` it is a step of warm-up, which updates the scores.
 void step_wide(const WideData& data, WideState& state, int chain, u32 step, int first_draw,
-               const Keep& keep);
+               const Keep* keep);
 
 // The end of a step under the horseshoe.
 void explore_horseshoe(const WideData& data, WideState& state, LaneRandom<double>& random);

@@ -6,7 +6,6 @@
 
 #include "host/program/cache.hpp"
 #include "host/run/run.hpp"
-#include "problems/linear/model.hpp"
 
 namespace tercet {
 namespace {
@@ -129,11 +128,7 @@ std::vector<LinearScore> compare_linear_samplers(const LinearCase& design,
   std::vector<LinearScore> scores;
   for (const Sampler sampler : {Sampler::direct, Sampler::gibbs, Sampler::nuts}) {
     if (sampler == Sampler::direct && design.family == linear::Family::lasso) continue;
-    // The GPU's general kernel holds few parameters.
-    ComparisonPlan own = plan;
-    if (sampler == Sampler::nuts && design.coefficients + 2 > linear::most_gpu_parameters)
-      own.device = DeviceChoice::cpu;
-    scores.push_back(score(name_of(sampler), design, sampler, own, pool));
+    scores.push_back(score(name_of(sampler), design, sampler, plan, pool));
   }
   return scores;
 }

@@ -33,6 +33,11 @@ class Likelihood {
   // The ESS that `sample` will aim for.
   virtual double ess_target(const Settings& settings) const { return settings.ess_target(); }
 
+  // The operations that a GPU could take from the CPU, for each call of the sampler that will run.
+  virtual double gpu_operations(const Target& target, const Settings& /*settings*/) const {
+    return target.operations;
+  }
+
   // Adds what the answer means for this model.
   virtual void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& /*run*/) const {}
 

@@ -1,17 +1,18 @@
 // The set-up of the model `linear`, and its choice of sampler.
 #include <mutex>
 
-#include "cuda/cuda_linear.hpp"
 #include "cuda/gpu.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/linear/cpu_accelerator.hpp"
 #include "host/linear/general_form.hpp"
+#include "host/linear/gpu_accelerator.hpp"
+#include "host/linear/gpu_check.hpp"
+#include "host/linear/gpu_density.hpp"
 #include "host/linear/plan.hpp"
 #include "host/linear/read_arrays.hpp"
 #include "host/linear/read_table.hpp"
 #include "host/linear/review.hpp"
 #include "host/linear/samplers.hpp"
-#include "host/run/device.hpp"
 #include "host/run/likelihood.hpp"
 #include "host/run/linear_priors.hpp"
 #include "host/run/run.hpp"
@@ -31,6 +32,10 @@ class DeferredBackend final : public Backend {
 
   Device& device() override { return gpu ? *gpu : loaded ? loaded->device() : host_device(); }
   int full_width() const override { return inner().full_width(); }
+
+  std::optional<double> calls_per_launch() const override { return inner().calls_per_launch(); }
+  bool fill_outputs(const OutputCall& call) override { return inner().fill_outputs(call); }
+  double compile_seconds() const override { return loaded ? loaded->compile_seconds() : 0; }
 
   u64 repeat(const AnyJob& job, int rounds, const AfterRound& after) override {
     inner().interrupt = interrupt;
@@ -67,7 +72,7 @@ class LinearLikelihood final : public Likelihood {
     auto& backend = dynamic_cast<DeferredBackend&>(context.backend);
     const Sampler sampler = choose(context.settings);
     Result result = sampler == Sampler::direct || sampler == Sampler::gibbs
-                        ? sample_by_structure(sampler, backend.gpu != nullptr, context)
+                        ? sample_by_structure(sampler, backend.gpu.get(), context)
                         : sample_density(backend, context);
     result.best_fit = result.modes.front().center;
     result.best_log_like = not_applicable;
@@ -79,6 +84,15 @@ class LinearLikelihood final : public Likelihood {
     return sampler == Sampler::direct || sampler == Sampler::gibbs
                ? linear::ess_target(model, settings)
                : settings.ess_target();
+  }
+
+  // Exact draws cost little beside their factorisation, which stays on the host.
+  double gpu_operations(const Target& target, const Settings& settings) const override {
+    constexpr double calls_per_effective_draw = 10;  // As the general samplers make.
+    const Sampler sampler = choose(settings);
+    if (sampler != Sampler::direct && sampler != Sampler::gibbs) return target.operations;
+    if (model.structure != Structure::shrinkage) return 0;
+    return linear::gibbs_gpu_operations(model) / calls_per_effective_draw;
   }
 
   void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& run) const override {
@@ -112,9 +126,9 @@ class LinearLikelihood final : public Likelihood {
     return is_normal && !wants_chains ? Sampler::direct : Sampler::gibbs;
   }
 
-  Result sample_by_structure(Sampler sampler, bool on_gpu, RunContext& context) const {
-    const auto accelerator = on_gpu ? linear::checked_accelerator(linear::cuda_accelerator())
-                                    : linear::cpu_accelerator(context.pool);
+  Result sample_by_structure(Sampler sampler, Gpu* gpu, RunContext& context) const {
+    const auto accelerator = gpu != nullptr ? linear::gpu_accelerator(*gpu, model)
+                                            : linear::cpu_accelerator(context.pool);
     const linear::Job job = {model, options_, *accelerator, context};
     Result result = sampler == Sampler::direct ? linear::run_direct(job) : linear::run_gibbs(job);
     context.record_costs(result);
@@ -128,16 +142,19 @@ class LinearLikelihood final : public Likelihood {
   }
 
   Result sample_density(DeferredBackend& backend, RunContext& context) const {
-    const int most = linear::most_cpu_parameters;
-    if (backend.gpu) throw DeviceError("a linear model's density has no GPU kernels");
-    if (linear::latent_count(model) > most) {
+    if (linear::latent_count(model) > linear::most_latents) {
       refuse(
-          "on {} the general samplers take a linear model of {} parameters, and this has {}. Use "
+          "the general samplers take a linear model of {} parameters, and this has {}. Use "
           "--sampler gibbs, with normal or shrinkage priors.",
-          backend.name(), most, linear::latent_count(model));
+          linear::most_latents, linear::latent_count(model));
     }
     std::call_once(once_, [&] { general_form_.emplace(model, context); });
     backend.loaded = make_cpu_backend(general_form_->batch_function(), context.pool);
+    if (backend.gpu) {
+      auto on_gpu = linear::make_density_backend(backend.gpu, *general_form_);
+      linear::require_same_density(context.target, *on_gpu, *backend.loaded);
+      backend.loaded = std::move(on_gpu);
+    }
     Result result = tercet::sample(context);
     if (!model.is_proper()) result.log_z = result.log_z_err = not_applicable;
     return result;
@@ -175,7 +192,7 @@ linear::Dataset read_dataset(const ModelRequest& request) {
 Target target_of(const std::shared_ptr<const LinearLikelihood>& likelihood) {
   const linear::Regression& model = likelihood->model;
   Target target;
-  if (linear::latent_count(model) <= linear::most_cpu_parameters)
+  if (linear::latent_count(model) <= linear::most_latents)
     target.parameters = linear::latents_of(model);
   std::erase_if(target.parameters, [](const Parameter& each) { return !each.prior.is_free(); });
   for (const std::string& name : model.names) {
@@ -183,7 +200,7 @@ Target target_of(const std::shared_ptr<const LinearLikelihood>& likelihood) {
     target.outputs.push_back({name, true});
   }
   target.data_size = 3.0 * model.size() * model.x().rows;
-  target.operations = 100 * model.size() + 2 * target.data_size;
+  target.operations = linear::density_operations(model);
   target.record = [likelihood](std::span<const double> point, double* outputs,
                                double* /*pointwise*/) {
     likelihood->general_form().record(point, outputs);

@@ -5,24 +5,16 @@
 // local = 1 / (scale lambda)^2, with a half-Cauchy lambda, and tau = scale.
 #pragma once
 
+#include "kernels/gibbs/columns.hpp"
 #include "kernels/gibbs/scale.hpp"
 
 namespace tercet::linear {
 
-template <class T>
-struct Strided {
-  T* first;
-  i64 stride = 1;
-
-  TERCET_HD T& operator[](i64 i) const { return first[i * stride]; }
-  TERCET_HD Strided from(i64 i) const { return {first + i * stride, stride}; }
-};
-
 // The first `unshrunk` have normal priors of their own, whose precisions are their `local`.
 template <class T>
 struct Coefficients {
-  Strided<T> value;
-  Strided<T> local;
+  T* value;
+  T* local;
   int count;
   int unshrunk = 0;
   const double* means = nullptr;  // Of the unshrunk.
@@ -30,7 +22,7 @@ struct Coefficients {
   TERCET_HD double mean(int j) const { return j < unshrunk ? means[j] : 0; }
   TERCET_HD Coefficients first(int kept) const { return {value, local, kept, unshrunk, means}; }
   TERCET_HD Coefficients after(int skipped) const {
-    return {value.from(skipped), local.from(skipped), count - skipped};
+    return {value + skipped, local + skipped, count - skipped};
   }
 };
 
@@ -46,8 +38,8 @@ struct Shrinkage {
   }
 
   template <class T>
-  TERCET_HD T precision(const Coefficients<T>& of, int j) const {
-    return j < of.unshrunk ? of.local[j] : of.local[j] + slab_precision;
+  TERCET_HD T precision(const T& local, bool is_shrunk) const {
+    return is_shrunk ? local + slab_precision : local;
   }
 
   // After the variance is divided by `factor`.
@@ -96,16 +88,18 @@ struct Shrinkage {
 // The log prior density after the log scale grows by a step. The `held` coefficients stay, while
 // the sds of the `scaled` ones grow with it. For the lasso the held local precisions are integrated
 // out, so they must be drawn again before they are used.
-template <class T>
+template <class T, class Team = SoloTeam>
 class ScaleMove {
  public:
   TERCET_HD ScaleMove(const Shrinkage& shrinkage, const T& log_scale, const Coefficients<T>& held,
-                      const Coefficients<T>& scaled)
+                      const Coefficients<T>& scaled, const Team& team = {})
       : shrinkage_(shrinkage),
         log_scale_(log_scale),
         held_(held.after(held.unshrunk)),
-        scaled_(scaled) {
-    for (int j = 0; j < held_.count; ++j) held_size_ += fabs(held_.value[j]);
+        scaled_(scaled),
+        team_(team) {
+    for (int j = team.rank(); j < held_.count; j += team.size()) held_size_ += fabs(held_.value[j]);
+    held_size_ = team.sum(held_size_);
   }
 
   TERCET_HD T operator()(const T& step) const {
@@ -123,17 +117,20 @@ class ScaleMove {
       const T q = square * shrinkage_.rescaled(scaled_.local[j], factor);
       return select(q > T(0.0), q * (1.0 + q) * (1.0 + q), T(infinity()));
     });
-    return prior + static_cast<double>(held_.count) * step - of_held - 0.5 * of_scaled;
+    return prior + static_cast<double>(held_.count) * step -
+           team_.sum(T(of_held + 0.5 * of_scaled));
   }
 
  private:
+  // This thread's part of it.
   template <class Factor>
-  TERCET_HD static T log_product(int count, const Factor& factor) {
+  TERCET_HD T log_product(int count, const Factor& factor) const {
     constexpr int factors_per_log = 4;
+    const int span = factors_per_log * team_.size();
     T sum(0.0);
-    for (int first = 0; first < count; first += factors_per_log) {
+    for (int first = team_.rank(); first < count; first += span) {
       T product(1.0);
-      for (int j = first; j < first + factors_per_log && j < count; ++j) product *= factor(j);
+      for (int j = first; j < first + span && j < count; j += team_.size()) product *= factor(j);
       sum += log(product);
     }
     return sum;
@@ -143,72 +140,48 @@ class ScaleMove {
   T log_scale_;
   Coefficients<T> held_;
   Coefficients<T> scaled_;
+  Team team_;
   T held_size_ = T(0.0);
 };
 
 // The next log scale, with every coefficient held.
-template <class T>
+template <class T, class Team = SoloTeam>
 TERCET_HD T next_log_scale(const Shrinkage& shrinkage, const T& log_scale,
-                           const Coefficients<T>& all, LaneRandom<T>& random) {
+                           const Coefficients<T>& all, LaneRandom<T>& random,
+                           const Team& team = {}) {
   if (!shrinkage.global.is_free()) return log_scale;
-  return log_scale +
-         slice(T(0.0), ScaleMove<T>(shrinkage, log_scale, all, all.after(all.count)), random);
+  const ScaleMove<T, Team> move(shrinkage, log_scale, all, all.after(all.count), team);
+  return log_scale + slice(T(0.0), move, random);
 }
 
-// Predictors, by columns. In a triangle, column j ends at row j.
-struct Columns {
-  const double* values;
-  const double* squared_norms;
-  int rows;
-  bool is_triangle;
-
-  TERCET_HD int length(int j) const { return is_triangle ? j + 1 : rows; }
-  TERCET_HD const double* column(int j) const { return values + i64{j} * rows; }
-
-  // Four partial sums, so that the additions need not wait for each other.
-  template <class T>
-  TERCET_HD T dot(int j, const Strided<T>& vector) const {
-    if constexpr (lanes_of<T> == 1) {
-      double sum = 0;
-      for (int i = 0; i < length(j); ++i) sum += column(j)[i] * vector[i];
-      return sum;
-    } else {
-      T sums[4] = {T(0.0), T(0.0), T(0.0), T(0.0)};
-      int i = 0;
-      for (; i + 4 <= length(j); i += 4) {
-        for (int k = 0; k < 4; ++k) sums[k] += column(j)[i + k] * vector[i + k];
-      }
-      for (; i < length(j); ++i) sums[0] += column(j)[i] * vector[i];
-      return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    }
-  }
-
-  template <class T>
-  TERCET_HD void add(int j, const T multiple, const Strided<T> vector) const {
-    const double* from = column(j);
-    for (int i = 0, end = length(j); i < end; ++i) vector[i] += from[i] * multiple;
-  }
-};
-
-// Draws each local precision and then its coefficient. `weight` is 1 / sigma^2.
-template <class T>
-TERCET_HD void sweep_coordinates(const Columns& x, const Strided<T>& residual, const T& weight,
+// Draws each local precision and then its coefficient. `weight` is 1 / sigma^2. The threads of a
+// team share the products, and all draw the same numbers.
+template <class T, class Team = SoloTeam>
+TERCET_HD void sweep_coordinates(const Columns& x, T* residual, const T& weight,
                                  const Shrinkage& shrinkage, const T& scale,
-                                 const Coefficients<T>& beta, LaneRandom<T>& random) {
+                                 const Coefficients<T>& beta, LaneRandom<T>& random,
+                                 const Team& team = {}) {
   for (int j = 0; j < beta.count; ++j) {
+    // The product is a barrier, so all read these before one writes them.
     const T before = beta.value[j];
+    T local = beta.local[j];
     const T curvature = weight * x.squared_norms[j];
-    const T pull = weight * x.dot(j, residual) + curvature * before;
+    const T pull = weight * x.dot(j, residual, team) + curvature * before;
     if (j >= beta.unshrunk) {
-      beta.local[j] = shrinkage.next_local(before, beta.local[j], scale, random);
+      local = shrinkage.next_local(before, local, scale, random);
       if (shrinkage.is_horseshoe)
-        beta.local[j] = shrinkage.jump_local(beta.local[j], scale, pull, curvature, random);
+        local = shrinkage.jump_local(local, scale, pull, curvature, random);
     }
-    const T precision = shrinkage.precision(beta, j);
+    const T precision = shrinkage.precision(local, j >= beta.unshrunk);
     const T sd = 1.0 / sqrt(curvature + precision);
-    beta.value[j] = sd * (sd * (pull + precision * beta.mean(j)) + random.normal());
-    x.add(j, before - beta.value[j], residual);
+    const T value = sd * (sd * (pull + precision * beta.mean(j)) + random.normal());
+    if (team.rank() == 0) {
+      beta.local[j] = local;
+      beta.value[j] = value;
+    }
+    x.add(j, T(before - value), residual, team);
   }
+  team.barrier();
 }
 
 }  // namespace tercet::linear

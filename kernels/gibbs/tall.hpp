@@ -6,8 +6,12 @@
 // sweep of directions that are independent under a typical normal prior undoes correlated
 // predictors; each of those involves only its own coefficient and stronger ones, which shrinkage
 // does not pin.
+//
+// A chain is a SIMD lane, or a team on a GPU. The threads of a team share the vectors, and each
+// makes all the random draws, so that their number changes only the rounding.
 #pragma once
 
+#include "kernels/gibbs/keep.hpp"
 #include "kernels/gibbs/shrinkage.hpp"
 
 namespace tercet::linear {
@@ -19,6 +23,10 @@ struct TallJob {
   TERCET_HD int state_size() const { return 2 * size + 2; }
   TERCET_HD int memory_size() const { return 4 * size + 2; }
 
+  // Of one draw, roughly: those on vectors, and those that make and use random numbers.
+  TERCET_HD double product_operations() const { return 8.0 * sweeps_per_draw * size * size; }
+  TERCET_HD double scalar_operations() const { return sweeps_per_draw * (400.0 * size + 3000); }
+
   int size;
   int unshrunk;
   int strong;  // With the unshrunk.
@@ -29,50 +37,69 @@ struct TallJob {
   Columns directions;
   Columns images;  // x times the directions.
   const double* means;
+  const int* order;  // The model's index of each coefficient.
   ScalePrior noise;
   Shrinkage shrinkage;
   u64 seed;
   int sweeps_per_draw;
   int draws_per_direction_sweep;
 
-  template <class T>
-  TERCET_HD void advance(const Strided<T>& memory, u32 first_chain, u32 draw) const {
-    const Coefficients<T> beta = {memory, memory.from(size + 2), size, unshrunk, means};
-    const Strided<T> residual = memory.from(state_size());
-    const Strided<T> work = residual.from(size);
-    T& log_sigma = memory[size];
-    T& log_scale = memory[size + 1];
+  // The whole team must see the state before it, and does after it.
+  template <class T, class Team = SoloTeam>
+  TERCET_HD void advance(T* memory, u32 first_chain, u32 draw, const Team& team = {}) const {
+    const Coefficients<T> beta = {memory, memory + draw_size(), size, unshrunk, means};
+    T* residual = memory + state_size();
+    T* work = residual + size;
+    T log_sigma = memory[size];
+    T log_scale = memory[size + 1];
     LaneRandom<T> random(seed, Purpose::gibbs, first_chain, draw);
     for (int sweep = 0; sweep < sweeps_per_draw; ++sweep) {
       const T weight = exp(-2.0 * log_sigma);
-      log_scale += rescale_weak(beta, log_scale, weight, residual, work, random);
-      if (strong < size) log_scale = next_log_scale(shrinkage, log_scale, beta, random);
-      sweep_coordinates(x, residual, weight, shrinkage, T(exp(log_scale)), beta, random);
+      log_scale += rescale_weak(beta, log_scale, weight, residual, work, random, team);
+      if (strong < size) log_scale = next_log_scale(shrinkage, log_scale, beta, random, team);
+      sweep_coordinates(x, residual, weight, shrinkage, T(exp(log_scale)), beta, random, team);
       if (draw % draws_per_direction_sweep == 0)
-        sweep_directions(beta, weight, residual, work, random);
-      if (noise.is_free()) log_sigma = next_log_sigma(log_sigma, residual, random);
+        sweep_directions(beta, weight, residual, work, random, team);
+      if (noise.is_free()) log_sigma = next_log_sigma(log_sigma, residual, random, team);
     }
+    if (team.rank() == 0) {
+      memory[size] = log_sigma;
+      memory[size + 1] = log_scale;
+    }
+    team.barrier();
+  }
+
+  // The draw's numbers lie `stride` apart. `room` holds the coefficients in the model's order.
+  template <class Team = SoloTeam>
+  TERCET_HD void hand_over(const Keep& keep, int chain, int draw, const double* values, i64 stride,
+                           double* room, const Team& team = {}) const {
+    for (int j = team.rank(); j < size; j += team.size()) room[order[j]] = values[j * stride];
+    team.barrier();
+    keep(chain, draw, room, exp(values[size * stride]), values[(size + 1) * stride], team);
   }
 
  private:
   // Returns the step of the log scale, and leaves the residuals computed afresh.
-  template <class T>
+  template <class T, class Team>
   TERCET_HD T rescale_weak(const Coefficients<T>& beta, const T& log_scale, const T& weight,
-                           const Strided<T>& residual, const Strided<T>& weak_fit,
-                           LaneRandom<T>& random) const {
-    for (int i = 0; i < size; ++i) {
+                           T* residual, T* weak_fit, LaneRandom<T>& random,
+                           const Team& team) const {
+    for (int i = team.rank(); i < size; i += team.size()) {
       residual[i] = T(y[i]);
       weak_fit[i] = T(0.0);
     }
-    for (int j = 0; j < strong; ++j) x.add(j, T(-beta.value[j]), residual);
-    for (int j = strong; j < size; ++j) x.add(j, beta.value[j], weak_fit);
+    for (int j = 0; j < strong; ++j) x.add(j, T(-beta.value[j]), residual, team);
+    for (int j = strong; j < size; ++j) x.add(j, beta.value[j], weak_fit, team);
     T pull(0.0);
     T curvature(0.0);
-    for (int i = 0; i < size; ++i) {
+    for (int i = team.rank(); i < size; i += team.size()) {
       pull += weight * weak_fit[i] * residual[i];
       curvature += weight * weak_fit[i] * weak_fit[i];
     }
-    const ScaleMove<T> move(shrinkage, log_scale, beta.first(strong), beta.after(strong));
+    pull = team.sum(pull);
+    curvature = team.sum(curvature);
+    const ScaleMove<T, Team> move(shrinkage, log_scale, beta.first(strong), beta.after(strong),
+                                  team);
     const auto log_density = [&](const T& step) {
       const T growth = exp(step);
       return move(step) + growth * (pull - 0.5 * growth * curvature);
@@ -80,48 +107,73 @@ struct TallJob {
     const T step = shrinkage.global.is_free() ? slice(T(0.0), log_density, random) : T(0.0);
     const T growth = exp(step);
     const T factor = exp(-2.0 * step);
-    for (int j = strong; j < size; ++j) {
+    for (int j = strong + team.rank(); j < size; j += team.size()) {
       beta.value[j] *= growth;
       beta.local[j] = shrinkage.rescaled(beta.local[j], factor);
     }
-    for (int i = 0; i < size; ++i) residual[i] -= growth * weak_fit[i];
+    for (int i = team.rank(); i < size; i += team.size()) residual[i] -= growth * weak_fit[i];
+    team.barrier();
     return step;
   }
 
-  template <class T>
-  TERCET_HD void sweep_directions(const Coefficients<T>& beta, const T& weight,
-                                  const Strided<T>& residual, const Strided<T>& precision,
-                                  LaneRandom<T>& random) const {
-    for (int j = 0; j < size; ++j) precision[j] = shrinkage.precision(beta, j);
-    for (int j = 0; j < unshrunk; ++j) beta.value[j] -= means[j];
+  template <class T, class Team>
+  TERCET_HD void sweep_directions(const Coefficients<T>& beta, const T& weight, T* residual,
+                                  T* precision, LaneRandom<T>& random, const Team& team) const {
+    for (int j = team.rank(); j < size; j += team.size())
+      precision[j] = shrinkage.precision(beta.local[j], j >= unshrunk);
+    for (int j = team.rank(); j < unshrunk; j += team.size()) beta.value[j] -= means[j];
     for (int k = 0; k < size; ++k) {
       const double* direction = directions.column(k);
-      T pull = weight * images.dot(k, residual);
-      T curvature = weight * images.squared_norms[k];
-      for (int j = 0; j <= k; ++j) {
+      T pull(0.0);
+      T curvature(0.0);
+      for (int j = team.rank(); j <= k; j += team.size()) {
         const T part = direction[j] * precision[j];
         pull -= part * beta.value[j];
         curvature += part * direction[j];
       }
-      const T sd = 1.0 / sqrt(curvature);
+      pull = team.sum(pull) + weight * images.dot(k, residual, team);
+      const T sd = 1.0 / sqrt(team.sum(curvature) + weight * images.squared_norms[k]);
       const T step = sd * (sd * pull + random.normal());
-      directions.add(k, step, beta.value);
-      images.add(k, T(-step), residual);
+      directions.add(k, step, beta.value, team);
+      images.add(k, T(-step), residual, team);
     }
-    for (int j = 0; j < unshrunk; ++j) beta.value[j] += means[j];
+    for (int j = team.rank(); j < unshrunk; j += team.size()) beta.value[j] += means[j];
+    team.barrier();
   }
 
-  template <class T>
-  TERCET_HD T next_log_sigma(const T& log_sigma, const Strided<T>& residual,
-                             LaneRandom<T>& random) const {
-    T squares(least_squares);
-    for (int i = 0; i < size; ++i) squares += residual[i] * residual[i];
+  template <class T, class Team>
+  TERCET_HD T next_log_sigma(const T& log_sigma, const T* residual, LaneRandom<T>& random,
+                             const Team& team) const {
+    T squares(0.0);
+    for (int i = team.rank(); i < size; i += team.size()) squares += residual[i] * residual[i];
+    squares = team.sum(squares) + least_squares;
     return slice(
         log_sigma,
         [&](const T& at) {
           return noise.log_kernel(at) - rows * at - 0.5 * squares * exp(-2.0 * at);
         },
         random);
+  }
+};
+
+// Makes `draws` draws of each chain, from number `first` on. An index is a chain.
+struct AdvanceChains {
+  TallJob job;
+  double* memory;  // [chain][job.memory_size()]
+  int first_chain;
+  u32 first;
+  int draws;
+  bool keeps;
+  Keep keep;
+
+  template <class Team>
+  TERCET_HD void operator()(i64 index, const Team& team) const {
+    const int chain = first_chain + static_cast<int>(index);
+    double* own = memory + i64{chain} * job.memory_size();
+    for (int draw = 0; draw < draws; ++draw) {
+      job.advance(own, chain, first + draw, team);
+      if (keeps) job.hand_over(keep, chain, draw, own, 1, own + job.state_size(), team);
+    }
   }
 };
 
