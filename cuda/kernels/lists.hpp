@@ -32,6 +32,7 @@ void add_kernels(KernelTable& table) {
 }
 
 void add_built_in_models(KernelTable& table);
+void add_functions(KernelTable& table);
 void add_linear(KernelTable& table);
 void add_samplers(KernelTable& table);
 void add_statistics(KernelTable& table);
@@ -39,7 +40,8 @@ void add_steps(KernelTable& table);
 
 inline KernelTable all_kernels() {
   KernelTable table;
-  for (const auto add : {add_built_in_models, add_linear, add_samplers, add_statistics, add_steps})
+  for (const auto add :
+       {add_built_in_models, add_functions, add_linear, add_samplers, add_statistics, add_steps})
     add(table);
   return table;
 }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "host/cpu/cpu_backend.hpp"
-#include "kernels/posterior.hpp"
+#include "kernels/stepping/function_call.hpp"
 
 namespace tercet {
 namespace {
@@ -31,15 +31,6 @@ struct Relay {
     return value;
   }
 };
-
-// A short way to either side in the unconstrained coordinate, so within the prior's bounds.
-std::pair<double, double> either_side(const Prior& prior, double value) {
-  const double natural = prior.natural(value);
-  const double step =
-      1e-6 * std::abs(prior.from_unconstrained(prior.to_unconstrained(natural)).natural_slope);
-  return {prior.value(std::max(natural - step, prior.low)),
-          prior.value(std::min(natural + step, prior.high))};
-}
 
 class FunctionBatch final : public BatchFunction {
  public:
@@ -123,12 +114,11 @@ class FunctionBatch final : public BatchFunction {
       if (!priors_[i].is_free()) continue;
       std::vector<double> moved = rows;
       moved.insert(moved.end(), rows.begin(), rows.end());
-      std::vector<double> widths(count);
+      std::vector<Sides> sides(count);
       for (std::size_t k = 0; k < count; ++k) {
-        const auto [below, above] = either_side(priors_[i], rows[k * size_ + i]);
-        moved[k * size_ + i] = below;
-        moved[(count + k) * size_ + i] = above;
-        widths[k] = above - below;
+        sides[k] = Sides::around(priors_[i], rows[k * size_ + i]);
+        moved[k * size_ + i] = sides[k].below;
+        moved[(count + k) * size_ + i] = sides[k].above;
       }
       moved = transformed(std::move(moved));
       const std::vector<double> ends = function_.has_gradient ? std::vector<double>() : call(moved);
@@ -137,7 +127,7 @@ class FunctionBatch final : public BatchFunction {
         for (int j = 0; function_.has_gradient && j < size_; ++j)
           rise +=
               gradients[k * size_ + j] * (moved[(count + k) * size_ + j] - moved[k * size_ + j]);
-        slopes[k * size_ + i] = std::isfinite(rise / widths[k]) ? rise / widths[k] : 0;
+        slopes[k * size_ + i] = sides[k].slope(rise);
       }
     }
     return values;
@@ -159,12 +149,12 @@ class FunctionBatch final : public BatchFunction {
 
 class FunctionBackend final : public Backend {
  public:
-  FunctionBackend(const UserFunction& function, std::vector<Prior> priors)
-      : inner_(make_batch_backend(
-            std::make_unique<FunctionBatch>(function, std::move(priors), calls_))) {}
+  explicit FunctionBackend(const std::function<std::unique_ptr<Backend>(u64& calls)>& make)
+      : inner_(make(calls_)) {}
 
   Device& device() override { return inner_->device(); }
   int full_width() const override { return inner_->full_width(); }
+  std::optional<double> calls_per_launch() const override { return inner_->calls_per_launch(); }
 
   u64 repeat(const AnyJob& job, int rounds, const AfterRound& after) override {
     calls_ = 0;
@@ -183,7 +173,21 @@ class FunctionBackend final : public Backend {
 
 std::unique_ptr<Backend> make_function_backend(const UserFunction& function,
                                                std::vector<Prior> priors) {
-  return std::make_unique<FunctionBackend>(function, std::move(priors));
+  return count_function_calls([&](u64& calls) {
+    return make_batch_backend(std::make_unique<FunctionBatch>(function, std::move(priors), calls));
+  });
+}
+
+std::unique_ptr<Backend> count_function_calls(
+    const std::function<std::unique_ptr<Backend>(u64& calls)>& make) {
+  return std::make_unique<FunctionBackend>(make);
+}
+
+Evaluations probe_function(const Target& target, Backend& backend, Space space, int points) {
+  Evaluations at(target, space, points);
+  for (int k = 0; k < at.count; ++k) at.draw_from_prior(target, k, Random(0, Purpose::start, k, 0));
+  at.run_on(backend);
+  return at;
 }
 
 }  // namespace tercet

@@ -4,6 +4,7 @@
 
 #include "host/backend.hpp"
 #include "host/function/user_function.hpp"
+#include "host/samplers/evaluations.hpp"
 
 namespace tercet {
 
@@ -11,5 +12,12 @@ namespace tercet {
 // the points that the function saw. The function must outlive it.
 std::unique_ptr<Backend> make_function_backend(const UserFunction& function,
                                                std::vector<Prior> priors);
+
+// A backend that reports the count of the one that `make` gives it, in place of its workers' calls.
+std::unique_ptr<Backend> count_function_calls(
+    const std::function<std::unique_ptr<Backend>(u64& calls)>& make);
+
+// At draws from the prior that are always the same.
+Evaluations probe_function(const Target& target, Backend& backend, Space space, int points);
 
 }  // namespace tercet

@@ -8,6 +8,7 @@
 
 #include "host/data_hash.hpp"
 #include "host/function/function_backend.hpp"
+#include "host/function/gpu_function.hpp"
 #include "host/run/likelihood.hpp"
 #include "host/run/prior_text.hpp"
 #include "host/run/run.hpp"
@@ -77,10 +78,11 @@ class FunctionLikelihood final : public Likelihood {
     return backend;
   }
 
-  std::unique_ptr<Backend> gpu_backend(const Setup& /*setup*/,
-                                       std::shared_ptr<Gpu> /*gpu*/) const override {
-    throw InputError("--device cuda needs a built-in model or a header. Leave it out.");
+  std::unique_ptr<Backend> gpu_backend(const Setup& setup,
+                                       std::shared_ptr<Gpu> gpu) const override {
+    return make_gpu_function_backend(*function_, setup, std::move(gpu));
   }
+  bool wants_device_check() const override { return false; }
 
   void describe(const Setup& setup, ThreadPool& /*pool*/, Run& run) const override {
     if (!function_->starts.empty()) speak_of_starts(run.result);
@@ -172,12 +174,8 @@ void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& functi
 
 std::string hash_of_values(const Setup& setup, const UserFunction& function) {
   const auto backend = make_function_backend(function, setup.priors());
-  Evaluations at(setup.target, Space::natural, 8);
-  for (int k = 0; k < at.count; ++k)
-    at.draw_from_prior(setup.target, k, Random(0, Purpose::start, k, 0));
-  at.run_on(*backend);
   SequenceHash hash;
-  hash.add(at.log_like);
+  hash.add(probe_function(setup.target, *backend, Space::natural, 8).log_like);
   hash.add(function.starts);
   return hash.text();
 }
@@ -209,6 +207,12 @@ Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFuncti
   if (function->transform) add_outputs(setup, function);
   if (identify) setup.inputs_hash = hash_of_values(setup, *function);
   return setup;
+}
+
+bool computes_on_gpu(const Setup& setup, const UserFunction& function) {
+  if (!function.gpu_obstacle().empty() || !function.has_gpu_library()) return false;
+  probe_function(setup.target, *make_function_backend(function, setup.priors()), Space::natural, 1);
+  return function.traits().answers_on_gpu;
 }
 
 }  // namespace tercet

@@ -2,11 +2,33 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "cuda/gpu.hpp"
+
 namespace tercet {
+
+// Numbers with no gaps between them, which another library has finished writing on a GPU.
+struct ForeignArray {
+  const void* values = nullptr;
+  bool is_single = false;  // They are floats, not doubles.
+  std::shared_ptr<void> owner = {};
+};
+
+struct GpuAnswer {
+  ForeignArray values;
+  ForeignArray gradients;
+};
+
+// What its calls so far have shown.
+struct FunctionTraits {
+  i64 batch_size;         // The most points in one call.
+  bool wants_few_shapes;  // It compiles again for each number of points.
+  bool answers_on_gpu;
+};
 
 // Points are [point][parameter], with the fixed parameters. Only the thread of the run calls these.
 struct UserFunction {
@@ -23,6 +45,23 @@ struct UserFunction {
   bool has_gradient = false;
   std::function<void(std::span<double> points)> transform;
   std::function<bool()> is_single_precision;
+
+  // Only once `evaluate` has been called. The points are lent until it returns. Throws DeviceError
+  // if the function cannot work on that device.
+  std::function<GpuAnswer(double* points, i64 count, DlDevice device, bool with_gradient)>
+      evaluate_on_gpu;
+  std::function<FunctionTraits()> traits;
+  // Whether its language has a library loaded that could compute on a GPU.
+  std::function<bool()> has_gpu_library;
+  bool is_vectorized = false;
+  bool has_pool = false;
+
+  // Why no GPU can run it, or nothing.
+  std::string gpu_obstacle() const {
+    if (!is_vectorized) return "a function must be vectorised to take its points on a GPU";
+    if (has_pool) return "a pool cannot share points that lie on a GPU";
+    return transform ? "a prior transform, or a prior that only SciPy has, runs on the host" : "";
+  }
 
   int size() const { return static_cast<int>(names.size()); }
 };

@@ -61,8 +61,9 @@ MemoryData array_data(const std::map<std::string, InArray>& given) {
 }
 
 // Copies of a std::function come and go without the GIL.
-std::shared_ptr<nb::object> share(nb::object object) {
-  return {new nb::object(std::move(object)), [](nb::object* held) {
+template <class Held>
+std::shared_ptr<Held> share(Held object) {
+  return {new Held(std::move(object)), [](Held* held) {
             const nb::gil_scoped_acquire gil;
             delete held;
           }};
@@ -70,15 +71,54 @@ std::shared_ptr<nb::object> share(nb::object object) {
 
 // Ctrl-C inside the function stops the run in the same way as outside it.
 template <class... Arguments>
-nb::object call_on(const nb::object& callable, std::span<const double> points, std::size_t size,
-                   Arguments... arguments) {
+nb::object call(const nb::object& callable, const Arguments&... arguments) {
   try {
-    return callable(to_numpy({points.begin(), points.end()}, {points.size() / size, size}),
-                    arguments...);
+    return callable(arguments...);
   } catch (const nb::python_error& error) {
     if (error.matches(PyExc_KeyboardInterrupt)) throw Interrupted();
+    if (error.matches(nb::module_::import_("tercet._frameworks").attr("GpuRefusal")))
+      throw DeviceError(nb::str(error.value()).c_str());
     throw;
   }
+}
+
+template <class... Arguments>
+nb::object call_on(const nb::object& callable, std::span<const double> points, std::size_t size,
+                   Arguments... arguments) {
+  return call(callable, to_numpy({points.begin(), points.end()}, {points.size() / size, size}),
+              arguments...);
+}
+
+// The evaluator has checked its shape, type and device.
+ForeignArray foreign(nb::handle array) {
+  const auto held = share(nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(array, false));
+  return {held->data(), held->dtype() == nb::dtype<float>(), held};
+}
+
+void add_gpu_calls(UserFunction& function, const std::shared_ptr<nb::object>& evaluator) {
+  function.is_vectorized = nb::cast<bool>(evaluator->attr("vectorized"));
+  function.has_pool = nb::cast<bool>(evaluator->attr("has_pool"));
+  function.evaluate_on_gpu = [evaluator, size = function.names.size()](
+                                 double* points, i64 count, DlDevice device, bool with_gradient) {
+    const nb::gil_scoped_acquire gil;
+    const auto rows = static_cast<std::size_t>(count);
+    const nb::ndarray<nb::array_api, double> lent(points, {rows, size}, {}, {}, nb::dtype<double>(),
+                                                  device.type, device.id);
+    const nb::object answer =
+        call(evaluator->attr("on_gpu"), nb::cast(lent, nb::rv_policy::reference),
+             nb::make_tuple(rows, size), with_gradient);
+    return GpuAnswer{foreign(answer[0]), with_gradient ? foreign(answer[1]) : ForeignArray()};
+  };
+  function.traits = [evaluator] {
+    const nb::gil_scoped_acquire gil;
+    return FunctionTraits{nb::cast<i64>(evaluator->attr("batch_size")),
+                          nb::cast<bool>(evaluator->attr("wants_few_shapes")),
+                          nb::cast<bool>(evaluator->attr("answers_on_gpu"))};
+  };
+  function.has_gpu_library = [] {
+    const nb::gil_scoped_acquire gil;
+    return nb::cast<bool>(call(nb::module_::import_("tercet._frameworks").attr("gpu_is_in_use")));
+  };
 }
 
 void copy_out(nb::handle array, std::span<double> to) {
@@ -108,6 +148,7 @@ void make_function(UserFunction* self, std::vector<std::string> names,
     const nb::gil_scoped_acquire gil;
     return nb::cast<bool>(shared->attr("single_precision"));
   };
+  add_gpu_calls(function, shared);
   if (transform.is_none()) return;
   function.transform = [size, callable = share(std::move(transform))](std::span<double> points) {
     const nb::gil_scoped_acquire gil;

@@ -1,4 +1,4 @@
-"""Numbers from NumPy, JAX and PyTorch."""
+"""Numbers from NumPy, JAX, PyTorch and CuPy."""
 
 from typing import Any
 
@@ -12,6 +12,8 @@ def as_numpy(value: Any) -> NDArray[Any]:
     """Keeps the precision. Masked entries become NaN."""
     if hasattr(value, "detach"):
         value = value.detach().cpu()
+    elif hasattr(value, "__cuda_array_interface__") and hasattr(value, "get"):
+        value = value.get()
     if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "biuf":
         value = np.where(value.mask, np.nan, value.data)
     return np.asarray(value)

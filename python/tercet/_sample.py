@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._call import Call, Function
 from ._core import InputError
 from ._data import data_for
-from ._function import Call, Evaluator, Function, Pool
+from ._function import Evaluator, Pool
 from ._linear import linear_data, with_column_lists
 from ._priors import Priors, Space, Transform, from_priors, from_starts, from_transform, prior_text
 from ._progress import is_watched, showing_progress

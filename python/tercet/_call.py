@@ -1,0 +1,98 @@
+"""One call of a user's function, and the checks of its answer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Array, as_numpy
+from ._core import InputError
+from ._frameworks import Feed, fed, is_on_gpu, library_of
+
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Answer:
+    values: Array
+    gradients: Array | None
+    single_precision: bool
+    library: str = "numpy"
+    on_gpu: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of the function. It pickles if the function does, so a pool can make it."""
+
+    function: Function
+    gradient: Function | bool
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any]
+    names: Sequence[str]
+    with_gradient: bool = False
+    feed: Feed = "numpy"
+
+    def __call__(self, points: Array) -> Answer:
+        try:
+            return self.answer(points, *self.results(lambda: fed(points, self.feed)))
+        except Exception as error:
+            self.add_point(error, points)
+            raise
+
+    def results(self, copy_points: Callable[[], Any]) -> tuple[Any, Any]:
+        """The value and the gradient, as they are returned."""
+        value = self.function(copy_points(), *self.args, **self.kwargs)
+        gradient = None
+        if self.with_gradient and callable(self.gradient):
+            gradient = self.gradient(copy_points(), *self.args, **self.kwargs)
+        elif self.with_gradient:
+            if not isinstance(value, tuple) or len(value) < 2:
+                raise InputError("with gradient=True, return the value and the gradient.")
+            gradient = value[1]
+        return without_blobs(value), gradient
+
+    def answer(self, points: Array, value: Any, gradient: Any = None) -> Answer:
+        values = as_numpy(value)
+        return Answer(
+            _shaped("function", values, points.shape[:-1]),
+            _shaped("gradient", as_numpy(gradient), points.shape) if self.with_gradient else None,
+            values.dtype.kind == "f" and values.itemsize < 8,
+            library_of(value),
+            is_on_gpu(value),
+        )
+
+    def add_point(self, error: Exception, points: Array) -> None:
+        """Keeps the point, or all the points of a vectorised call, as `error.point`."""
+        vars(error)["point"] = points.copy()
+        if points.ndim == 1:
+            pairs = zip(self.names, points.tolist(), strict=True)
+            error.add_note("Tercet was at " + ", ".join(f"{name} = {x}" for name, x in pairs))
+        else:
+            error.add_note(f"Tercet was at these {len(points)} points, kept as .point:\n{points}")
+
+
+def without_blobs(value: Any) -> Any:
+    """emcee's blobs, or the gradient, may follow the value."""
+    if isinstance(value, tuple):
+        return value[0]
+    if isinstance(value, list) and value and isinstance(value[0], tuple):
+        return [each[0] for each in value]
+    return value
+
+
+def require_shape(what: str, given: tuple[int, ...], shape: tuple[int, ...]) -> None:
+    if given != shape and [n for n in given if n != 1] != [n for n in shape if n != 1]:
+        raise InputError(
+            f"the {what} returned the shape {given}, not {shape}. It takes one point, or "
+            "with vectorized=True a row for each point."
+        )
+
+
+def _shaped(what: str, values: Any, shape: tuple[int, ...]) -> Array:
+    if values.dtype.kind not in "fiu":
+        raise InputError(f"the {what} returned {values.tolist()!r:.60}. Return real numbers.")
+    require_shape(what, values.shape, shape)
+    doubles: Array = values.astype(np.float64).reshape(shape)
+    return doubles
