@@ -107,6 +107,7 @@ void Gpu::wait() {
 void Gpu::lend(const std::function<void()>& use) {
   wait();
   expose(use);
+  attach_thread();
 }
 
 void Gpu::copy_foreign(const void* from, std::size_t bytes, void* to) {

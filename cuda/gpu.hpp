@@ -54,6 +54,9 @@ class Gpu : public Device {
   void multiply(const Product& product, double* result) final;
   void share(int count, const std::function<void(int)>& task) final;
 
+  // For a thread other than the one that opened it, or one that another library has run on.
+  virtual void attach_thread() {}
+
   // Until all queued work is done.
   void wait();
 

@@ -35,11 +35,8 @@ class CardGpu final : public Gpu {
     return free;
   }
 
-  DlDevice dl_device() const override {
-    int id = 0;
-    check(cudaGetDevice(&id), "asking for the card's number");
-    return {DlDevice::cuda, id};
-  }
+  void attach_thread() override { check(cudaSetDevice(card_.index), "choosing the card"); }
+  DlDevice dl_device() const override { return {DlDevice::cuda, card_.index}; }
 
   void clear(void* memory, std::size_t bytes) override {
     check(cudaMemsetAsync(memory, 0, bytes, stream_.get()), "clearing memory");

@@ -45,7 +45,7 @@ class GpuProducts final : public Products {
 
   // A sum over strips of columns, each short enough for one launch and small beside x.
   void gram(std::span<const double> roots, Block lower) const override {
-    const std::lock_guard lock(mutex_);
+    const auto turn = take_turn();
     constexpr i64 most_strip_values = 1 << 24;
     const i64 depth = fitting_a_launch(gpu_.card().seconds_per_call(2.0 * rows_ * rows_, 0),
                                        std::min(columns_, 1 + most_strip_values / rows_));
@@ -65,8 +65,14 @@ class GpuProducts final : public Products {
   }
 
  private:
+  // One thread uses a device at a time.
+  std::unique_lock<std::mutex> take_turn() const {
+    gpu_.attach_thread();
+    return std::unique_lock(mutex_);
+  }
+
   void multiply_by(bool transposed, ConstBlock b, Block product) const {
-    const std::lock_guard lock(mutex_);
+    const auto turn = take_turn();
     Buffer<double> right(gpu_);
     upload_packed(b, right);
     Buffer<double> result(gpu_, product.rows * product.columns);
@@ -80,7 +86,7 @@ class GpuProducts final : public Products {
   i64 rows_;
   i64 columns_;
   Buffer<double> x_;
-  mutable std::mutex mutex_;  // One thread uses a device at a time.
+  mutable std::mutex mutex_;
 };
 
 // Half of a triangle's column is zeros, so a team is sized for the mean length.
