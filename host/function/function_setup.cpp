@@ -84,6 +84,14 @@ class FunctionLikelihood final : public Likelihood {
   }
   bool wants_device_check() const override { return false; }
 
+  // Only if it computes on one already, which a call may have to show.
+  bool may_gain_from_gpu(const Setup& setup) const override {
+    if (!function_->gpu_obstacle().empty() || !function_->has_gpu_library()) return false;
+    const auto backend = make_function_backend(*function_, setup.priors());
+    probe_function(setup.target, *backend, Space::natural, 1);
+    return function_->traits().answers_on_gpu;
+  }
+
   void describe(const Setup& setup, ThreadPool& /*pool*/, Run& run) const override {
     if (!function_->starts.empty()) speak_of_starts(run.result);
     if (function_->transform) judge_quantiles(setup.target, run.result);
@@ -207,12 +215,6 @@ Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFuncti
   if (function->transform) add_outputs(setup, function);
   if (identify) setup.inputs_hash = hash_of_values(setup, *function);
   return setup;
-}
-
-bool computes_on_gpu(const Setup& setup, const UserFunction& function) {
-  if (!function.gpu_obstacle().empty() || !function.has_gpu_library()) return false;
-  probe_function(setup.target, *make_function_backend(function, setup.priors()), Space::natural, 1);
-  return function.traits().answers_on_gpu;
 }
 
 }  // namespace tercet

@@ -12,8 +12,4 @@ namespace tercet {
 Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFunction>& function,
              bool identify);
 
-// Whether the function answers with arrays on a GPU, and could take its points there. It may spend
-// a call.
-bool computes_on_gpu(const Setup& setup, const UserFunction& function);
-
 }  // namespace tercet

@@ -90,7 +90,7 @@ class GpuProducts final : public Products {
 };
 
 // Half of a triangle's column is zeros, so a team is sized for the mean length.
-int team_width(const TallJob& job) { return (job.size + 1) / 2; }
+int team_width(int coefficients) { return (coefficients + 1) / 2; }
 
 class GpuSweeps final : public Sweeps {
  public:
@@ -125,7 +125,7 @@ class GpuSweeps final : public Sweeps {
       gpu_.enqueue(std::min(wave, states_.rows - chain),
                    AdvanceChains{job_, memory_.data(), static_cast<int>(chain), first, draws,
                                  keep != nullptr, keep != nullptr ? *keep : Keep{}},
-                   team_width(job_));
+                   team_width(job_.size));
     }
     gpu_.wait();  // So that limits and Ctrl-C see the work that is done, and not that queued.
   }
@@ -153,11 +153,12 @@ class GpuSweeps final : public Sweeps {
 
   // Of one draw. Each thread of a team makes every random number.
   double thread_operations() const {
-    return job_.product_operations() / team_size_for(team_width(job_)) + job_.scalar_operations();
+    const SweepCost cost(job_.size);
+    return job_.sweeps_per_draw * (cost.vector / team_size_of(job_.size) + cost.scalar);
   }
 
   double seconds_per_draw() const {
-    return gpu_.card().seconds_per_call(thread_operations() * team_size_for(team_width(job_)), 0);
+    return gpu_.card().seconds_per_call(thread_operations() * team_size_of(job_.size), 0);
   }
 
   Gpu& gpu_;
@@ -187,10 +188,9 @@ class GpuAccelerator final : public Accelerator {
     return make(states);
   }
 
-  // With fewer effective draws in each chain, R-hat would decide the length of the run.
   double most_chains(const TallJob& job, double ess) const override {
-    return std::min(ess / 200,
-                    2.0 * gpu_.card().threads_to_fill() / team_size_for(team_width(job)));
+    return std::min(ess / gpu_ess_per_chain,
+                    2.0 * gpu_.card().threads_to_fill() / team_size_of(job.size));
   }
 
  private:
@@ -200,6 +200,8 @@ class GpuAccelerator final : public Accelerator {
 };
 
 }  // namespace
+
+int team_size_of(int coefficients) { return team_size_for(team_width(coefficients)); }
 
 std::unique_ptr<Accelerator> gpu_accelerator(Gpu& gpu, const Regression& model) {
   return std::make_unique<GpuAccelerator>(gpu, model);

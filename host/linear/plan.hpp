@@ -18,14 +18,6 @@ inline double wide_step_work(const Regression& model) {
   return height * height * (model.size() + 3 * height);
 }
 
-// What a GPU can take from the CPU of one effective draw under a shrinkage prior, roughly. The
-// rest of a wide step stays on the host, so it gains only with many predictors for each row.
-inline double gibbs_gpu_operations(const Regression& model) {
-  const double slowness = model.shrinkage.is_horseshoe ? 20 : 1;
-  if (model.is_tall()) return slowness * 2 * model.size() * (200 + 4.0 * model.size());
-  return model.size() >= 4 * model.x().rows ? slowness * wide_step_work(model) / 4 : 0;
-}
-
 inline double ess_target(const Regression& model, const Settings& settings) {
   if (settings.ess) return std::max(*settings.ess, least_ess);
   double affordable = 4e6 / model.size();

@@ -17,9 +17,12 @@ namespace {
 std::atomic<bool> has_opened_card = false;
 
 bool wants_gpu(const Setup& setup, const Settings& settings, int threads, const GpuSource& gpus) {
-  if (!setup.likelihood->may_gain_from_gpu()) return false;
-  const Workload work(setup.target, settings, setup.likelihood->ess_target(settings),
-                      setup.user_model != nullptr);
+  if (!setup.likelihood->may_gain_from_gpu(setup)) return false;
+  const std::optional<Workload::Part> own = setup.likelihood->own_work(settings);
+  const Workload work =
+      own ? Workload(*own)
+          : Workload(setup.target, settings, setup.likelihood->ess_target(settings),
+                     setup.user_model != nullptr);
   if (!work.may_repay_a_gpu(threads)) return false;
   const std::optional<Card> card = gpus.find();
   return card && work.is_sooner_on(*card, threads);

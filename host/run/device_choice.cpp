@@ -48,6 +48,13 @@ Workload::Workload(const Target& target, const Settings& settings, double ess, b
   }
 }
 
+Workload::Workload(const Part& only)
+    : parts_{only},
+      dim_(0),
+      shards_(1),
+      summarized_values_(0),
+      start_seconds_(cuda_start_seconds) {}
+
 double Workload::cpu_seconds(int threads) const {
   double seconds = summarized_values_ * core_seconds_per_summarized_value;
   for (const Part& part : parts_)

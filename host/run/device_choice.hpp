@@ -10,13 +10,6 @@ namespace tercet {
 // What a run will probably ask for.
 class Workload {
  public:
-  Workload(const Target& target, const Settings& settings, double ess, bool needs_compiling);
-
-  // If not, even looking for a GPU would cost too large a part of the run.
-  bool may_repay_a_gpu(int threads) const;
-  bool is_sooner_on(const Card& card, int threads) const;
-
- private:
   // Calls that come in batches of `width`, each after the last.
   struct Part {
     double calls;
@@ -24,6 +17,15 @@ class Workload {
     double operations;
   };
 
+  Workload(const Target& target, const Settings& settings, double ess, bool needs_compiling);
+  // Each call is the work of one thread, and the summaries stay on the host.
+  explicit Workload(const Part& only);
+
+  // If not, even looking for a GPU would cost too large a part of the run.
+  bool may_repay_a_gpu(int threads) const;
+  bool is_sooner_on(const Card& card, int threads) const;
+
+ private:
   double cpu_seconds(int threads) const;
 
   std::vector<Part> parts_;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
+#include "host/run/device_choice.hpp"
 #include "host/samplers/samplers.hpp"
 
 namespace tercet {
@@ -22,7 +24,12 @@ class Likelihood {
                                                std::shared_ptr<Gpu> gpu) const = 0;
 
   // Whether `--device auto` should consider one.
-  virtual bool may_gain_from_gpu() const { return true; }
+  virtual bool may_gain_from_gpu(const Setup& /*setup*/) const { return true; }
+
+  // If a sampler of its own will run: the part of that sampler's work which a GPU could take.
+  virtual std::optional<Workload::Part> own_work(const Settings& /*settings*/) const {
+    return std::nullopt;
+  }
 
   // False if it compares the GPU with the CPU by itself, for the work that it turns out to need.
   virtual bool wants_device_check() const { return true; }
@@ -32,11 +39,6 @@ class Likelihood {
 
   // The ESS that `sample` will aim for.
   virtual double ess_target(const Settings& settings) const { return settings.ess_target(); }
-
-  // The operations that a GPU could take from the CPU, for each call of the sampler that will run.
-  virtual double gpu_operations(const Target& target, const Settings& /*settings*/) const {
-    return target.operations;
-  }
 
   // Adds what the answer means for this model.
   virtual void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& /*run*/) const {}

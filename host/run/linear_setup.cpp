@@ -25,6 +25,10 @@ namespace {
 using linear::Structure;
 using table::refuse;
 
+bool uses_structure(Sampler sampler) {
+  return sampler == Sampler::direct || sampler == Sampler::gibbs;
+}
+
 // Only the general samplers evaluate a density, so it is loaded when one of them is chosen.
 class DeferredBackend final : public Backend {
  public:
@@ -71,7 +75,7 @@ class LinearLikelihood final : public Likelihood {
   Result sample(RunContext& context) const override {
     auto& backend = dynamic_cast<DeferredBackend&>(context.backend);
     const Sampler sampler = choose(context.settings);
-    Result result = sampler == Sampler::direct || sampler == Sampler::gibbs
+    Result result = uses_structure(sampler)
                         ? sample_by_structure(sampler, backend.gpu.get(), context)
                         : sample_density(backend, context);
     result.best_fit = result.modes.front().center;
@@ -80,19 +84,26 @@ class LinearLikelihood final : public Likelihood {
   }
 
   double ess_target(const Settings& settings) const override {
-    const Sampler sampler = choose(settings);
-    return sampler == Sampler::direct || sampler == Sampler::gibbs
-               ? linear::ess_target(model, settings)
-               : settings.ess_target();
+    return uses_structure(choose(settings)) ? linear::ess_target(model, settings)
+                                            : settings.ess_target();
   }
 
-  // Exact draws cost little beside their factorisation, which stays on the host.
-  double gpu_operations(const Target& target, const Settings& settings) const override {
-    constexpr double calls_per_effective_draw = 10;  // As the general samplers make.
-    const Sampler sampler = choose(settings);
-    if (sampler != Sampler::direct && sampler != Sampler::gibbs) return target.operations;
-    if (model.structure != Structure::shrinkage) return 0;
-    return linear::gibbs_gpu_operations(model) / calls_per_effective_draw;
+  std::optional<Workload::Part> own_work(const Settings& settings) const override {
+    if (!uses_structure(choose(settings))) return std::nullopt;
+    // Exact draws cost little beside their factorisation, which stays on the host.
+    if (model.structure != Structure::shrinkage) return Workload::Part{0, 1, 0};
+    const double ess = linear::ess_target(model, settings);
+    const double sweeps = (model.shrinkage.is_horseshoe ? 20 : 2) * (ess + 500);
+    const double size = model.size();
+    if (model.is_tall()) {
+      const int team = linear::team_size_of(model.size());
+      return Workload::Part{sweeps * team, std::max(16.0, ess / linear::gpu_ess_per_chain) * team,
+                            linear::SweepCost(model.size()).total() / team};
+    }
+    // A GPU forms the rows' covariance, once for several sweeps, and the host then factorises it.
+    const auto height = static_cast<double>(model.x().rows);
+    if (size < 4 * height) return Workload::Part{0, 1, 0};
+    return Workload::Part{sweeps / 8 * height * height, height * height, size};
   }
 
   void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& run) const override {
@@ -201,6 +212,7 @@ Target target_of(const std::shared_ptr<const LinearLikelihood>& likelihood) {
   }
   target.data_size = 3.0 * model.size() * model.x().rows;
   target.operations = linear::density_operations(model);
+  target.longest_vector = model.size() * model.x().rows;  // Its products fill a card.
   target.record = [likelihood](std::span<const double> point, double* outputs,
                                double* /*pointwise*/) {
     likelihood->general_form().record(point, outputs);

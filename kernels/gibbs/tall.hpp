@@ -16,16 +16,21 @@
 
 namespace tercet::linear {
 
+// The operations of one sweep, roughly.
+struct SweepCost {
+  TERCET_HD explicit SweepCost(int size) : vector(8.0 * size * size), scalar(400.0 * size + 3000) {}
+  TERCET_HD double total() const { return vector + scalar; }
+
+  double vector;
+  double scalar;  // Those that make and use random numbers.
+};
+
 struct TallJob {
   // A chain's state is its coefficients, ln sigma and ln scale, which make a draw; then its local
   // precisions. Its scratch comes after.
   TERCET_HD int draw_size() const { return size + 2; }
   TERCET_HD int state_size() const { return 2 * size + 2; }
   TERCET_HD int memory_size() const { return 4 * size + 2; }
-
-  // Of one draw, roughly: those on vectors, and those that make and use random numbers.
-  TERCET_HD double product_operations() const { return 8.0 * sweeps_per_draw * size * size; }
-  TERCET_HD double scalar_operations() const { return sweeps_per_draw * (400.0 * size + 3000); }
 
   int size;
   int unshrunk;

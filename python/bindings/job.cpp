@@ -39,9 +39,6 @@ class Job {
     if (hears_ctrl_c) ctrl_c.emplace(interrupt_);
     setup_ = function_ ? set_up(request_.model, function_, !request_.out.empty())
                        : set_up(request_.model);
-    if (function_ && request_.device == DeviceChoice::automatic &&
-        !computes_on_gpu(setup_, *function_))
-      request_.device = DeviceChoice::cpu;
     ThreadPool pool(request_.threads);
     RunHooks hooks;
     hooks.interrupt = &interrupt_;

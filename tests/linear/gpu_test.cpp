@@ -171,6 +171,20 @@ TEST_F(LinearOnSimulatedGpu, ASlowCardMakesShorterLaunchesAndTheSameDraws) {
   }
 }
 
+TEST_F(LinearOnSimulatedGpu, AutoTakesItOnlyForWorkThatItCanDo) {
+  const GpuSource gpus = {simulated_card, [](DeviceChoice /*device*/) { return simulated_gpu(); }};
+  const auto takes_gpu = [&](const LinearCase& design, const Settings& settings) {
+    const auto setup = set_up(simulate(design, 1));
+    return choose_processor(setup, settings, DeviceChoice::automatic, pool, gpus).gpu != nullptr;
+  };
+  EXPECT_FALSE(takes_gpu({Family::weak, 200, 100}, {.ess = 1e6}));
+  EXPECT_TRUE(takes_gpu({Family::weak, 200, 100}, {.sampler = Sampler::nuts, .ess = 1e6}));
+  EXPECT_FALSE(takes_gpu({Family::lasso, 200, 100, 50}, {}));
+  EXPECT_TRUE(takes_gpu({Family::lasso, 200, 100, 50}, {.ess = 1e6}));
+  EXPECT_FALSE(takes_gpu({Family::lasso, 400, 400, 390}, {.ess = 1e4}));
+  EXPECT_TRUE(takes_gpu({Family::lasso, 400, 4000, 3990}, {}));
+}
+
 // The CPU's products, with one of the three spoiled.
 struct FaultyProducts final : linear::Products {
   FaultyProducts(linear::ConstBlock x, int faulty) : x(x), faulty(faulty) {}
