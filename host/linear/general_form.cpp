@@ -73,6 +73,7 @@ GeneralForm::GeneralForm(const Regression& model, RunContext& context) : model(m
               .count = size,
               .height = static_cast<int>(x.rows),
               .is_triangle = size <= x.rows,
+              .is_lasso = model.structure == Structure::shrinkage && !model.shrinkage.is_horseshoe,
               .chart = chart_of(model),
               .spectrum = {.singular = nullptr,
                            .projection = nullptr,

@@ -54,6 +54,7 @@ struct Formulas {
   int count;
   int height;
   bool is_triangle;
+  bool is_lasso;
   Chart chart;
   Spectrum spectrum;  // Its pointers are not set.
   ScalePrior noise;
@@ -196,9 +197,9 @@ struct Formulas {
     // Slopes by the logarithms of sigma and of the global parameter.
     T by_sigma = chi2;
     T by_global(0.0);
-    const T lambda = chart == Chart::whitened ? T(sqrt(parameters[size() - 1])) : T(1.0);
-    const T log_lambda = log(lambda);
-    const T inverse_sd = 1.0 / spectrum.prior_sd(sigma);
+    const T lambda = is_lasso ? T(sqrt(parameters[size() - 1])) : T(1.0);
+    const T log_lambda = is_lasso ? T(log(lambda)) : T(0.0);
+    const T inverse_sd = spectrum.is_conjugate ? T(1.0 / sigma) : T(1.0);
     const T rest = rest_sd(sigma);
     constexpr double stand_in_precision = 1 / (whitened_prior_sd * whitened_prior_sd);
     for (int j = team.rank(); j < count; j += team.size()) {
