@@ -61,8 +61,11 @@ class Linear : public OnEachBackend {
   Result sample(const ModelRequest& request, const Settings& settings,
                 const RunControl& control = {}) {
     const auto setup = set_up(request);
-    return run_model(setup, settings, *make_backend(setup, GetParam(), pool), pool, {}, control)
-        .result;
+    const GpuSource gpus = {.open = [&](DeviceChoice /*device*/) {
+      return shared_gpu_ ? shared_gpu_ : shared_gpu_ = open_gpu();
+    }};
+    const Processor processor = choose_processor(setup, settings, GetParam(), pool, gpus);
+    return run_model(setup, settings, *processor.backend, pool, {}, control).result;
   }
 
   void expect_exact(const LinearCase& design, std::initializer_list<Sampler> samplers) {
@@ -87,6 +90,9 @@ class Linear : public OnEachBackend {
   }
 
   ThreadPool pool{2};
+
+ private:
+  std::shared_ptr<Gpu> shared_gpu_;  // Each new one would check all its kernels again.
 };
 
 TERCET_ON_EACH_BACKEND(Linear);
