@@ -49,7 +49,7 @@ class Gpu : public Device {
   bool is_host() const final { return false; }
   void* allocate(std::size_t bytes) override;
   void release(void* memory, std::size_t bytes) override;
-  void copy(Direction direction, const Transfer& transfer) final;
+  void copy(Direction direction, const Transfer& what) final;
   void cumulate(const double* values, i64 count, double* sums) final;
   void multiply(const Product& product, double* result) final;
   void share(int count, const std::function<void(int)>& task) final;
