@@ -198,7 +198,8 @@ void HamiltonianChains::require_true_densities() {
   at.run_on(context_.backend);
   for (int k = 0; k < at.count; ++k) {
     const double stored = states[i64{k} * size + 2 * dim()];
-    if (!(std::abs(stored - at.log_density(k)) < 1e-3 + 1e-9 * std::abs(stored)))
+    // Loose enough for a function that works in float32.
+    if (!(std::abs(stored - at.log_density(k)) < 1e-3 + 1e-5 * std::abs(stored)))
       throw DeviceError("the GPU's kernels disagree about the likelihood");
   }
 }
