@@ -47,7 +47,7 @@ std::string Truth::wrong_weight(const Result& run) const {
     for (const Mode& mode : run.modes) {
       PointCloud center;
       for (const double& value : mode.center) center.parameters.emplace_back(&value, 1);
-      if (map.label(center)[0] != exact.label) continue;
+      if (map.label(center).values.read(0) != exact.label) continue;
       weight += mode.weight;
       error = std::hypot(error, mode.weight_err);
     }

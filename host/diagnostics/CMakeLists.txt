@@ -1,2 +1,2 @@
 tercet_part(diagnostics)
-target_link_libraries(tercet_diagnostics PUBLIC tercet_base PRIVATE tercet_cpu deps::Eigen3 deps::xsimd)
+target_link_libraries(tercet_diagnostics PUBLIC tercet_base tercet_cpu PRIVATE deps::Eigen3 deps::xsimd)

@@ -1,18 +1,15 @@
 #include "host/diagnostics/chains.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <limits>
 #include <stdexcept>
 #include <vector>
 
-#include "host/base/large_vector.hpp"
-#include "host/diagnostics/half_chains.hpp"
+#include "host/diagnostics/extremes.hpp"
 #include "host/diagnostics/mixing.hpp"
-#include "host/diagnostics/normal_scores.hpp"
 #include "host/diagnostics/sort.hpp"
+#include "kernels/reductions/moments.hpp"
 
 namespace tercet {
 namespace {
@@ -20,143 +17,137 @@ namespace {
 using diagnostics::HalfChains;
 using diagnostics::Sorted;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-// Linear between order statistics (Hyndman and Fan's type 7).
-double percentile(std::span<const double> ascending, std::size_t percent) {
-  const std::size_t position = (ascending.size() - 1) * percent;
-  const std::size_t below = position / 100;
-  if (position % 100 == 0) return ascending[below];
-  const double fraction = static_cast<double>(position % 100) / 100;
-  return ascending[below] + fraction * (ascending[below + 1] - ascending[below]);
-}
-
-// Moments are of (draw - origin) / range, so that no offset or unit costs precision or overflows.
-struct Moments {
-  Moments(std::span<const double> draws, double median, double spread)
-      : origin(median), range(std::max(spread, std::numeric_limits<double>::min())) {
-    const auto count = static_cast<double>(draws.size());
-    double sum = 0;
-    for (const double draw : draws) sum += (draw - origin) * per_range;
-    mean = sum / count;
-    double squares = 0;
-    double fourth_powers = 0;
-    for (const double draw : draws) {
-      const double square = squared_deviation(draw);
-      squares += square;
-      fourth_powers += square * square;
-    }
-    second = squares / count;
-    fourth = fourth_powers / count;
-  }
-
-  double deviation(double draw) const { return (draw - origin) * per_range - mean; }
-  double squared_deviation(double draw) const { return deviation(draw) * deviation(draw); }
-
-  double origin;
-  double range;
-  double per_range = 1 / range;
-  double mean = 0;
-  double second = 0;
-  double fourth = 0;
+// Ranks are taken among the draws that the halves hold, so odd chains' middle draws stand apart.
+struct SortedChains {
+  Sorted halves;
+  Sorted middles;
 };
 
-// Ranks are taken among the draws that the halves hold.
-void drop_middle_draws(Sorted& sorted, std::uint32_t length) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < sorted.values.size(); ++i) {
-    sorted.values[kept] = sorted.values[i];
-    sorted.origins[kept] = sorted.origins[i];
-    if (sorted.origins[i] % length != length / 2) ++kept;
-  }
-  sorted.values.resize(kept);
-  sorted.origins.resize(kept);
-}
-
-// Distances from the median, of an even number of values. Merging inward from both ends sorts them.
-Sorted fold(const Sorted& sorted) {
-  const std::size_t count = sorted.values.size();
-  const double median = sorted.values[count / 2 - 1] / 2 + sorted.values[count / 2] / 2;
-  Sorted folded{large_vector<double>(count), large_vector<std::uint32_t>(count)};
-  std::size_t low = 0;
-  for (std::size_t left = count; left-- > 0;) {
-    const double below = median - sorted.values[low];
-    const double above = sorted.values[low + left] - median;
-    // Arithmetic in place of a branch that no predictor could learn.
-    const auto take_low = static_cast<std::size_t>(below > above);
-    folded.values[left] = std::max(below, above);
-    folded.origins[left] = sorted.origins[low + (1 - take_low) * left];
-    low += take_low;
-  }
-  return folded;
-}
-
-void add_rank_diagnostics(const Sorted& sorted, std::size_t draws, int chains_per_group,
-                          HalfChains& halves, Marginal& marginal) {
-  auto scores = large_vector<double>(draws);
-  const auto rhat_of = [&](const Sorted& ranked) {
-    diagnostics::write_normal_scores(ranked, scores);
-    halves.assign([&](std::size_t i) { return scores[i]; });
-    return diagnostics::split_rhat(halves, chains_per_group);
+SortedChains sort_chains(Device& device, const double* draws, i64 chains, i64 length) {
+  if (length % 2 == 0) return {{device, draws, chains * length}, {device, 0}};
+  const i64 half = length / 2;
+  Buffer<double> packed(device, chains * length);
+  const auto copy = [&](i64 from, i64 count, i64 to, i64 pitch) {
+    device.copy(Direction::within,
+                {packed.data() + to, draws + from, sizeof(double) * count, std::size_t(chains),
+                 sizeof(double) * pitch, sizeof(double) * length});
   };
-  const double bulk_rhat = rhat_of(sorted);
-  marginal.ess_bulk = diagnostics::effective_size(halves);
-  // Two values, equally often, fold to a constant, whose NaN fmax passes over.
-  marginal.rhat = std::fmax(bulk_rhat, rhat_of(fold(sorted)));
+  copy(0, half, 0, 2 * half);
+  copy(half + 1, half, half, 2 * half);
+  copy(half, 1, 2 * half * chains, 1);
+  return {{device, packed.data(), 2 * half * chains},
+          {device, packed.data() + 2 * half * chains, chains}};
+}
+
+// Central, and in the unit of the deviations.
+struct Moments {
+  ScaledDeviation deviation;
+  double second;
+  double fourth;
+};
+
+// Quantiles are linear between order statistics (Hyndman and Fan's type 7). The powers are summed
+// about the median, which lies within one sd of the mean.
+Moments add_estimates(Device& device, std::span<const double> draws, double range,
+                      SortedChains& sorted, Marginal& marginal) {
+  constexpr std::array<i64, 3> percents = {5, 50, 95};
+  const i64 count = std::ssize(draws);
+  Buffer<double> figures(device, OrderStatistics::count + PowerSums::terms);
+  OrderStatistics order = {sorted.halves.view(), sorted.middles.view(), {}, figures.data()};
+  for (std::size_t k = 0; k < percents.size(); ++k) {
+    order.ranks[2 * k] = (count - 1) * percents[k] / 100;
+    order.ranks[2 * k + 1] = ((count - 1) * percents[k] + 99) / 100;
+  }
+  constexpr int lower_median = 2;
+  device.for_each(OrderStatistics::count, order);
+  device.reduce(1, count, PowerSums{{}, draws.data(), figures.data() + lower_median, 1 / range},
+                figures.data() + OrderStatistics::count);
+  const std::vector<double> found = figures.download();
+
+  const auto percentile = [&](std::size_t k) {
+    const double fraction = static_cast<double>((count - 1) * percents[k] % 100) / 100;
+    return found[2 * k] + fraction * (found[2 * k + 1] - found[2 * k]);
+  };
+  marginal.q05 = percentile(0);
+  marginal.q50 = percentile(1);
+  marginal.q95 = percentile(2);
+
+  const auto raw = [&](int power) { return found[OrderStatistics::count + power - 1] / count; };
+  const double mean = raw(1);
+  const double second = std::max(raw(2) - mean * mean, 0.0);
+  marginal.mean = found[lower_median] + range * mean;
+  marginal.sd = range * std::sqrt(second * count / (count - 1.0));
+  return {{draws.data(), found[lower_median], 1 / range, mean},
+          second,
+          raw(4) - mean * (4 * raw(3) - mean * (6 * raw(2) - 3 * mean * mean))};
+}
+
+void assign_scores(HalfChains& halves, const SortedDraws& sorted) {
+  const Halves& view = halves.view();
+  halves.device().for_each(
+      count_stretches(sorted.count),
+      NormalScores{sorted, view.deviations, static_cast<u32>(view.length), Halves::padding},
+      stretch_length);
+  halves.center();
+}
+
+void assign_folded_scores(HalfChains& halves, const SortedDraws& sorted) {
+  Sorted folded(halves.device(), sorted.count);
+  halves.device().for_each(count_stretches(sorted.count), FoldAboutMedian{sorted, folded.view()},
+                           stretch_length);
+  assign_scores(halves, folded.view());
 }
 
 // For chains that never move, whose usual estimates would look perfect.
 void mark_as_stuck(Marginal& marginal) {
   marginal.ess_bulk = marginal.ess_tail = 0;
-  marginal.mcse = marginal.mcse_sd = marginal.tau = infinity;
-  marginal.rhat = marginal.sd > 0 ? infinity : not_applicable;
+  marginal.mcse = marginal.mcse_sd = marginal.tau = infinity();
+  marginal.rhat = marginal.sd > 0 ? infinity() : not_applicable;
 }
 
 }  // namespace
 
-Marginal summarize_chains(std::span<const double> draws, int chains, int chains_per_group) {
-  const std::size_t length = diagnostics::chain_length(draws.size(), chains);
+Marginal summarize_chains(Device& device, std::span<const double> draws, int chains,
+                          int chains_per_group) {
+  const i64 count = std::ssize(draws);
+  const i64 length = diagnostics::chain_length(count, chains);
   if (chains_per_group < 1 || chains % chains_per_group != 0) {
     throw std::invalid_argument("the chains do not divide into groups of one size");
   }
   Marginal marginal;
-  if (draws.empty() || !diagnostics::all_finite(draws)) return marginal;
-
-  Sorted sorted = diagnostics::sort_values(draws);
-  marginal.q05 = percentile(sorted.values, 5);
-  marginal.q50 = percentile(sorted.values, 50);
-  marginal.q95 = percentile(sorted.values, 95);
-
-  const auto count = static_cast<double>(draws.size());
-  const Moments moments(draws, marginal.q50, sorted.values.back() - sorted.values.front());
-  marginal.mean = moments.origin + moments.range * moments.mean;
-  marginal.sd = moments.range * std::sqrt(moments.second * count / (count - 1));
+  const std::optional<Extremes> extremes = finite_extremes(device, draws.data(), count);
+  if (!extremes) return marginal;
+  SortedChains sorted = sort_chains(device, draws.data(), chains, length);
+  const Moments moments = add_estimates(device, draws, extremes->range(), sorted, marginal);
   if (length < diagnostics::shortest_chain) return marginal;
 
-  HalfChains halves(chains, length);
-  halves.assign([&](std::size_t i) { return moments.deviation(draws[i]); });
-  if (halves.sum_of_squares() == 0) {
+  HalfChains halves(device, chains, length);
+  const auto of = [&](const auto& kernel) {
+    return diagnostics::Series{[&halves, kernel] { halves.assign(kernel); }};
+  };
+  enum { plain, squared, low_tail, high_tail, ranked, folded };
+  const std::array<diagnostics::Series, 6> series = {
+      of(moments.deviation),
+      of(SquaredDeviation{moments.deviation}),
+      of(AtOrBelow{draws.data(), marginal.q05}),
+      of(AtOrBelow{draws.data(), marginal.q95}),
+      {[&] { assign_scores(halves, sorted.halves.view()); }},
+      {[&] { assign_folded_scores(halves, sorted.halves.view()); }, false}};
+  const std::vector<diagnostics::Mixing> mixing = measure_mixing(halves, series, chains_per_group);
+  if (!mixing[plain].moves) {
     mark_as_stuck(marginal);
     return marginal;
   }
-  const double ess_mean = diagnostics::effective_size(halves);
-  marginal.mcse = marginal.sd / std::sqrt(ess_mean);
-
+  marginal.mcse = marginal.sd / std::sqrt(mixing[plain].ess);
   // The error of the variance, then the delta method for its root.
-  halves.assign([&](std::size_t i) { return moments.squared_deviation(draws[i]); });
   const double spread = std::max(0.0, moments.fourth - moments.second * moments.second);
   marginal.mcse_sd =
-      moments.range * std::sqrt(spread / diagnostics::effective_size(halves) / moments.second) / 2;
-
-  const auto ess_below = [&](double quantile) {
-    halves.assign([&](std::size_t i) { return draws[i] <= quantile ? 1.0 : 0.0; });
-    return diagnostics::effective_size(halves);
-  };
-  marginal.ess_tail = std::min(ess_below(marginal.q05), ess_below(marginal.q95));
-
-  if (length % 2 == 1) drop_middle_draws(sorted, length);
-  add_rank_diagnostics(sorted, draws.size(), chains_per_group, halves, marginal);
-  marginal.tau = count / std::min(ess_mean, marginal.ess_bulk);
+      extremes->range() * std::sqrt(spread / mixing[squared].ess / moments.second) / 2;
+  marginal.ess_tail = std::min(mixing[low_tail].ess, mixing[high_tail].ess);
+  marginal.ess_bulk = mixing[ranked].ess;
+  // Two values, equally often, fold to a constant, whose NaN fmax passes over.
+  marginal.rhat = std::fmax(mixing[ranked].rhat, mixing[folded].rhat);
+  marginal.tau = count / std::min(mixing[plain].ess, marginal.ess_bulk);
   return marginal;
 }
 

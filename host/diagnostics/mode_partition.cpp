@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <stdexcept>
-#include <tuple>
 #include <utility>
 
 #include "host/diagnostics/modes.hpp"
+#include "host/diagnostics/strata.hpp"
 #include "host/diagnostics/valley.hpp"
+#include "kernels/reductions/labels.hpp"
 
 namespace tercet {
 namespace {
@@ -28,18 +28,6 @@ struct Cut {
   diagnostics::Valley valley{.position = 0, .strength = 1};
 };
 
-Rows all_rows(const PointCloud& points) {
-  Rows rows(points.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
-double total_weight(const PointCloud& points, const Rows& rows) {
-  double total = 0;
-  for (const std::size_t row : rows) total += points.weight(row);
-  return total;
-}
-
 std::vector<double> project(const PointCloud& points, const Rows& rows, const Axis& axis) {
   std::vector<double> coordinates(rows.size());
   for (const auto [parameter, origin, slope] : axis) {
@@ -50,51 +38,9 @@ std::vector<double> project(const PointCloud& points, const Rows& rows, const Ax
   return coordinates;
 }
 
-// The rows below the threshold and the rest, each in its original order.
-std::pair<Rows, Rows> divide(const PointCloud& points, Rows rows, const Axis& axis,
-                             double threshold) {
-  const std::vector<double> coordinates = project(points, rows, axis);
-  Rows above(rows.size());
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    above[i - kept] = rows[kept] = rows[i];  // Writing both avoids an unpredictable branch.
-    kept += coordinates[i] < threshold ? 1 : 0;
-  }
-  above.resize(rows.size() - kept);
-  above.shrink_to_fit();
-  rows.resize(kept);
-  rows.shrink_to_fit();
-  return {std::move(rows), std::move(above)};
-}
-
 bool same_point(const PointCloud& points, std::size_t a, std::size_t b) {
   return std::all_of(points.parameters.begin(), points.parameters.end(),
                      [&](std::span<const double> column) { return column[a] == column[b]; });
-}
-
-// One point from each stratum of weight, without immediate repeats. The place within a stratum
-// follows the golden ratio, so that it cannot fall in step with a pattern in the rows.
-Rows sample_rows(const PointCloud& points, const Rows& rows, double finest_weight) {
-  const std::size_t strata =
-      std::clamp(values_per_sample / points.parameters.size(), smallest_sample, largest_sample);
-  const double stratum =
-      std::max(total_weight(points, rows) / static_cast<double>(strata), finest_weight);
-  if (!(stratum > 0 && std::isfinite(stratum))) return {};
-  const auto target = [](std::size_t k) {
-    const double turns = static_cast<double>(k) * std::numbers::phi;
-    return static_cast<double>(k) + (turns - std::floor(turns));
-  };
-  Rows sample;
-  std::size_t k = 0;
-  double next = 0;
-  double reached = 0;
-  for (const std::size_t row : rows) {
-    reached += points.weight(row);
-    if (reached <= next) continue;
-    while (reached > next) next = target(++k) * stratum;
-    if (sample.empty() || !same_point(points, sample.back(), row)) sample.push_back(row);
-  }
-  return sample;
 }
 
 Cut best_cut(const PointCloud& points, const Rows& sample) {
@@ -121,57 +67,75 @@ Cut best_cut(const PointCloud& points, const Rows& sample) {
   return best;
 }
 
-}  // namespace
-
-std::size_t PointCloud::size() const {
-  const std::size_t count = parameters.empty() ? weights.size() : parameters.front().size();
-  const auto fits = [&](std::span<const double> column) { return column.size() == count; };
-  if (!std::all_of(parameters.begin(), parameters.end(), fits) ||
-      !(weights.empty() || fits(weights))) {
-    throw std::invalid_argument("parameters and weights differ in their number of points");
+// Of a sample with one point from each stratum of weight, without immediate repeats. The place
+// within a stratum follows the golden ratio, so that it cannot fall in step with a pattern in the
+// rows.
+Cut best_cut_of_part(const PointCloud& points, const Strata& part, double most_strata) {
+  const std::size_t dim = points.parameters.size();
+  if (dim == 0 || !(most_strata >= 2 * diagnostics::smallest_side)) return {};
+  const auto strata = static_cast<std::size_t>(std::min<double>(
+      most_strata, std::clamp(values_per_sample / dim, smallest_sample, largest_sample)));
+  const std::vector<double> values =
+      points.fetch(list_of(part.pick(static_cast<i64>(strata), 0, std::numbers::phi)));
+  PointCloud sample;
+  for (std::size_t i = 0; i < dim; ++i) sample.parameters.emplace_back(&values[i * strata], strata);
+  Rows distinct = {0};
+  for (std::size_t k = 1; k < strata; ++k) {
+    if (!same_point(sample, k - 1, k)) distinct.push_back(k);
   }
-  return count;
+  return best_cut(sample, distinct);
 }
 
+}  // namespace
+
 ModePartition::ModePartition(const PointCloud& draws) : dimension_(draws.parameters.size()) {
-  std::vector<Rows> parts;  // One for each node.
-  parts.push_back(all_rows(draws));
-  const double finest_weight = finest_share * total_weight(draws, parts.front());
+  std::vector<RowList> parts = {draws.all_rows()};  // One for each node.
+  std::vector<RowGroups> divisions;
+  double finest_weight = 0;
   for (std::size_t node = 0; node < parts.size(); ++node) {
-    Rows rows = std::move(parts[node]);
-    Cut cut = dimension_ > 0 ? best_cut(draws, sample_rows(draws, rows, finest_weight)) : Cut{};
+    const RowList rows = parts[node];
+    const Strata part(*draws.device, draws.weight_list(), rows);
+    const double weight = part.total();
+    if (node == 0) finest_weight = std::max(finest_share * weight, draws.weights.empty() ? 1. : 0.);
+    Cut cut = best_cut_of_part(draws, part, weight / finest_weight);
     if (cut.axis.empty()) {
-      nodes_.push_back({.axis = {}, .mode = size_++});
+      nodes_.push_back({.axis = {}, .next = size_++});
       continue;
     }
-    auto [below, above] = divide(draws, std::move(rows), cut.axis, cut.valley.position);
-    nodes_.push_back(
-        {.axis = std::move(cut.axis), .threshold = cut.valley.position, .below = parts.size()});
-    parts.push_back(std::move(below));
-    parts.push_back(std::move(above));
+    const std::vector<Node> sides = {
+        {cut.axis, cut.valley.position, 1}, {.axis = {}, .next = 0}, {.axis = {}, .next = 1}};
+    const RowGroups& division = divisions.emplace_back(label_rows(sides, draws, rows), rows);
+    nodes_.push_back({std::move(cut.axis), cut.valley.position, static_cast<int>(parts.size())});
+    parts.push_back(division[0]);
+    parts.push_back(division[1]);
   }
 }
 
 int ModePartition::size() const { return size_; }
 
-std::vector<int> ModePartition::label(const PointCloud& points) const {
+Labels ModePartition::label(const PointCloud& points) const {
   if (points.parameters.size() != dimension_) {
     throw std::invalid_argument("the points and the partition differ in dimension");
   }
-  std::vector<int> labels(points.size());
-  if (size_ == 1) return labels;
-  std::vector<Rows> parts(nodes_.size());
-  parts.front() = all_rows(points);
-  for (std::size_t index = 0; index < nodes_.size(); ++index) {
-    const Node& node = nodes_[index];
-    Rows rows = std::move(parts[index]);
-    if (node.axis.empty()) {
-      for (const std::size_t row : rows) labels[row] = node.mode;
-    } else {
-      std::tie(parts[node.below], parts[node.below + 1]) =
-          divide(points, std::move(rows), node.axis, node.threshold);
-    }
+  return size_ == 1 ? single_label(points) : label_rows(nodes_, points, points.all_rows());
+}
+
+Labels ModePartition::label_rows(std::span<const Node> tree, const PointCloud& points,
+                                 RowList rows) {
+  std::vector<CutNode> nodes;
+  std::vector<CutTerm> terms;
+  for (const Node& node : tree) {
+    const auto first = static_cast<int>(terms.size());
+    for (const auto [parameter, origin, slope] : node.axis)
+      terms.push_back({points.parameters[parameter].data(), origin, slope});
+    nodes.push_back({first, static_cast<int>(terms.size()), node.threshold, node.next});
   }
+  Device& device = *points.device;
+  Mirror<const CutNode> sent_nodes(device, nodes);
+  Mirror<const CutTerm> sent_terms(device, terms);
+  Labels labels = {Buffer<int>(device, rows.count), static_cast<int>(tree.size() + 1) / 2};
+  device.for_each(rows.count,
+                  LabelByCuts{sent_nodes.data(), sent_terms.data(), rows, labels.values.data()});
   return labels;
 }
 

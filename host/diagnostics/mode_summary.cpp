@@ -1,86 +1,23 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <stdexcept>
-#include <utility>
 
-#include "host/cpu/thread_pool.hpp"
-#include "host/diagnostics/half_chains.hpp"
 #include "host/diagnostics/mixing.hpp"
 #include "host/diagnostics/modes.hpp"
+#include "host/diagnostics/strata.hpp"
 #include "host/diagnostics/weighted.hpp"
+#include "kernels/reductions/labels.hpp"
+#include "kernels/reductions/mode_sums.hpp"
 
 namespace tercet {
 namespace {
 
 constexpr double core_sds = 10;
-constexpr std::size_t scale_sample = 1021;
+constexpr i64 scale_sample = 1021;
 
-// The points of one mode that have weight.
-struct Members {
-  std::vector<std::size_t> rows;
-  std::vector<double> shares;  // Of the weight of all modes.
-  double share = 0;
-  double squared_shares = 0;
-};
-
-struct Spread {
-  double center = 0;
-  double sd = 0;
-  double reach = 0;  // No value of the core lies farther from the centre.
-  double doubt = 0;  // Of the centre, where other draws might have given another core.
-};
-
-// Sums over the values within `limit` of the median, about which they keep their precision.
-struct Core {
-  double limit;
-  double mass = 0;
-  double moment = 0;
-  double squares = 0;
-
-  void add(double offset, double share) {
-    if (!(std::abs(offset) <= limit)) return;
-    mass += share;
-    moment += share * offset;
-    squares += share * offset * offset;
-  }
-
-  double mean() const { return moment / mass; }
-};
-
-std::vector<Members> group_by_label(const PointCloud& points, std::span<const int> labels) {
-  double total = 0;
-  std::vector<std::size_t> counts;
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    if (labels[row] < 0) throw std::invalid_argument("mode labels start at zero");
-    if (labels[row] >= std::ssize(counts)) counts.resize(labels[row] + 1);
-    ++counts[labels[row]];
-    total += points.weight(row);
-  }
-  std::vector<Members> groups(counts.size());
-  for (std::size_t label = 0; label < counts.size(); ++label) {
-    groups[label].rows.reserve(counts[label]);
-    groups[label].shares.reserve(counts[label]);
-  }
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    const double share = points.weight(row) / total;
-    if (!(share > 0)) continue;
-    Members& members = groups[labels[row]];
-    members.rows.push_back(row);
-    members.shares.push_back(share);
-    members.share += share;
-    members.squared_shares += share * share;
-  }
-  return groups;
-}
-
-// Of a mode's core, which leaves out strays from far modes too small to have parts of their own.
-// Its reach comes from the median distance to the median, which strays do not move.
-Spread spread_of(std::span<const double> column, const Members& members,
-                 std::span<const std::size_t> picks) {
-  std::vector<double> sample(picks.size());
-  std::ranges::transform(picks, sample.begin(),
-                         [&](std::size_t i) { return column[members.rows[i]]; });
+// A mode's core leaves out strays from far modes too small to have parts of their own. Its limit
+// comes from the median distance to the median, which strays do not move.
+CoreLimits limits_from(std::span<double> sample, const double* parameter) {
   const auto quantile = [&](double share) {
     const auto nth = sample.begin() + static_cast<std::ptrdiff_t>(share * sample.size());
     std::ranges::nth_element(sample, nth);
@@ -89,145 +26,114 @@ Spread spread_of(std::span<const double> column, const Members& members,
   const double median = quantile(0.5);
   for (double& value : sample) value = std::abs(value - median);
   // A normal holds `share` within `sds`.
-  const auto core_from = [&](double share, double sds) {
+  const auto limit_from = [&](double share, double sds) {
     const double limit = core_sds * quantile(share) / sds;
-    return Core{limit > 0 ? limit : std::numeric_limits<double>::infinity()};
+    return limit > 0 ? limit : infinity();
   };
-  Core core = core_from(0.5, 0.674);
-  Core inner = core_from(0.35, 0.454);
-  Core outer = core_from(0.65, 0.935);
-  for (std::size_t i = 0; i < members.rows.size(); ++i) {
-    const double offset = column[members.rows[i]] - median;
-    core.add(offset, members.shares[i]);
-    inner.add(offset, members.shares[i]);
-    outer.add(offset, members.shares[i]);
+  return {parameter, median, limit_from(0.5, 0.674), limit_from(0.35, 0.454),
+          limit_from(0.65, 0.935)};
+}
+
+std::vector<CoreLimits> find_cores(const PointCloud& points, RowList members) {
+  const Buffer<u32> picks =
+      Strata(*points.device, points.weight_list(), members).pick(scale_sample);
+  std::vector<double> samples = points.fetch(list_of(picks));
+  std::vector<CoreLimits> cores(points.parameters.size());
+  points.device->share(static_cast<int>(cores.size()), [&](int i) {
+    cores[i] = limits_from(std::span(samples).subspan(i * scale_sample, scale_sample),
+                           points.parameters[i].data());
+  });
+  return cores;
+}
+
+// The errors of the centres come from the delta method, and from how far other draws might have
+// moved the core.
+void add_centers(const PointCloud& points, const Labels& labels, RowList members, double weight,
+                 int chains, Mode& mode) {
+  Device& device = *points.device;
+  const auto dim = static_cast<int>(points.parameters.size());
+  const std::vector<CoreLimits> cores = find_cores(points, members);
+  Mirror<const CoreLimits> sent_cores(device, cores);
+  const std::vector<double> all_sums = reduce(
+      device, dim, members.count, CoreSums{{}, sent_cores.data(), members, points.weight_list()});
+  std::vector<CenterPull> pulls;
+  std::vector<double> doubts;
+  for (int i = 0; i < dim; ++i) {
+    const double* sums = &all_sums[i * CoreSums::terms];
+    const double mean = sums[CoreSums::moment] / sums[CoreSums::mass];
+    mode.center.push_back(cores[i].median + mean);
+    mode.sd.push_back(
+        std::sqrt(std::max(0.0, sums[CoreSums::squares] / sums[CoreSums::mass] - mean * mean)));
+    pulls.push_back({cores[i].parameter, mode.center[i], cores[i].usual + std::abs(mean), weight});
+    doubts.push_back((sums[CoreSums::inner_moment] / sums[CoreSums::inner_mass] -
+                      sums[CoreSums::outer_moment] / sums[CoreSums::outer_mass]) /
+                     2);
   }
-  return {median + core.mean(),
-          std::sqrt(std::max(0.0, core.squares / core.mass - core.mean() * core.mean())),
-          core.limit + std::abs(core.mean()), std::abs(inner.mean() - outer.mean()) / 2};
+  Mirror<const CenterPull> sent_pulls(device, pulls);
+  std::vector<double> variances =
+      reduce(device, dim, members.count,
+             SquaredPulls{{}, sent_pulls.data(), members, points.weight_list()});
+  const i64 count = labels.values.size();
+  if (chains > 0 && count / chains >= diagnostics::shortest_chain) {
+    device.share(dim, [&](int i) {
+      const PullSeries series = {pulls[i], labels.values.data(), mode.label, points.weight_list()};
+      variances[i] *= count / diagnostics::effective_size(device, chains, count / chains, series);
+    });
+  }
+  for (int i = 0; i < dim; ++i)
+    mode.center_err.push_back(std::hypot(std::sqrt(variances[i]), doubts[i]));
 }
 
 // The delta method: the root of sum w^2 (indicator - weight)^2.
-double independent_error(const Members& members, double weight, double all_squared_shares) {
-  const double outside = std::max(0.0, all_squared_shares - members.squared_shares);
-  return std::sqrt((1 - weight) * (1 - weight) * members.squared_shares +
-                   weight * weight * outside);
-}
-
-// The delta method again. In chains, the mode's weighted offsets form one series with zeros
-// between.
-double center_error(std::span<const double> column, const Members& members, const Spread& spread,
-                    int chains) {
-  std::vector<double> series(chains > 0 ? column.size() : 0);
-  double squares = 0;
-  for (std::size_t i = 0; i < members.rows.size(); ++i) {
-    const double offset = column[members.rows[i]] - spread.center;
-    if (std::abs(offset) > spread.reach) continue;
-    // A heavy point pulls the centre onto itself, so its offset is taken from the centre without
-    // it.
-    const double own = std::min(members.shares[i], 0.99 * members.share);
-    const double term = offset * own / (members.share - own);
-    squares += term * term;
-    if (chains > 0) series[members.rows[i]] = term;
-  }
-  if (chains == 0 || column.size() / chains < diagnostics::shortest_chain)
-    return std::sqrt(squares);
-  diagnostics::HalfChains halves(chains, column.size() / chains);
-  halves.assign([&](std::size_t i) { return series[i]; });
-  return std::sqrt(squares * column.size() / diagnostics::effective_size(halves));
-}
-
-template <class Differ>
-std::size_t count_steps(std::span<const int> labels, int chains, Differ differ) {
-  const std::size_t length = diagnostics::chain_length(labels.size(), chains);
-  std::size_t steps = 0;
-  for (std::size_t start = 0; start < labels.size(); start += length) {
-    for (std::size_t i = start + 1; i < start + length; ++i) {
-      steps += differ(labels[i - 1], labels[i]) ? 1 : 0;
-    }
-  }
-  return steps;
+double independent_error(const WeightTotals& own, const WeightTotals& all) {
+  const double weight = own.sum / all.sum;
+  const double outside = std::max(0.0, all.relative_squares - own.relative_squares);
+  return std::sqrt((1 - weight) * (1 - weight) * own.relative_squares + weight * weight * outside) *
+         own.largest / all.sum;
 }
 
 // Chains that never cross only show where they started, however many there are. So the effective
 // size is at most that of the independent draws that would cross as often, 2 p (1 - p) a draw.
-double chain_error(std::span<const int> labels, int chains, int label, double weight) {
+double chain_error(const Labels& labels, int chains, int label, double weight) {
   const double variance = weight * (1 - weight);
   if (variance <= 0) return 0;
-  const std::size_t crossings =
-      count_steps(labels, chains, [&](int a, int b) { return (a == label) != (b == label); });
+  const std::size_t crossings = count_crossings(labels, chains, label);
   double size = static_cast<double>(crossings) / (2 * variance);
-  const std::size_t length = labels.size() / chains;
+  const i64 length = labels.values.size() / chains;
   if (crossings > 0 && length >= diagnostics::shortest_chain) {
-    diagnostics::HalfChains halves(chains, length);
-    halves.assign([&](std::size_t i) { return labels[i] == label ? 1.0 : 0.0; });
-    size = std::min(size, diagnostics::effective_size(halves));
+    size = std::min(size, diagnostics::effective_size(labels.values.device(), chains, length,
+                                                      HasLabel{labels.values.data(), label}));
   }
   return std::sqrt(variance / std::max(size, 1.0));
 }
 
 }  // namespace
 
-std::vector<Mode> summarize_modes(const PointCloud& points, std::span<const int> labels, int chains,
-                                  ThreadPool* pool) {
-  if (labels.size() != points.size()) throw std::invalid_argument("each point needs one label");
-  const std::vector<Members> groups = group_by_label(points, labels);
-  double all_shares = 0;
-  double all_squared_shares = 0;
-
-  for (const Members& members : groups) {
-    all_shares += members.share;
-    all_squared_shares += members.squared_shares;
+std::vector<Mode> summarize_modes(const PointCloud& points, const Labels& labels, int chains) {
+  if (labels.values.size() != points.all_rows().count)
+    throw std::invalid_argument("each point needs one label");
+  const RowGroups groups(labels);
+  const std::vector<WeightTotals> totals = weigh(points, groups.all());
+  WeightTotals all = {};
+  for (const WeightTotals& own : totals) {
+    all.sum += own.sum;
+    all.relative_squares += own.relative_squares;
   }
 
   std::vector<Mode> modes;
-  for (std::size_t label = 0; label < groups.size(); ++label) {
-    const Members& members = groups[label];
-    if (members.rows.empty()) continue;
+  for (int label = 0; label < labels.count; ++label) {
+    const WeightTotals& own = totals[label];
+    if (!(own.sum / all.sum > 0)) continue;
     Mode& mode = modes.emplace_back();
-    mode.label = static_cast<int>(label);
-    mode.weight = members.share / all_shares;
-    const std::vector<std::size_t> picks = resample(members.shares, scale_sample, 0.5);
-    const auto dim = static_cast<int>(points.parameters.size());
-    mode.center = mode.center_err = mode.sd = std::vector<double>(dim);
-    // Each parameter, and then the weight.
-    const auto describe = [&](int i) {
-      if (i == dim) {
-        mode.weight_err = chains > 0 ? chain_error(labels, chains, mode.label, mode.weight)
-                                     : independent_error(members, mode.weight, all_squared_shares);
-        return;
-      }
-      const Spread spread = spread_of(points.parameters[i], members, picks);
-      mode.center[i] = spread.center;
-      mode.center_err[i] =
-          std::hypot(center_error(points.parameters[i], members, spread, chains), spread.doubt);
-      mode.sd[i] = spread.sd;
-    };
-    if (pool != nullptr) {
-      pool->for_each(dim + 1, describe);
-    } else {
-      for (int i = 0; i <= dim; ++i) describe(i);
-    }
+    mode.label = label;
+    mode.weight = own.sum / all.sum;
+    mode.weight_err =
+        chains > 0 ? chain_error(labels, chains, label, mode.weight) : independent_error(own, all);
+    add_centers(points, labels, groups[label], own.sum, chains, mode);
   }
   std::stable_sort(modes.begin(), modes.end(),
                    [](const Mode& a, const Mode& b) { return a.weight > b.weight; });
   return modes;
-}
-
-std::vector<double> shares_by_label(const PointCloud& points, std::span<const int> labels,
-                                    int count) {
-  std::vector<double> shares(count);
-  double total = 0;
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    shares[labels[row]] += points.weight(row);
-    total += points.weight(row);
-  }
-  for (double& share : shares) share /= total;
-  return shares;
-}
-
-std::size_t count_crossings(std::span<const int> labels, int chains) {
-  return chains > 0 ? count_steps(labels, chains, [](int a, int b) { return a != b; }) : 0;
 }
 
 }  // namespace tercet

@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 
+#include "host/diagnostics/extremes.hpp"
 #include "host/diagnostics/sort.hpp"
 #include "host/diagnostics/weighted.hpp"
 
@@ -48,19 +49,29 @@ double fit_shape(std::span<const double> ascending) {
   return (count * shape_given(moment / mass, ascending) + 10 * 0.5) / (count + 10);
 }
 
+// Ascending. A CPU is the faster for not sorting the others.
+std::vector<double> largest_of(Device& device, std::span<const double> values, i64 count) {
+  if (!device.is_host()) {
+    const diagnostics::Sorted sorted(device, values.data(), std::ssize(values));
+    return download(device, sorted.values.data() + values.size() - count, count);
+  }
+  std::vector<double> largest(values.begin(), values.end());
+  std::nth_element(largest.begin(), largest.begin() + count - 1, largest.end(), std::greater());
+  largest.resize(count);
+  std::sort(largest.begin(), largest.end());
+  return largest;
+}
+
 }  // namespace
 
-double pareto_k(std::span<const double> weights) {
+double pareto_k(Device& device, std::span<const double> weights) {
   constexpr double unfitted = std::numeric_limits<double>::infinity();
-  if (weights.size() < 2 || !diagnostics::all_finite(weights)) return unfitted;
+  if (weights.size() < 2 || !finite_extremes(device, weights.data(), std::ssize(weights)))
+    return unfitted;
   const auto count = static_cast<double>(weights.size());
-  const auto tail =
-      static_cast<std::ptrdiff_t>(std::ceil(std::min(count / 5, 3 * std::sqrt(count))));
+  const auto tail = static_cast<i64>(std::ceil(std::min(count / 5, 3 * std::sqrt(count))));
 
-  std::vector<double> largest(weights.begin(), weights.end());
-  std::nth_element(largest.begin(), largest.begin() + tail, largest.end(), std::greater());
-  largest.resize(tail + 1);
-  std::sort(largest.begin(), largest.end());
+  const std::vector<double> largest = largest_of(device, weights, tail + 1);
   if (largest.back() <= 0) return unfitted;
   const double cutoff =
       std::max(largest.front() / largest.back(), std::numeric_limits<double>::min());

@@ -1,20 +1,24 @@
-// A radix sort of doubles that remembers where each came from.
+// Sorted values that remember where each came from.
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
+#include "host/base/buffer.hpp"
+#include "kernels/reductions/ranks.hpp"
 
 namespace tercet::diagnostics {
 
 struct Sorted {
-  std::vector<double> values;          // Ascending.
-  std::vector<std::uint32_t> origins;  // The index of each in the input.
+  // Not initialised.
+  Sorted(Device& device, i64 count) : values(device, count), origins(device, count) {}
+
+  // The values lie in the device's memory, and none is NaN.
+  Sorted(Device& device, const double* unsorted, i64 count) : Sorted(device, count) {
+    if (count > 0) device.sort(unsorted, count, values.data(), origins.data());
+  }
+
+  SortedDraws view() { return {values.data(), origins.data(), values.size()}; }
+
+  Buffer<double> values;  // Ascending.
+  Buffer<u32> origins;    // The index of each in the input.
 };
-
-bool all_finite(std::span<const double> values);
-
-// Values must be finite.
-Sorted sort_values(std::span<const double> values);
 
 }  // namespace tercet::diagnostics

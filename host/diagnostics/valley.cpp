@@ -9,6 +9,7 @@
 #include <numeric>
 #include <vector>
 
+#include "host/diagnostics/extremes.hpp"
 #include "host/diagnostics/sort.hpp"
 
 namespace tercet::diagnostics {
@@ -64,8 +65,8 @@ class Peaks {
 };
 
 // For each distinct value, how many steps between consecutive draws cross the gap above it.
-std::vector<int> count_gap_crossings(const Sorted& sorted) {
-  std::vector<std::uint32_t> ranks(sorted.values.size());
+std::vector<int> count_gap_crossings(const SortedDraws& sorted) {
+  std::vector<std::uint32_t> ranks(sorted.count);
   std::uint32_t rank = 0;
   for (std::size_t i = 1; i < ranks.size(); ++i) {
     if (sorted.values[i] != sorted.values[i - 1]) ++rank;
@@ -92,9 +93,9 @@ double autocorrelation_penalty(int crossings, std::size_t smaller_side) {
 }  // namespace
 
 LineSurvey survey_line(std::span<const double> values) {
-  if (!all_finite(values)) return {};
-  const Sorted sorted = sort_values(values);
-  std::vector<double> distinct = sorted.values;
+  if (!finite_extremes(host_device(), values.data(), std::ssize(values))) return {};
+  Sorted sorted(host_device(), values.data(), std::ssize(values));
+  std::vector<double> distinct = sorted.values.download();
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   const std::size_t count = distinct.size();
   if (count < 2 * smallest_side) return {.deepest = {}, .distinct_values = count};
@@ -112,7 +113,7 @@ LineSurvey survey_line(std::span<const double> values) {
       const double width = distinct[last] - distinct[first];
       double strength = peaks.lower(first, last, smaller_side) * width * per_count;
       if (strength <= deepest.strength) continue;
-      if (crossings.empty()) crossings = count_gap_crossings(sorted);
+      if (crossings.empty()) crossings = count_gap_crossings(sorted.view());
       strength /= autocorrelation_penalty(crossings[first + span / 2], smaller_side);
       if (strength > deepest.strength) deepest = {distinct[first] + width / 2, strength};
     }

@@ -3,183 +3,201 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
-#include <numeric>
 #include <stdexcept>
-#include <utility>
 
+#include "host/diagnostics/extremes.hpp"
 #include "host/diagnostics/sort.hpp"
+#include "host/diagnostics/strata.hpp"
+#include "kernels/reductions/moments.hpp"
+#include "kernels/reductions/weights.hpp"
 
 namespace tercet {
 namespace {
 
 constexpr std::array levels{0.05, 0.5, 0.95};
 
-double sum_of(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
+struct WeightedColumn {
+  Device& device;
+  std::span<const double> draws;
+  WeightList weights;
+  WeightTotals totals;
+  Extremes extremes;
+};
 
-// The library's minmax has a branch that random values defeat.
-std::pair<double, double> extremes(std::span<const double> values) {
-  std::pair range(values.front(), values.front());
-  for (const double value : values)
-    range = {std::min(range.first, value), std::max(range.second, value)};
-  return range;
-}
+// Draws with the same quantiles as a column's, of which every distinct value has weight.
+struct StandIns {
+  Buffer<double> draws;
+  Buffer<double> weights;
+};
 
-// Each distinct value stands at the middle of its weight, with straight lines between them. That is
-// accurate to second order for quadrature nodes. `shares` sum to one.
-void add_quantiles(const diagnostics::Sorted& sorted, std::span<const double> shares,
-                   Marginal& marginal) {
-  const std::vector<double>& values = sorted.values;
-  std::array quantiles{values.back(), values.back(), values.back()};
-  std::size_t found = 0;
-  double below = 0;
-  double last_value = values.front();
-  double last_level = 0;
-  for (std::size_t i = 0; i < values.size() && found < levels.size();) {
-    const double value = values[i];
-    double share = 0;
-    for (; i < values.size() && values[i] == value; ++i) share += shares[sorted.origins[i]];
-    const double level = below + share / 2;
-    for (; found < levels.size() && levels[found] <= level; ++found) {
-      const double fraction = (levels[found] - last_level) / (level - last_level);
-      quantiles[found] = last_value + fraction * (value - last_value);
-    }
-    below += share;
-    last_value = value;
-    last_level = level;
-  }
-  marginal.q05 = quantiles[0];
-  marginal.q50 = quantiles[1];
-  marginal.q95 = quantiles[2];
-}
-
-// Only the bins of a histogram that hold a quantile, and their neighbours, need to be sorted. Each
-// of the others stands as one of its values, with all its weight.
-void find_quantiles(std::span<const double> draws, std::span<const double> shares, double low,
-                    double range, Marginal& marginal) {
+// It spares a CPU most of the sort. Only the bins of a histogram that hold a quantile, and their
+// neighbours, keep their draws. Each of the others stands as one of its values, with all its
+// weight.
+StandIns thin_by_histogram(const WeightedColumn& column) {
   struct Bin {
-    double share = 0;
+    double weight = 0;
     double value = 0;
-    bool is_sorted = false;
+    bool is_kept = false;
   };
+  const std::span<const double> draws = column.draws;
+  const WeightList weights = column.weights;
   std::vector<Bin> bins(std::min<std::size_t>(draws.size() / 16 + 1, 2048));
-  const double per_bin = static_cast<double>(bins.size() - 1) / range;
-  const auto bin_of = [&, scale = std::isfinite(per_bin) ? per_bin : 0](double draw) -> Bin& {
+  const double per_bin = static_cast<double>(bins.size() - 1) / column.extremes.range();
+  const auto bin_of = [&, low = column.extremes.low,
+                       scale = std::isfinite(per_bin) ? per_bin : 0](double draw) -> Bin& {
     return bins[scale > 0 ? static_cast<int>((draw - low) * scale) : 0];
   };
   for (std::size_t i = 0; i < draws.size(); ++i) {
+    if (weights[i] == 0) continue;
     Bin& bin = bin_of(draws[i]);
-    bin.share += shares[i];
+    bin.weight += weights[i];
     bin.value = draws[i];
   }
   double below = 0;
   Bin* previous = &bins.front();
   for (Bin& bin : bins) {
-    if (bin.share == 0) continue;
+    if (bin.weight == 0) continue;
     const auto is_near = [&](double level) {
-      return below - previous->share - 1e-9 <= level && level <= below + bin.share + 1e-9;
+      return below - previous->weight <= (level + 1e-9) * column.totals.sum &&
+             (level - 1e-9) * column.totals.sum <= below + bin.weight;
     };
-    if (std::ranges::any_of(levels, is_near)) previous->is_sorted = bin.is_sorted = true;
-    below += bin.share;
+    if (std::ranges::any_of(levels, is_near)) previous->is_kept = bin.is_kept = true;
+    below += bin.weight;
     previous = &bin;
   }
-  std::vector<double> values;
-  std::vector<double> weights;
+  std::vector<double> kept_draws;
+  std::vector<double> kept_weights;
   const auto keep = [&](double value, double weight) {
-    values.push_back(value);
-    weights.push_back(weight);
+    kept_draws.push_back(value);
+    kept_weights.push_back(weight);
   };
   for (const Bin& bin : bins) {
-    if (bin.share > 0 && !bin.is_sorted) keep(bin.value, bin.share);
+    if (bin.weight > 0 && !bin.is_kept) keep(bin.value, bin.weight);
   }
   for (std::size_t i = 0; i < draws.size(); ++i) {
-    if (bin_of(draws[i]).is_sorted) keep(draws[i], shares[i]);
+    if (weights[i] != 0 && bin_of(draws[i]).is_kept) keep(draws[i], weights[i]);
   }
-  add_quantiles(diagnostics::sort_values(values), weights, marginal);
+  return {{column.device, kept_draws}, {column.device, kept_weights}};
 }
 
-// Works in (draw - median) / range, so that no offset or unit costs precision or overflows. The
-// error of a self-normalised mean of f is sqrt(sum w^2 (f - mean f)^2), by the delta method.
-void add_moments(std::span<const double> draws, std::span<const double> shares, double range,
-                 Marginal& marginal) {
-  const double per_range = 1 / std::max(range, std::numeric_limits<double>::min());
-  const auto scaled = [&](std::size_t i) { return (draws[i] - marginal.q50) * per_range; };
-  double mean = 0;
-  for (std::size_t i = 0; i < draws.size(); ++i) mean += shares[i] * scaled(i);
-  double variance = 0;
-  double mean_error = 0;
-  for (std::size_t i = 0; i < draws.size(); ++i) {
-    const double term = shares[i] * (scaled(i) - mean);
-    variance += term * (scaled(i) - mean);
-    mean_error += term * term;
-  }
-  double variance_error = 0;
-  for (std::size_t i = 0; i < draws.size(); ++i) {
-    const double term = shares[i] * ((scaled(i) - mean) * (scaled(i) - mean) - variance);
-    variance_error += term * term;
-  }
-  marginal.mean = marginal.q50 + mean / per_range;
-  marginal.sd = std::sqrt(variance) / per_range;
-  marginal.mcse = std::sqrt(mean_error) / per_range;
-  marginal.mcse_sd = variance > 0 ? std::sqrt(variance_error / variance) / 2 / per_range : 0;
+StandIns replace_weightless(const WeightedColumn& column) {
+  const i64 count = std::ssize(column.draws);
+  StandIns all = {Buffer<double>(column.device, count), Buffer<double>(column.device, count)};
+  column.device.for_each(count,
+                         ReplaceWeightless{column.draws.data(), column.weights, column.extremes.low,
+                                           all.draws.data(), all.weights.data()});
+  return all;
+}
+
+void add_quantiles(const WeightedColumn& column, Marginal& marginal) {
+  Device& device = column.device;
+  const StandIns kept = device.is_host() ? thin_by_histogram(column) : replace_weightless(column);
+  diagnostics::Sorted sorted(device, kept.draws.data(), kept.draws.size());
+  Buffer<double> running = gather_rows(device, kept.weights.data(), 1, list_of(sorted.origins));
+  device.cumulate(running.data(), running.size(), running.data());
+  Buffer<double> quantiles(device, WeightedQuantiles::count);
+  device.for_each(
+      WeightedQuantiles::count,
+      WeightedQuantiles{
+          sorted.view(), running.data(), {levels[0], levels[1], levels[2]}, quantiles.data()});
+  const std::vector<double> found = quantiles.download();
+  marginal.q05 = found[0];
+  marginal.q50 = found[1];
+  marginal.q95 = found[2];
+}
+
+// The error of a self-normalised mean of f is sqrt(sum w^2 (f - mean f)^2), by the delta method.
+void add_moments(const WeightedColumn& column, Marginal& marginal) {
+  const double range = column.extremes.range();
+  const auto sums_about = [&](double mean) {
+    const ScaledDeviation deviation = {column.draws.data(), marginal.q50, 1 / range, mean};
+    return reduce(column.device, 1, std::ssize(column.draws),
+                  WeightedPowerSums{{}, deviation, column.weights, 1 / column.totals.sum});
+  };
+  const double mean = sums_about(0).front();
+  const std::vector<double> sums = sums_about(mean);
+  const double variance = sums[1];
+  const double variance_error =
+      std::max(sums[3] - variance * (2 * sums[2] - variance / marginal.ess_bulk), 0.0);
+  marginal.mean = marginal.q50 + mean * range;
+  marginal.sd = std::sqrt(variance) * range;
+  marginal.mcse = std::sqrt(sums[2]) * range;
+  marginal.mcse_sd = variance > 0 ? std::sqrt(variance_error / variance) / 2 * range : 0;
 }
 
 }  // namespace
 
-double kish_ess(std::span<const double> weights) {
-  const double total = sum_of(weights);
-  if (total == 0) return 0;
-  double squares = 0;
-  for (const double weight : weights) squares += (weight / total) * (weight / total);
-  return 1 / squares;
+double WeightTotals::kish_ess() const {
+  return sum == 0 ? 0 : (sum / largest) * (sum / largest) / relative_squares;
 }
 
-Marginal summarize_weighted(std::span<const double> draws, std::span<const double> weights) {
-  if (draws.size() != weights.size()) throw std::invalid_argument("each draw needs one weight");
-  Marginal marginal;
-  marginal.ess_bulk = kish_ess(weights);
-  if (!(marginal.ess_bulk > 0)) return marginal;
-
-  // A draw of no weight may hold anything, even NaN.
-  const double total = sum_of(weights);
-  std::vector<double> kept;
-  std::vector<double> shares;
-  kept.reserve(draws.size());
-  shares.reserve(draws.size());
-  for (std::size_t i = 0; i < draws.size(); ++i) {
-    if (weights[i] == 0) continue;
-    kept.push_back(draws[i]);
-    shares.push_back(weights[i] / total);
+std::vector<WeightTotals> weigh(const PointCloud& points, std::span<const RowList> groups) {
+  std::vector<WeightTotals> totals;
+  totals.reserve(groups.size());
+  if (points.weights.empty()) {
+    for (const RowList& group : groups) totals.push_back({1.0 * group.count, 1, 1.0 * group.count});
+    return totals;
   }
-  if (!diagnostics::all_finite(kept)) return marginal;
+  Device& device = *points.device;
+  const i64 count = std::ssize(points.weights);
+  Buffer<double> figures(device, 1 + WeightSums::terms * std::ssize(groups));
+  device.reduce(1, count, FoldValues<Largest>{{}, points.weights.data(), count}, figures.data());
+  for (std::size_t k = 0; k < groups.size(); ++k) {
+    device.reduce(1, groups[k].count,
+                  WeightSums{{}, points.weight_list(), groups[k], figures.data()},
+                  figures.data() + 1 + WeightSums::terms * k);
+  }
+  const std::vector<double> found = figures.download();
+  for (std::size_t k = 1; k < found.size(); k += WeightSums::terms)
+    totals.push_back({found[k], found[0], found[k + 1]});
+  return totals;
+}
 
-  const auto [low, high] = extremes(kept);
-  find_quantiles(kept, shares, low, high - low, marginal);
-  add_moments(kept, shares, high - low, marginal);
+WeightTotals weigh(Device& device, std::span<const double> weights) {
+  const RowList all = {nullptr, std::ssize(weights)};
+  return weigh({{}, weights, &device}, {&all, 1}).front();
+}
+
+double normalize(Device& device, std::span<const double> log_weights, double* weights) {
+  const i64 count = std::ssize(log_weights);
+  Buffer<double> figures(device, 2);
+  double* largest = figures.data();
+  double* sum = figures.data() + 1;
+  device.reduce(1, count, FoldValues<Largest>{{}, log_weights.data(), count}, largest);
+  device.for_each(count, RelativeWeights{log_weights.data(), largest, weights});
+  device.reduce(1, count, FoldValues<Add>{{}, weights, count}, sum);
+  device.for_each(count, DivideWeights{sum, weights});
+  const std::vector<double> found = figures.download();
+  return found[0] + std::log(found[1]);
+}
+
+Marginal summarize_weighted(Device& device, std::span<const double> draws,
+                            std::span<const double> weights) {
+  const PointCloud points = {{draws}, weights, &device};
+  const RowList all = points.all_rows();
+  const WeightTotals totals = weigh(points, {&all, 1}).front();
+  Marginal marginal;
+  marginal.ess_bulk = totals.kish_ess();
+  if (!(marginal.ess_bulk > 0)) return marginal;
+  const std::optional<Extremes> extremes =
+      finite_extremes(device, draws.data(), all.count, points.weight_list().weights);
+  if (!extremes) return marginal;
+
+  const WeightedColumn column = {device, draws, points.weight_list(), totals, *extremes};
+  add_quantiles(column, marginal);
+  add_moments(column, marginal);
   return marginal;
 }
 
 std::vector<std::size_t> resample(std::span<const double> weights, std::size_t count,
                                   double offset) {
   if (count == 0) return {};
-  const double total = sum_of(weights);
-  if (!(total > 0 && std::isfinite(total))) {
+  const Strata strata(host_device(), {weights.data()}, {nullptr, std::ssize(weights)});
+  if (!(strata.total() > 0 && std::isfinite(strata.total()))) {
     throw std::invalid_argument("resampling needs finite weights that are not all zero");
   }
-  std::size_t last = weights.size() - 1;  // Rounding must not carry a pick to a weight of zero.
-  while (weights[last] == 0) --last;
-
-  std::vector<std::size_t> picks(count);
-  std::size_t index = 0;
-  double reached = weights[0];
-  for (std::size_t k = 0; k < count; ++k) {
-    const double target = (static_cast<double>(k) + offset) / static_cast<double>(count) * total;
-    while (reached <= target && index < last) reached += weights[++index];
-    picks[k] = index;
-  }
-  return picks;
+  const Buffer<u32> picks = strata.pick(static_cast<i64>(count), offset);
+  return {picks.data(), picks.data() + count};
 }
 
 std::vector<std::size_t> spread_indices(std::size_t size, std::span<const double> weights,

@@ -117,9 +117,9 @@ int count_chains(const SavedTable& draws) {
 Estimate log_z_of(const SavedTable& dead_points) {
   const std::vector<double>& log_like = dead_points.column("log_like");
   const std::vector<double>& live = dead_points.column("live_points");
-  Graveyard graveyard;
+  Graveyard graveyard(host_device());
   for (std::size_t k = 0; k < log_like.size(); ++k)
-    graveyard.bury(nullptr, 0, log_like[k], -infinity(), static_cast<int>(live[k]));
+    graveyard.add_death(log_like[k], static_cast<int>(live[k]));
   Descent descent;
   std::move(graveyard).finish(descent);
   return {descent.dead.log_z, descent.dead.log_z_err};

@@ -45,7 +45,7 @@ std::vector<std::vector<double>> some_draws(const Draws& draws) {
   constexpr std::size_t most = 1500;
   const auto count = static_cast<std::size_t>(draws.count());
   std::vector<std::vector<double>> values(draws.dim());
-  for (const std::size_t k : spread_indices(count, draws.weights, std::min(count, most))) {
+  for (const std::size_t k : spread_indices(count, draws.weights(), std::min(count, most))) {
     for (int i = 0; i < draws.dim(); ++i) values[i].push_back(draws.parameter(i)[k]);
   }
   return values;
@@ -95,7 +95,8 @@ std::vector<double> weights_in_modes(const Draws& draws, const std::vector<Mode>
       return true;
     });
     if (mode == modes.end()) continue;
-    weights[mode - modes.begin()] += draws.weights.empty() ? 1.0 / draws.count() : draws.weights[k];
+    weights[mode - modes.begin()] +=
+        draws.weights().empty() ? 1.0 / draws.count() : draws.weights()[k];
   }
   return weights;
 }

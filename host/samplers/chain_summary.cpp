@@ -8,7 +8,6 @@
 namespace tercet {
 
 std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group) {
-  draws = std::move(draws).moved_to(host_device());
   unroll_periodic(context.target, draws);
   std::vector<std::span<const double>> columns = draws.cloud().parameters;
   Draws outputs;
@@ -18,22 +17,20 @@ std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int cha
     columns.emplace_back(outputs.parameter(static_cast<int>(i)));
   }
   std::vector<Marginal> marginals(columns.size());
-  context.pool.for_each(static_cast<int>(columns.size()), [&](int i) {
+  draws.device().share(static_cast<int>(columns.size()), [&](int i) {
     context.check_interrupt();
-    marginals[i] = summarize_chains(columns[i], draws.chains(), chains_per_group);
+    marginals[i] = summarize_chains(draws.device(), columns[i], draws.chains(), chains_per_group);
   });
-  draws = std::move(draws).moved_to(context.device());
   return marginals;
 }
 
 std::size_t find_chain_modes(RunContext& context, Result& result) {
-  result.draws = std::move(result.draws).moved_to(host_device());
   const PointCloud cloud = result.draws.cloud();
   const ModeMap& map = mode_map_of(context.target, result);
-  const std::vector<int> labels = map.label(cloud);
+  const Labels labels = map.label(cloud);
   // A single mode's errors follow from the marginals, without more autocorrelations.
   const bool single = map.label_count() == 1;
-  result.modes = map.summarize(cloud, labels, single ? 0 : result.draws.chains(), &context.pool);
+  result.modes = map.summarize(cloud, labels, single ? 0 : result.draws.chains());
   for (int i = 0; single && i < result.draws.dim(); ++i) {
     result.modes[0].center_err[i] =
         result.marginals[i].mcse * result.modes[0].sd[i] / result.marginals[i].sd;
@@ -42,8 +39,7 @@ std::size_t find_chain_modes(RunContext& context, Result& result) {
 }
 
 bool shows_modes(RunContext& context, const Draws& draws) {
-  const Draws on_host = draws.copy_on_host(draws.length());
-  const PointCloud cloud = on_host.cloud();
+  const PointCloud cloud = draws.cloud();
   const std::vector<Mode> modes = ModeMap(context.target, cloud).summarize(cloud);
   return modes.size() != 1 || has_modes(modes);
 }

@@ -125,6 +125,18 @@ Evaluations RunContext::evaluate_draws(const Draws& draws, std::span<const std::
   return at;
 }
 
+void RunContext::prefer_host(const std::function<void(RunContext&)>& work) {
+  if (control_.host_backend == nullptr || device().is_host()) return work(*this);
+  RunContext on_host(target, settings, *control_.host_backend, pool, progress_, control_);
+  const double waited = costs().seconds - spent_.seconds;
+  on_host.spent_ = spent_;
+  on_host.spent_.seconds += waited;
+  on_host.warmup_seconds_ = warmup_seconds_;
+  work(on_host);
+  spent_ = on_host.spent_;
+  spent_.seconds -= waited;
+}
+
 void RunContext::report(std::string_view stage, double fraction) const {
   if (progress_) progress_(stage, fraction);
 }

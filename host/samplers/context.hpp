@@ -25,6 +25,8 @@ struct RunControl {
   bool keeps_details = false;  // All of NUTS's traits, and the dead points.
   // If not, only the summary is wanted, and a GPU may keep the draws to itself.
   bool wants_draws = true;
+  // For a run on a GPU: the same posterior on the CPU, if that is at hand.
+  Backend* host_backend = nullptr;
 };
 
 class RunContext {
@@ -56,6 +58,10 @@ class RunContext {
 
   // In the natural space.
   Evaluations evaluate_draws(const Draws& draws, std::span<const std::size_t> picks);
+
+  // Does work that is too small to fill a GPU on the host's backend, if the run has one. Its costs
+  // count as the run's.
+  void prefer_host(const std::function<void(RunContext&)>& work);
 
   u64 calls() const { return spent_.calls; }
   // Spent before the run was resumed.

@@ -21,6 +21,7 @@ Draws::Draws(int dim, int chains, i64 length, int traits, Device& device)
 
 Draws Draws::moved_to(Device& device) && {
   values_ = std::move(values_).moved_to(device);
+  weights_ = std::move(weights_).moved_to(device);
   return std::move(*this);
 }
 
@@ -37,8 +38,14 @@ Draws Draws::copy_on_host(i64 length) const {
   return copy;
 }
 
+Draws Draws::take(RowList rows) const {
+  Draws taken(dim_, 1, rows.count);
+  std::ranges::copy(cloud().fetch(rows), taken.column(0));
+  return taken;
+}
+
 PointCloud Draws::cloud() const {
-  PointCloud points = {{}, weights};
+  PointCloud points = {{}, weights(), &device()};
   for (int i = 0; i < dim_; ++i) points.parameters.push_back(parameter(i));
   return points;
 }
@@ -54,9 +61,9 @@ DrawSink Draws::sink(i64 first) { return {values_.data() + first, length_, count
 std::vector<std::size_t> Draws::equal_weight_picks(u64 seed) const {
   std::vector<std::size_t> picks(size());
   std::iota(picks.begin(), picks.end(), 0);
-  if (!weights.empty()) {
+  if (!weights().empty()) {
     Random random(seed, Purpose::resample, 0, 0);
-    picks = resample(weights, std::ceil(kish_ess(weights)), random.uniform());
+    picks = resample(weights(), std::ceil(kish_ess(weights())), random.uniform());
     // Shuffled, since nested sampling's order is that of the likelihood.
     for (auto i = static_cast<int>(picks.size()); i > 1; --i) {
       std::swap(picks[i - 1], picks[random.below(i)]);

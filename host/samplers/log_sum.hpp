@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/portable.hpp"
+#include "host/diagnostics/weighted.hpp"
 
 namespace tercet {
 
@@ -22,16 +22,8 @@ struct Normalized {
 
 // With no finite log weight, the weights are all zero.
 inline Normalized normalize(std::span<const double> log_weights) {
-  Normalized result = {std::vector<double>(log_weights.size()), -infinity()};
-  for (const double log_weight : log_weights) result.log_sum = std::max(result.log_sum, log_weight);
-  if (result.log_sum == -infinity()) return result;
-  double sum = 0;
-  for (std::size_t i = 0; i < log_weights.size(); ++i) {
-    const double relative = log_weights[i] - result.log_sum;
-    if (relative > -100) sum += result.weights[i] = std::exp(relative);
-  }
-  for (double& weight : result.weights) weight /= sum;
-  result.log_sum += std::log(sum);
+  Normalized result = {std::vector<double>(log_weights.size()), 0};
+  result.log_sum = normalize(host_device(), log_weights, result.weights.data());
   return result;
 }
 

@@ -19,13 +19,12 @@ class ModeMap {
 
   int label_count() const;
   bool is_mode(int label) const { return partition_ || label < std::ssize(peaks_); }
-  std::vector<int> label(const PointCloud& points) const;
+  Labels label(const PointCloud& points) const;
 
   // As summarize_modes.
-  std::vector<Mode> summarize(const PointCloud& points, std::span<const int> labels, int chains,
-                              ThreadPool* pool = nullptr) const;
-  std::vector<Mode> summarize(const PointCloud& points, ThreadPool* pool = nullptr) const {
-    return summarize(points, label(points), 0, pool);
+  std::vector<Mode> summarize(const PointCloud& points, const Labels& labels, int chains) const;
+  std::vector<Mode> summarize(const PointCloud& points) const {
+    return summarize(points, label(points), 0);
   }
 
   // Of a mode's weight, from where its border was drawn.

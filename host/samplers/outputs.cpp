@@ -10,45 +10,48 @@
 namespace tercet {
 namespace {
 
-bool is_finite(std::span<const double> values) {
-  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
-}
-
 Marginal summarize_output(const Result& result, std::span<const double> values) {
-  if (!is_finite(values)) return {};
+  const Draws& draws = result.draws;
   if (result.chains_per_group > 0)
-    return summarize_chains(values, result.draws.chains(), result.chains_per_group);
-  if (!result.draws.weights.empty()) return summarize_weighted(values, result.draws.weights);
-  return summarize_weighted(values, std::vector<double>(values.size(), 1));
+    return summarize_chains(draws.device(), values, draws.chains(), result.chains_per_group);
+  const Marginal marginal = summarize_weighted(draws.device(), values, draws.weights());
+  return std::isnan(marginal.mean) ? Marginal() : marginal;
 }
 
-// One output at a time, since any may be NaN.
 void summarize_by_mode(RunContext& context, Result& result, OutputSummary& outputs) {
-  const int count = outputs.draws.dim();
-  const std::vector<double> blank(count, not_applicable);
+  const std::vector<double> blank(outputs.draws.dim(), not_applicable);
   outputs.modes.assign(result.modes.size(), {.center = blank, .center_err = blank, .sd = blank});
-  const PointCloud cloud = result.draws.cloud();
+  const PointCloud latents = result.draws.cloud();
+  PointCloud cloud = {{}, latents.weights, latents.device};
+  std::vector<int> finite;
+  for (int i = 0; i < outputs.draws.dim(); ++i) {
+    if (std::isnan(outputs.marginals[i].mean)) continue;
+    finite.push_back(i);
+    cloud.parameters.emplace_back(outputs.draws.parameter(i));
+  }
+  if (finite.empty()) return;
   const bool single = result.modes.size() == 1;
-  const std::vector<int> labels = single ? std::vector<int>(cloud.size(), result.modes[0].label)
-                                         : mode_map_of(context.target, result).label(cloud);
-  context.pool.for_each(count, [&](int i) {
-    const Marginal& marginal = outputs.marginals[i];
-    if (std::isnan(marginal.mean)) return;
-    const int chains = single || result.chains_per_group == 0 ? 0 : result.draws.chains();
-    for (const Mode& own :
-         summarize_modes({{outputs.draws.parameter(i)}, cloud.weights}, labels, chains)) {
-      Mode& mode = outputs.modes[std::ranges::find(result.modes, own.label, &Mode::label) -
-                                 result.modes.begin()];
-      mode.center[i] = own.center[0];
-      mode.center_err[i] = single ? marginal.mcse * own.sd[0] / marginal.sd : own.center_err[0];
-      mode.sd[i] = own.sd[0];
+  const Labels labels =
+      single ? single_label(cloud) : mode_map_of(context.target, result).label(latents);
+  const int chains = single || result.chains_per_group == 0 ? 0 : result.draws.chains();
+  for (const Mode& own : summarize_modes(cloud, labels, chains)) {
+    const auto same =
+        single ? result.modes.begin() : std::ranges::find(result.modes, own.label, &Mode::label);
+    if (same == result.modes.end()) continue;  // The floor between peaks.
+    Mode& mode = outputs.modes[same - result.modes.begin()];
+    for (std::size_t k = 0; k < finite.size(); ++k) {
+      const int i = finite[k];
+      const Marginal& marginal = outputs.marginals[i];
+      mode.center[i] = own.center[k];
+      mode.center_err[i] = single ? marginal.mcse * own.sd[k] / marginal.sd : own.center_err[k];
+      mode.sd[i] = own.sd[k];
     }
-  });
+  }
 }
 
 Draws arrange_shown(const Target& target, const Draws& latents, const Draws& outputs) {
   Draws draws(static_cast<int>(target.shown.size()), latents.chains(), latents.length());
-  draws.weights = latents.weights;
+  draws.set_weights({host_device(), latents.weights()});
   for (int i = 0; i < draws.dim(); ++i) {
     const Shown& shown = target.shown[i];
     std::ranges::copy((shown.is_output ? outputs : latents).parameter(shown.index),
@@ -57,9 +60,8 @@ Draws arrange_shown(const Target& target, const Draws& latents, const Draws& out
   return draws;
 }
 
-}  // namespace
-
-Draws compute_outputs(RunContext& context, const Draws& draws) {
+// Of draws in the host's memory.
+Draws record_outputs(RunContext& context, const Draws& draws) {
   const Target& target = context.target;
   const auto count = static_cast<int>(target.outputs.size());
   Draws outputs(count, draws.chains(), draws.length());
@@ -82,9 +84,25 @@ Draws compute_outputs(RunContext& context, const Draws& draws) {
   return outputs;
 }
 
+}  // namespace
+
+Draws compute_outputs(RunContext& context, const Draws& draws) {
+  Device& device = draws.device();
+  if (device.is_host() == context.device().is_host()) {
+    Draws outputs(static_cast<int>(context.target.outputs.size()), draws.chains(), draws.length(),
+                  0, device);
+    if (outputs.dim() == 0 ||
+        context.backend.fill_outputs({draws.count(), draws.column(0), outputs.column(0)}))
+      return outputs;
+  }
+  if (device.is_host()) return record_outputs(context, draws).moved_to(device);
+  return record_outputs(context, draws.copy_on_host(draws.length())).moved_to(device);
+}
+
 Draws as_shown(RunContext& context, Draws latents) {
-  if (!context.target.record) return latents;
-  return arrange_shown(context.target, latents, compute_outputs(context, latents));
+  if (!context.target.record) return std::move(latents).moved_to(host_device());
+  const Draws outputs = compute_outputs(context, latents).moved_to(host_device());
+  return arrange_shown(context.target, std::move(latents).moved_to(host_device()), outputs);
 }
 
 OutputSummary summarize_outputs(RunContext& context, Result& result) {
@@ -102,7 +120,7 @@ OutputSummary summarize_outputs(RunContext& context, Result& result) {
     }
   }
   result.marginals.resize(context.dim());
-  context.pool.for_each(static_cast<int>(left.size()), [&](int k) {
+  result.draws.device().share(static_cast<int>(left.size()), [&](int k) {
     context.check_interrupt();
     summary.marginals[left[k]] = summarize_output(result, summary.draws.parameter(left[k]));
   });

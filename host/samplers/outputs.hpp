@@ -8,10 +8,10 @@
 
 namespace tercet {
 
-// The outputs of each draw, laid out as the draws are.
+// The outputs of each draw, laid out as the draws are, and on their device.
 Draws compute_outputs(RunContext& context, const Draws& draws);
 
-// In the terms of Target::shown.
+// In the terms of Target::shown, and on the host.
 Draws as_shown(RunContext& context, Draws latents);
 
 struct OutputSummary {
@@ -23,7 +23,8 @@ struct OutputSummary {
 // Leaves the result with the marginals of its latents alone.
 OutputSummary summarize_outputs(RunContext& context, Result& result);
 
-// Puts the draws, marginals, modes and best fit in the terms of Target::shown.
+// Puts the draws, marginals, modes and best fit in the terms of Target::shown. The draws of both
+// must be on the host.
 void show_outputs(const Target& target, const OutputSummary& outputs, Result& result);
 
 }  // namespace tercet

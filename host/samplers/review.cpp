@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/diagnostics/strata.hpp"
+
 namespace tercet {
 namespace {
 
@@ -74,20 +76,19 @@ void review_edges(const Parameter& parameter, int i, Result& result) {
 void note_ties(const Target& target, Result& result) {
   constexpr int most_parameters = 30;
   if (target.dim() > most_parameters || result.modes.size() > 1) return;
-  const PointCloud cloud = result.draws.cloud();
-  const std::size_t stride = 1 + cloud.size() / 4000;
+  const Draws some = result.draws.take(list_of(spread_rows(result.draws.cloud(), 4001)));
   for (int i = 0; i < target.dim(); ++i) {
     for (int j = 0; j < i; ++j) {
       if (target.parameters[i].hidden || target.parameters[j].hidden) continue;
       double xx = 0;
       double xy = 0;
       double yy = 0;
-      for (std::size_t k = 0; k < cloud.size(); k += stride) {
-        const double x = cloud.parameters[i][k] - result.marginals[i].mean;
-        const double y = cloud.parameters[j][k] - result.marginals[j].mean;
-        xx += cloud.weight(k) * x * x;
-        xy += cloud.weight(k) * x * y;
-        yy += cloud.weight(k) * y * y;
+      for (i64 k = 0; k < some.count(); ++k) {
+        const double x = some.column(i)[k] - result.marginals[i].mean;
+        const double y = some.column(j)[k] - result.marginals[j].mean;
+        xx += x * x;
+        xy += x * y;
+        yy += y * y;
       }
       const double correlation = xy / std::sqrt(xx) / std::sqrt(yy);
       if (!(std::abs(correlation) > 0.99)) continue;

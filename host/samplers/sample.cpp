@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
-#include "host/diagnostics/weighted.hpp"
+#include "host/diagnostics/extremes.hpp"
+#include "host/diagnostics/strata.hpp"
 #include "host/samplers/outputs.hpp"
 #include "host/samplers/periodic.hpp"
 #include "host/samplers/review.hpp"
@@ -23,19 +25,50 @@ bool needs_check(const RunContext& context, const Result& result) {
 // The best draw or, if the sampler did not note their likelihoods, the best of a few thousand.
 void find_best_fit(RunContext& context, Result& result) {
   const Draws& draws = result.draws;
-  std::size_t best = 0;
   if (draws.has(trait_log_like)) {
+    PointCloud cloud = draws.cloud();
     const std::span<const double> log_like = draws.trait(trait_log_like);
-    best = std::ranges::max_element(log_like) - log_like.begin();
-    result.best_log_like = log_like[best];
-  } else {
-    const std::vector<std::size_t> picks = spread_indices(draws.count(), draws.weights, 4093);
-    const Evaluations at = context.evaluate_draws(draws, picks);
-    const auto highest = std::ranges::max_element(at.log_like);
-    best = picks[highest - at.log_like.begin()];
-    result.best_log_like = *highest;
+    const auto best =
+        static_cast<u32>(index_of_largest(draws.device(), log_like.data(), draws.count()));
+    cloud.parameters.push_back(log_like);
+    result.best_fit = cloud.fetch(list_of(Buffer<u32>(draws.device(), {&best, 1})));
+    result.best_log_like = result.best_fit.back();
+    result.best_fit.pop_back();
+    return;
   }
-  for (int i = 0; i < draws.dim(); ++i) result.best_fit.push_back(draws.parameter(i)[best]);
+  const Draws some = draws.take(list_of(spread_rows(draws.cloud(), 4093)));
+  std::vector<std::size_t> all(some.count());
+  std::iota(all.begin(), all.end(), 0);
+  const Evaluations at = context.evaluate_draws(some, all);
+  const auto highest = std::ranges::max_element(at.log_like);
+  result.best_log_like = *highest;
+  for (int i = 0; i < some.dim(); ++i)
+    result.best_fit.push_back(some.parameter(i)[highest - at.log_like.begin()]);
+}
+
+void check_by_survey(RunContext& context, std::optional<Survey>& survey, Result& result) {
+  if (survey) return check_against(*survey, context, result);
+  // No chain needs its mixture, and it is far too small to fill a GPU.
+  context.prefer_host([&](RunContext& local) {
+    if (std::optional<Survey> own = survey_posterior(local)) {
+      check_against(*own, local, result);
+    } else {
+      result.notes.emplace_back("Only the chains' scattered starts searched for other modes.");
+    }
+  });
+}
+
+// The backend may die before the result does.
+void bring_to_host(const RunContext& context, Draws& draws, Draws& outputs) {
+  constexpr i64 draws_for_sketches = 4001;  // A prime, so as not to keep step with the chains.
+  if (context.wants_draws() || draws.device().is_host()) {
+    draws = std::move(draws).moved_to(host_device());
+    outputs = std::move(outputs).moved_to(host_device());
+  } else {
+    const Buffer<u32> rows = spread_rows(draws.cloud(), draws_for_sketches);
+    draws = draws.take(list_of(rows));
+    outputs = outputs.take(list_of(rows));
+  }
 }
 
 void require_feasible(const RunContext& context) {
@@ -65,24 +98,18 @@ Result sample(RunContext& context) {
   std::optional<Survey> survey;
   Result result = run_chosen(context, survey);
   context.record_costs(result);
-  const OutputSummary outputs =
+  OutputSummary outputs =
       context.target.record ? summarize_outputs(context, result) : OutputSummary();
   const bool checked = needs_check(context, result);
   if (result.findings.empty()) review_priors(context.target, result);
   wrap_periodic(context.target, result.draws);
 
   const Stopwatch check_clock;
-  if (checked && result.findings.empty()) {
-    if (!survey) survey = survey_posterior(context);
-    if (survey) {
-      check_against(*survey, context, result);
-    } else {
-      result.notes.emplace_back("Only the chains' scattered starts searched for other modes.");
-    }
-  }
+  if (checked && result.findings.empty()) check_by_survey(context, survey, result);
   find_best_fit(context, result);
   result.check_seconds = check_clock.seconds();
   result.check_calls = context.calls() - result.likelihood_calls;
+  bring_to_host(context, result.draws, outputs.draws);
   if (context.target.record) show_outputs(context.target, outputs, result);
   return result;
 }

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "host/diagnostics/strata.hpp"
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/grid/scan.hpp"
 #include "host/samplers/mode_map.hpp"
@@ -36,7 +38,7 @@ void check_modes(const Target& target, const PointCloud& reference, double run_e
   const ModeMap map(target, reference);
   if (map.label_count() == 1) return;
   const PointCloud draws = result.draws.cloud();
-  const std::vector<double> shares = shares_by_label(draws, map.label(draws), map.label_count());
+  const std::vector<double> shares = shares_by_label(draws, map.label(draws));
   double unseen = 0;
   for (const Mode& mode : map.summarize(reference)) {
     if (shares[mode.label] > 0.25 * mode.weight) continue;
@@ -55,22 +57,18 @@ void check_modes(const Target& target, const PointCloud& reference, double run_e
 // Compares the mass in the tenths of each parameter's posterior, which also shows a missed spike.
 void check_deciles(const Target& target, const Draws& reference, double run_ess, Result& result) {
   constexpr int bins = 10;
-  const double error = std::sqrt(0.09 * (1 / run_ess + 2 / kish_ess(reference.weights)));
-  const std::vector<std::size_t> picks =
-      resample(reference.weights, static_cast<std::size_t>(survey_ess), 0.5);
+  const double reference_ess = weigh(reference.device(), reference.weights()).kish_ess();
+  const double error = std::sqrt(0.09 * (1 / run_ess + 2 / reference_ess));
+  Draws some =
+      reference.take(list_of(spread_rows(reference.cloud(), static_cast<i64>(survey_ess))));
   const PointCloud draws = result.draws.cloud();
   for (int i = 0; i < target.dim(); ++i) {
-    std::vector<double> sorted(picks.size());
-    std::ranges::transform(picks, sorted.begin(),
-                           [&](std::size_t k) { return reference.parameter(i)[k]; });
+    const std::span<double> sorted = some.parameter(i);
     std::ranges::sort(sorted);
-    std::vector<int> labels(draws.size());
-    for (int bin = 1; bin < bins; ++bin) {
-      const double edge = sorted[bin * sorted.size() / bins];
-      for (std::size_t k = 0; k < labels.size(); ++k)
-        labels[k] += draws.parameters[i][k] > edge ? 1 : 0;
-    }
-    const auto [least, most] = std::ranges::minmax(shares_by_label(draws, labels, bins));
+    std::array<double, bins - 1> edges = {};
+    for (int bin = 1; bin < bins; ++bin) edges[bin - 1] = sorted[bin * sorted.size() / bins];
+    const auto [least, most] = std::ranges::minmax(
+        shares_by_label(draws, label_by_edges(*draws.device, draws.parameters[i], edges)));
     if (std::max(most - 0.1, 0.1 - least) < 6 * error) continue;
     result.findings.push_back(
         {fmt::format("The draws of {} disagree with an independent nested run: a tenth of its "
@@ -90,7 +88,7 @@ std::optional<Survey> survey_posterior(RunContext& context) {
   Survey survey = {Proposal(context, descent, scan.peaks), std::move(scan.findings)};
   if (!descent.dead.findings.empty()) survey.findings = descent.dead.findings;
   if (survey.findings.empty()) {
-    const Draws dead = descent.dead.to_draws(context);
+    const Draws dead = descent.dead.to_draws(context.target);
     survey.has_one_mode = ModeMap(context.target, dead.cloud()).label_count() == 1;
   }
   return survey;
@@ -101,9 +99,9 @@ void check_against(Survey& survey, RunContext& context, Result& result) {
   if (!result.findings.empty()) return;
   const ImportanceSample fresh = draw_by_importance(context, survey.proposal, {survey_ess});
   result.findings = fresh.sample.findings;
-  if (!result.findings.empty() || fresh.sample.weights.empty()) return;
+  if (!result.findings.empty() || fresh.sample.weights.size() == 0) return;
 
-  const Draws reference = fresh.sample.to_draws(context);
+  const Draws reference = fresh.sample.to_draws(context.target);
   const double run_ess =
       std::min<double>(Worst(result.marginals).ess_bulk.value, result.draws.count());
   check_modes(context.target, reference.cloud(), run_ess, result);

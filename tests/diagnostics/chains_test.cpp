@@ -2,11 +2,16 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
+#include "host/diagnostics/mixing.hpp"
+#include "kernels/reductions/moments.hpp"
 #include "tests/diagnostics/synthetic.hpp"
 
 namespace tercet {
@@ -95,6 +100,98 @@ TEST(Chains, GroupsPoolInRhatOnly) {
   }
   for (int i = 0; i < 64 * 100; ++i) draws[i] += 2;
   EXPECT_GT(summarize_chains(draws, 128, 64).rhat, 1.2);
+}
+
+double mean_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / values.size();
+}
+
+double variance_of(std::span<const double> values) {
+  const double mean = mean_of(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return squares / (values.size() - 1);
+}
+
+// Chains that still remember the point at which their superchain began.
+std::vector<double> superchains(int groups, int chains_per_group, int length, double memory) {
+  std::vector<double> draws = autoregressive(groups * chains_per_group, length, 0.3);
+  synthetic::Random random(2);
+  for (auto first = draws.begin(); first != draws.end(); first += chains_per_group * length) {
+    const double shift = memory * random.normal();
+    std::for_each_n(first, chains_per_group * length, [&](double& x) { x += shift; });
+  }
+  return draws;
+}
+
+// Margossian et al. (arXiv:2110.13017): sqrt(1 + B / W), where B is the variance of the
+// superchains' means, and W the mean over superchains of the variances between and within their
+// chains. Here the first and the second halves of a group are two superchains.
+TEST(Chains, PooledRhatIsTheNestedRhatOfTheHalves) {
+  constexpr int groups = 128;
+  constexpr int members = 16;
+  constexpr int half = 50;
+  for (const double memory : {0.0, 0.2, 1.0}) {
+    const std::vector<double> draws = superchains(groups, members, 2 * half, memory);
+    std::vector<double> means;
+    std::vector<double> variances;
+    for (int superchain = 0; superchain < 2 * groups; ++superchain) {
+      std::vector<double> chain_means;
+      std::vector<double> chain_variances;
+      for (int member = 0; member < members; ++member) {
+        const int chain = superchain / 2 * members + member;
+        const auto own = std::span(draws).subspan((2 * chain + superchain % 2) * half, half);
+        chain_means.push_back(mean_of(own));
+        chain_variances.push_back(variance_of(own));
+      }
+      means.push_back(mean_of(chain_means));
+      variances.push_back(variance_of(chain_means) + mean_of(chain_variances));
+    }
+    const double ratio = variance_of(means) / mean_of(variances);
+
+    diagnostics::HalfChains halves(host_device(), groups * members, 2 * half);
+    const diagnostics::Series plain = {[&] {
+      halves.assign(ScaledDeviation{draws.data(), 0, 1, 0});
+    }};
+    const double rhat = measure_mixing(halves, {&plain, 1}, members).front().rhat;
+    // The paper leaves out the term -1 / draws, and its divisors make W larger by under 1 / half.
+    const double pooled_ratio = rhat * rhat - 1 + 1.0 / (members * half);
+    EXPECT_GT(pooled_ratio / ratio, 1) << memory;
+    EXPECT_LT(pooled_ratio / ratio, 1 + 1.5 / half) << memory;
+  }
+}
+
+TEST(Chains, TheScatterOfManyGroupsLimitsTheEss) {
+  constexpr int groups = 128;
+  constexpr int members = 64;
+  constexpr int length = 40;
+  constexpr double count = groups * members * length;
+  constexpr double tau = 1.3 / 0.7;
+  const std::vector<double> forgetful = superchains(groups, members, length, 0);
+  EXPECT_EQ(summarize_chains(forgetful, groups * members, members).ess_bulk,
+            summarize_chains(forgetful, groups * members, groups * members).ess_bulk);
+
+  // Too little for R-hat or the autocorrelations to notice.
+  constexpr double memory = 0.08;
+  const std::vector<double> draws = superchains(groups, members, length, memory);
+  const double true_error = std::sqrt(memory * memory / groups + tau / count);
+  const double doubt = 4 / std::sqrt(2.0 * groups);
+  const Marginal guarded = summarize_chains(draws, groups * members, members);
+  EXPECT_LT(guarded.rhat, 1.01);
+  EXPECT_NEAR(guarded.mcse / true_error, 1, doubt);
+  EXPECT_NEAR(1 / std::sqrt(guarded.ess_bulk) / true_error, 1, doubt);
+  // Sixteen groups are too few to judge.
+  EXPECT_LT(summarize_chains(draws, groups * members, 8 * members).mcse, true_error / 2);
+}
+
+TEST(Chains, TheMiddleDrawsOfOddChainsCountInTheQuantiles) {
+  for (const int length : {1, 3, 5, 51}) {
+    const std::vector<double> draws = autoregressive(20, length);
+    const Marginal odd = summarize_chains(draws, 20);
+    const Marginal even = summarize_chains(draws, 10);
+    for (const auto figure : {&Marginal::q05, &Marginal::q50, &Marginal::q95, &Marginal::mean})
+      EXPECT_EQ(odd.*figure, even.*figure) << length;
+  }
 }
 
 TEST(Chains, VeryShortChainsStillShowTheirCorrelation) {

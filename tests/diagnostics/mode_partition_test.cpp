@@ -44,13 +44,13 @@ TEST(ModePartition, DegenerateCloudsAreOneMode) {
   Cloud cloud;
   for (int i = 0; i < 100; ++i) cloud.add({1, 2});
   const ModePartition partition(cloud.view());
-  EXPECT_EQ(partition.label(cloud.view()), std::vector<int>(100, 0));
+  EXPECT_EQ(partition.label(cloud.view()).values.download(), std::vector<int>(100, 0));
   cloud.weights.assign(100, 0);
   EXPECT_EQ(ModePartition(cloud.view()).size(), 1);
 
   EXPECT_THROW(partition.label(PointCloud{}), std::invalid_argument);
   cloud.weights.pop_back();
-  EXPECT_THROW(partition.label(cloud.view()), std::invalid_argument);
+  EXPECT_THROW(partition.label(cloud.view()).values.download(), std::invalid_argument);
 }
 
 }  // namespace

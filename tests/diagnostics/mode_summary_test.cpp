@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -11,10 +12,14 @@ namespace {
 
 using synthetic::Cloud;
 
+Labels on_host(const std::vector<int>& labels) {
+  return {{host_device(), labels}, std::ranges::max(labels) + 1};
+}
+
 std::vector<Mode> summarize_labels(const std::vector<int>& labels, int chains) {
   Cloud cloud;
   for (const int label : labels) cloud.add({static_cast<double>(label)});
-  return summarize_modes(cloud.view(), labels, chains);
+  return summarize_modes(cloud.view(), on_host(labels), chains);
 }
 
 TEST(ModeSummary, IndependentPointsHaveBinomialErrorsAndEmptyModesVanish) {
@@ -47,10 +52,10 @@ TEST(ModeSummary, ChainErrorsFollowATwoStateChain) {
 TEST(ModeSummary, ChainsThatNeverCrossSayNothingAboutWeights) {
   std::vector<int> labels(512 * 20, 0);
   labels.resize(1024 * 20, 1);
-  EXPECT_EQ(count_crossings(labels, 1024), 0U);
+  EXPECT_EQ(count_crossings(on_host(labels), 1024), 0U);
   EXPECT_NEAR(summarize_labels(labels, 1024)[0].weight_err, 0.5, 1e-12);
   labels[5] = 1;
-  EXPECT_EQ(count_crossings(labels, 1024), 2U);
+  EXPECT_EQ(count_crossings(on_host(labels), 1024), 2U);
   EXPECT_GT(summarize_labels(labels, 1024)[0].weight_err, 0.2);
 }
 
@@ -61,7 +66,7 @@ TEST(ModeSummary, StraysAreLeftOutOfACentreAndWidth) {
   }
   nodes.add({200}, 1e-5);
   std::vector<int> labels(nodes.weights.size(), 0);
-  const std::vector<Mode> alone = summarize_modes(nodes.view(), labels, 0);
+  const std::vector<Mode> alone = summarize_modes(nodes.view(), on_host(labels), 0);
   ASSERT_EQ(alone.size(), 1U);
   EXPECT_EQ(alone[0].weight, 1);
   EXPECT_EQ(alone[0].weight_err, 0);
@@ -73,7 +78,7 @@ TEST(ModeSummary, StraysAreLeftOutOfACentreAndWidth) {
   }
   nodes.add({-500}, 0.1);
   labels.push_back(1);
-  const Mode clipped = summarize_modes(nodes.view(), labels, 0).front();
+  const Mode clipped = summarize_modes(nodes.view(), on_host(labels), 0).front();
   EXPECT_NEAR(clipped.center[0], 0, 1e-9);
   EXPECT_NEAR(clipped.sd[0], 1, 1e-9);
 }

@@ -8,7 +8,6 @@
 #include <numbers>
 #include <vector>
 
-#include "host/diagnostics/normal_scores.hpp"
 #include "tests/diagnostics/synthetic.hpp"
 
 namespace tercet::diagnostics {
@@ -22,10 +21,10 @@ void expect_stable_sort(int count, Draw draw) {
   for (int i = 0; i < count; ++i) origins[i] = i;
   std::stable_sort(origins.begin(), origins.end(),
                    [&](auto a, auto b) { return values[a] < values[b]; });
-  const Sorted sorted = sort_values(values);
-  EXPECT_TRUE(sorted.origins == origins);
+  const Sorted sorted(host_device(), values.data(), count);
+  EXPECT_TRUE(sorted.origins.download() == origins);
   std::sort(values.begin(), values.end());
-  EXPECT_TRUE(sorted.values == values);
+  EXPECT_TRUE(sorted.values.download() == values);
 }
 
 TEST(Sort, AgreesWithTheStandardLibraryAtAnyScale) {
@@ -44,12 +43,13 @@ TEST(Sort, AgreesWithTheStandardLibraryAtAnyScale) {
 
 TEST(NormalScores, InvertTheNormalDistribution) {
   for (const int count : {4, 1000, 200000}) {
-    const Sorted sorted = sort_values(synthetic::autoregressive(1, count));
+    Sorted sorted(host_device(), synthetic::autoregressive(1, count).data(), count);
     std::vector<double> scores(count);
-    write_normal_scores(sorted, scores);
+    host_device().for_each(count_stretches(count),
+                           NormalScores{sorted.view(), scores.data(), 1, 0});
     double worst = 0;
     for (int i = 0; i < count; ++i) {
-      const double z = scores[sorted.origins[i]];
+      const double z = scores[sorted.origins.read(i)];
       const double miss = std::erfc(-z / std::numbers::sqrt2) / 2 - (i + 0.625) / (count + 0.25);
       worst =
           std::max(worst, std::abs(miss) * std::sqrt(2 * std::numbers::pi) * std::exp(z * z / 2));

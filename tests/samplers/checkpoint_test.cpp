@@ -89,7 +89,7 @@ testing::AssertionResult is_same_run(const Result& one, const Result& other) {
   if (figures(one) != figures(other))
     return testing::AssertionFailure() << figures(one) << "\nagainst " << figures(other);
   bool same =
-      one.draws.weights == other.draws.weights &&
+      std::ranges::equal(one.draws.weights(), other.draws.weights()) &&
       one.deaths.log_like_birth == other.deaths.log_like_birth &&
       std::ranges::equal(one.draws.trait(trait_log_like), other.draws.trait(trait_log_like));
   for (int i = 0; i < one.draws.dim(); ++i)

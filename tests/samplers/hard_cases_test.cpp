@@ -35,10 +35,10 @@ template <class Inside>
 void expect_share(const Result& result, const Inside& inside, double exact) {
   const Draws& draws = result.draws;
   double share = 0;
-  for (i64 k = 0; k < draws.count(); ++k) share += inside(draws, k) ? draws.weights[k] : 0;
+  for (i64 k = 0; k < draws.count(); ++k) share += inside(draws, k) ? draws.weights()[k] : 0;
   double variance = 0;
   for (i64 k = 0; k < draws.count(); ++k)
-    variance += std::pow(draws.weights[k] * ((inside(draws, k) ? 1 : 0) - share), 2);
+    variance += std::pow(draws.weights()[k] * ((inside(draws, k) ? 1 : 0) - share), 2);
   EXPECT_NEAR(share, exact, allowed_errors * std::sqrt(variance));
   EXPECT_LT(std::sqrt(variance), 0.005);
 }

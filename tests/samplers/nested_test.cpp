@@ -70,7 +70,7 @@ TEST(Nested, MeetsATargetForTheErrorOfTheEvidence) {
 TEST(Nested, EqualWeightDrawsKeepTheModesWeights) {
   const Result result = unequal_modes().posterior.sample({});
   const Draws equal = result.draws.equal_weight(1);
-  ASSERT_TRUE(equal.weights.empty());
+  ASSERT_TRUE(equal.weights().empty());
   ASSERT_GE(equal.count(), default_ess);
   const double share = static_cast<double>(std::ranges::count_if(equal.parameter(0),
                                                                  [](double x) { return x > 0; })) /

@@ -43,7 +43,7 @@ double weight_near(const Draws& draws, double alias) {
   std::vector<int> near(cloud.size());
   std::ranges::transform(draws.parameter(0), near.begin(),
                          [&](double f) { return std::abs(f - alias) < 0.02; });
-  return shares_by_label(cloud, near, 2)[1];
+  return shares_by_label(cloud, {{host_device(), near}, 2})[1];
 }
 
 class Reference : public OnEachBackend {
@@ -198,7 +198,7 @@ TEST_P(Reference, ASeedGivesTheSameDrawsAtAnyThreadCount) {
           EXPECT_TRUE(std::ranges::equal(one.draws.parameter(i), many.draws.parameter(i)))
               << model << ": " << one.method;
         }
-        EXPECT_EQ(one.draws.weights, many.draws.weights);
+        EXPECT_TRUE(std::ranges::equal(one.draws.weights(), many.draws.weights()));
         EXPECT_EQ(one.likelihood_calls, many.likelihood_calls);
       }
     }

@@ -173,7 +173,7 @@ class Plan {
       std::vector<double> log_weights = round.blend.log_densities(round.scores);
       for (int k = 0; k < round.size(); ++k)
         log_weights[k] = round.log_like[k] - log_weights[k] - std::log(round.size());
-      Normalized sample = normalize(log_weights);
+      const Normalized sample = normalize(log_weights);
       if (sample.log_sum == -infinity()) return std::nullopt;
       const double ess = kish_ess(sample.weights);
       const double precision = settings.log_z_err.value_or(infinity());
@@ -190,7 +190,7 @@ class Plan {
                              (growth <= 1 && variance_share > 0.01 && tail > 0.5);
       if (is_uneven && !limit) return std::nullopt;
       if (growth <= 1 || limit) {
-        Result result = summarize(round.scores, round.log_like, std::move(sample), limit);
+        Result result = summarize(round.scores, round.log_like, sample, limit);
         result.statistics.push_back({"pareto_k", tail});
         return result;
       }
@@ -199,16 +199,16 @@ class Plan {
   }
 
   Result summarize(std::span<const double> scores, std::span<const double> log_like,
-                   Normalized sample, const std::optional<Finding>& limit) const {
+                   const Normalized& sample, const std::optional<Finding>& limit) const {
     if (sample.log_sum == -infinity()) throw FrugalRefusal(no_fit);
     context_.mark_sampled();
     WeightedPoints points;
-    points.points = quantiles_of(scores);
-    points.weights = std::move(sample.weights);
-    points.log_like.assign(log_like.begin(), log_like.end());
+    points.points = {context_.device(), quantiles_of(scores)};
+    points.weights = {context_.device(), sample.weights};
+    points.log_like = {context_.device(), log_like};
     points.log_z = sample.log_sum;
     points.log_z_err =
-        std::sqrt(std::max(0.0, 1 / kish_ess(points.weights) - 1.0 / log_like.size()));
+        std::sqrt(std::max(0.0, 1 / kish_ess(sample.weights) - 1.0 / log_like.size()));
     if (limit) points.findings.push_back(*limit);
     Result result = summarize_weighted_points(context_, points);
     result.method = fmt::format(

@@ -51,9 +51,8 @@ Result run_brief_grid(RunContext& context) {
   result.log_z = mesh.log_z + std::log(share);
   result.log_z_err = std::hypot(mesh.relative_error / share + checked.rounding_error,
                                 std::sqrt((1 - share + 1 / count) / count));
-  const std::vector<double> equal(draws.count(), 1);
   for (int i = 0; i < context.dim(); ++i)
-    result.marginals.emplace_back(summarize_weighted(draws.parameter(i), equal)).ess_bulk = count;
+    result.marginals.push_back(summarize_weighted(draws.parameter(i), {}));
   result.modes = ModeMap(context.target, draws.cloud()).summarize(draws.cloud());
   result.method = describe_grid(context.target, mesh, draws.count());
   result.draws = std::move(draws);

@@ -44,7 +44,7 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
   }
 
   Quadrature result = {Draws(target.dim(), 1, count), {}, std::vector<double>(count)};
-  result.nodes.weights.resize(count);
+  Buffer<double> weights(host_device(), count);
   result.variances.resize(target.dim());
   std::vector<double> cut_by_parameter(target.dim());
   std::vector<double> work;
@@ -59,7 +59,7 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
 
     for (int k = 0; k < at.count; ++k) {
       const i64 node = first + k;
-      const double weight = result.nodes.weights[node] =
+      const double weight = weights.data()[node] =
           GridCell::weight(k % per_cell, dim) *
           std::exp(at.log_density(k) + cell_of(k).log_volume - mesh.log_z);
       for (int axis = 0; axis < dim; ++axis) {
@@ -83,10 +83,11 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
       result.total_cut += weight * result.cut[node];
     }
   }
+  result.nodes.set_weights(std::move(weights));
   result.most_cut_parameter =
       static_cast<int>(std::ranges::max_element(cut_by_parameter) - cut_by_parameter.begin());
   for (const int i : axes) {
-    require_within_reach(target.parameters[i], result.nodes.parameter(i), result.nodes.weights);
+    require_within_reach(target.parameters[i], result.nodes.parameter(i), result.nodes.weights());
   }
   return result;
 }

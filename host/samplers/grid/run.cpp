@@ -22,10 +22,10 @@ constexpr double fewest_draws = 50000;
 
 // Moments come from the quadrature, with its relative error, and quantiles from the draws.
 Marginal exact_marginal(const Quadrature& quadrature, const Draws& draws, int i, double error) {
-  const std::vector<double>& weights = quadrature.nodes.weights;
+  const std::span<const double> weights = quadrature.nodes.weights();
   const std::span<const double> values = quadrature.nodes.parameter(i);
   const std::vector<double>& variances = quadrature.variances[i];
-  Marginal marginal = summarize_weighted(draws.parameter(i), std::vector<double>(draws.count(), 1));
+  Marginal marginal = summarize_weighted(draws.parameter(i), {});
   double shift = 0;
   double square = 0;
   for (std::size_t k = 0; k < values.size(); ++k) {
@@ -45,7 +45,7 @@ std::vector<Mode> exact_modes(const Target& target, const Quadrature& quadrature
   const ModeMap map(target, draws.cloud());
   std::vector<Mode> modes = map.summarize(draws.cloud());
   const PointCloud nodes = quadrature.nodes.cloud();
-  const std::vector<double> weights = shares_by_label(nodes, map.label(nodes), map.label_count());
+  const std::vector<double> weights = shares_by_label(nodes, map.label(nodes));
   for (Mode& mode : modes) {
     mode.weight = weights[mode.label];
     // A border where no draw fell may still cut off the weight of a few.

@@ -151,7 +151,7 @@ Findings compare_with_scan(const Scan& scan, const Target& target, Result& resul
   }
   const ModeMap& map = mode_map_of(target, result);
   const PointCloud nodes = scan.nodes.cloud();
-  const std::vector<double> weights = shares_by_label(nodes, map.label(nodes), map.label_count());
+  const std::vector<double> weights = shares_by_label(nodes, map.label(nodes));
   for (const Mode& mode : result.modes) {
     const double exact = weights[mode.label];
     const double allowed = most_errors * mode.weight_err + scan.cut / std::max(1 - scan.cut, 1e-9);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "host/memory.hpp"
@@ -43,8 +42,10 @@ class Descender {
         replacement_(choose_replacement(dim_, plan.classic)),
         moves_(plan.moves.value_or(replacement_.most_moves)),
         round_(plan.run << 20),
-        tallies_(wanted_),
-        bound_(context.device()) {}
+        live_(context.device(), dim_),
+        tallies_(context.device(), wanted_),
+        bound_(context.device()),
+        graveyard_(context.device()) {}
 
   Descent run() && {
     descent_.run = plan_.run;
@@ -55,10 +56,8 @@ class Descender {
     if (graveyard_.size() == 0) draw_from_prior();
     const double most_points = draws_that_fit(context_, 5);
     for (;; ++round_) {
-      order_.resize(log_like_.size());
-      std::vector<double> sorted(order_.size());
-      host_device().sort(log_like_.data(), live(), sorted.data(), order_.data());
-      const double best = log_like_[order_.back()];
+      ranked_ = live_.rank();
+      const double best = ranked_.back();
       if (best == -infinity()) throw_nowhere_finite(live());
       const double remaining = log_add(0, best + graveyard_.log_volume() - graveyard_.log_z());
       context_.report("nested sampling", std::exp(-remaining / 10));
@@ -69,19 +68,13 @@ class Descender {
         descent_.dead.findings.push_back(*limit);
         break;
       }
-      const double threshold = log_like_[order_[deaths - 1]];
-      kill(deaths);
+      graveyard_.bury(live_, ranked_, deaths);
       update_bound();
-      replace(threshold);
+      replace(ranked_[deaths - 1]);
     }
     stage.finish();
-    kill(live());
+    graveyard_.bury(live_, ranked_, live());
     std::move(graveyard_).finish(descent_);
-    auto end = descent_.dead.weights.end();
-    for (auto level = descent_.levels.rbegin(); level != descent_.levels.rend(); ++level) {
-      const auto begin = descent_.dead.weights.begin() + level->first_death;
-      level->mass = std::accumulate(begin, std::exchange(end, begin), 0.0);
-    }
     descent_.replacement = replacement_.name;
     descent_.insertion_z = rank_variance_ > 0 ? rank_excess_ / std::sqrt(rank_variance_) : 0;
     descent_.acceptance = accepted_steps_ / steps_;
@@ -89,13 +82,13 @@ class Descender {
   }
 
  private:
-  int live() const { return static_cast<int>(log_like_.size()); }
+  int live() const { return live_.size(); }
 
   void name_state(Fields& fields) {
     fields("round", round_);
-    fields("live_points", points_);
-    fields("live_log_like", log_like_);
-    fields("live_log_like_birth", births_);
+    fields("live_points", live_.points);
+    fields("live_log_like", live_.log_like);
+    fields("live_log_like_birth", live_.births);
     graveyard_.name_state(fields, dim_);
     fields("levels", descent_.levels);
     fields("bound_log_volume", bound_log_volume_);
@@ -106,7 +99,7 @@ class Descender {
     fields("rank_excess", rank_excess_);
     fields("rank_variance", rank_variance_);
     if (!fields.restores()) return;
-    fields.require(points_.size() == log_like_.size() * dim_ && births_.size() == log_like_.size());
+    fields.require(live_.points.size() == i64{live()} * dim_ && live_.births.size() == live());
     fields.require(graveyard_.size() == 0 || (live() >= wanted_ && !descent_.levels.empty()));
     std::size_t deaths = 0;
     for (const Level& level : descent_.levels) {
@@ -123,16 +116,16 @@ class Descender {
     require_memory(sizeof(double) * (4.0 * total * (dim_ + 5) + 16.0 * dim_ * dim_),
                    "nested sampling", "Lower --live-points, or use --sampler nuts.");
     while (live() < total) {
-      Evaluations start = context_.allocate_points(
-          Space::unit, static_cast<int>(std::min(total - live(), context_.calls_per_launch())));
-      for (int k = 0; k < start.count; ++k) {
-        start.draw_from_prior(context_.target, k,
-                              Random(context_.settings.seed, Purpose::live, live() + k, plan_.run));
-      }
-      context_.evaluate(start);
-      points_.insert(points_.end(), start.point(0), start.point(start.count));
-      log_like_.insert(log_like_.end(), start.log_like.begin(), start.log_like.end());
-      births_.resize(log_like_.size(), -infinity());
+      const i64 first = live();
+      const auto count = static_cast<int>(std::min(total - first, context_.calls_per_launch()));
+      live_.add_from_prior(count, context_.settings.seed, plan_.run);
+      Buffer<double> log_prior(context_.device(), count);
+      context_.run(EvaluateJob<Space::unit>{{count, dim_},
+                                            live_.points.data() + first * dim_,
+                                            live_.log_like.data() + first,
+                                            log_prior.data(),
+                                            nullptr,
+                                            0});
       context_.safe_point();
     }
   }
@@ -140,39 +133,17 @@ class Descender {
   // Ties die together, unless that would leave no survivor.
   int count_deaths() const {
     const int batch = plan_.classic ? wanted_ / classic_rounds_per_e_fold : wanted_ / 2;
-    const auto value = [&](int index) { return log_like_[index]; };
-    const double threshold = value(order_[live() - wanted_ + std::max(batch, 1) - 1]);
-    const auto end = threshold < value(order_.back())
-                         ? std::ranges::upper_bound(order_, threshold, {}, value)
-                         : std::ranges::lower_bound(order_, threshold, {}, value);
-    return static_cast<int>(end - order_.begin());
-  }
-
-  // Leaves only the survivors.
-  void kill(int deaths) {
-    std::vector<double> points;
-    std::vector<double> log_like;
-    std::vector<double> births;
-    for (int rank = 0; rank < live(); ++rank) {
-      const double* point = &points_[i64{order_[rank]} * dim_];
-      if (rank < deaths) {
-        graveyard_.bury(point, dim_, log_like_[order_[rank]], births_[order_[rank]], live() - rank);
-      } else {
-        points.insert(points.end(), point, point + dim_);
-        log_like.push_back(log_like_[order_[rank]]);
-        births.push_back(births_[order_[rank]]);
-      }
-    }
-    points_.assign(points.begin(), points.end());
-    log_like_.assign(log_like.begin(), log_like.end());
-    births_ = std::move(births);
+    const double threshold = ranked_[live() - wanted_ + std::max(batch, 1) - 1];
+    const auto end = threshold < ranked_.back() ? std::ranges::upper_bound(ranked_, threshold)
+                                                : std::ranges::lower_bound(ranked_, threshold);
+    return static_cast<int>(end - ranked_.begin());
   }
 
   void update_bound() {
     if (graveyard_.log_volume() > bound_log_volume_ - 0.6) return;
     bound_log_volume_ = graveyard_.log_volume();
     descent_.levels.push_back(
-        {find_clusters(points_, dim_, bound_log_volume_), 0, graveyard_.size()});
+        {find_clusters(live_.points.download(), dim_, bound_log_volume_), 0, graveyard_.size()});
     set_bound(descent_.levels.back().clusters);
   }
 
@@ -189,13 +160,8 @@ class Descender {
   void replace(double threshold) {
     const int survivors = live();
     const int walkers = std::max(0, wanted_ - survivors);
-    points_.resize(i64{survivors + walkers} * dim_);
-    log_like_.resize(survivors + walkers);
-    births_.resize(survivors + walkers, threshold);
     if (walkers == 0) return;
-    Mirror<double> points(context_.device(), points_);
-    Mirror<double> log_like(context_.device(), log_like_);
-    Mirror<WalkTally> tallies(context_.device(), tallies_);
+    live_.add_places(walkers, threshold);
     context_.run(WalkJob{{walkers, dim_, 1, moves_ * (replacement_.slices ? 4 : 1)},
                          context_.settings.seed,
                          context_.priors(),
@@ -207,46 +173,27 @@ class Descender {
                          threshold,
                          bound_.on_device(),
                          survivors,
-                         points.data(),
-                         log_like.data(),
-                         tallies.data()});
-    points.fetch();
-    log_like.fetch();
-    tallies.fetch();
-    rank_newcomers(survivors);
-    adapt_walks(walkers);
+                         live_.points.data(),
+                         live_.log_like.data(),
+                         tallies_.data()});
+    const Newcomers newcomers = live_.judge_newcomers(survivors, tallies_.data());
+    // The Mann-Whitney statistic.
+    rank_excess_ += newcomers.rank_excess;
+    rank_variance_ += walkers * (live() + 1.0) / (12 * survivors);
+    adapt_walks(newcomers);
   }
 
-  // The Mann-Whitney statistic. The survivors are in order, and ties take their middle rank.
-  void rank_newcomers(int survivors) {
-    const auto old = std::span(log_like_).first(survivors);
-    for (const double value : std::span(log_like_).subspan(survivors)) {
-      const auto [first, last] = std::equal_range(old.begin(), old.end(), value);
-      rank_excess_ += 0.5 * ((first - old.begin()) + (last - old.begin())) / survivors - 0.5;
-    }
-    rank_variance_ += (live() - survivors) * (live() + 1.0) / (12 * survivors);
-  }
-
-  void adapt_walks(int walkers) {
-    double steps = 0;
-    double accepted_steps = 0;
-    double jumps = 0;
-    double accepted_jumps = 0;
-    for (const WalkTally& tally : std::span(tallies_).first(walkers)) {
-      steps += tally.steps;
-      accepted_steps += tally.accepted_steps;
-      jumps += tally.jumps;
-      accepted_jumps += tally.accepted_jumps;
-    }
-    steps_ += steps;
-    accepted_steps_ += accepted_steps;
+  void adapt_walks(const Newcomers& walks) {
+    steps_ += walks.steps;
+    accepted_steps_ += walks.accepted_steps;
     const double gain = plan_.classic ? 0.5 : 2;
-    step_scale_ = std::min(2.0, step_scale_ * std::exp(gain * (accepted_steps / steps - 0.4)));
+    step_scale_ =
+        std::min(2.0, step_scale_ * std::exp(gain * (walks.accepted_steps / walks.steps - 0.4)));
     if (plan_.classic || plan_.moves) return;
     // A walker that has jumped has forgotten its start.
     constexpr double wanted_jumps = 2.5;
     const double enough =
-        replacement_.moves_per_jump * std::ceil(wanted_jumps * jumps / accepted_jumps);
+        replacement_.moves_per_jump * std::ceil(wanted_jumps * walks.jumps / walks.accepted_jumps);
     moves_ = static_cast<int>(std::min<double>(replacement_.most_moves, enough));
   }
 
@@ -262,11 +209,9 @@ class Descender {
   double accepted_steps_ = 0;
   double rank_excess_ = 0;
   double rank_variance_ = 0;
-  std::vector<double> points_;
-  std::vector<double> log_like_;
-  std::vector<double> births_;
-  std::vector<u32> order_;
-  std::vector<WalkTally> tallies_;
+  LivePoints live_;
+  std::vector<double> ranked_;  // The live points' log likelihoods at the start of the round.
+  Buffer<WalkTally> tallies_;
   EllipsoidTable bound_;
   double bound_log_volume_ = infinity();
   Graveyard graveyard_;

@@ -34,7 +34,8 @@ struct DescentPlan {
 
 struct Descent {
   WeightedPoints dead;
-  Deaths deaths;
+  Deaths deaths;  // Without the births, which stay on the device.
+  Buffer<double> births;
   std::vector<Level> levels;
   std::string_view replacement;  // The kind of move, in words.
   u32 run = 0;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "host/diagnostics/weighted.hpp"
-#include "host/samplers/log_sum.hpp"
 #include "host/samplers/state/stage.hpp"
 #include "host/samplers/storage.hpp"
 
@@ -17,9 +16,7 @@ constexpr double least_efficiency = 0.002;
 
 // Of the estimate's variance, the share that one draw brings. If it is large, so is the doubt
 // about that variance.
-double largest_variance_share(const std::vector<double>& weights, double ess) {
-  return std::pow(std::ranges::max(weights), 2) * ess;
-}
+double largest_variance_share(const WeightTotals& totals) { return 1 / totals.relative_squares; }
 
 ImportanceSample attempt(RunContext& context, const Proposal& proposal, ImportanceGoal goal,
                          ImportanceDraws& draws, double& wanted) {
@@ -27,30 +24,32 @@ ImportanceSample attempt(RunContext& context, const Proposal& proposal, Importan
       std::floor(std::min(max_stored_values / (context.dim() + 2.0), draws_that_fit(context, 2)));
   ImportanceSample result;
   WeightedPoints& sample = result.sample;
-  if (draws.log_weights.empty()) wanted = std::min(goal.ess, most);
+  Device& device = context.device();
+  sample.weights = Buffer<double>(device);
+  if (draws.size() == 0) wanted = std::min(goal.ess, most);
   for (;;) {
-    // Room for the usual shortfall too, since growing costs a copy.
-    if (draws.log_weights.empty())
-      draws.reserve(static_cast<std::size_t>(std::min(1.5 * wanted, most)), context.dim());
-    while (draws.log_weights.size() < wanted &&
-           (draws.log_weights.empty() || !context.limit_reached())) {
+    // At first there is room for the usual shortfall too, since growing costs a copy.
+    const double room = std::min(draws.size() == 0 ? 1.5 * wanted : wanted, most);
+    draws.reserve(static_cast<i64>(std::ceil(room)), context.dim());
+    while (draws.size() < wanted && (draws.size() == 0 || !context.limit_reached())) {
       const double per_launch = std::min<i64>(draws_per_launch, context.calls_per_launch());
-      const double count = std::min(per_launch, std::ceil(wanted - draws.log_weights.size()));
+      const double count = std::min(per_launch, std::ceil(wanted - draws.size()));
       proposal.append_draws(context, static_cast<int>(count), draws);
-      context.report("importance sampling", draws.log_weights.size() / wanted);
+      context.report("importance sampling", draws.size() / wanted);
     }
-    const auto count = static_cast<double>(draws.log_weights.size());
-    auto [weights, log_sum] = normalize(draws.log_weights);
+    const auto count = static_cast<double>(draws.size());
+    sample.weights.reset(draws.size());
+    const double log_sum = normalize(device, span_of(draws.log_weights), sample.weights.data());
     if (log_sum == -infinity()) return {.sample = {}, .mixture_failed = true};
-    const double ess = kish_ess(weights);
-    sample.weights = std::move(weights);
+    const WeightTotals totals = weigh(device, span_of(sample.weights));
+    const double ess = totals.kish_ess();
     sample.log_z = log_sum - std::log(count);
     sample.log_z_err = std::sqrt(std::max(0.0, 1 / ess - 1 / count));
     const double growth = std::max(goal.ess / ess, std::pow(sample.log_z_err / goal.log_z_err, 2));
 
-    const double largest_share = largest_variance_share(sample.weights, ess);
+    const double largest_share = largest_variance_share(totals);
     const bool dominated = largest_share > 0.1;
-    if (growth <= 1 || dominated) result.pareto_k = pareto_k(sample.weights);
+    if (growth <= 1 || dominated) result.pareto_k = pareto_k(device, span_of(sample.weights));
     result.mixture_failed = ess < least_efficiency * count ||
                             (dominated && result.pareto_k > most_pareto_k) ||
                             (growth <= 1 && largest_share > 0.25);
@@ -68,7 +67,7 @@ ImportanceSample attempt(RunContext& context, const Proposal& proposal, Importan
 ImportanceSample draw_by_importance(RunContext& context, Proposal& proposal, ImportanceGoal goal) {
   int attempts = 1;
   double wanted = 0;
-  ImportanceDraws draws;
+  ImportanceDraws draws(context.device());
   Stage stage(context, "importance-" + std::to_string(proposal.run()), [&](Fields& fields) {
     fields("attempts", attempts);
     fields("wanted", wanted);
@@ -76,7 +75,7 @@ ImportanceSample draw_by_importance(RunContext& context, Proposal& proposal, Imp
     fields("points", draws.points);
     fields("log_weights", draws.log_weights);
     fields("log_like", draws.log_like);
-    const std::size_t count = draws.log_weights.size();
+    const i64 count = draws.size();
     fields.require(draws.points.size() == count * context.dim() && draws.log_like.size() == count);
   });
   for (;; ++attempts) {
@@ -88,7 +87,7 @@ ImportanceSample draw_by_importance(RunContext& context, Proposal& proposal, Imp
       return result;
     }
     proposal.adapt(draws);
-    draws = {};
+    draws = ImportanceDraws(context.device());
   }
 }
 

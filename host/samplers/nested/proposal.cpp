@@ -6,8 +6,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "host/diagnostics/strata.hpp"
 #include "host/diagnostics/weighted.hpp"
-#include "host/samplers/log_sum.hpp"
 #include "host/samplers/state/stage.hpp"
 
 namespace tercet {
@@ -17,6 +17,14 @@ constexpr double least_prior_share = 0.05;
 constexpr std::size_t most_components = 320;
 constexpr int most_pilots = 6;
 constexpr int pilot_draws = 4096;
+
+// On the host, as [point][dim].
+std::vector<double> resample_points(const Buffer<double>& points, const Buffer<double>& weights,
+                                    int dim, i64 count) {
+  Device& device = points.device();
+  const Buffer<u32> picks = Strata(device, {weights.data()}, {nullptr, weights.size()}).pick(count);
+  return gather_rows(device, points.data(), dim, list_of(picks)).download();
+}
 
 }  // namespace
 
@@ -41,7 +49,7 @@ Proposal::Proposal(RunContext& context, const Descent& descent, const std::vecto
   }
   for (; pilots < most_pilots && (pilots < 2 || efficiency_ < 0.1); ++pilots) {
     context.safe_point();
-    ImportanceDraws draws;
+    ImportanceDraws draws(context.device());
     append_draws(context, pilot_draws, draws);
     adapt(draws);
   }
@@ -73,10 +81,7 @@ void Proposal::add_levels(const Descent& descent) {
 
 // Ellipsoids around whole level sets cover the ends of a bent posterior thinly.
 void Proposal::add_pieces(const WeightedPoints& dead) {
-  std::vector<double> points;
-  for (const std::size_t k : resample(dead.weights, 1000 * dim_, 0.5)) {
-    points.insert(points.end(), &dead.points[k * dim_], &dead.points[k * dim_] + dim_);
-  }
+  const std::vector<double> points = resample_points(dead.points, dead.weights, dim_, 1000 * dim_);
   std::ranges::move(cut_into_pieces(points, dim_, 3), std::back_inserter(components_));
 }
 
@@ -91,31 +96,26 @@ Mixture Proposal::mixture() const {
 }
 
 void Proposal::append_draws(RunContext& context, int count, ImportanceDraws& draws) const {
-  Buffer<double> points(context.device(), i64{count} * dim_);
-  Buffer<double> log_weights(context.device(), count);
-  Buffer<double> log_like(context.device(), count);
+  const i64 first = draws.size();
+  draws.points.resize((first + count) * dim_);
+  draws.log_weights.resize(first + count);
+  draws.log_like.resize(first + count);
   context.run(ImportanceJob{{count, dim_},
                             context.settings.seed,
                             stage_,
-                            static_cast<u32>(draws.log_weights.size()),
+                            static_cast<u32>(first),
                             mixture(),
-                            points.data(),
-                            log_weights.data(),
-                            log_like.data()});
-  const auto append = [&](const Buffer<double>& from, std::vector<double>& to) {
-    to.resize(to.size() + from.size());
-    download(context.device(), from.data(), std::span(to).last(from.size()));
-  };
-  append(points, draws.points);
-  append(log_weights, draws.log_weights);
-  append(log_like, draws.log_like);
+                            draws.points.data() + first * dim_,
+                            draws.log_weights.data() + first,
+                            draws.log_like.data() + first});
 }
 
 void Proposal::adapt(const ImportanceDraws& draws) {
   ++stage_;
-  const auto [weights, log_sum] = normalize(draws.log_weights);
-  if (log_sum == -infinity()) return;
-  const double ess = kish_ess(weights);
+  Device& device = draws.points.device();
+  Buffer<double> weights(device, draws.size());
+  if (normalize(device, span_of(draws.log_weights), weights.data()) == -infinity()) return;
+  const double ess = weigh(device, span_of(weights)).kish_ess();
   efficiency_ = ess / weights.size();
   reweigh(draws, weights);
   cover_outliers(draws, weights, ess);
@@ -125,20 +125,20 @@ void Proposal::adapt(const ImportanceDraws& draws) {
 
 // One step of expectation-maximisation on the weights (Cappe et al. 2008). A little of the old
 // weight stays, as insurance against the pilot's own noise.
-void Proposal::reweigh(const ImportanceDraws& draws, const std::vector<double>& weights) {
+void Proposal::reweigh(const ImportanceDraws& draws, const Buffer<double>& weights) {
   Mixture old = mixture();
   old.components = table_.on_host();
   for (Cluster& component : components_) component.share *= 0.1;
   prior_share_ = 0;
   std::vector<double> terms(size() + pack_size);
-  const std::vector<std::size_t> picks = resample(weights, pilot_draws / 4 + 16 * size(), 0.5);
-  for (const std::size_t pick : picks) {
+  const i64 picks = pilot_draws / 4 + 16 * size();
+  const std::vector<double> points = resample_points(draws.points, weights, dim_, picks);
+  for (i64 pick = 0; pick < picks; ++pick) {
     for (int k = 0; k < size(); k += pack_size) {
-      const Pack pack = old.terms(k, &draws.points[pick * dim_], dim_);
+      const Pack pack = old.terms(k, &points[pick * dim_], dim_);
       std::memcpy(&terms[k], &pack, sizeof pack);
     }
-    const double scale =
-        1 / (picks.size() * std::accumulate(terms.begin(), terms.end(), old.prior_term));
+    const double scale = 1 / (picks * std::accumulate(terms.begin(), terms.end(), old.prior_term));
     for (int k = 0; k < size(); ++k) components_[k].share += scale * terms[k];
     prior_share_ += scale * old.prior_term;
   }
@@ -146,17 +146,23 @@ void Proposal::reweigh(const ImportanceDraws& draws, const std::vector<double>& 
 
 // A draw of far more than the usual weight marks a place that the mixture covers thinly. It gets
 // a component of its own, a smaller copy of the nearest.
-void Proposal::cover_outliers(const ImportanceDraws& draws, const std::vector<double>& weights,
+void Proposal::cover_outliers(const ImportanceDraws& draws, const Buffer<double>& weights,
                               double ess) {
   constexpr double outlying = 20;
   const EllipsoidSet old = table_.on_host();
-  for (std::size_t i = 0; i < weights.size() && old.count > 0; ++i) {
-    if (weights[i] < std::min(outlying / ess, 0.05)) continue;
-    const double* point = &draws.points[i * dim_];
+  if (old.count == 0) return;
+  Device& device = weights.device();
+  const RowGroups by_weight = divide_at(device, span_of(weights), std::min(outlying / ess, 0.05));
+  const std::vector<double> points =
+      gather_rows(device, draws.points.data(), dim_, by_weight[1]).download();
+  const std::vector<double> shares =
+      gather_rows(device, weights.data(), 1, by_weight[1]).download();
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    const double* point = &points[i * dim_];
     Cluster added = components_[old.choose_around(point, 0.5, dim_)];
     added.center.assign(point, point + dim_);
     for (double& entry : added.factor) entry *= std::pow(0.2, 1.0 / dim_);
-    added.share = weights[i];
+    added.share = shares[i];
     components_.push_back(std::move(added));
   }
 }

@@ -12,15 +12,20 @@
 namespace tercet {
 
 struct ImportanceDraws {
-  std::vector<double> points;  // [draw][dim], in the unit cube.
-  std::vector<double> log_weights;
-  std::vector<double> log_like = {};
+  explicit ImportanceDraws(Device& device)
+      : points(device), log_weights(device), log_like(device) {}
 
-  void reserve(std::size_t count, int dim) {
+  i64 size() const { return log_weights.size(); }
+
+  void reserve(i64 count, int dim) {
     points.reserve(count * dim);
     log_weights.reserve(count);
     log_like.reserve(count);
   }
+
+  Buffer<double> points;  // [draw][dim], in the unit cube.
+  Buffer<double> log_weights;
+  Buffer<double> log_like;
 };
 
 class Proposal {
@@ -47,8 +52,8 @@ class Proposal {
  private:
   void add_levels(const Descent& descent);
   void add_pieces(const WeightedPoints& dead);
-  void reweigh(const ImportanceDraws& draws, const std::vector<double>& weights);
-  void cover_outliers(const ImportanceDraws& draws, const std::vector<double>& weights, double ess);
+  void reweigh(const ImportanceDraws& draws, const Buffer<double>& weights);
+  void cover_outliers(const ImportanceDraws& draws, const Buffer<double>& weights, double ess);
   void keep_heavier_than(double least);
   void publish();
 

@@ -19,7 +19,9 @@ constexpr std::size_t most_runs = 1000;
 
 struct Merged {
   WeightedPoints sample;
-  std::vector<int> run_of;  // Of each point that has weight.
+  // Of each point that has weight, on the host.
+  std::vector<double> weights;
+  std::vector<int> run_of;
 };
 
 // What the runs come to together, without a pass over their points.
@@ -27,7 +29,7 @@ class Tally {
  public:
   void add(const WeightedPoints& run) {
     log_z_.push_back(run.log_z);
-    ess_.push_back(kish_ess(run.weights));
+    ess_.push_back(weigh(run.weights.device(), span_of(run.weights)).kish_ess());
     quoted_variance_ += std::pow(run.log_z_err, 2);
     total_ = normalize(log_z_);
   }
@@ -61,17 +63,25 @@ Merged merge(const std::vector<WeightedPoints>& runs, const Tally& tally, int di
   Merged merged;
   merged.sample.log_z = tally.log_z();
   merged.sample.log_z_err = tally.log_z_err();
+  std::vector<double> points;
+  std::vector<double> log_like;
   for (std::size_t r = 0; r < runs.size(); ++r) {
-    for (std::size_t k = 0; k < runs[r].weights.size(); ++k) {
-      const double weight = tally.share(r) * runs[r].weights[k];
+    const std::vector<double> own_points = runs[r].points.download();
+    const std::vector<double> own_weights = runs[r].weights.download();
+    const std::vector<double> own_log_like = runs[r].log_like.download();
+    for (std::size_t k = 0; k < own_weights.size(); ++k) {
+      const double weight = tally.share(r) * own_weights[k];
       if (!(weight > negligible_weight)) continue;
-      merged.sample.weights.push_back(weight);
-      merged.sample.points.insert(merged.sample.points.end(), &runs[r].points[k * dim],
-                                  &runs[r].points[k * dim] + dim);
-      merged.sample.log_like.push_back(runs[r].log_like[k]);
+      merged.weights.push_back(weight);
+      points.insert(points.end(), &own_points[k * dim], &own_points[k * dim] + dim);
+      log_like.push_back(own_log_like[k]);
       merged.run_of.push_back(static_cast<int>(r));
     }
   }
+  Device& device = runs.front().points.device();
+  merged.sample.points = {device, points};
+  merged.sample.weights = {device, merged.weights};
+  merged.sample.log_like = {device, log_like};
   return merged;
 }
 
@@ -80,7 +90,7 @@ template <class Term>
 double error_between_runs(const Merged& merged, const Term& term) {
   std::vector<double> parts(merged.run_of.back() + 1);
   for (std::size_t k = 0; k < merged.run_of.size(); ++k)
-    parts[merged.run_of[k]] += merged.sample.weights[k] * term(k);
+    parts[merged.run_of[k]] += merged.weights[k] * term(k);
   double squares = 0;
   for (const double part : parts) squares += part * part;
   return std::sqrt(squares * parts.size() / std::max<double>(parts.size() - 1, 1));
@@ -89,6 +99,7 @@ double error_between_runs(const Merged& merged, const Term& term) {
 void widen(double& error, double other) { error = std::max(error, other); }
 
 void widen_errors(const Target& target, const Merged& merged, Result& result) {
+  result.draws = std::move(result.draws).moved_to(host_device());
   const PointCloud cloud = result.draws.cloud();
   for (int i = 0; i < result.draws.dim(); ++i) {
     Marginal& m = result.marginals[i];
@@ -98,7 +109,7 @@ void widen_errors(const Target& target, const Merged& merged, Result& result) {
             return (std::pow(offset(k), 2) / m.sd - m.sd) / 2;
           }));
   }
-  const std::vector<int> labels = mode_map_of(target, result).label(cloud);
+  const std::vector<int> labels = mode_map_of(target, result).label(cloud).values.download();
   for (Mode& mode : result.modes) {
     const auto inside = [&](std::size_t k) { return labels[k] == mode.label ? 1.0 : 0.0; };
     widen(mode.weight_err,
@@ -131,8 +142,8 @@ Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent fir
   for (DescentPlan next = plan; runs.size() < fewest_runs || tally.ess() < settings.ess_target() ||
                                 tally.log_z_err() > settings.log_z_err.value_or(infinity());) {
     const bool full = runs.size() == most_runs ||
-                      std::ssize(runs) * std::ssize(runs[0].points) > max_stored_values / 2 ||
-                      (runs.size() + 1) * runs[0].weights.size() > draws_that_fit(context, 2);
+                      std::ssize(runs) * runs[0].points.size() > max_stored_values / 2 ||
+                      (std::ssize(runs) + 1) * runs[0].weights.size() > draws_that_fit(context, 2);
     if ((stopped = full ? storage_limit() : context.limit_reached())) break;
     ++next.run;
     Descent descent = descend(context, next);

@@ -15,17 +15,6 @@ namespace {
 constexpr int classic_live_points = 1000;
 constexpr int default_live_points = 2000;
 
-Draws place_dead_points(RunContext& context, const WeightedPoints& dead) {
-  const int dim = context.dim();
-  Draws points(dim, 1, std::ssize(dead.weights));
-  context.pool.for_each(dim, [&](int i) {
-    const Prior& prior = context.target.parameters[i].prior;
-    for (i64 k = 0; k < points.count(); ++k)
-      points.parameter(i)[k] = value_at(prior, Space::unit, dead.points[k * dim + i]);
-  });
-  return points;
-}
-
 // The dead points are the answer.
 Result finish_plainly(RunContext& context, const DescentPlan& plan, const Descent& descent) {
   context.mark_sampled();
@@ -90,7 +79,10 @@ Result run_nested(RunContext& context) {
       {"insertion_z", descent.insertion_z},
       {"smallest_visible_volume", descent.smallest_visible_volume}};
   Deaths deaths = std::move(descent.deaths);
-  Draws dead_points = context.keeps_details() ? place_dead_points(context, descent.dead) : Draws();
+  const Buffer<double> births = std::move(descent.births);
+  Draws dead_points;
+  if (context.keeps_details())
+    dead_points = descent.dead.place(context.target, {nullptr, descent.dead.weights.size()});
   const bool stops_here = settings.classic || !descent.dead.findings.empty();
   Result result = stops_here ? finish_plainly(context, plan, descent)
                              : finish_by_importance(context, plan, descent);
@@ -98,6 +90,7 @@ Result run_nested(RunContext& context) {
   if (context.keeps_details()) {
     result.dead_points = as_shown(context, std::move(dead_points));
     result.deaths = std::move(deaths);
+    result.deaths.log_like_birth = births.download();
   }
   return result;
 }

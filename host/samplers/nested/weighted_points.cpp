@@ -8,19 +8,21 @@
 #include "host/diagnostics/weighted.hpp"
 #include "host/samplers/mode_map.hpp"
 #include "host/samplers/periodic.hpp"
+#include "kernels/reductions/unit_points.hpp"
 
 namespace tercet {
 
 Findings pressed_into_tails(const Target& target, const WeightedPoints& sample) {
+  const auto has_tails = [](const Parameter& each) {
+    return each.prior.kind != PriorKind::uniform;
+  };
+  if (std::ranges::none_of(target.parameters, has_tails)) return {};
+  const std::vector<double> weights =
+      reduce(sample.points.device(), target.dim(), sample.weights.size(),
+             WeightAtFaces{{}, sample.points.data(), target.dim(), sample.weights.data(), 1e-13});
   Findings findings;
   for (int i = 0; i < target.dim(); ++i) {
-    if (target.parameters[i].prior.kind == PriorKind::uniform) continue;
-    double weight = 0;
-    for (std::size_t k = 0; k < sample.weights.size(); ++k) {
-      if (std::abs(sample.points[k * target.dim() + i] - 0.5) > 0.5 - 1e-13)
-        weight += sample.weights[k];
-    }
-    if (weight < 1e-3) continue;
+    if (!has_tails(target.parameters[i]) || weights[i] < 1e-3) continue;
     findings.push_back(
         {fmt::format(
              "The data pull {} into the last 1e-13 of its prior, where quantiles are too coarse.",
@@ -30,46 +32,45 @@ Findings pressed_into_tails(const Target& target, const WeightedPoints& sample) 
   return findings;
 }
 
-Draws WeightedPoints::to_draws(RunContext& context) const {
-  const int dim = context.dim();
-  std::vector<std::size_t> kept;
-  kept.reserve(weights.size());
-  for (std::size_t k = 0; k < weights.size(); ++k) {
-    if (weights[k] > negligible_weight) kept.push_back(k);
-  }
-  Draws draws(dim, 1, std::ssize(kept), log_like.empty() ? 0 : 1);
-  if (!log_like.empty()) {
-    std::ranges::transform(kept, draws.trait(trait_log_like).begin(),
-                           [&](std::size_t k) { return log_like[k]; });
-  }
-  draws.weights.reserve(kept.size());
-  for (const std::size_t k : kept) draws.weights.push_back(weights[k]);
-  context.pool.for_each(dim, [&](int i) {
-    const Prior& prior = context.target.parameters[i].prior;
-    std::ranges::transform(kept, draws.parameter(i).begin(), [&](std::size_t k) {
-      return value_at(prior, Space::unit, points[k * dim + i]);
-    });
+Draws WeightedPoints::place(const Target& target, RowList rows, int traits) const {
+  const int dim = target.dim();
+  Device& device = points.device();
+  Draws draws(dim, 1, rows.count, traits, device);
+  device.share(dim, [&](int i) {
+    device.for_each(rows.count, ValuesOfQuantiles{target.parameters[i].prior, points.data() + i,
+                                                  dim, rows, draws.column(i)});
   });
+  return draws;
+}
+
+Draws WeightedPoints::to_draws(const Target& target) const {
+  Device& device = points.device();
+  const RowGroups by_weight = divide_at(device, span_of(weights), negligible_weight);
+  const RowList kept = by_weight[1];
+  Draws draws = place(target, kept, 1);
+  device.for_each(kept.count,
+                  GatherRows{log_like.data(), 1, kept, draws.trait(trait_log_like).data()});
+  draws.set_weights(gather_rows(device, weights.data(), 1, kept));
   return draws;
 }
 
 Result summarize_weighted_points(RunContext& context, const WeightedPoints& sample) {
   Result result;
   result.sampler = Sampler::nested;
-  Draws& draws = result.draws = sample.to_draws(context);
+  Draws& draws = result.draws = sample.to_draws(context.target);
   unroll_periodic(context.target, draws);
   result.marginals.resize(context.dim());
-  context.pool.for_each(context.dim(), [&](int i) {
+  draws.device().share(context.dim(), [&](int i) {
     context.check_interrupt();
-    result.marginals[i] = summarize_weighted(draws.parameter(i), draws.weights);
+    result.marginals[i] = summarize_weighted(draws.device(), draws.parameter(i), draws.weights());
   });
   const PointCloud cloud = draws.cloud();
-  result.modes = mode_map_of(context.target, result).summarize(cloud, &context.pool);
+  result.modes = mode_map_of(context.target, result).summarize(cloud);
   result.log_z = sample.log_z;
   result.log_z_err = sample.log_z_err;
   result.findings = sample.findings;
 
-  const double ess = kish_ess(draws.weights);
+  const double ess = weigh(draws.device(), draws.weights()).kish_ess();
   result.statistics = {{"kish_ess", ess}};
   if (ess < least_ess) {
     result.findings.push_back(

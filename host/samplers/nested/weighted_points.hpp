@@ -1,22 +1,22 @@
 #pragma once
 
-#include <vector>
-
 #include "host/samplers/context.hpp"
 
 namespace tercet {
 
-// A weighted sample in the unit cube, and the evidence that it gives.
+// A weighted sample in the unit cube, and the evidence that it gives. Its arrays share a device.
 struct WeightedPoints {
-  std::vector<double> points;   // [point][dim]
-  std::vector<double> weights;  // They sum to 1.
+  Buffer<double> points;   // [point][dim]
+  Buffer<double> weights;  // They sum to 1.
+  Buffer<double> log_like;
   double log_z = 0;
   double log_z_err = 0;
   Findings findings;
-  std::vector<double> log_like = {};  // Of each point, or empty if it is not known.
 
-  // As parameter values, without the points of no weight.
-  Draws to_draws(RunContext& context) const;
+  // The parameter values of some of the points, on the same device.
+  Draws place(const Target& target, RowList rows, int traits = 0) const;
+  // With their weights and likelihoods, and without the points of no weight.
+  Draws to_draws(const Target& target) const;
 };
 
 // Findings for the parameters that lie so far in a normal prior's tail that quantiles, in double

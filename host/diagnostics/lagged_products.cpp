@@ -1,4 +1,4 @@
-#include "host/diagnostics/autocovariance.hpp"
+#include "host/diagnostics/lagged_products.hpp"
 
 #include <algorithm>
 #include <array>
@@ -14,8 +14,7 @@ namespace {
 constexpr std::size_t comb_teeth = 8;
 constexpr std::size_t lags_per_block = comb_teeth * Lanes::size;
 constexpr std::size_t draws_per_tile = 1024;  // Stays in the first-level cache across combs.
-constexpr std::size_t most_direct_lags = 512;
-static_assert(Lanes::size <= HalfChains::padding);
+static_assert(Lanes::size <= Halves::padding);
 
 // Sums for lags a whole batch apart. These share their loads, which would otherwise set the speed.
 using Comb = std::array<Lanes, comb_teeth>;
@@ -47,66 +46,88 @@ std::size_t fft_length(std::size_t least) {
   return (6 * eighth >= least ? 6 : 8) * eighth;
 }
 
-}  // namespace
-
-Autocovariance::Autocovariance(const HalfChains& halves, std::size_t likely_lags)
-    : halves_(halves), likely_lags_(likely_lags) {
-  if (halves.sum_of_squares() == 0) products_.resize(halves.length());
-}
-
-double Autocovariance::at(std::size_t lag) {
-  while (lag >= products_.size()) {
-    // The lags of a short half are cheap to finish, as late ones have few terms.
-    if (std::max(products_.size(), likely_lags_) < most_direct_lags ||
-        halves_.length() < 2 * most_direct_lags) {
-      extend_directly();
-    } else {
-      complete_by_fft();
-    }
-  }
-  return products_[lag] / static_cast<double>(halves_.count() * halves_.length());
-}
-
 // The next block of lags, as one comb for each shift within a batch.
-void Autocovariance::extend_directly() {
-  const std::size_t length = halves_.length();
-  const std::size_t first_lag = products_.size();
+void extend_by_combs(const Halves& halves, std::vector<double>& products) {
+  const std::size_t length = halves.length;
+  const std::size_t first_lag = products.size();
   std::array<Comb, Lanes::size> combs;
   for (Comb& comb : combs) comb.fill(Lanes(0.0));
-  for (std::size_t half = 0; half < halves_.count(); ++half) {
+  for (i64 half = 0; half < halves.count; ++half) {
     for (std::size_t start = 0; start + first_lag < length; start += draws_per_tile) {
       for (std::size_t shift = 0; shift < Lanes::size && first_lag + shift < length; ++shift) {
         const std::size_t lag = first_lag + shift;
-        add_products(halves_.deviations(half), lag, start,
-                     std::min(start + draws_per_tile, length - lag), combs[shift]);
+        add_products(halves.row(half), lag, start, std::min(start + draws_per_tile, length - lag),
+                     combs[shift]);
       }
     }
   }
   for (std::size_t k = 0; k < lags_per_block; ++k) {
-    products_.push_back(sum_lanes(combs[k % Lanes::size][k / Lanes::size]));
+    products.push_back(sum_lanes(combs[k % Lanes::size][k / Lanes::size]));
   }
 }
 
 // Wiener-Khinchin. Power spectra add, so one inverse transform serves all halves.
-void Autocovariance::complete_by_fft() {
-  const std::size_t length = halves_.length();
+void complete_by_fft(const HalfChains& chains, std::vector<double>& products) {
+  const Halves& halves = chains.view();
+  const std::size_t length = halves.length;
   const std::size_t padded = fft_length(2 * length);
   Eigen::FFT<double> fft;
   fft.SetFlag(Eigen::FFT<double>::HalfSpectrum);
   std::vector<double> signal(padded);
   std::vector<std::complex<double>> spectrum(padded / 2 + 1);
   std::vector<std::complex<double>> power(spectrum.size());
-  for (std::size_t half = 0; half < halves_.count(); ++half) {
-    const double* row = halves_.deviations(half);
+  for (i64 half = 0; half < halves.count; ++half) {
+    const std::span<double> row(signal.data(), length);
+    download<double>(chains.device(), halves.row(half), row);
     // A stuck chain is never in a tail, or always, so its indicators are all zero here.
-    if (std::all_of(row, row + length, [](double x) { return x == 0; })) continue;
-    std::copy_n(row, length, signal.begin());
+    if (std::ranges::all_of(row, [](double x) { return x == 0; })) continue;
     fft.fwd(spectrum.data(), signal.data(), static_cast<Eigen::Index>(padded));
     for (std::size_t k = 0; k < power.size(); ++k) power[k] += std::norm(spectrum[k]);
   }
   fft.inv(signal.data(), power.data(), static_cast<Eigen::Index>(padded));
   signal.resize(length);
-  products_ = std::move(signal);
+  products = std::move(signal);
+}
+
+// Four times as many as there are, so that few downloads reach any lag.
+void extend_by_kernels(const HalfChains& halves, std::vector<double>& products) {
+  constexpr i64 block = LaggedProducts::terms;
+  const i64 known = std::ssize(products);
+  const i64 wanted = std::clamp<i64>(3 * known, 1, halves.view().length - known);
+  Buffer<double> more(halves.device(), (wanted + block - 1) / block * block);
+  queue_lagged_products(halves, known, more.size(), more.data());
+  products.resize(known + more.size());
+  download<double>(halves.device(), more.data(), std::span(products).subspan(known));
+}
+
+}  // namespace
+
+void queue_lagged_products(const HalfChains& halves, i64 first_lag, i64 lags, double* products) {
+  // Some tens of milliseconds on a desktop card, whose display waits for each kernel.
+  constexpr i64 most_products_per_kernel = i64{1} << 31;
+  constexpr i64 block = LaggedProducts::terms;
+  const i64 places = halves.view().count * halves.view().stride();
+  const i64 step = block * std::max<i64>(1, most_products_per_kernel / block / places);
+  for (i64 done = 0; done < lags; done += step) {
+    halves.device().reduce(std::min(step, lags - done) / block, places,
+                           LaggedProducts{{}, halves.view(), first_lag + done}, products + done);
+  }
+}
+
+void extend_lagged_products(const HalfChains& halves, i64 likely_lags,
+                            std::vector<double>& products) {
+  const bool on_host = halves.device().is_host();
+  // Beyond these the host's FFT is the faster.
+  const i64 most_direct_lags = on_host ? 512 : 16384;
+  // The lags of a short half are cheap to finish, as late ones have few terms.
+  if (std::max<i64>(std::ssize(products), likely_lags) >= most_direct_lags &&
+      halves.view().length >= 2 * most_direct_lags) {
+    complete_by_fft(halves, products);
+  } else if (on_host) {
+    extend_by_combs(halves.view(), products);
+  } else {
+    extend_by_kernels(halves, products);
+  }
 }
 
 }  // namespace tercet::diagnostics

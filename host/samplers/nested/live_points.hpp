@@ -1,0 +1,49 @@
+// The live points of a nested run, which stay in the device's memory.
+#pragma once
+
+#include <vector>
+
+#include "host/base/buffer.hpp"
+#include "kernels/walk.hpp"
+
+namespace tercet {
+
+// Of the points that one round's walks have added.
+struct Newcomers {
+  double rank_excess;  // The sum of their ranks among the survivors, from -1/2 to 1/2.
+  double steps;
+  double accepted_steps;
+  double jumps;
+  double accepted_jumps;
+};
+
+class LivePoints {
+ public:
+  LivePoints(Device& device, int dim)
+      : points(device), log_like(device), births(device), dim_(dim), order_(device) {}
+
+  int size() const { return static_cast<int>(log_like.size()); }
+
+  // These leave the new points' likelihoods to be filled in, and the first also the points.
+  void add_places(int count, double birth);
+  void add_from_prior(int count, u64 seed, u32 run);
+
+  // The log likelihoods in rising order. No point moves.
+  std::vector<double> rank();
+
+  // By the last ranking: appends the lowest points to the dead, and leaves the others in order.
+  void remove_lowest(int count, Buffer<double>& dead_points, Buffer<double>& dead_births);
+
+  // The survivors come first, and each later point has a tally.
+  Newcomers judge_newcomers(int survivors, const WalkTally* tallies) const;
+
+  Buffer<double> points;  // [point][dim], in the unit cube.
+  Buffer<double> log_like;
+  Buffer<double> births;  // The threshold above which each was drawn.
+
+ private:
+  int dim_;
+  Buffer<u32> order_;
+};
+
+}  // namespace tercet
