@@ -14,6 +14,8 @@
 #include "host/diagnostics/sort.hpp"
 #include "host/diagnostics/strata.hpp"
 #include "host/diagnostics/weighted.hpp"
+#include "host/run/device.hpp"
+#include "host/samplers/samplers.hpp"
 #include "host/samplers/self_check.hpp"
 #include "kernels/reductions/weights.hpp"
 #include "tests/diagnostics/synthetic.hpp"
@@ -207,6 +209,50 @@ TEST(StatisticsTraffic, ChainsThatMixCostThreeSmallDownloads) {
   summarize_chains(*gpu, span_of(draws), 1024, 8);
   EXPECT_EQ(gpu->traffic().synchronizations, 3U);
   EXPECT_LT(gpu->traffic().bytes_to_host, 4000U);
+}
+
+struct SimulatedRun {
+  Result result;
+  Traffic traffic;
+};
+
+// The GPU is gone when it returns.
+SimulatedRun run_simulated(const Settings& settings, bool wants_draws, bool has_host_backend) {
+  const auto setup = set_up({"lcdm"});
+  ThreadPool pool(1);
+  const Processor processor = choose_processor(setup, settings, DeviceChoice::simulated, pool);
+  const auto host = make_backend(setup, DeviceChoice::cpu, pool);
+  RunContext context(
+      setup.target, settings, *processor.backend, pool, {},
+      {.wants_draws = wants_draws, .host_backend = has_host_backend ? host.get() : nullptr});
+  Result result = sample(context);
+  return {std::move(result), processor.gpu->traffic()};
+}
+
+TEST(StatisticsTraffic, DrawsThatAreNotWantedStayBehindAndChangeNoFigure) {
+  for (const Sampler sampler : {Sampler::nuts, Sampler::nested}) {
+    const SimulatedRun all = run_simulated({.sampler = sampler, .ess = 3e4}, true, true);
+    const SimulatedRun few = run_simulated({.sampler = sampler, .ess = 3e4}, false, true);
+    for (const SimulatedRun* run : {&all, &few})
+      EXPECT_EQ(&run->result.draws.device(), &host_device());
+    EXPECT_LT(5 * few.result.draws.count(), all.result.draws.count());
+    EXPECT_GT(all.traffic.bytes_to_host, few.traffic.bytes_to_host + 8 * all.result.draws.count());
+    expect_same(few.result.marginals[0], all.result.marginals[0], 0);
+    EXPECT_EQ(few.result.modes[0].center_err, all.result.modes[0].center_err);
+    EXPECT_EQ(few.result.best_fit, all.result.best_fit);
+    EXPECT_EQ(few.result.notes, all.result.notes);
+    const Marginal sketch = summarize_weighted(few.result.draws.parameter(0), {});
+    EXPECT_NEAR(sketch.mean, all.result.marginals[0].mean, 4 * sketch.mcse);
+  }
+}
+
+TEST(StatisticsTraffic, TheSurveyTakesTheHostsBackendAndItsCallsCount) {
+  const SimulatedRun on_gpu = run_simulated({.sampler = Sampler::nuts}, false, false);
+  const SimulatedRun on_host = run_simulated({.sampler = Sampler::nuts}, false, true);
+  EXPECT_TRUE(on_gpu.result.findings.empty() && on_host.result.findings.empty());
+  EXPECT_GT(on_gpu.result.check_calls, 16000U);
+  EXPECT_NEAR(1.0 * on_host.result.check_calls / on_gpu.result.check_calls, 1, 0.2);
+  EXPECT_LT(on_host.traffic.synchronizations + 20, on_gpu.traffic.synchronizations);
 }
 
 TEST(SelfCheck, LaunchesEveryKernelOfTheStatisticsAtLittleCost) {
