@@ -25,7 +25,7 @@ Truth::Truth(const Setup& setup, Backend& backend, ThreadPool& pool) : target_(s
   RunContext context(setup.target, settings, backend, pool);
   const Mesh mesh = build_mesh(context);
   auto [draws, share] = draw_by_rejection(context, mesh, exact_draws);
-  draws_ = std::move(draws);
+  draws_ = std::move(draws).moved_to(host_device());
   log_z_ = mesh.log_z + std::log(share);
   log_z_err_ = std::sqrt((1 - share) / exact_draws);
 }

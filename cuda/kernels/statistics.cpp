@@ -2,6 +2,7 @@
 #include "cuda/kernels/lists.hpp"
 #include "kernels/reductions/angles.hpp"
 #include "kernels/reductions/cumulate.hpp"
+#include "kernels/reductions/grid_draws.hpp"
 #include "kernels/reductions/half_chains.hpp"
 #include "kernels/reductions/labels.hpp"
 #include "kernels/reductions/mode_sums.hpp"
@@ -27,6 +28,7 @@ void add_statistics(KernelTable& table) {
   add_kernels<CoreSums, SquaredPulls>(table);
   add_kernels<DirectionSums, LabelBySector, WrapAngles>(table);
   add_kernels<DrawLivePoints, NewcomerSums, ValuesOfQuantiles, WeightAtFaces>(table);
+  add_kernels<ProposeInCells, CompleteCandidates>(table);
 }
 
 }  // namespace tercet::TERCET_GPU_KIND

@@ -73,6 +73,7 @@ Result exact_posterior(const Setup& setup, ThreadPool& pool, const Progress& pro
   const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
   RunContext context(setup.target, settings, *backend, pool, progress);
   Result exact = run_grid(context);
+  exact.draws = std::move(exact.draws).moved_to(host_device());
   if (!exact.findings.empty()) throw GridRefusal("it was not complete within a minute");
   return exact;
 }

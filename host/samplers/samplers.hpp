@@ -1,4 +1,5 @@
-// The samplers. Each returns draws, their summary and its findings.
+// The samplers. Each returns draws, which may lie on the run's device, their summary and its
+// findings.
 #pragma once
 
 #include "host/samplers/context.hpp"
@@ -20,7 +21,7 @@ bool can_map_posterior(const Target& target);
 // Runs the sampler that the settings name, or chooses one. Leaves any survey that it made.
 Result run_chosen(RunContext& context, std::optional<Survey>& survey);
 
-// The same, and then checks its answer.
+// The same, and then checks its answer and brings the draws to the host.
 Result sample(RunContext& context);
 
 }  // namespace tercet

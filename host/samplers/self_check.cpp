@@ -9,6 +9,7 @@
 #include "host/diagnostics/extremes.hpp"
 #include "host/diagnostics/strata.hpp"
 #include "host/diagnostics/weighted.hpp"
+#include "host/samplers/grid/candidates.hpp"
 #include "host/samplers/nested/live_points.hpp"
 #include "host/samplers/nested/weighted_points.hpp"
 #include "host/samplers/periodic.hpp"
@@ -106,6 +107,28 @@ Figures live_figures(const Buffer<double>& values) {
   return figures;
 }
 
+// One axis of two cells, and one linear parameter whose prior cuts off some draws. The values stand
+// for the model's answers.
+Figures grid_figures(const Buffer<double>& values) {
+  constexpr int count = 200;
+  Device& device = values.device();
+  const std::vector<Prior> priors = {uniform(0, 2), uniform(-2, 2)};
+  const Target target = {.parameters = std::vector<Parameter>(priors.size()), .linear = {1}};
+  const Buffer<Prior> sent(device, priors);
+  Mesh mesh;
+  mesh.cells = {{{0}, {1}, 0, 0, 2.5, 0, 0}, {{1}, {1}, 0, 0, 3, 0, 0}};
+  Candidates candidates(device, target, sent.data(), mesh, count);
+  const EvaluateJob<Space::collapsed> job = candidates.propose(1, 0);
+  for (double* answers : {job.log_like, job.log_prior})
+    device.copy(Direction::within, {answers, values.data(), sizeof(double) * count});
+  upload<double>(device, std::vector(count * job.extra_count, 1.0), job.extras);
+  Draws draws(target.dim(), 1, 20, 1, device);
+  const Candidates::Kept kept = candidates.keep(draws, 0);
+  Figures figures = download(device, draws.column(0), (target.dim() + 1) * draws.count());
+  figures.push_back(kept.under_density);
+  return figures;
+}
+
 // The values, taken in pairs, times their transpose.
 Figures product_figures(const Buffer<double>& values) {
   Buffer<double> result(values.device(), 4);
@@ -130,6 +153,7 @@ void require_true_statistics(Device& tested) {
                                          {"the modes of draws", &mode_figures},
                                          {"weighted draws", &weight_figures},
                                          {"live points", &live_figures},
+                                         {"the draws of a grid", &grid_figures},
                                          {"a product of matrices", &product_figures}}) {
     if (!std::ranges::equal(figures(on_tested), figures(on_host), agree))
       throw DeviceError(fmt::format("the GPU and the CPU disagree about {}", subject));

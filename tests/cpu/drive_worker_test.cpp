@@ -95,7 +95,9 @@ Result short_ensemble_run(const Setup& setup, bool tempering, Backend& backend, 
   const Settings settings = {
       .chains = 2, .warmup = 30, .draws = 10, .walkers = 12, .tempering = tempering};
   RunContext context(setup.target, settings, backend, pool);
-  return run_ensemble(context, nullptr);
+  Result result = run_ensemble(context, nullptr);
+  result.draws = std::move(result.draws).moved_to(host_device());
+  return result;
 }
 
 TEST(DriveWorker, EvaluatesAsTheCpuBackendDoes) {

@@ -15,6 +15,7 @@
 #include "host/diagnostics/strata.hpp"
 #include "host/diagnostics/weighted.hpp"
 #include "host/run/device.hpp"
+#include "host/samplers/nested/repeats.hpp"
 #include "host/samplers/samplers.hpp"
 #include "host/samplers/self_check.hpp"
 #include "kernels/reductions/weights.hpp"
@@ -219,18 +220,25 @@ struct SimulatedRun {
 // The GPU is gone when it returns.
 SimulatedRun run_simulated(const Settings& settings, bool wants_draws, bool has_host_backend) {
   const auto setup = set_up({"lcdm"});
+  Target target = setup.target;
+  // An output, for which the backend has no kernel.
+  target.outputs = {{"twice", true}};
+  target.shown = {{false, 0}, {true, 0}};
+  target.record = [](std::span<const double> point, double* outputs, double* /*pointwise*/) {
+    outputs[0] = 2 * point[0];
+  };
   ThreadPool pool(1);
   const Processor processor = choose_processor(setup, settings, DeviceChoice::simulated, pool);
   const auto host = make_backend(setup, DeviceChoice::cpu, pool);
   RunContext context(
-      setup.target, settings, *processor.backend, pool, {},
+      target, settings, *processor.backend, pool, {},
       {.wants_draws = wants_draws, .host_backend = has_host_backend ? host.get() : nullptr});
   Result result = sample(context);
   return {std::move(result), processor.gpu->traffic()};
 }
 
 TEST(StatisticsTraffic, DrawsThatAreNotWantedStayBehindAndChangeNoFigure) {
-  for (const Sampler sampler : {Sampler::nuts, Sampler::nested}) {
+  for (const Sampler sampler : {Sampler::nuts, Sampler::nested, Sampler::grid}) {
     const SimulatedRun all = run_simulated({.sampler = sampler, .ess = 3e4}, true, true);
     const SimulatedRun few = run_simulated({.sampler = sampler, .ess = 3e4}, false, true);
     for (const SimulatedRun* run : {&all, &few})
@@ -241,8 +249,30 @@ TEST(StatisticsTraffic, DrawsThatAreNotWantedStayBehindAndChangeNoFigure) {
     EXPECT_EQ(few.result.modes[0].center_err, all.result.modes[0].center_err);
     EXPECT_EQ(few.result.best_fit, all.result.best_fit);
     EXPECT_EQ(few.result.notes, all.result.notes);
+    EXPECT_NEAR(few.result.marginals[1].q95, 2 * all.result.marginals[0].q95, 1e-12);
+    EXPECT_NEAR(few.result.modes[0].sd[1], 2 * all.result.modes[0].sd[0], 1e-12);
+    EXPECT_EQ(few.result.draws.parameter(1).back(), 2 * few.result.draws.parameter(0).back());
     const Marginal sketch = summarize_weighted(few.result.draws.parameter(0), {});
     EXPECT_NEAR(sketch.mean, all.result.marginals[0].mean, 4 * sketch.mcse);
+  }
+}
+
+TEST(StatisticsOnAGpu, TheFrugalPlanAndRepeatedDescentsSummariseThere) {
+  const Result grid = run_simulated({.sampler = Sampler::grid}, false, true).result;
+  const Result frugal =
+      run_simulated({.sampler = Sampler::nested, .frugal = true}, false, true).result;
+  EXPECT_TRUE(frugal.method.starts_with("frugal"));
+
+  const auto setup = set_up({"lcdm"});
+  const Settings settings = {.ess = 1000};
+  ThreadPool pool(1);
+  const auto backend = make_backend(setup, DeviceChoice::simulated, pool);
+  RunContext context(setup.target, settings, *backend, pool);
+  const DescentPlan plan = {.live_points = 200};
+  const Result repeated = repeat_descents(context, plan, descend(context, plan));
+  for (const Result* run : {&frugal, &repeated}) {
+    EXPECT_NEAR(run->log_z, grid.log_z, 4 * run->log_z_err);
+    EXPECT_NEAR(run->marginals[0].mean, grid.marginals[0].mean, 4 * run->marginals[0].mcse);
   }
 }
 

@@ -168,7 +168,8 @@ TEST_P(Reference, TheHarmonicMeanIsFarOffEvenFromExactDraws) {
   const auto backend = make_backend(setup, GetParam(), pool);
   const Settings settings;
   RunContext context(setup.target, settings, *backend, pool);
-  const Result grid = run_grid(context);
+  Result grid = run_grid(context);
+  grid.draws = std::move(grid.draws).moved_to(host_device());
   EXPECT_GT(std::abs(harmonic_mean_log_z(context, grid.draws) - grid.log_z), 1);
 }
 

@@ -52,7 +52,7 @@ Result run_brief_grid(RunContext& context) {
   result.log_z_err = std::hypot(mesh.relative_error / share + checked.rounding_error,
                                 std::sqrt((1 - share + 1 / count) / count));
   for (int i = 0; i < context.dim(); ++i)
-    result.marginals.push_back(summarize_weighted(draws.parameter(i), {}));
+    result.marginals.push_back(summarize_weighted(draws.device(), draws.parameter(i), {}));
   result.modes = ModeMap(context.target, draws.cloud()).summarize(draws.cloud());
   result.method = describe_grid(context.target, mesh, draws.count());
   result.draws = std::move(draws);

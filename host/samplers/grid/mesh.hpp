@@ -21,11 +21,6 @@ struct Mesh {
   double relative_error = 0;
 };
 
-inline void place_in_cell(const GridCell& cell, Random& random, double* point, int dim) {
-  for (int axis = 0; axis < dim; ++axis)
-    point[axis] = cell.low[axis] + cell.width[axis] * random.uniform();
-}
-
 // How far the grid follows a normal prior's tails, in sds.
 double grid_reach(const Parameter& parameter);
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/samplers/grid/conditional.hpp"
+#include "kernels/reductions/conditional.hpp"
 
 namespace tercet {
 namespace {
@@ -47,7 +47,7 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
   Buffer<double> weights(host_device(), count);
   result.variances.resize(target.dim());
   std::vector<double> cut_by_parameter(target.dim());
-  std::vector<double> work;
+  std::vector<double> work(linear_count);
   for (i64 first = 0; first < count; first += cells_per_batch * per_cell) {
     Evaluations at = context.allocate_points(
         Space::collapsed, static_cast<int>(std::min(cells_per_batch * per_cell, count - first)));
@@ -70,7 +70,7 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
       for (int j = 0; j < linear_count; ++j) {
         const int i = target.linear[j];
         if (i < 0) continue;
-        const double variance = conditional.variance(j, work);
+        const double variance = conditional.variance(j, work.data());
         result.nodes.parameter(i)[node] = conditional.mean(j);
         result.variances[i].push_back(variance);
         const double cut =

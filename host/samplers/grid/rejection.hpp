@@ -5,7 +5,7 @@
 namespace tercet {
 
 struct GridDraws {
-  Draws draws;
+  Draws draws;                 // On the run's device.
   double share_within_priors;  // Of the linear parameters' draws. The rest were dropped.
 };
 

@@ -25,7 +25,7 @@ Marginal exact_marginal(const Quadrature& quadrature, const Draws& draws, int i,
   const std::span<const double> weights = quadrature.nodes.weights();
   const std::span<const double> values = quadrature.nodes.parameter(i);
   const std::vector<double>& variances = quadrature.variances[i];
-  Marginal marginal = summarize_weighted(draws.parameter(i), {});
+  Marginal marginal = summarize_weighted(draws.device(), draws.parameter(i), {});
   double shift = 0;
   double square = 0;
   for (std::size_t k = 0; k < values.size(); ++k) {
@@ -85,7 +85,7 @@ Result run_grid(RunContext& context) {
   result.log_z = mesh.log_z;
   result.log_z_err = error;
   result.marginals.resize(context.dim());
-  context.pool.for_each(context.dim(), [&](int i) {
+  context.device().share(context.dim(), [&](int i) {
     result.marginals[i] = exact_marginal(quadrature, result.draws, i, result.log_z_err);
   });
   result.modes = exact_modes(context.target, quadrature, result.draws, result.log_z_err);

@@ -8,9 +8,9 @@
 #include <numeric>
 
 #include "host/diagnostics/weighted.hpp"
-#include "host/samplers/grid/conditional.hpp"
 #include "host/samplers/grid/quadrature.hpp"
 #include "host/samplers/mode_map.hpp"
+#include "kernels/reductions/grid_draws.hpp"
 
 namespace tercet {
 namespace {
@@ -76,12 +76,12 @@ std::optional<Cluster> fit_band(RunContext& context, const Band& band, u32 index
   context.evaluate(at);
 
   std::vector<double> points(i64{at.count} * target.dim());
-  std::vector<double> linear;
+  std::vector<double> linear(target.linear.size());
   for (int k = 0; k < at.count; ++k) {
     double* point = &points[i64{k} * target.dim()];
     for (int axis = 0; axis < at.dim; ++axis) point[axes[axis]] = at.point(k)[axis];
     const Conditional conditional(at.extras_of(k), static_cast<int>(target.linear.size()));
-    conditional.draw(random, linear);
+    conditional.draw(random, linear.data());
     for (int j = 0; j < std::ssize(linear); ++j) {
       if (target.linear[j] < 0) continue;
       const Prior& prior = target.parameters[target.linear[j]].prior;

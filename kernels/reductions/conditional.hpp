@@ -2,23 +2,20 @@
 // kernels/linear.hpp.
 #pragma once
 
-#include <cmath>
-#include <vector>
-
 #include "kernels/random.hpp"
 
 namespace tercet {
 
 class Conditional {
  public:
-  Conditional(const double* extras, int count)
+  TERCET_HD Conditional(const double* extras, int count)
       : mean_(extras), factor_(extras + count), n_(count) {}
 
-  double mean(int i) const { return mean_[i]; }
+  TERCET_HD double mean(int i) const { return mean_[i]; }
 
-  // With the precision C C', it is the squared length of column i of the inverse of C.
-  double variance(int i, std::vector<double>& work) const {
-    work.resize(n_);
+  // With the precision C C', it is the squared length of column i of the inverse of C. `work` has
+  // room for a number for each parameter.
+  TERCET_HD double variance(int i, double* work) const {
     double sum = 0;
     for (int row = i; row < n_; ++row) {
       double entry = row == i ? 1 : 0;
@@ -29,15 +26,14 @@ class Conditional {
     return sum;
   }
 
-  double precision(int i) const {
+  TERCET_HD double precision(int i) const {
     double sum = 0;
     for (int k = 0; k <= i; ++k) sum += factor_[i * n_ + k] * factor_[i * n_ + k];
     return sum;
   }
 
-  void draw(Random& random, std::vector<double>& values) const {
-    values.resize(n_);
-    random.fill_normal(values.data(), n_);
+  TERCET_HD void draw(Random& random, double* values) const {
+    random.fill_normal(values, n_);
     for (int i = n_ - 1; i >= 0; --i) {
       for (int k = i + 1; k < n_; ++k) values[i] -= factor_[k * n_ + i] * values[k];
       values[i] /= factor_[i * n_ + i];
@@ -46,10 +42,10 @@ class Conditional {
   }
 
   // Of values[i], given the later ones. These sum to the log density of all.
-  double log_density(int i, const std::vector<double>& values) const {
+  TERCET_HD double log_density(int i, const double* values) const {
     double z = 0;
     for (int k = i; k < n_; ++k) z += factor_[k * n_ + i] * (values[k] - mean_[k]);
-    return std::log(factor_[i * n_ + i]) - half_log_two_pi - 0.5 * z * z;
+    return log(factor_[i * n_ + i]) - half_log_two_pi - 0.5 * z * z;
   }
 
  private:
