@@ -25,7 +25,7 @@ Truth::Truth(const Setup& setup, Backend& backend, ThreadPool& pool) : target_(s
   RunContext context(setup.target, settings, backend, pool);
   const Mesh mesh = build_mesh(context);
   auto [draws, share] = draw_by_rejection(context, mesh, exact_draws);
-  draws_ = std::move(draws);
+  draws_ = std::move(draws).moved_to(host_device());
   log_z_ = mesh.log_z + std::log(share);
   log_z_err_ = std::sqrt((1 - share) / exact_draws);
 }
@@ -47,7 +47,7 @@ std::string Truth::wrong_weight(const Result& run) const {
     for (const Mode& mode : run.modes) {
       PointCloud center;
       for (const double& value : mode.center) center.parameters.emplace_back(&value, 1);
-      if (map.label(center)[0] != exact.label) continue;
+      if (map.label(center).values.read(0) != exact.label) continue;
       weight += mode.weight;
       error = std::hypot(error, mode.weight_err);
     }

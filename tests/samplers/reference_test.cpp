@@ -43,7 +43,7 @@ double weight_near(const Draws& draws, double alias) {
   std::vector<int> near(cloud.size());
   std::ranges::transform(draws.parameter(0), near.begin(),
                          [&](double f) { return std::abs(f - alias) < 0.02; });
-  return shares_by_label(cloud, near, 2)[1];
+  return shares_by_label(cloud, {{host_device(), near}, 2})[1];
 }
 
 class Reference : public OnEachBackend {
@@ -168,7 +168,8 @@ TEST_P(Reference, TheHarmonicMeanIsFarOffEvenFromExactDraws) {
   const auto backend = make_backend(setup, GetParam(), pool);
   const Settings settings;
   RunContext context(setup.target, settings, *backend, pool);
-  const Result grid = run_grid(context);
+  Result grid = run_grid(context);
+  grid.draws = std::move(grid.draws).moved_to(host_device());
   EXPECT_GT(std::abs(harmonic_mean_log_z(context, grid.draws) - grid.log_z), 1);
 }
 
@@ -198,7 +199,7 @@ TEST_P(Reference, ASeedGivesTheSameDrawsAtAnyThreadCount) {
           EXPECT_TRUE(std::ranges::equal(one.draws.parameter(i), many.draws.parameter(i)))
               << model << ": " << one.method;
         }
-        EXPECT_EQ(one.draws.weights, many.draws.weights);
+        EXPECT_TRUE(std::ranges::equal(one.draws.weights(), many.draws.weights()));
         EXPECT_EQ(one.likelihood_calls, many.likelihood_calls);
       }
     }
