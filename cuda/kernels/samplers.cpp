@@ -11,7 +11,7 @@ void add_samplers(KernelTable& table) {
   add_kernels<TallySums, RecordWindow, AdaptPool, CopyRows>(table);
   add_kernels<CenterChains, WindowSquares, WindowOffsets, WindowJumps>(table);
   add_kernels<AcceptedMoves, SwapChances, MoveRungs>(table);
-  add_kernels<AddToRunningSums, KeepDraws, GroupScatter>(table);
+  add_kernels<AddToRunningSums, ThinDraws, GroupScatter>(table);
 }
 
 }  // namespace tercet::TERCET_GPU_KIND

@@ -66,15 +66,11 @@ double geyer_time(i64 length, const Correlation& correlation) {
   return even > 0 || pair >= 0 ? tau + even : tau;
 }
 
-// Autocorrelations cannot see what the chains of a group have in common, such as their start. If
-// `ess` is right, ess / implied is chi-squared over its degrees of freedom, and the cube root of
-// that is nearly normal (Wilson and Hilferty).
+// Autocorrelations cannot see what the chains of a group have in common, such as their start.
 double limit_by_groups(double ess, const Scatter& scatter) {
-  if (!scatter.is_pooled() || scatter.groups() < fewest_judging_groups) return ess;
+  if (!scatter.is_pooled()) return ess;
   const double implied = scatter.total() * scatter.groups() / scatter.between_groups();
-  const double variance = 2 / (9 * (scatter.groups() - 1));
-  return std::cbrt(ess / implied) > 1 - variance + judging_sds * std::sqrt(variance) ? implied
-                                                                                     : ess;
+  return groups_scatter_more(ess / implied, scatter.groups()) ? implied : ess;
 }
 
 // `hold` makes sure that the halves hold the series.
@@ -135,6 +131,14 @@ void measure_together(HalfChains& halves, std::span<const Series> series, int ch
 }
 
 }  // namespace
+
+// By chance the ratio is chi-squared over its degrees of freedom, and the cube root of that is
+// nearly normal (Wilson and Hilferty).
+bool groups_scatter_more(double variance_ratio, double groups) {
+  const double variance = 2 / (9 * (groups - 1));
+  return groups >= fewest_judging_groups &&
+         std::cbrt(variance_ratio) > 1 - variance + judging_sds * std::sqrt(variance);
+}
 
 std::vector<Mixing> measure_mixing(HalfChains& halves, std::span<const Series> series,
                                    int chains_per_group) {

@@ -23,6 +23,10 @@ struct Mixing {
   double ess;
 };
 
+// Whether the variance of the means of groups, over what independent chains would give, is more
+// than chance allows.
+bool groups_scatter_more(double variance_ratio, double groups);
+
 // A GPU is waited for once, unless a series mixes slowly.
 std::vector<Mixing> measure_mixing(HalfChains& halves, std::span<const Series> series,
                                    int chains_per_group);

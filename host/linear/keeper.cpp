@@ -6,6 +6,7 @@
 
 #include "host/diagnostics/chains.hpp"
 #include "host/memory.hpp"
+#include "kernels/reductions/running_sums.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -152,8 +153,18 @@ Draws Keeper::release() && {
 
 std::vector<Marginal> Keeper::summarize(RunContext& context, bool is_final) {
   plan(length_);
-  const bool is_thinned = thinning_ > 1;
-  const Draws* kept = !is_thinned || is_final ? &kept_on_host() : nullptr;
+  std::vector<Marginal> marginals(kept_.dim());
+  if (thinning_ == 1) {
+    Device& device = kept_.device();
+    const auto summarize_column = [&](int j) {
+      context.check_interrupt();
+      marginals[j] = summarize_chains(device, kept_.parameter(j), chains_);
+    };
+    device.is_host() ? context.pool.for_each(kept_.dim(), summarize_column)
+                     : device.share(kept_.dim(), summarize_column);
+    return marginals;
+  }
+  const Draws* kept = is_final ? &kept_on_host() : nullptr;
   const Draws scales = scales_.copy_on_host(scales_.length());
   std::vector<std::vector<double>> copies;
   const auto on_host = [&](Buffer<double>& array) {
@@ -163,11 +174,9 @@ std::vector<Marginal> Keeper::summarize(RunContext& context, bool is_final) {
                                on_host(blocks_)};
   const auto summarize_column = [&](int j) {
     const auto draws = kept != nullptr ? kept->parameter(j) : std::span<const double>();
-    if (!is_thinned) return summarize_chains(draws, chains_);
     if (j < model_.size()) return summarize_running(running, j, chains_, length_, draws);
     return summarize_chains(scales.parameter(j - model_.size()), chains_);
   };
-  std::vector<Marginal> marginals(kept_.dim());
   const int per_task = 1 + kept_.dim() / 256;
   context.pool.for_each((kept_.dim() + per_task - 1) / per_task, [&](int task) {
     context.check_interrupt();

@@ -28,12 +28,16 @@ bool wants_gpu(const Setup& setup, const Settings& settings, int threads, const 
   return card && work.is_sooner_on(*card, threads);
 }
 
-Processor checked_gpu(const Setup& setup, std::shared_ptr<Gpu> gpu, Backend& cpu) {
+Processor checked_gpu(const Setup& setup, std::shared_ptr<Gpu> gpu, std::unique_ptr<Backend>& cpu) {
+  // A search of a few hundred points at a time then takes a GPU longer to launch than a CPU to do.
+  constexpr double most_cheap_operations = 2e4;
   auto backend = setup.likelihood->gpu_backend(setup, gpu);
   if (!gpu->is_trusted) require_true_kernels(gpu);
   gpu->is_trusted = true;
-  if (setup.likelihood->wants_device_check()) require_agreement(setup.target, *backend, cpu);
-  return {std::move(gpu), std::move(backend)};
+  if (!setup.likelihood->wants_device_check()) return {std::move(gpu), std::move(backend)};
+  require_agreement(setup.target, *backend, *cpu);
+  return {std::move(gpu), std::move(backend),
+          setup.target.operations < most_cheap_operations ? std::move(cpu) : nullptr};
 }
 
 std::string note_on(const DeviceError& error) {
@@ -61,8 +65,7 @@ Processor choose_processor(const Setup& setup, const Settings& settings, DeviceC
   const bool is_automatic = device == DeviceChoice::automatic;
   try {
     if (is_automatic ? wants_gpu(setup, settings, pool.size(), gpus) : device != DeviceChoice::cpu)
-      return checked_gpu(setup, gpus.open(is_automatic ? DeviceChoice::cuda : device),
-                         *cpu.backend);
+      return checked_gpu(setup, gpus.open(is_automatic ? DeviceChoice::cuda : device), cpu.backend);
   } catch (const DeviceError& error) {
     if (!is_automatic) {
       throw InputError(
@@ -74,7 +77,7 @@ Processor choose_processor(const Setup& setup, const Settings& settings, DeviceC
 }
 
 Processor fall_back_to_cpu(const Setup& setup, ThreadPool& pool, const DeviceError& error) {
-  return {nullptr, setup.likelihood->cpu_backend(setup, pool), note_on(error)};
+  return {nullptr, setup.likelihood->cpu_backend(setup, pool), nullptr, note_on(error)};
 }
 
 }  // namespace tercet

@@ -38,7 +38,8 @@ struct GpuSource {
 struct Processor {
   std::shared_ptr<Gpu> gpu;  // Null for the CPU.
   std::unique_ptr<Backend> backend;
-  std::string note = {};  // Why `auto` did not get the GPU that it wanted.
+  std::unique_ptr<Backend> host_backend = {};  // See RunControl.
+  std::string note = {};                       // Why `auto` did not get the GPU that it wanted.
 };
 
 // A GPU is first compared with the CPU. If it cannot be used, `automatic` takes the CPU, and a

@@ -15,8 +15,9 @@ namespace {
 // Under `auto`, the CPU takes over from a GPU that fails, at the last checkpoint if there is one.
 Run run_with_fallback(const Setup& setup, const Settings& settings, DeviceChoice device,
                       Processor& processor, ThreadPool& pool, const Progress& progress,
-                      const RunControl& control) {
+                      RunControl control) {
   try {
+    control.host_backend = processor.host_backend.get();
     return run_model(setup, settings, *processor.backend, pool, progress, control);
   } catch (const DeviceError& error) {
     if (device != DeviceChoice::automatic ||
@@ -24,6 +25,7 @@ Run run_with_fallback(const Setup& setup, const Settings& settings, DeviceChoice
       throw std::runtime_error(fmt::format("{}. Use --device cpu.", error.what()));
     }
     processor = fall_back_to_cpu(setup, pool, error);
+    control.host_backend = nullptr;
   }
   return run_model(setup, settings, *processor.backend, pool, progress, control);
 }

@@ -8,6 +8,7 @@
 #include "cuda/built_in_model.hpp"
 #include "host/run/likelihood.hpp"
 #include "host/run/setup.hpp"
+#include "host/samplers/self_check.hpp"
 #include "host/samplers/trial_steps.hpp"
 
 namespace tercet {
@@ -89,6 +90,7 @@ void require_agreement(const Target& target, Backend& tested, Backend& trusted) 
 }
 
 void require_true_kernels(const std::shared_ptr<Gpu>& gpu) {
+  require_true_statistics(*gpu);
   const Setup setup = set_up({"sinusoid"});
   ThreadPool pool(1);
   const auto trusted = trial_steps_on(*setup.likelihood->cpu_backend(setup, pool), setup, pool);

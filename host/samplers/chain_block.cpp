@@ -5,12 +5,14 @@
 namespace tercet {
 namespace {
 
-// Of draws that have the number (first + 1) % thin == 0 and so on, into `to` from `place` on.
+// Draws `first`, first + thin and so on of each chain go into `to`, from `place` on.
 void keep_draws(const Draws& from, i64 first, i64 thin, Draws& to, i64 place) {
-  from.device().for_each(
-      i64{from.dim() + from.traits()} * from.chains(),
-      KeepDraws{from.column(0), from.length(), first, thin, to.column(0) + place, to.length()},
-      from.length() / thin + 1);
+  if (first >= from.length()) return;
+  const i64 count = (from.length() - first + thin - 1) / thin;
+  from.device().for_each(i64{from.dim() + from.traits()} * from.chains(),
+                         ThinDraws{from.column(0) + first, from.length(), to.column(0) + place,
+                                   to.length(), thin, count},
+                         count);
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ struct RunControl {
   bool keeps_details = false;  // All of NUTS's traits, and the dead points.
   // If not, only the summary is wanted, and a GPU may keep the draws to itself.
   bool wants_draws = true;
-  // For a run on a GPU: the same posterior on the CPU, if that is at hand.
+  // For a run on a GPU: the same posterior on the CPU, if it is so cheap that small jobs end sooner
+  // there.
   Backend* host_backend = nullptr;
 };
 

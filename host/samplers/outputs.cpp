@@ -33,7 +33,10 @@ void summarize_by_mode(RunContext& context, Result& result, OutputSummary& outpu
   const bool single = result.modes.size() == 1;
   const Labels labels =
       single ? single_label(cloud) : mode_map_of(context.target, result).label(latents);
-  const int chains = single || result.chains_per_group == 0 ? 0 : result.draws.chains();
+  // A single mode's errors follow from the marginals, unless those are of more draws than were
+  // kept.
+  const bool as_marginals = single && !(result.statistic("thinning") > 1);
+  const int chains = as_marginals || result.chains_per_group == 0 ? 0 : result.draws.chains();
   for (const Mode& own : summarize_modes(cloud, labels, chains)) {
     const auto same =
         single ? result.modes.begin() : std::ranges::find(result.modes, own.label, &Mode::label);
@@ -43,7 +46,8 @@ void summarize_by_mode(RunContext& context, Result& result, OutputSummary& outpu
       const int i = finite[k];
       const Marginal& marginal = outputs.marginals[i];
       mode.center[i] = own.center[k];
-      mode.center_err[i] = single ? marginal.mcse * own.sd[k] / marginal.sd : own.center_err[k];
+      mode.center_err[i] =
+          as_marginals ? marginal.mcse * own.sd[k] / marginal.sd : own.center_err[k];
       mode.sd[i] = own.sd[k];
     }
   }

@@ -2,14 +2,11 @@
 
 #include <cmath>
 
+#include "host/diagnostics/mixing.hpp"
 #include "host/samplers/outputs.hpp"
 
 namespace tercet {
 namespace {
-
-bool groups_scatter_more(double ratio, int groups) {
-  return ratio > 1 + 5 * std::sqrt(2.0 / groups);
-}
 
 // Of z, from the sums of GroupScatter.
 struct RunningMoments {
@@ -82,7 +79,7 @@ void RunningSummary::refine(std::span<Marginal> marginals, int chains_per_group)
     RunningMoments z(&of_chains[i * GroupScatter::terms], chains_);
     const RunningMoments grouped(&of_groups[i * GroupScatter::terms], groups);
     // Chains that remember their common start are not independent, but their superchains are.
-    if (groups_scatter_more(grouped.mean_error2 / z.mean_error2, groups)) z = grouped;
+    if (diagnostics::groups_scatter_more(grouped.mean_error2 / z.mean_error2, groups)) z = grouped;
     if (!(z.mean_error2 > 0 && z.variance > 0)) continue;
     const double scale = 1 / scales_[i].inverse_scale;
     Marginal& marginal = marginals[i];

@@ -40,7 +40,7 @@ std::vector<double> hamiltonian_steps(RunContext& context) {
 
   Draws kept(dim, chains.count(), 1, 0, context.device());
   context.device().for_each(i64{dim} * chains.count(),
-                            KeepDraws{draws.column(0), iterations, 1, 2, kept.column(0), 1});
+                            ThinDraws{draws.column(0) + 1, iterations, kept.column(0), 1, 2, 1});
   std::vector<Marginal> marginals(dim, {.sd = 1, .q50 = 0});
   RunningSummary summary(context);
   summary.start(marginals, chains.count());

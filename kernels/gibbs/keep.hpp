@@ -103,20 +103,4 @@ struct SumDraws {
   }
 };
 
-// Copies `count` draws that lie `step` apart. An index is one parameter of one chain.
-struct ThinDraws {
-  const double* from;
-  i64 from_length;
-  double* to;
-  i64 to_length;
-  i64 step;
-  i64 count;
-
-  template <class Team>
-  TERCET_HD void operator()(i64 row, const Team& team) const {
-    for (i64 k = team.rank(); k < count; k += team.size())
-      to[row * to_length + k] = from[row * from_length + k * step];
-  }
-};
-
 }  // namespace tercet::linear

@@ -37,18 +37,19 @@ struct AddToRunningSums {
   }
 };
 
-// Copies every thin-th draw of each row, from number `first` on.
-struct KeepDraws {
+// Copies `count` draws that lie `step` apart. An index is one parameter of one chain.
+struct ThinDraws {
   const double* from;
   i64 from_length;
-  i64 first;
-  i64 thin;
   double* to;
   i64 to_length;
+  i64 step;
+  i64 count;
 
-  TERCET_HD void operator()(i64 row) const {
-    double* next = to + row * to_length;
-    for (i64 t = first; t < from_length; t += thin) *next++ = from[row * from_length + t];
+  template <class Team>
+  TERCET_HD void operator()(i64 row, const Team& team) const {
+    for (i64 k = team.rank(); k < count; k += team.size())
+      to[row * to_length + k] = from[row * from_length + k * step];
   }
 };
 

@@ -1,6 +1,7 @@
 tercet_test(backends_test
   SOURCES conformance_test.cpp device_choice_test.cpp simulated_test.cpp whole_runs_test.cpp
   LIBRARIES tercet_run)
+tercet_test(statistics_test SOURCES statistics_test.cpp LIBRARIES tercet_run)
 
 # The simulated device and all its kernels are compiled again, and take the place of the library's.
 include(CheckCXXSourceCompiles)

@@ -135,7 +135,7 @@ TEST(CheckBeforeARun, NoticesEachKernelThatDoesNothing) {
                                               typeid(FoldChunks<AcceptedMoves>),
                                               typeid(MoveRungs),
                                               typeid(AddToRunningSums),
-                                              typeid(KeepDraws),
+                                              typeid(ThinDraws),
                                               typeid(FoldChunks<GroupScatter>)};
   for (const std::type_index type : types) {
     EXPECT_THROW(
