@@ -25,6 +25,18 @@ if(TERCET_CUDA AND CMAKE_CUDA_COMPILER)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     # Machine code for the A100 and H100, and PTX that the driver compiles for any card from sm_75.
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+    # Compiling that PTX takes the driver a minute, so a card that is present gets machine code too.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE present ERROR_QUIET)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]" present "${present}")
+    foreach(capability ${present})
+      string(REPLACE "." "" architecture ${capability})
+      if(architecture GREATER_EQUAL 75 AND NOT architecture MATCHES "^8.$" AND known MATCHES "sm_${architecture}\n")
+        list(APPEND CMAKE_CUDA_ARCHITECTURES ${architecture}-real)
+      endif()
+    endforeach()
+    list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
   endif()
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)

@@ -35,10 +35,13 @@ class BuiltInGpuModel final : public GpuModel {
   }
 
   bool fuses(const AnyJob& any_job) override {
-    const auto is_short = [&](const auto& job) {
-      return is_short_when_fused(gpu_.card(), job, operations_);
+    const auto suits = [&](const auto& job) {
+      // One thread would walk many rows while most of the card stood idle.
+      const bool wants_shards = Card::serial_seconds(operations_) > 4 * Card::least_step_seconds &&
+                                most_shards() > 1 && job.workers < gpu_.card().threads_to_fill();
+      return !wants_shards && is_short_when_fused(gpu_.card(), job, operations_);
     };
-    return may_fuse_ && std::visit(is_short, any_job);
+    return may_fuse_ && std::visit(suits, any_job);
   }
 
   void run_fused(const AnyJob& any_job, LaunchReport* report) override {

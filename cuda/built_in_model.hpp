@@ -12,9 +12,9 @@ bool has_fused_models(const Gpu& gpu);
 bool prefers_fused_kernels();
 
 // `operations` are those of one gradient. With `may_fuse`, a card runs the model in one kernel with
-// each job, unless that launch would be too long.
+// each job, unless its rows are many or that launch would be too long.
 std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, const PreparedModel& prepared,
                                           std::span<const Prior> priors, double operations,
-                                          bool may_fuse = prefers_fused_kernels());
+                                          bool may_fuse);
 
 }  // namespace tercet

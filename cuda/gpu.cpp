@@ -67,6 +67,10 @@ void* Gpu::allocate(std::size_t bytes) {
   for (Spares* spares : {graph_spares_, &spares_}) {
     if (spares != nullptr && spares->contains(bytes)) return spares->extract(bytes).mapped();
   }
+  // Arrays that grow leave spares that nothing fits again, and others may need the card's memory.
+  std::size_t unused = 0;
+  for (const auto& [size, spare] : spares_) unused += size;
+  if (unused > card().memory_bytes / 16 && !is_recording()) release_spares();
   void* memory = obtain(bytes);
   if (memory == nullptr && !is_recording()) {
     release_spares();
@@ -149,7 +153,7 @@ KernelHandle Gpu::find(const std::type_info& type) const {
 void Gpu::launch(const Launch& launch) {
   const KernelHandle kernel = find(launch.type);
   start(kernel, launch.kernel, launch.count,
-        kernels().at(launch.type).takes_teams ? launch.width : 1);
+        kernels().at(launch.type).takes_teams ? std::max(launch.width, least_width_) : 1);
 }
 
 void Gpu::start(KernelHandle kernel, KernelData data, i64 count, i64 width, int block) {
@@ -185,6 +189,11 @@ std::unique_ptr<Graph> Gpu::record(const std::function<void()>& work) {
   auto graph = std::make_unique<RecordedGraph>(*this);
   graph->record(work);
   return graph;
+}
+
+void Gpu::with_wide_teams(const std::function<void()>& work) {
+  const Setting widening(least_width_, i64{32});
+  work();
 }
 
 void Gpu::gated(const int* gate, const std::function<void()>& work) {

@@ -70,7 +70,8 @@ class Gpu : public Device {
   // As for_each, for a kernel that the host need not compile.
   template <class Kernel>
   void enqueue(i64 count, Kernel kernel, i64 width = 1) {
-    start(find(typeid(Kernel)), data_of(kernel), count, TeamKernel<Kernel> ? width : 1);
+    start(find(typeid(Kernel)), data_of(kernel), count,
+          TeamKernel<Kernel> ? std::max(width, least_width_) : 1);
   }
 
   // Null if this GPU has no code for the type.
@@ -89,6 +90,10 @@ class Gpu : public Device {
 
   // The kernels that `work` queues do nothing if, when their turn comes, `gate` holds 0.
   void gated(const int* gate, const std::function<void()>& work);
+
+  // Every team that `work` launches has at least eight threads, so that a check can try teams on a
+  // small model.
+  void with_wide_teams(const std::function<void()>& work);
 
  protected:
   void launch(const Launch& launch) final;
@@ -120,6 +125,7 @@ class Gpu : public Device {
 
   Traffic traffic_;
   const int* gate_ = nullptr;
+  i64 least_width_ = 1;
   // Released memory, by size. Asking the driver is slow, and giving back to it waits for the GPU.
   Spares spares_;
   Spares* graph_spares_ = nullptr;  // What is released while a graph is recorded.

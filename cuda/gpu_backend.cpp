@@ -104,12 +104,44 @@ class GpuBackend final : public Backend {
 
   template <class Job>
   u64 run_fused(const Job& job, const AnyJob& any_job, int rounds, const AfterRound& after) {
+    const double round_seconds = job.expected_steps * Card::serial_seconds(model_->operations());
+    const auto per_wait = static_cast<int>(std::min(1e6, 1 + seconds_per_wait / round_seconds));
     begin(job, job.workers, 0);
-    for (int round = 0; round < rounds; ++round) {
+    for (int round = 1; round <= rounds; ++round) {
       model_->run_fused(any_job, report_.data());
       if (after) after();
+      if (round % per_wait != 0 || round == rounds) continue;
+      read_report(job);
+      interrupt.check();
     }
-    return read_report(job).calls;
+    const u64 calls = read_report(job).calls;
+    if constexpr (std::is_same_v<Job, HmcJob>) {
+      if (!has_checked_fused_hmc_) require_true_densities(job);
+    }
+    return calls;
+  }
+
+  // A model's fused kernel is not the one that was compared with the CPU before the run, so the
+  // densities that it first leaves are compared with that one's.
+  void require_true_densities(const HmcJob& job) {
+    const int count = std::min(job.workers, 64);
+    const int size = HmcJob::state_size(dim_);
+    Buffer<double> points(*gpu_, i64{count} * dim_);
+    Buffer<double> answers(*gpu_, 2 * count);
+    const std::size_t bytes = sizeof(double) * dim_;
+    gpu_->copy(Direction::within, {points.data(), job.states, bytes, std::size_t(count), bytes,
+                                   sizeof(double) * size});
+    const EvaluateJob<Space::unconstrained> evaluation = {
+        {count, dim_}, points.data(), answers.data(), answers.data() + count, nullptr, 0};
+    run_stepped(evaluation, AnyJob(evaluation).index(), 1, {});
+    const std::vector<double> states = download(*gpu_, job.states, i64{count} * size);
+    const std::vector<double> separate = answers.download();
+    for (int k = 0; k < count; ++k) {
+      const double fused = states[i64{k} * size + 2 * dim_];
+      if (!(std::abs(fused - separate[k] - separate[count + k]) < 1e-4 + 1e-9 * std::abs(fused)))
+        throw DeviceError("the GPU's kernels disagree about the likelihood");
+    }
+    has_checked_fused_hmc_ = true;
   }
 
   // Workers beyond the slots go in later waves.
@@ -170,8 +202,7 @@ class GpuBackend final : public Backend {
   template <class Job>
   void step_workers(const Job& job, StepPhase phase, int first = 0) {
     gpu_->enqueue(call_.points,
-                  Step<Job>{stored_job<Job>(), exchange_, scratch_.data(), phase, first},
-                  Job::takes_teams ? job.dim : 1);
+                  Step<Job>{stored_job<Job>(), exchange_, scratch_.data(), phase, first}, job.dim);
   }
 
   template <class Job>
@@ -254,6 +285,7 @@ class GpuBackend final : public Backend {
   int size_;
   int coefficients_;
   int dim_ = 0;
+  bool has_checked_fused_hmc_ = false;
   Buffer<Prior> priors_;
   Buffer<int> axes_{*gpu_};  // For all other spaces, and then for the collapsed one.
   Buffer<char> job_{*gpu_, sizeof(AnyJob)};

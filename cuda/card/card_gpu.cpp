@@ -1,6 +1,8 @@
 // The calls to CUDA that the simulated device cannot test.
 #include <map>
+#include <mutex>
 #include <optional>
+#include <shared_mutex>
 
 #include "cuda/card/blas.hpp"
 #include "cuda/card/driver.hpp"
@@ -8,6 +10,9 @@
 
 namespace tercet::card {
 namespace {
+
+// Closing cuBLAS waits for the whole card, which would spoil a graph that another thread records.
+std::shared_mutex recordings;
 
 class CardGpu final : public Gpu {
  public:
@@ -21,7 +26,10 @@ class CardGpu final : public Gpu {
 
   ~CardGpu() override {
     cudaStreamSynchronize(stream_.get());
-    blas_.reset();
+    if (blas_) {
+      const std::unique_lock no_recordings(recordings);
+      blas_.reset();
+    }
     release_spares();
   }
 
@@ -85,8 +93,18 @@ class CardGpu final : public Gpu {
     cudaFree(memory);
   }
 
-  // An upload from ordinary memory has read its source by the time that it returns.
-  void transfer(Direction direction, const Transfer& what) override {
+  void transfer(Direction direction, const Transfer& asked) override {
+    // CUDA may read an upload's source after it returns. So a small one is kept until the next
+    // wait, and a large one is waited for.
+    constexpr std::size_t most_staged_bytes = 1 << 20;
+    Transfer what = asked;
+    const bool is_staged = direction == Direction::upload && what.rows == 1 &&
+                           staged_bytes_ + what.bytes <= most_staged_bytes;
+    if (is_staged) {
+      const auto* source = static_cast<const char*>(what.from);
+      what.from = staged_.emplace_back(source, source + what.bytes).data();
+      staged_bytes_ += what.bytes;
+    }
     const cudaMemcpyKind kind = direction == Direction::upload     ? cudaMemcpyHostToDevice
                                 : direction == Direction::download ? cudaMemcpyDeviceToHost
                                                                    : cudaMemcpyDeviceToDevice;
@@ -94,10 +112,14 @@ class CardGpu final : public Gpu {
                          : cudaMemcpy2DAsync(what.to, what.to_pitch, what.from, what.from_pitch,
                                              what.bytes, what.rows, kind, stream_.get()),
           "copying memory");
-    if (direction == Direction::download) synchronize();
+    if (direction != Direction::within && !is_staged) synchronize();
   }
 
-  void synchronize() override { check(cudaStreamSynchronize(stream_.get()), "running a kernel"); }
+  void synchronize() override {
+    check(cudaStreamSynchronize(stream_.get()), "running a kernel");
+    staged_.clear();
+    staged_bytes_ = 0;
+  }
 
   void multiply_large(const Product& product, double* result) override {
     if (!blas_) blas_.emplace(*this, stream_.get());
@@ -119,6 +141,7 @@ class CardGpu final : public Gpu {
   }
 
   std::function<void()> capture(const std::function<void()>& work) override {
+    const std::shared_lock recording(recordings);
     // The relaxed mode lets this thread and others allocate meanwhile.
     check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeRelaxed), "recording a graph");
     std::exception_ptr failure;
@@ -144,6 +167,8 @@ class CardGpu final : public Gpu {
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   std::map<std::string, Owned<cudaLibrary_t, cudaLibraryUnload>> libraries_;
   std::optional<Blas> blas_;
+  std::vector<std::vector<char>> staged_;
+  std::size_t staged_bytes_ = 0;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "cuda/built_in_model.hpp"
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
+#include "host/run/gpu_check.hpp"
 #include "host/run/run.hpp"
 #include "host/samplers/grid/quadrature.hpp"
 
@@ -99,8 +100,16 @@ class BuiltInLikelihood final : public Likelihood {
 
   std::unique_ptr<Backend> gpu_backend(const Setup& setup,
                                        std::shared_ptr<Gpu> gpu) const override {
-    return make_gpu_backend(std::move(gpu), setup.prepared, setup.priors(),
-                            setup.target.operations);
+    const auto make = [&](bool may_fuse) {
+      return make_gpu_backend(gpu, setup.prepared, setup.priors(), setup.target.operations,
+                              may_fuse);
+    };
+    if (!has_fused_models(*gpu) || !prefers_fused_kernels()) return make(false);
+    // The usual check then meets only fused kernels, though long jobs may take separate ones.
+    ThreadPool alone(1);
+    require_agreement(setup.target, *make(false), *cpu_backend(setup, alone));
+    if (!gpu->is_trusted) require_true_fused_kernels(gpu);
+    return make(true);
   }
 
   void describe(const Setup& setup, ThreadPool& pool, Run& run) const override {

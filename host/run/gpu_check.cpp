@@ -67,6 +67,21 @@ void require_same_steps(const std::vector<TrialSteps>& tested,
   }
 }
 
+void require_true_steps(const std::shared_ptr<Gpu>& gpu, bool may_fuse) {
+  const Setup setup = set_up({"sinusoid"});
+  ThreadPool pool(1);
+  const auto trusted = trial_steps_on(*setup.likelihood->cpu_backend(setup, pool), setup, pool);
+  const auto backend =
+      make_gpu_backend(gpu, setup.prepared, setup.priors(), setup.target.operations, may_fuse);
+  try {
+    require_same_steps(trial_steps_on(*backend, setup, pool), trusted);
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const std::runtime_error&) {
+    refuse_gpu("a likelihood");  // It was NaN, or nowhere finite.
+  }
+}
+
 }  // namespace
 
 void require_agreement(const Target& target, Backend& tested, Backend& trusted) {
@@ -91,21 +106,9 @@ void require_agreement(const Target& target, Backend& tested, Backend& trusted) 
 
 void require_true_kernels(const std::shared_ptr<Gpu>& gpu) {
   require_true_statistics(*gpu);
-  const Setup setup = set_up({"sinusoid"});
-  ThreadPool pool(1);
-  const auto trusted = trial_steps_on(*setup.likelihood->cpu_backend(setup, pool), setup, pool);
-  for (const bool may_fuse : {false, true}) {
-    if (may_fuse && !has_fused_models(*gpu)) continue;
-    const auto backend =
-        make_gpu_backend(gpu, setup.prepared, setup.priors(), setup.target.operations, may_fuse);
-    try {
-      require_same_steps(trial_steps_on(*backend, setup, pool), trusted);
-    } catch (const DeviceError&) {
-      throw;
-    } catch (const std::runtime_error&) {
-      refuse_gpu("a likelihood");  // It was NaN, or nowhere finite.
-    }
-  }
+  gpu->with_wide_teams([&] { require_true_steps(gpu, false); });
 }
+
+void require_true_fused_kernels(const std::shared_ptr<Gpu>& gpu) { require_true_steps(gpu, true); }
 
 }  // namespace tercet

@@ -17,4 +17,7 @@ void require_agreement(const Target& target, Backend& tested, Backend& trusted);
 // model, so the check uses a built-in one, on which rounding cannot grow into a false alarm.
 void require_true_kernels(const std::shared_ptr<Gpu>& gpu);
 
+// The same steps, in the kernels that a card has for the built-in models.
+void require_true_fused_kernels(const std::shared_ptr<Gpu>& gpu);
+
 }  // namespace tercet

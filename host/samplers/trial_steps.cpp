@@ -25,6 +25,8 @@ std::vector<double> hamiltonian_steps(RunContext& context) {
   DualAveraging step = DualAveraging::from(0.5, 0.5, 0.99);
   chains.adapt(iterations, rule, {&step, 1}, window);
   chains.spread_into_superchains();
+  const Metric low_rank = {MetricKind::low_rank, {1e-5, 1e-3, 1e-3, 0.5, 0.6, 0, 0.8}, 1};
+  chains.set_metrics({&low_rank, 1});
   chains.use_hmc({0, 0, 0, 1, 1, 1});
   chains.adapt(LengthSearch::batch, rule, {&step, 1}, window);
   std::ranges::fill(chains.step_sizes(), 0.5);

@@ -136,12 +136,12 @@ struct Step {
   int first_worker;
 
   template <class Team>
-  TERCET_HD void operator()(i64 index, const Team& team) const {
-    if constexpr (Job::takes_teams) {
-      step(index, team);
-    } else {
-      step(index, SoloTeam{});
-    }
+  TERCET_HD void operator()(i64 index, const Team& team) const requires(Job::takes_teams) {
+    step(index, team);
+  }
+
+  TERCET_HD void operator()(i64 index) const requires(!Job::takes_teams) {
+    step(index, SoloTeam{});
   }
 
  private:

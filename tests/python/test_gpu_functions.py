@@ -120,9 +120,7 @@ def test_every_sampler_gives_only_valid_points(sampler):
     options = dict(sampler=sampler, batch_size=500, ess=3000, seed=4)
     result = tercet.sample(function, priors, **SIMULATED, **options)
     assert_matches(result, **({} if sampler in ("nested", "grid") else {"log_z": None}))
-    # The checks of the GPU are not counted: 16 points by each path, and in HMC's warm-up more.
-    uncounted = sum(seen) - calls_of(result)
-    assert uncounted == 32 or (sampler == "hmc" and uncounted in range(32, 321, 32))
+    assert sum(seen) == calls_of(result) + 2 * 16  # The comparison of the two paths.
 
 
 def test_differences_steer_as_the_gradient_does():

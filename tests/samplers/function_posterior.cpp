@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "cuda/gpu_backend.hpp"
+#include "cuda/simulated/simulated_gpu.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/cpu/model_batch.hpp"
 #include "host/samplers/log_sum.hpp"
@@ -25,6 +27,32 @@ struct FunctionModel {
   }
 };
 
+class FunctionBesideGpu final : public GpuModel {
+ public:
+  FunctionBesideGpu(Gpu& gpu, const LogLikelihood& function) : gpu_(gpu), function_(function) {}
+
+  double operations() const override { return 100; }
+  bool needs_host() const override { return true; }
+
+  void evaluate(Need need, const ModelCall& call) override {
+    const auto pending = download(gpu_, call.pending, call.points);
+    const auto parameters = download(gpu_, call.parameters, i64{call.points} * call.size);
+    std::vector<double> parts(i64{call.points} * (1 + call.extras));
+    std::vector<double> gradient(call.size);
+    for (int k = 0; k < call.points; ++k) {
+      if (pending[k] == 0) continue;
+      parts[k] = function_(&parameters[i64{k} * call.size],
+                           need == Need::gradient ? gradient.data() : nullptr);
+      for (int i = 0; i < call.extras; ++i) parts[(1 + i) * call.points + k] = gradient[i];
+    }
+    upload<double>(gpu_, parts, call.parts);
+  }
+
+ private:
+  Gpu& gpu_;
+  const LogLikelihood& function_;
+};
+
 }  // namespace
 
 void FunctionPosterior::with_context(const Settings& settings,
@@ -35,9 +63,12 @@ void FunctionPosterior::with_context(const Settings& settings,
     target.parameters.push_back({"x" + std::to_string(target.dim()), prior});
   ThreadPool pool(available_threads());
   const FunctionModel model = {nullptr, &log_like, target.dim()};
-  const auto backend = make_cpu_backend(
-      std::make_unique<ModelBatch<FunctionModel, double>>(model, std::vector<double>(), priors),
-      pool);
+  const auto gpu = on_simulated_gpu ? simulated_gpu() : nullptr;
+  const auto backend =
+      gpu ? make_gpu_backend(gpu, std::make_unique<FunctionBesideGpu>(*gpu, log_like), {priors})
+          : make_cpu_backend(std::make_unique<ModelBatch<FunctionModel, double>>(
+                                 model, std::vector<double>(), priors),
+                             pool);
   RunContext context(target, settings, *backend, pool, {}, control);
   use(context);
 }

@@ -14,8 +14,9 @@ using LogLikelihood = std::function<double(const double* x, double* gradient)>;
 struct FunctionPosterior {
   std::vector<Prior> priors;
   LogLikelihood log_like;
+  bool on_simulated_gpu = false;  // The function itself still runs on the host.
 
-  // Calls `use` with a context for a run on the CPU.
+  // Calls `use` with a context for a run.
   void with_context(const Settings& settings, const std::function<void(RunContext&)>& use,
                     const RunControl& control = {}) const;
 

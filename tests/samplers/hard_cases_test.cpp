@@ -16,6 +16,14 @@ TEST_P(HardCases, TheDefaultIsRight) {
   EXPECT_TRUE(is_ok_and_matches(result, GetParam().exact));
 }
 
+TEST_P(HardCases, TheDefaultIsRightOnASimulatedGpu) {
+  FunctionPosterior posterior = GetParam().posterior;
+  posterior.on_simulated_gpu = true;
+  const Result result = posterior.sample({});
+  EXPECT_FALSE(std::isnan(result.log_z));
+  EXPECT_TRUE(is_ok_and_matches(result, GetParam().exact));
+}
+
 // Nested sampling is the default's choice for all of these.
 TEST_P(HardCases, ANamedSamplerIsRightOrUnreliable) {
   for (const Sampler sampler : {Sampler::nuts, Sampler::hmc, Sampler::ensemble, Sampler::grid}) {

@@ -13,10 +13,12 @@ FunctionPosterior flat_normal(const std::vector<double>& sds, Exact& exact) {
   return {std::vector(sds.size(), flat(0, 1)), normal_density(means, sds)};
 }
 
+constexpr int walk_length = 36;
+
 // Each coordinate is the last plus a unit normal, so the sds of the principal axes span a
-// factor 25.
+// factor 46.
 double random_walk(const double* x, double* gradient) {
-  constexpr int dim = 20;
+  constexpr int dim = walk_length;
   double sum = 0;
   for (int i = 0; i < dim; ++i) {
     const double step = x[i] - (i > 0 ? x[i - 1] : 0);
@@ -27,7 +29,7 @@ double random_walk(const double* x, double* gradient) {
 }
 
 TEST(Hmc, TunesItsLengthToWhatTheMetricLeaves) {
-  const FunctionPosterior walk = {std::vector(20, flat(0, 1)), random_walk};
+  const FunctionPosterior walk = {std::vector(walk_length, flat(0, 1)), random_walk};
   const Exact exact = {.moments = {{0, 0, 1}, {9, 0, std::sqrt(10)}, {19, 0, std::sqrt(20)}}};
   const auto length_under = [&](MetricKind metric) {
     const Result result = walk.sample({.sampler = Sampler::hmc, .metric = metric});
@@ -116,6 +118,25 @@ TEST(Hmc, ALongRunIsThinnedAndItsErrorsStillHold) {
   const Result resumed = posterior.sample(settings, {.checkpointer = &second});
   EXPECT_EQ(resumed.marginals[0].mean, whole.marginals[0].mean);
   EXPECT_TRUE(std::ranges::equal(resumed.draws.parameter(63), whole.draws.parameter(63)));
+}
+
+TEST(Hmc, ALongRunIsThinnedOnASimulatedGpu) {
+  Exact exact = {.most_relative_mcse = 2e-3};
+  FunctionPosterior posterior = flat_normal(std::vector(40, 5.0), exact);
+  posterior.on_simulated_gpu = true;
+  const Result result = posterior.sample({.sampler = Sampler::hmc, .ess = 5e5, .chains = 1024});
+  EXPECT_GT(result.statistic("thinning"), 1);
+  EXPECT_TRUE(is_ok_and_matches(result, exact));
+}
+
+// The window's products are then too large to be sums.
+TEST(Nuts, FitsWideMetricsOnASimulatedGpu) {
+  for (const MetricKind metric : {MetricKind::dense, MetricKind::low_rank}) {
+    FunctionPosterior walk = {std::vector(walk_length, flat(0, 1)), random_walk, true};
+    const Result result = walk.sample({.sampler = Sampler::nuts, .ess = 4000, .metric = metric});
+    EXPECT_TRUE(is_ok_and_matches(result, {.moments = {{0, 0, 1}, {19, 0, std::sqrt(20)}}}));
+    EXPECT_LT(result.statistic("gradients_per_draw"), 20);
+  }
 }
 
 TEST(Superchains, ManyShortChainsPassWhereTheyMix) {

@@ -177,31 +177,12 @@ ChainTally HamiltonianChains::advance(int iterations, TrajectoryRule rule, const
   common.sink = sink;
   context_.run(job(common, rule, length.data(), nullptr));
   iteration_ += iterations;
-  if (is_hmc() && !device_.is_host() && !std::exchange(has_checked_hmc_, true))
-    require_true_densities();
 
   const std::vector<double> sums = reduce(device_, 1, count(), TallySums{{}, tallies_.data()});
   steps_per_draw_ = sums[TallySums::gradients] / count() / iterations;
   return {sums[TallySums::acceptance], static_cast<i64>(sums[TallySums::gradients]),
           static_cast<i64>(sums[TallySums::divergences]),
           static_cast<i64>(sums[TallySums::depth_limit_hits])};
-}
-
-// A GPU may run HMC in one kernel with the model, which is not the kernel that was compared with
-// the CPU before the run. Its calls are not counted, so that a resumed run counts as a whole one
-// does.
-void HamiltonianChains::require_true_densities() {
-  Evaluations at = context_.allocate_points(Space::unconstrained, std::min(count(), 32));
-  const int size = HamiltonianJob::state_size(dim());
-  const std::vector<double> states = download(device_, states_.data(), i64{at.count} * size);
-  for (int k = 0; k < at.count; ++k) std::copy_n(&states[i64{k} * size], dim(), at.point(k));
-  at.run_on(context_.backend);
-  for (int k = 0; k < at.count; ++k) {
-    const double stored = states[i64{k} * size + 2 * dim()];
-    // Loose enough for a function that works in float32.
-    if (!(std::abs(stored - at.log_density(k)) < 1e-3 + 1e-5 * std::abs(stored)))
-      throw DeviceError("the GPU's kernels disagree about the likelihood");
-  }
 }
 
 void HamiltonianChains::adapt(int iterations, TrajectoryRule rule, std::span<DualAveraging> steps,

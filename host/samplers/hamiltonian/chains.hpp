@@ -67,8 +67,6 @@ class HamiltonianChains {
   AnyJob job(HamiltonianJob common, TrajectoryRule rule, const double* length,
              const double* spread) const;
 
-  void require_true_densities();
-
   RunContext& context_;
   Device& device_;
   int full_count_;
@@ -78,7 +76,6 @@ class HamiltonianChains {
   int factor_stride_ = 0;
   int rank_ = 0;
   bool has_periodic_ = false;
-  bool has_checked_hmc_ = false;
   double steps_per_draw_ = 8;  // In the last launch.
   std::vector<double> step_sizes_;
   std::vector<double> factors_;

@@ -180,7 +180,8 @@ bool Warmup::fill_window() {
     // Looking after every draw costs a CPU nothing, but makes a GPU wait.
     const double draws = context_.backend.calls_per_launch().value_or(0) /
                          (count * std::max(8.0, gradients_per_draw_));
-    chains_.adapt(static_cast<int>(std::clamp<double>(draws, 1, window_.iterations - window_.done)),
+    chains_.adapt(static_cast<int>(std::clamp<double>(
+                      draws, 1, std::min(64, window_.iterations - window_.done))),
                   rule, steps_, window_);
     gradients_per_draw_ = window_.gradient_calls / window_.done / count;
     context_.report("warm-up",
