@@ -1,7 +1,6 @@
 #include "cuda/built_in_model.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace tercet {
 namespace {

@@ -129,8 +129,6 @@ void Gpu::cumulate(const double* values, i64 count, double* sums) {
 }
 
 void Gpu::multiply(const Product& product, double* result) {
-  // Few entries, however deep, are a reduction. A small model then never loads cuBLAS.
-  constexpr i64 most_reduced_entries = 1024;
   const i64 entries = product.rows * product.columns;
   if (entries > most_reduced_entries && product.depth > 0) return multiply_large(product, result);
   reduce(entries, product.depth, ProductEntries{{}, product}, result);
@@ -169,7 +167,6 @@ void Gpu::start(KernelHandle kernel, KernelData data, i64 count, i64 width, int 
 
 // The driver reserves the largest stack for every thread that the card can hold.
 void Gpu::require_stack_room(KernelHandle kernel) {
-  constexpr std::size_t most_local_bytes = 512 << 10;  // CUDA's own limit.
   const std::size_t bytes = local_bytes(kernel);
   if (bytes <= stack_bytes_) return;
   const std::size_t more =

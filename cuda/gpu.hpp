@@ -40,6 +40,12 @@ class Graph {
 
 class Gpu : public Device {
  public:
+  // A product with so few entries, however deep, is a reduction, which may borrow memory. A small
+  // model then never loads cuBLAS.
+  static constexpr i64 most_reduced_entries = 1024;
+  // CUDA's own limit on a thread's stack.
+  static constexpr std::size_t most_local_bytes = 512 << 10;
+
   virtual const Card& card() const = 0;
   virtual std::size_t free_bytes() const = 0;
   const Traffic& traffic() const { return traffic_; }

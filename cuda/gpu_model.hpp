@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cmath>
+#include <cstdlib>
+#include <string_view>
 
 #include "cuda/gpu.hpp"
 #include "host/backend.hpp"
@@ -46,6 +48,11 @@ class GpuModel {
 // Fewer rows would not repay what each shard does besides.
 inline int shards_for_rows(i64 rows) {
   return static_cast<int>(std::clamp<i64>(rows / 12, 1, 1024));
+}
+
+inline bool wants_separate_kernels() {
+  const char* choice = std::getenv("TERCET_GPU_KERNELS");
+  return choice != nullptr && std::string_view(choice) == "separate";
 }
 
 // Whether one kernel can run the whole job well before a display's watchdog would end it.
