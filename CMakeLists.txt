@@ -63,7 +63,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_compile_options(tercet_base INTERFACE
     $<$<COMPILE_LANGUAGE:CXX>:-Wno-uninitialized -Wno-maybe-uninitialized>)
 endif()
-target_link_libraries(tercet_base INTERFACE deps::Random123 Threads::Threads)
+target_link_libraries(tercet_base INTERFACE Threads::Threads)
 
 # Most of the time for a single source goes to the headers that it shares with its neighbours.
 function(tercet_join_sources target)

@@ -52,8 +52,6 @@ if(TERCET_fmt_HEADERS AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
 endif()
 tercet_header_library(nlohmann_json TARGET nlohmann_json::nlohmann_json INCLUDE include
   GIT https://github.com/nlohmann/json.git TAG v3.11.2)
-tercet_header_library(Random123 HEADER Random123/philox.h INCLUDE include
-  GIT https://github.com/DEShawResearch/random123.git TAG v1.14.0)
 
 if(TERCET_TESTS)
   set(INSTALL_GTEST OFF)

@@ -15,6 +15,6 @@ GpuCode compile_for_gpu(const std::string& /*source*/, const std::vector<std::st
   throw DeviceError(find_cards().why_none);
 }
 
-std::string nvrtc_version() { return {}; }
+std::string nvrtc_version() { throw DeviceError(find_cards().why_none); }
 
 }  // namespace tercet

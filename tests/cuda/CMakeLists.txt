@@ -21,20 +21,19 @@ if(TERCET_HAS_ASAN)
   target_link_options(sanitized_test PRIVATE ${sanitizers})
 endif()
 
+tercet_test(toolkit_search_test SOURCES toolkit_search_test.cpp LIBRARIES tercet_cuda)
+
 if(NOT TERCET_HAS_CUDA)
   return()
 endif()
 
 # These need the CUDA toolkit, but no driver.
 tercet_test(toolkit_test
-  SOURCES curand_philox.cpp nvrtc_test.cpp philox_test.cpp registers_test.cpp
-  LIBRARIES CUDA::nvrtc)
-add_dependencies(toolkit_test tercet_cuda)
-# cuRAND and Random123 define the same names.
-set_source_files_properties(curand_philox.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  SOURCES nvrtc_test.cpp philox_test.cpp registers_test.cpp
+  LIBRARIES tercet_cuda CUDA::toolkit)
 
+# cuRAND's header needs those of libcu++, which CUDA 13 keeps in a folder of their own.
+find_path(TERCET_LIBCUDACXX_INCLUDE_DIR nv/target HINTS ${CUDAToolkit_INCLUDE_DIRS}
+          PATH_SUFFIXES cccl REQUIRED)
 target_include_directories(toolkit_test SYSTEM PRIVATE ${TERCET_LIBCUDACXX_INCLUDE_DIR})
-target_compile_definitions(toolkit_test PRIVATE
-  TERCET_CUDA_BUILD_DIR="${PROJECT_BINARY_DIR}/cuda"
-  TERCET_CURAND_INCLUDE_DIR="${TERCET_CURAND_INCLUDE_DIR}"
-  TERCET_LIBCUDACXX_INCLUDE_DIR="${TERCET_LIBCUDACXX_INCLUDE_DIR}")
+target_compile_definitions(toolkit_test PRIVATE TERCET_CUDA_BUILD_DIR="${PROJECT_BINARY_DIR}/cuda")

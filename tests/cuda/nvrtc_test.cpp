@@ -1,10 +1,13 @@
 // Device code must also compile at run time, where there is no standard library.
+#include "cuda/nvrtc.hpp"
+
 #include <gtest/gtest.h>
-#include <nvrtc.h>
 
 #include <filesystem>
 #include <string>
 #include <vector>
+
+#include "host/base/device.hpp"
 
 namespace tercet {
 namespace {
@@ -23,23 +26,10 @@ std::vector<fs::path> model_headers() {
   return headers;
 }
 
-// Compiles to machine code for sm_90.
+// To machine code for sm_90, with none of the toolkit's headers.
 testing::AssertionResult compiles(const std::string& source) {
-  const char* options[] = {"--std=c++20",
-                           "--device-as-default-execution-space",
-                           "--gpu-architecture=sm_90",
-                           "-I" TERCET_SOURCE_DIR,
-                           "-I" TERCET_CURAND_INCLUDE_DIR,
-                           "-I" TERCET_LIBCUDACXX_INCLUDE_DIR};
-  nvrtcProgram program = nullptr;
-  nvrtcCreateProgram(&program, source.c_str(), "test.cu", 0, nullptr, nullptr);
-  const bool built = nvrtcCompileProgram(program, std::size(options), options) == NVRTC_SUCCESS;
-  std::size_t size = 0;
-  nvrtcGetProgramLogSize(program, &size);
-  std::string log(size, '\0');
-  nvrtcGetProgramLog(program, log.data());
-  nvrtcDestroyProgram(&program);
-  return testing::AssertionResult(built) << source << log.c_str();
+  const GpuCode compiled = compile_for_gpu(source, {"-I" TERCET_SOURCE_DIR}, 90);
+  return testing::AssertionResult(!compiled.code.empty()) << source << compiled.log;
 }
 
 TEST(Nvrtc, TakesEachHeaderOnItsOwn) {
@@ -51,6 +41,14 @@ TEST(Nvrtc, TakesEachHeaderOnItsOwn) {
 }
 
 TEST(Nvrtc, RefusesTheStandardLibrary) { EXPECT_FALSE(compiles("#include <vector>\n")); }
+
+TEST(Nvrtc, GivesPtxForACardThatItDoesNotKnow) {
+  const std::string source = "__global__ void kernel() {}";
+  EXPECT_TRUE(compile_for_gpu(source, {}, 90).code.starts_with("\177ELF"));
+  EXPECT_NE(compile_for_gpu(source, {}, 99).code.find(".target sm_90"), std::string::npos);
+  EXPECT_NE(compile_for_gpu(source, {}, 990).code.find(".target sm_1"), std::string::npos);
+  EXPECT_THROW(compile_for_gpu(source, {}, 20), DeviceError);
+}
 
 }  // namespace
 }  // namespace tercet

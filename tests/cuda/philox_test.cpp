@@ -1,20 +1,23 @@
 #include <gtest/gtest.h>
+#include <vector_types.h>
 
 #include "kernels/philox.hpp"
-#include "tests/cuda/curand_philox.hpp"
+
+#define QUALIFIERS static inline
+#include <curand_philox4x32_x.h>
 
 namespace tercet {
 namespace {
 
 TEST(Philox, TheHostGivesCurandsBits) {
   // Each output is the next counter, so the inputs range over all bit patterns.
-  std::array<u32, 4> counter = {};
+  uint4 counter = {};
   u64 key = 0;
   for (int i = 0; i < 10'000; ++i) {
-    const PhiloxBlock host = philox(counter[0], counter[1], counter[2], counter[3], key);
-    counter = curand_philox(counter, {static_cast<u32>(key), static_cast<u32>(key >> 32)});
-    ASSERT_EQ(host.low, counter[0] | u64{counter[1]} << 32);
-    ASSERT_EQ(host.high, counter[2] | u64{counter[3]} << 32);
+    const PhiloxBlock host = philox(counter.x, counter.y, counter.z, counter.w, key);
+    counter = curand_Philox4x32_10(counter, {static_cast<u32>(key), static_cast<u32>(key >> 32)});
+    ASSERT_EQ(host.low, counter.x | u64{counter.y} << 32);
+    ASSERT_EQ(host.high, counter.z | u64{counter.w} << 32);
     key += host.low ^ host.high;
   }
 }
