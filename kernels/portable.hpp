@@ -21,6 +21,17 @@
 #define TERCET_UNROLL
 #endif
 
+// For a loop over a model's vectors, whose length is a constant in a kernel that is compiled for
+// one model's sizes. In a model's other kernels, unrolling costs more time to compile than it
+// saves.
+#if defined(__CUDACC_RTC__) && defined(TERCET_FIXED_SIZES)
+#define TERCET_UNROLL_SIZED _Pragma("unroll")
+#elif defined(__CUDACC_RTC__)
+#define TERCET_UNROLL_SIZED _Pragma("unroll 1")
+#else
+#define TERCET_UNROLL_SIZED
+#endif
+
 #ifndef __CUDACC_RTC__
 #include <math.h>
 #endif

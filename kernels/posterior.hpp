@@ -150,6 +150,7 @@ struct Posterior {
     T slopes[Model::max_size];
     T remoteness(0.0);
     T log_prior(0.0);
+    TERCET_UNROLL_SIZED
     for (int i = 0, free = 0; i < size; ++i) {
       const Prior& prior = priors[i];
       parameters[i] = T(prior.center);
@@ -164,6 +165,7 @@ struct Posterior {
     }
     T like_gradient[Model::max_size];
     const T log_like = model.log_like(parameters, like_gradient);
+    TERCET_UNROLL_SIZED
     for (int i = 0, free = 0; i < size; ++i) {
       if (priors[i].is_free()) gradient[free++] += slopes[i] * like_gradient[i];
     }

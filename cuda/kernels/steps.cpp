@@ -1,5 +1,6 @@
 #include "cuda/kernels/lists.hpp"
 #include "kernels/jobs.hpp"
+#include "kernels/stepping/program_call.hpp"
 #include "kernels/stepping/step.hpp"
 
 namespace tercet::TERCET_GPU_KIND {
@@ -16,7 +17,7 @@ void add_steps(KernelTable& table) {
   JobList<StepKernels>::add(table);
   add_kernels<PlacePoints<Space::unit>, PlacePoints<Space::natural>,
               PlacePoints<Space::unconstrained>, PlacePoints<Space::collapsed>, AddShards,
-              FinishAnswers, CloseRound>(table);
+              AddProductSlopes, FinishAnswers, CloseRound>(table);
 }
 
 }  // namespace tercet::TERCET_GPU_KIND

@@ -2,6 +2,7 @@
 file(GLOB_RECURSE own_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/kernels/*.hpp ${PROJECT_SOURCE_DIR}/problems/linear/ways/*.hpp)
 list(APPEND own_headers
+  cuda/card/run_kernel.cuh cuda/entry_point.hpp cuda/simulated/run_kernel.hpp cuda/thread_layout.hpp
   host/cpu/batch_function.hpp host/cpu/model_batch.hpp
   host/program/fast_program.hpp host/program/interface.hpp host/program/scalar_program.hpp
   tercet/model.hpp)

@@ -13,6 +13,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "host/base/device.hpp"
 #include "host/program/cache.hpp"
 #include "host/program/compiler_log.hpp"
 #include "host/program/embedded_headers.hpp"
@@ -158,7 +159,7 @@ std::string ModelCompiler::key_with_includes(const std::string& base) {
 
 ModelCompiler::Outcome ModelCompiler::build(const std::string& source,
                                             const std::vector<std::string>& options,
-                                            const fs::path& folder) {
+                                            const fs::path& folder) const {
   const Stopwatch clock;
   fs::create_directories(folder);
   write_file(folder / "model.cpp", source);
@@ -228,6 +229,45 @@ FastBuild ModelCompiler::fast(const model::Layout& layout) {
   });
   return {load<FastProgram>(built), static_cast<Fitness>(std::stoi(read_file(built / "fitness"))),
           read_file(built / "obstacle")};
+}
+
+void ModelCompiler::refuse_gpu(const std::string& log) {
+  const std::string error = first_error(log, library_headers());
+  throw DeviceError(fmt::format("the model does not compile for the GPU ({})",
+                                error.substr(0, error.find('\n'))));
+}
+
+GpuCode ModelCompiler::for_card(const KernelSource& source, int architecture) const {
+  const std::string name =
+      fmt::format("{}-{}-sm{}", key_, content_key(source.text + nvrtc_version()), architecture);
+  const fs::path built = cached(name, [&](const fs::path& folder) {
+    const Stopwatch clock;
+    std::vector<std::string> options = {"-DTERCET_COMPILING_MODEL",
+                                        "-I" + library_headers().string(),
+                                        "--pre-include=" + header_.string()};
+    if (source.has_fixed_sizes) options.emplace_back("-DTERCET_FIXED_SIZES");
+    for (const std::string& flag : flags_) {
+      if (flag.starts_with("-I") || flag.starts_with("-D")) options.push_back(flag);
+    }
+    const GpuCode compiled = compile_for_gpu(source.text, options, architecture);
+    seconds_ += clock.seconds();
+    if (compiled.code.empty()) refuse_gpu(compiled.log);
+    fs::create_directories(folder);
+    write_file(folder / "model.cu", source.text);
+    write_file(folder / "code", compiled.code);
+    write_file(folder / "log", compiled.log);
+  });
+  return {read_file(built / "code"), read_file(built / "log")};
+}
+
+std::string ModelCompiler::for_simulated_gpu(const KernelSource& source) const {
+  const std::string name = fmt::format("{}-{}-simulated", key_, content_key(source.text));
+  const fs::path built = cached(name, [&](const fs::path& folder) {
+    const Outcome outcome = build(
+        source.text, {"-O2", "-fno-strict-aliasing", "-shared", "-o", folder / "model.so"}, folder);
+    if (!outcome.succeeded) refuse_gpu(outcome.log);
+  });
+  return built / "model.so";
 }
 
 }  // namespace tercet

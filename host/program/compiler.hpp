@@ -1,10 +1,12 @@
 // Compiles a model's header on first use, with the system's compiler, and loads it.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include "cuda/nvrtc.hpp"
 #include "host/program/interface.hpp"
 
 namespace tercet {
@@ -15,6 +17,12 @@ struct FastBuild {
   FastProgram program;
   Fitness fitness;
   std::string obstacle = {};  // The compile error that ruled out the next better fitness.
+};
+
+// One kernel for a GPU. It follows the model's header.
+struct KernelSource {
+  std::string text;
+  bool has_fixed_sizes;  // See TERCET_UNROLL_SIZED.
 };
 
 class ModelCompiler {
@@ -28,11 +36,12 @@ class ModelCompiler {
   // The best that the model allows, for its counts of parameters.
   FastBuild fast(const model::Layout& layout);
 
-  const std::filesystem::path& header() const { return header_; }
-  const std::vector<std::string>& flags() const { return flags_; }
-  // Of the header, the user's files that it includes, Tercet's headers, the compiler and the CPU.
-  const std::string& key() const { return key_; }
-  // Of those files of the user alone.
+  // Through NVRTC. Throws DeviceError.
+  GpuCode for_card(const KernelSource& source, int architecture) const;
+  // The path of a shared library. Throws DeviceError.
+  std::string for_simulated_gpu(const KernelSource& source) const;
+
+  // Of the header and the user's files that it includes.
   const std::string& source_hash() const { return source_hash_; }
   double seconds() const { return seconds_; }  // Spent compiling.
 
@@ -43,16 +52,18 @@ class ModelCompiler {
   };
 
   Outcome build(const std::string& source, const std::vector<std::string>& options,
-                const std::filesystem::path& folder);
+                const std::filesystem::path& folder) const;
   std::string key_with_includes(const std::string& base);
   [[noreturn]] void refuse(const Outcome& outcome) const;
+  [[noreturn]] static void refuse_gpu(const std::string& log);
 
   std::filesystem::path header_;
   std::vector<std::string> command_;
   std::vector<std::string> flags_;
+  // Of the header, the user's files that it includes, Tercet's headers, the compiler and the CPU.
   std::string key_;
   std::string source_hash_;
-  double seconds_ = 0;
+  mutable std::atomic<double> seconds_ = 0;
 };
 
 }  // namespace tercet

@@ -46,6 +46,7 @@ DataEntry read_entry(ModelData& data, const std::string& name, model::DataKind k
     }
     if (indices) entry.width = std::max(entry.width, static_cast<int>(value -= first) + 1);
   }
+  if (kind == DataKind::integer) entry.width = static_cast<int>(entry.values.at(0));
   return entry;
 }
 

@@ -44,7 +44,9 @@ class Trial final : public Declarations {
     if (is_new) {
       const auto key = std::pair(std::string(name.text), kind);
       if (!cache_.contains(key)) cache_[key] = read_entry(data_, name.text, kind);
-      named_.push_back({place->first, &cache_[key]});
+      const DataEntry& read = cache_[key];
+      named_.push_back({place->first, &read});
+      if (kind == DataKind::matrix) products_.add_matrix(read);
     }
     const DataEntry& entry = *named_[place->second].entry;
     return {entry.values.data(), entry.height, entry.width, static_cast<int>(place->second)};
@@ -149,6 +151,20 @@ class Trial final : public Declarations {
     result_.latents.back().needs_proper_prior = true;
   }
 
+  void latent_run(const double* values, int size) override {
+    products_.add_run(values, static_cast<int>(result_.latents.size()) - size, size);
+  }
+
+  void product(ProductKind kind, const double* row, const double* vector, RowPlace place) override {
+    products_.add_use(kind, row, vector, place);
+  }
+
+  void operations(double all, double in_rows) override {
+    // To find the data, and to start and finish the gradient.
+    result_.operations = all + 10.0 * (named_.size() + result_.latents.size());
+    result_.row_operations = in_rows;
+  }
+
   // Whether the two declared the same. They do unless a parameter reached a prior or the data by
   // way of a double, or decided what is declared.
   bool matches(const Trial& other) const {
@@ -179,10 +195,12 @@ class Trial final : public Declarations {
     std::vector<double>& table = result_.table;
     table.resize(fields * (layout.named + layout.computed + layout.normalizers + 1));
     std::vector<model::SlotRecord> records = runs_;
+    std::map<const DataEntry*, i64> offsets;
     for (const std::vector<Keyed>* run : {&named_, &computed_, &normalizers_}) {
       for (const auto& [key, entry] : *run) {
         records.push_back(
             {key, static_cast<double>(table.size()), 1.0 * entry->height, 1.0 * entry->width});
+        offsets[entry] = std::ssize(table);
         table.insert(table.end(), entry->values.begin(), entry->values.end());
       }
     }
@@ -190,6 +208,7 @@ class Trial final : public Declarations {
         std::span(records).first(layout.named), {},
         [&](const model::SlotRecord& record) { return keys_.at(record.key).first_use; });
     std::memcpy(table.data(), records.data(), records.size() * sizeof(model::SlotRecord));
+    result_.products = products_.found(offsets);
     const bool observes = !observed_.empty();
     SequenceHash inputs;
     for (const auto& [key, entry] : cache_) {
@@ -276,6 +295,7 @@ class Trial final : public Declarations {
   std::set<std::string> stems_;
   std::set<std::string> names_;
   std::vector<double> observed_;
+  ProductFinder products_;
   Declaration result_;
 };
 

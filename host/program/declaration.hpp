@@ -7,6 +7,7 @@
 
 #include "host/program/interface.hpp"
 #include "host/program/model_data.hpp"
+#include "host/program/product_finder.hpp"
 #include "host/samplers/target.hpp"
 
 namespace tercet {
@@ -21,6 +22,10 @@ struct Declaration {
   std::string improper;  // A parameter whose prior stands in the likelihood, or empty.
 
   bool smooth = false;
+
+  double operations = 0;      // Of one value with its gradient.
+  double row_operations = 0;  // The part of them that shards of rows divide.
+  std::vector<LargeProduct> products;
 
   std::set<std::string> data_names;
   std::string data_hash;    // Of the observed values or, if the model names none, of all its data.

@@ -9,6 +9,12 @@ class BatchFunction;
 
 enum class RowOrder { forwards, backwards, skip };
 
+// An element of a vector of observations. Elsewhere in the model the count is 0.
+struct RowPlace {
+  int index;
+  int count;
+};
+
 // Receives what a model declares, and answers with data and trial values.
 class Declarations {
  public:
@@ -27,6 +33,13 @@ class Declarations {
   virtual void trace(int loop, double value) = 0;
   virtual void prior_is_in_likelihood(model::Name name) = 0;
   virtual void declare(model::Trait trait, double span) = 0;
+  // The latest `size` latents, as a vector at this address.
+  virtual void latent_run(const double* values, int size) = 0;
+  // A row of data, or a whole matrix, multiplies the vector at this address.
+  virtual void product(ProductKind kind, const double* row, const double* vector,
+                       RowPlace place) = 0;
+  // Of one value with its gradient, and the part of them that shards of rows divide.
+  virtual void operations(double all, double in_rows) = 0;
 };
 
 // A model on plain doubles.

@@ -1,19 +1,36 @@
-// The two passes that run a model on plain doubles: one declares it, the other records its outputs.
+// A model on plain doubles: the pass that declares it, and the one that records its outputs.
 #pragma once
 
 #include "host/program/interface.hpp"
+#include "kernels/model/recording.hpp"
 
 namespace tercet::model {
 
-using PlainReal = Number<double, Untracked>;
+// What the declaring pass on this thread has seen its numbers do.
+struct Tally {
+  Declarations* host;
+  double operations;
+  RowPlace row;
+};
+
+struct Counting : Untracked {
+  static constexpr bool counts = true;
+  static inline thread_local Tally tally;
+
+  static void spend(double operations) { tally.operations += operations; }
+
+  static void multiply(ProductKind kind, const double* row, const double* vector) {
+    tally.host->product(kind, row, vector, tally.row);
+  }
+};
 
 class Declaring {
  public:
-  using Real = PlainReal;
+  using Real = Number<double, Counting>;
   static constexpr bool keeps_normalizers = true;
   static constexpr bool has_outputs = true;
 
-  explicit Declaring(Declarations& host) : host_(host) {}
+  explicit Declaring(Declarations& host) : host_(host) { Counting::tally = {&host, 0, {}}; }
   Declaring(const Declaring&) = delete;
   Declaring& operator=(const Declaring&) = delete;
 
@@ -46,7 +63,9 @@ class Declaring {
 
   template <class Draw>
   Stored<Real> latents(Name /*name*/, int size, const Draw& draw) {
-    return store(size, draw);
+    const Stored<Real> run = store(size, draw);
+    host_.latent_run(run.values, size);
+    return run;
   }
 
   template <class Element>
@@ -90,21 +109,23 @@ class Declaring {
   template <class Score>
   void once(bool is_observation, const Score& score) {
     host_.observations(is_observation ? 1 : 0);
-    run_rows(1, -1, [&](auto& out, int /*i*/) { score(out); });
+    run_rows(1, -1, false, [&](auto& out, int /*i*/) { score(out); });
   }
 
   template <class Common, class Score>
   void each(int size, const Common& common, const Score& score) {
     host_.observations(size);
     host_.trace(-1, raw(common));
-    run_rows(size, -1, score);
+    run_rows(size, -1, true, score);
   }
 
   template <class Score>
   void each_row(int size, const Score& score) {
     host_.observations(size);
-    run_rows(size, row_loops_++, score);
+    run_rows(size, row_loops_++, true, score);
   }
+
+  void finish() { host_.operations(Counting::tally.operations, row_operations_); }
 
  private:
   void require_outside_loops(int line) const {
@@ -122,16 +143,23 @@ class Declaring {
     return values;
   }
 
+  // `is_shared` says that shards divide the rows.
   template <class Score>
-  void run_rows(int size, int loop, const Score& score) {
+  void run_rows(int size, int loop, bool is_shared, const Score& score) {
     require_outside_loops(0);
     const RowOrder order = loop < 0 ? RowOrder::forwards : host_.row_order(loop);
+    Tally& tally = Counting::tally;
+    const double before = tally.operations;
     in_loop_ = true;
     for (int k = 0; k < size && order != RowOrder::skip; ++k) {
       Total<Real> term;
-      score(term, order == RowOrder::forwards ? k : size - 1 - k);
+      const int i = order == RowOrder::forwards ? k : size - 1 - k;
+      if (is_shared) tally.row = {i, size};
+      score(term, i);
       host_.trace(loop, term.value());
     }
+    tally.row = {};
+    if (is_shared) row_operations_ += tally.operations - before;
     in_loop_ = false;
   }
 
@@ -142,53 +170,9 @@ class Declaring {
 
   Declarations& host_;
   Block* blocks_ = nullptr;
+  double row_operations_ = 0;
   int row_loops_ = 0;
   bool in_loop_ = false;
-};
-
-class Recording : public Replay<PlainReal> {
- public:
-  static constexpr bool has_outputs = true;
-
-  Recording(const Layout& layout, const double* latents, void* cells, double* outputs,
-            double* pointwise)
-      : Replay(layout, latents, cells),
-        outputs_(outputs),
-        outputs_end_(outputs + layout.outputs),
-        pointwise_(pointwise),
-        pointwise_end_(pointwise != nullptr ? pointwise + layout.observations : nullptr) {}
-
-  template <class A>
-  void output(Name /*name*/, OutputKind /*kind*/, const A& value) {
-    if (outputs_ != outputs_end_) *outputs_++ = raw(value);
-  }
-
-  void exclude(double /*where*/) {}
-
-  template <class Score>
-  void once(bool is_observation, const Score& score) {
-    each(is_observation ? 1 : 0, 0.0, [&](auto& out, int /*i*/) { score(out); });
-  }
-
-  template <class Common, class Score>
-  void each(int size, const Common& common, const Score& score) {
-    for (int i = 0; i < size && pointwise_ != pointwise_end_; ++i) {
-      Total<Real> term;
-      score(term, i);
-      *pointwise_++ = term.value() + raw(common);
-    }
-  }
-
-  template <class Score>
-  void each_row(int size, const Score& score) {
-    each(size, 0.0, score);
-  }
-
- private:
-  double* outputs_;
-  double* outputs_end_;
-  double* pointwise_;
-  double* pointwise_end_;
 };
 
 template <class Program>
@@ -199,12 +183,11 @@ constexpr ScalarProgram scalar_program() {
             Program::define(context);
             require(!context.has_idle_coefficients(),
                     "coefficient() needs observe_linear(). Use parameter() otherwise", 0);
+            pass.finish();
           },
           [](const Layout& layout, const double* latents, void* cells, double* outputs,
              double* pointwise) {
-            Recording pass(layout, latents, cells, outputs, pointwise);
-            Context<Recording> context(pass);
-            Program::define(context);
+            record_outputs<Program>(layout, latents, cells, outputs, 1, pointwise);
           }};
 }
 

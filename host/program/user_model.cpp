@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "host/program/cache.hpp"
-#include "host/program/compiler_log.hpp"
-
+#include "cuda/gpu_backend.hpp"
+#include "host/program/header_gpu_model.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -95,9 +94,26 @@ std::unique_ptr<BatchFunction> UserModel::batch_function(std::span<const Prior> 
   return std::make_unique<PooledBatch>(fast_.program, declared_.layout, priors, pool);
 }
 
-std::unique_ptr<Backend> UserModel::gpu_backend(std::shared_ptr<Gpu> /*gpu*/,
-                                                std::span<const Prior> /*priors*/) const {
-  throw DeviceError("a model's header has no GPU kernels");
+GpuProgram UserModel::gpu_program(std::span<const Prior> priors) const {
+  if (!compiler_) throw DeviceError("only a model in a header of its own runs on a GPU");
+  if (fast_.fitness == Fitness::no_derivatives)
+    throw DeviceError("the model needs plain doubles, as for an outside library");
+  model::Layout whole = declared_.layout;
+  whole.team_size = 1;
+  std::vector<double> middle;
+  middle.reserve(declared_.latents.size());
+  for (const Parameter& latent : declared_.latents)
+    middle.push_back(quantile_of(latent.prior, 0.5));
+  return {*compiler_, declared_, priors, fast_.fitness == Fitness::lanes,
+          fast_.program.tape_nodes(whole, middle.data())};
+}
+
+std::unique_ptr<Backend> UserModel::gpu_backend(std::shared_ptr<Gpu> gpu,
+                                                std::span<const Prior> priors) const {
+  auto on_gpu = make_header_gpu_model(*gpu, gpu_program(priors));
+  return make_gpu_backend(
+      std::move(gpu), std::move(on_gpu),
+      {priors, declared_.layout.first_coefficient, declared_.layout.coefficients});
 }
 
 void UserModel::record(const double* latents, double* outputs, double* pointwise) const {

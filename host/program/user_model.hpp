@@ -9,6 +9,7 @@
 #include "host/cpu/thread_pool.hpp"
 #include "host/program/compiler.hpp"
 #include "host/program/declaration.hpp"
+#include "host/program/gpu_program.hpp"
 
 namespace tercet {
 
@@ -34,7 +35,8 @@ class UserModel {
   std::unique_ptr<BatchFunction> batch_function(std::span<const Prior> priors,
                                                 ThreadPool& pool) const;
 
-  // Throws DeviceError.
+  // The model must outlive both. They throw DeviceError if it cannot run on a GPU.
+  GpuProgram gpu_program(std::span<const Prior> priors) const;
   std::unique_ptr<Backend> gpu_backend(std::shared_ptr<Gpu> gpu,
                                        std::span<const Prior> priors) const;
 

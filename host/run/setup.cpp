@@ -153,7 +153,7 @@ void prepare(Setup& setup) {
   add_structure(declared, setup.parameters, setup.target);
   setup.target.longest_vector = declared.layout.longest_vector;
   setup.target.data_size = static_cast<double>(declared.table.size());
-  setup.target.operations = 100 + 6 * setup.target.data_size;
+  setup.target.operations = declared.operations;
   setup.prepared = {kernel, std::move(declared.table), inputs.log_norm,
                     std::move(inputs.constants)};
 }

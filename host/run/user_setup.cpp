@@ -57,7 +57,7 @@ void add_outputs(Setup& setup) {
   target.outputs = declared.outputs;
   target.longest_vector = declared.layout.longest_vector;
   target.data_size = static_cast<double>(declared.table.size());
-  target.operations = 100 + 6 * target.data_size;
+  target.operations = declared.operations;
   const std::vector<int> free_index = free_indices(setup.parameters);
   for (const Shown& shown : declared.order) {
     const int index = shown.is_output ? shown.index : free_index[shown.index];

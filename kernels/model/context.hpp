@@ -12,7 +12,8 @@
 
 namespace tercet::model {
 
-// Data as a pass hands them out. For indices, the width is their range.
+// Data as a pass hands them out. For indices the width is their range, and for an integer its
+// value.
 struct Slot {
   const double* values;
   int height;
@@ -34,6 +35,7 @@ struct Key {
   // Parameters, and data of each kind, may share a name.
   TERCET_HD double for_parameter() const { return 8.0 * hash; }
   TERCET_HD double for_data(DataKind kind) const { return 8.0 * hash + 1 + static_cast<int>(kind); }
+  TERCET_HD static bool is_for_parameter(double key) { return static_cast<i64>(key) % 8 == 0; }
 };
 
 // A named scalar, or one element of a named vector. `labels` is a slot of categories, or -1.
@@ -56,9 +58,7 @@ class Context {
   TERCET_HD explicit Context(Pass& pass) : pass_(pass) {}
 
   TERCET_HD double number(Key name) { return *pass_.data(name, DataKind::number).values; }
-  TERCET_HD int integer(Key name) {
-    return static_cast<int>(*pass_.data(name, DataKind::integer).values);
-  }
+  TERCET_HD int integer(Key name) { return pass_.data(name, DataKind::integer).width; }
 
   TERCET_HD Column column(Key name) {
     const Slot slot = pass_.data(name, DataKind::column);
@@ -147,6 +147,7 @@ class Context {
     require(prior.is_free(), "the prior of ordered() cannot be fixed", 0);
     const Array<Real> values = array(size);
     Real log_beyond = 0.0;  // Of the prior's mass above the last value.
+    TERCET_UNROLL_SIZED
     for (int i = 0; i < size; ++i) {
       const Name own = {name, i};
       if (prior.kind == PriorKind::flat) {
@@ -229,7 +230,10 @@ class Context {
     const LinearRows<typename Real::Value, X, RowAt, Row> rows = {x, row_at, coefficients_,
                                                                   weights};
     if constexpr (Pass::has_outputs) {
-      pass_.each_row(size, [&](auto& out, int i) { out.add(rows.log_like(i)); });
+      pass_.each_row(size, [&](auto& out, int i) {
+        spend<Real>((2 + 2 * cost::slope) * coefficients_.count + cost::division);
+        out.add(rows.log_like(i));
+      });
     } else {
       pass_.linear_rows(rows);
     }

@@ -39,6 +39,7 @@ struct Total {
   template <class Slope, class A, class... Rest>
   TERCET_HD void spread([[maybe_unused]] const Slope& slope, [[maybe_unused]] const A& a,
                         const Rest&... rest) {
+    if constexpr (Counted<A>) spend<A>(1 + cost::slope);
     if constexpr (is_same<A, Number<V, Reverse<V>>>) {
       track.tape->adjoint(a.track.node) += slope;
     } else if constexpr (is_tracked<A>) {
@@ -53,17 +54,17 @@ struct Total {
   int factors_ = 0;
 };
 
-template <class Real>
-class Evaluation : public Replay<Real> {
+template <class Real, class Shape = AnyShape>
+class Evaluation : public Replay<Real, Shape> {
   using V = typename Real::Value;
-  using Replay<Real>::is_reverse;
+  using Replay<Real, Shape>::is_reverse;
 
  public:
   static constexpr bool has_outputs = false;
 
   TERCET_HD Evaluation(const Layout& layout, Share share, const V* latents, V* gradient,
                        void* memory, Tape<V>* tape)
-      : Replay<Real>(layout, latents, memory, tape), share_(share), gradient_(gradient) {
+      : Replay<Real, Shape>(layout, latents, memory, tape), share_(share), gradient_(gradient) {
     if constexpr (is_reverse) total_.track.tape = tape;
   }
 
@@ -82,6 +83,7 @@ class Evaluation : public Replay<Real> {
     if (share_.rank == 0) total_.term(1.0 * size * raw(common), 1.0 * size, common);
     Total<Real> total = total_;  // A local stays in registers.
     const Stretch own = stretch(size);
+    TERCET_UNROLL_SIZED
     for (int i = own.begin; i < own.end; i += own.step) {
       const int mark = tape_size();
       score(total, i);
@@ -132,11 +134,15 @@ class Evaluation : public Replay<Real> {
     if constexpr (is_reverse) {
       this->tape().unwind(layout.latents + 1);
       failed = failed || this->tape().overflowed();
+      TERCET_UNROLL_SIZED
       for (int k = 0; k < layout.latents - layout.coefficients; ++k)
         gradient_[latent(k)] = this->tape().adjoint(latent(k) + 1);
     } else if constexpr (is_tracked<Real>) {
+      // A loop over the member would keep the whole pass in memory until it is unrolled.
+      const typename Real::Track track = total_.track;
       int k = 0;
-      for (const V& tangent : total_.track.tangents) {
+      TERCET_UNROLL
+      for (const V& tangent : track.tangents) {
         if (latent(k) < layout.latents) gradient_[latent(k)] = tangent;
         ++k;
       }

@@ -14,6 +14,7 @@ namespace tercet::model::family {
 // The C library's lgamma writes a global, which threads would race on.
 template <Scalar A>
 TERCET_HD auto ln_gamma(const A& a) {
+  spend<A>(3 * cost::special);
   return chain(tercet::log_gamma(raw(a)), digamma(raw(a)), a);
 }
 
@@ -43,6 +44,7 @@ template <bool half>
 struct Normal : LocationAndScale {
   TERCET_HD static void kernel(auto& out, const auto& x, const auto& mean, const auto& sd,
                                auto /*c*/, auto /*d*/) {
+    spend<decltype(wider(wider(x, mean), sd))>(5 + cost::division);
     const auto inverse = 1.0 / raw(sd);
     const auto z = (raw(x) - raw(mean)) * inverse;
     const auto pull = z * inverse;
@@ -201,6 +203,7 @@ struct Poisson : Unnormalized {
             "a Poisson count in the data is not a whole number from 0", 0);
     const double log_factorial = count < 2 ? 0 : tercet::log_gamma(count + 1);
     if constexpr (of_log) {
+      spend<decltype(wider(rate, rate))>(cost::exponential);
       const auto mean = exp(raw(rate));
       out.term(count * raw(rate) - mean - log_factorial, count - mean, rate);
     } else {
@@ -215,6 +218,7 @@ struct Bernoulli : Unnormalized {
                                auto /*c*/, auto /*d*/) {
     require(outcome == 0 || outcome == 1, "a Bernoulli outcome in the data is neither 0 nor 1", 0);
     if constexpr (of_logit) {
+      spend<decltype(wider(chance, chance))>(5 + cost::exponential + cost::division);
       const double sign = 1 - 2 * outcome;
       using V = decltype(raw(chance));
       const V against = sign * raw(chance);

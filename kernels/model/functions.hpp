@@ -33,10 +33,11 @@ struct SoftPlus {
 }  // namespace values
 
 // `value` is an expression in x, and `slope` one in x and the value y.
-#define TERCET_FUNCTION_OF(Kind, name, value, slope)                             \
+#define TERCET_FUNCTION_OF(Kind, name, value, slope, operations)                 \
   template <Kind A>                                                              \
   TERCET_HD auto name(const A& a) {                                              \
     using V = decltype(raw(a));                                                  \
+    if constexpr (Counted<A>) spend<A>(operations);                              \
     const V x = raw(a);                                                          \
     const V y = (value);                                                         \
     return chain(y, (slope), a);                                                 \
@@ -50,42 +51,49 @@ template <class A>
 concept AnyNumber = is_number<A>;
 
 // The C library has these for constants.
-#define TERCET_LIBRARY_FUNCTION(name, value, slope) \
-  using ::name;                                     \
-  TERCET_FUNCTION_OF(AnyNumber, name, value, slope)
-TERCET_LIBRARY_FUNCTION(exp, exp(x), y)
-TERCET_LIBRARY_FUNCTION(expm1, expm1(x), y + 1.0)
-TERCET_LIBRARY_FUNCTION(log, log(x), 1.0 / x)
-TERCET_LIBRARY_FUNCTION(log10, log(x) * 0.434294481903251827651, 0.434294481903251827651 / x)
-TERCET_LIBRARY_FUNCTION(log1p, log1p(x), 1.0 / (1.0 + x))
-TERCET_LIBRARY_FUNCTION(sqrt, sqrt(x), 0.5 / y)
-TERCET_LIBRARY_FUNCTION(fabs, fabs(x), select(x < V(0.0), V(-1.0), V(1.0)))
-TERCET_LIBRARY_FUNCTION(abs, fabs(x), select(x < V(0.0), V(-1.0), V(1.0)))
-TERCET_LIBRARY_FUNCTION(floor, floor(x), 0.0)
-TERCET_LIBRARY_FUNCTION(rint, rint(x), 0.0)
-TERCET_LIBRARY_FUNCTION(sin, values::radians(x).sine, values::radians(x).cosine)
-TERCET_LIBRARY_FUNCTION(cos, values::radians(x).cosine, -values::radians(x).sine)
-TERCET_LIBRARY_FUNCTION(tan, values::radians(x).sine / values::radians(x).cosine, 1.0 + y * y)
-TERCET_LIBRARY_FUNCTION(asin, asin(x), 1.0 / sqrt(1.0 - x * x))
-TERCET_LIBRARY_FUNCTION(acos, acos(x), -1.0 / sqrt(1.0 - x * x))
-TERCET_LIBRARY_FUNCTION(atan, atan(x), 1.0 / (1.0 + x * x))
-TERCET_LIBRARY_FUNCTION(sinh, 0.5 * (expm1(x) - expm1(-x)), sqrt(1.0 + y * y))
-TERCET_LIBRARY_FUNCTION(cosh, 0.5 * (exp(x) + exp(-x)), 0.5 * (expm1(x) - expm1(-x)))
-TERCET_LIBRARY_FUNCTION(tanh, tanh(x), 1.0 - y * y)
-TERCET_LIBRARY_FUNCTION(erf, erf(x), 1.128379167095512573896 * exp(-x * x))
-TERCET_LIBRARY_FUNCTION(erfc, erfc(x), -1.128379167095512573896 * exp(-x * x))
-TERCET_LIBRARY_FUNCTION(lgamma, tercet::log_gamma(x), digamma(x))
+#define TERCET_LIBRARY_FUNCTION(name, value, slope, operations) \
+  using ::name;                                                 \
+  TERCET_FUNCTION_OF(AnyNumber, name, value, slope, operations)
+TERCET_LIBRARY_FUNCTION(exp, exp(x), y, cost::exponential)
+TERCET_LIBRARY_FUNCTION(expm1, expm1(x), y + 1.0, cost::exponential)
+TERCET_LIBRARY_FUNCTION(log, log(x), 1.0 / x, cost::logarithm)
+TERCET_LIBRARY_FUNCTION(log10, log(x) * 0.434294481903251827651, 0.434294481903251827651 / x,
+                        cost::logarithm)
+TERCET_LIBRARY_FUNCTION(log1p, log1p(x), 1.0 / (1.0 + x), cost::logarithm)
+TERCET_LIBRARY_FUNCTION(sqrt, sqrt(x), 0.5 / y, cost::root)
+TERCET_LIBRARY_FUNCTION(fabs, fabs(x), select(x < V(0.0), V(-1.0), V(1.0)), 0)
+TERCET_LIBRARY_FUNCTION(abs, fabs(x), select(x < V(0.0), V(-1.0), V(1.0)), 0)
+TERCET_LIBRARY_FUNCTION(floor, floor(x), 0.0, 0)
+TERCET_LIBRARY_FUNCTION(rint, rint(x), 0.0, 0)
+TERCET_LIBRARY_FUNCTION(sin, values::radians(x).sine, values::radians(x).cosine, cost::wave)
+TERCET_LIBRARY_FUNCTION(cos, values::radians(x).cosine, -values::radians(x).sine, cost::wave)
+TERCET_LIBRARY_FUNCTION(tan, values::radians(x).sine / values::radians(x).cosine, 1.0 + y * y,
+                        cost::wave)
+TERCET_LIBRARY_FUNCTION(asin, asin(x), 1.0 / sqrt(1.0 - x * x), cost::special)
+TERCET_LIBRARY_FUNCTION(acos, acos(x), -1.0 / sqrt(1.0 - x * x), cost::special)
+TERCET_LIBRARY_FUNCTION(atan, atan(x), 1.0 / (1.0 + x * x), cost::special)
+TERCET_LIBRARY_FUNCTION(sinh, 0.5 * (expm1(x) - expm1(-x)), sqrt(1.0 + y * y),
+                        2 * cost::exponential)
+TERCET_LIBRARY_FUNCTION(cosh, 0.5 * (exp(x) + exp(-x)), 0.5 * (expm1(x) - expm1(-x)),
+                        2 * cost::exponential)
+TERCET_LIBRARY_FUNCTION(tanh, tanh(x), 1.0 - y * y, cost::special)
+TERCET_LIBRARY_FUNCTION(erf, erf(x), 1.128379167095512573896 * exp(-x * x), cost::special)
+TERCET_LIBRARY_FUNCTION(erfc, erfc(x), -1.128379167095512573896 * exp(-x * x), cost::special)
+TERCET_LIBRARY_FUNCTION(lgamma, tercet::log_gamma(x), digamma(x), 3 * cost::special)
 #undef TERCET_LIBRARY_FUNCTION
 
-TERCET_FUNCTION_OF(Scalar, square, x* x, 2.0 * x)
-TERCET_FUNCTION_OF(Scalar, inv_logit, values::SoftPlus<V>(x).slope, y*(1.0 - y))
-TERCET_FUNCTION_OF(Scalar, log1p_exp, values::SoftPlus<V>(x).value, values::SoftPlus<V>(x).slope)
-TERCET_FUNCTION_OF(Scalar, log_phi, log_normal_cdf(x), exp(-0.5 * x * x - half_log_two_pi - y))
+TERCET_FUNCTION_OF(Scalar, square, x* x, 2.0 * x, 0)
+TERCET_FUNCTION_OF(Scalar, inv_logit, values::SoftPlus<V>(x).slope, y*(1.0 - y), cost::exponential)
+TERCET_FUNCTION_OF(Scalar, log1p_exp, values::SoftPlus<V>(x).value, values::SoftPlus<V>(x).slope,
+                   cost::special)
+TERCET_FUNCTION_OF(Scalar, log_phi, log_normal_cdf(x), exp(-0.5 * x * x - half_log_two_pi - y),
+                   3 * cost::special)
 #undef TERCET_FUNCTION_OF
 
 // The sine and cosine of 2 pi turns, for the price of one. Whole turns drop out exactly.
 template <class V, class Track>
 TERCET_HD SineCosine<Number<V, Track>> sincos_turns(const Number<V, Track>& turns) {
+  spend<Number<V, Track>>(cost::wave);
   const SineCosine<V> wave = tercet::sincos_turns(turns.value);
   return {chain(wave.sine, two_pi * wave.cosine, turns),
           chain(wave.cosine, -two_pi * wave.sine, turns)};
@@ -97,6 +105,7 @@ using ::pow;
 
 template <class A, class B>
 requires NumberPair<A, B> TERCET_HD auto hypot(const A& a, const B& b) {
+  spend<decltype(wider(a, b))>(cost::root + cost::division);
   const auto length = sqrt(raw(a) * raw(a) + raw(b) * raw(b));
   const auto inverse = 1.0 / larger(length, decltype(length)(1e-300));
   return chain(length, raw(a) * inverse, a, raw(b) * inverse, b);
@@ -105,6 +114,7 @@ requires NumberPair<A, B> TERCET_HD auto hypot(const A& a, const B& b) {
 template <class A, class B>
 requires NumberPair<A, B> TERCET_HD auto atan2(const A& y, const B& x) {
   using V = decltype(raw(y) + raw(x));
+  spend<decltype(wider(y, x))>(cost::special);
   const V inverse = 1.0 / V(raw(x) * raw(x) + raw(y) * raw(y));
   return chain(atan2(V(raw(y)), V(raw(x))), raw(x) * inverse, y, -raw(y) * inverse, x);
 }
@@ -116,6 +126,7 @@ requires NumberPair<A, B> TERCET_HD auto pow(const A& base, const B& power) {
   const V x(raw(base));
   if constexpr (Constant<B>) {
     if (const double n = power; n == rint(n) && fabs(n) <= 32) {
+      spend<A>(fabs(n));
       const V factor = n < 0 ? 1.0 / x : x;
       V before(1.0);
       for (int k = 1; k < fabs(n); ++k) before *= factor;
@@ -123,6 +134,7 @@ requires NumberPair<A, B> TERCET_HD auto pow(const A& base, const B& power) {
       return chain(y, n * (n < 0 ? y * factor : before), base);
     }
   }
+  spend<decltype(wider(base, power))>(cost::logarithm + cost::exponential);
   const V log_base(log(raw(base)));
   const V y = select(V(raw(power)) == V(0.0), V(1.0), exp(raw(power) * log_base));
   const auto zero = x == V(0.0);
@@ -152,6 +164,7 @@ requires NumberPair<A, B> TERCET_HD auto fmax(const A& a, const B& b) { return m
 template <Scalar A, Scalar B>
 TERCET_HD auto log_sum_exp(const A& a, const B& b) {
   using V = decltype(raw(a) + raw(b));
+  spend<decltype(wider(a, b))>(cost::special);
   const V top = larger(V(raw(a)), V(raw(b)));
   const V gap = select(top > V(-inf), V(raw(a) - raw(b)), V(0.0));
   const V share = values::SoftPlus<V>(gap).slope;

@@ -8,15 +8,21 @@ namespace tercet::model {
 // Forward mode costs in proportion to the parameters, and reverse mode a fixed few times the value.
 inline constexpr int most_forward_parameters = 5;
 
+// Returns the log likelihood that the pass finds.
+template <class Program, class Pass>
+TERCET_HD auto run_pass(Pass& pass) {
+  Context<Pass> context(pass);
+  Program::define(context);
+  return pass.finish();
+}
+
 // Runs the model in `cells`, and for reverse mode on `tape`.
 template <class Program, class Real, class V = typename Real::Value>
 TERCET_HD V evaluate_inline(const Layout& layout, Share share, const V* latents,
                             typename Real::Value* gradient, void* cells,
                             Tape<typename Real::Value>* tape) {
   Evaluation<Real> pass(layout, share, latents, gradient, cells, tape);
-  Context<Evaluation<Real>> context(pass);
-  Program::define(context);
-  return pass.finish();
+  return run_pass<Program>(pass);
 }
 
 // Out of line it compiles faster, since the value serves several spaces.
@@ -65,9 +71,8 @@ struct KernelBase : Layout {
   TERCET_HD void collapse(const V* parameters, void* memory,
                           LinearSystem<V, linear>& system) const {
     Collapsing<V, linear> pass(*this, parameters, memory, system);
-    Context<Collapsing<V, linear>> context(pass);
-    Program::define(context);
-    system.constant += pass.finish();
+    const V rest = run_pass<Program>(pass);
+    system.constant += rest;
   }
 };
 

@@ -4,12 +4,23 @@
 
 namespace tercet::model {
 
+// A record's numbers as integers. NVRTC does not fold the conversion of a constant double.
+struct Extent {
+  i64 offset;
+  int height;
+  int width;
+};
+
 // One of the records with which a model's table begins.
 struct SlotRecord {
   double key;     // A name's hash, or the line of a precomputed column.
   double offset;  // In the table; or for parameters, the index of the first.
   double height;
   double width;
+
+  TERCET_HD Extent extent() const {
+    return {static_cast<i64>(offset), static_cast<int>(height), static_cast<int>(width)};
+  }
 };
 
 // What the declaring pass learned.

@@ -77,6 +77,7 @@ struct LinearRows {
   template <class Body>
   TERCET_HD V for_each(Stretch stretch, const Body& body) const {
     if constexpr (Row::has_constant_variance) {
+      TERCET_UNROLL_SIZED
       for (int i = stretch.begin; i < stretch.end; i += stretch.step)
         body(row_at(i), i, V(weights[i]));
       return V(stretch.begin == 0 && stretch.end > 0 ? weights[size()] : 0.0);
@@ -90,6 +91,7 @@ struct LinearRows {
       for (int i = stretch.begin; i < stretch.end;) {
         V product(1.0);
         const int first = i;
+        TERCET_UNROLL_SIZED
         for (int k = 0; k < rows_per_log && i < stretch.end; ++k, ++rows, i += stretch.step) {
           const Row row = row_at(i);
           const V weight = 1.0 / raw(row.variance);
@@ -137,6 +139,7 @@ struct LinearRows {
   // For variances of wildly different sizes, as when a huge error masks a row.
   TERCET_HD V row_by_row(Stretch stretch, const V& unit) const {
     V sum(0.0);
+    TERCET_UNROLL_SIZED
     for (int i = stretch.begin; i < stretch.end; i += stretch.step)
       sum += log(unit / raw(row_at(i).variance));
     return sum;

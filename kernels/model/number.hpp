@@ -4,6 +4,7 @@
 // what becomes of the slopes: nothing, tangents carried forward, or a node on a tape.
 #pragma once
 
+#include "kernels/model/cost.hpp"
 #include "kernels/model/tape.hpp"
 #include "kernels/portable.hpp"
 
@@ -14,6 +15,7 @@ inline constexpr bool is_same = false;
 template <class A>
 inline constexpr bool is_same<A, A> = true;
 
+// A track that derives from it carries no derivatives either.
 struct Untracked {};
 
 template <class V, int N>
@@ -22,6 +24,12 @@ struct Forward {
 
   TERCET_HD Forward() {
     for (V& tangent : tangents) tangent = V(0.0);
+  }
+
+  TERCET_HD static Forward along(int axis) {
+    Forward result;
+    for (int k = 0; k < N; ++k) result.tangents[k] = V(k == axis ? 1.0 : 0.0);
+    return result;
   }
 
   TERCET_HD static Forward of(const V& slope, const Forward& a) {
@@ -64,6 +72,14 @@ struct Reverse {
 };
 
 template <class V, class Tracking>
+struct Number;
+
+template <class A>
+inline constexpr bool is_tracked = false;
+template <class V, class Track>
+inline constexpr bool is_tracked<Number<V, Track>> = !__is_base_of(Untracked, Track);
+
+template <class V, class Tracking>
 struct Number {
   using Value = V;
   using Track = Tracking;
@@ -80,7 +96,7 @@ struct Number {
       : value(plain.value), track() {}
 
   // So that a model which calls an outside library still runs, one point at a time.
-  TERCET_HD operator double() const requires(is_same<V, double>&& is_same<Track, Untracked>) {
+  TERCET_HD operator double() const requires(is_same<V, double> && !is_tracked<Number>) {
     return value;
   }
 
@@ -92,11 +108,6 @@ template <class A>
 inline constexpr bool is_number = false;
 template <class V, class Track>
 inline constexpr bool is_number<Number<V, Track>> = true;
-
-template <class A>
-inline constexpr bool is_tracked = false;
-template <class V, class Track>
-inline constexpr bool is_tracked<Number<V, Track>> = !is_same<Track, Untracked>;
 
 // A double or an integer.
 template <class A>
@@ -139,6 +150,7 @@ TERCET_HD auto chain(const Value& value, [[maybe_unused]] const Slope& slope,
     using V = typename A::Value;
     return A(V(value), A::Track::of(V(slope), a.track));
   } else if constexpr (is_number<A>) {
+    if constexpr (Counted<A>) spend<A>(1 + cost::slope);
     return A(typename A::Value(value), {});
   } else {
     return value;
@@ -151,6 +163,7 @@ TERCET_HD auto chain(const Value& value, const ByA& by_a, const A& a, const ByB&
     using V = typename A::Value;
     return A(V(value), A::Track::of(V(by_a), a.track, V(by_b), b.track));
   } else if constexpr (is_same<decltype(wider(a, b)), A>) {
+    if constexpr (Counted<B>) spend<B>(cost::slope);
     return chain(value, by_a, a);
   } else {
     return chain(value, by_b, b);
@@ -170,8 +183,10 @@ TERCET_HD auto chain(const Value& value, const ByA& by_a, const A& a, const ByB&
 // The same value without derivatives, as for the steps of a solver.
 template <Scalar A>
 TERCET_HD auto plain(const A& a) {
-  if constexpr (is_number<A>) {
+  if constexpr (is_tracked<A>) {
     return Number<typename A::Value, Untracked>(a.value, {});
+  } else if constexpr (is_number<A>) {
+    return a;
   } else {
     return raw(a);
   }
@@ -209,6 +224,7 @@ requires NumberPair<A, B> TERCET_HD auto operator*(const A& a, const B& b) {
 
 template <class A, class B>
 requires NumberPair<A, B> TERCET_HD auto operator/(const A& a, const B& b) {
+  if constexpr (Counted<A> || Counted<B>) spend<decltype(wider(a, b))>(cost::division);
   const auto quotient = raw(a) / raw(b);
   const auto inverse = 1.0 / raw(b);
   return chain(quotient, inverse, a, -quotient * inverse, b);

@@ -6,9 +6,17 @@
 
 namespace tercet::model {
 
+// What is known of a model when a pass is compiled.
+struct AnyShape {
+  // It makes the same calls at every point.
+  static constexpr bool is_straight = false;
+  // If so, find(key, records) gives the extent of a name, with constants for its small sizes.
+  static constexpr bool has_records = false;
+};
+
 // Data, latents and storage as they were declared. A model that asks for others is given harmless
 // values, and its result becomes NaN.
-template <class Number>
+template <class Number, class Shape = AnyShape>
 class Replay {
  public:
   using Real = Number;
@@ -24,29 +32,29 @@ class Replay {
 
   // They are kept in the order of the calls, which only a model that cannot branch is sure to
   // repeat.
-  static constexpr bool keeps_normalizers = !is_same<V, double>;
+  static constexpr bool keeps_normalizers = !is_same<V, double> || Shape::is_straight;
 
   TERCET_HD Slot data(Key name, DataKind kind) {
-    const SlotRecord& slot = find(name.for_data(kind));
-    return {values_of(slot), strayed_ ? 0 : static_cast<int>(slot.height),
-            static_cast<int>(slot.width), -1};
+    const Extent slot = find(name.for_data(kind));
+    return {values_of(slot), strayed_ ? 0 : slot.height, slot.width, -1};
   }
 
   template <class Function>
   TERCET_HD const double* precompute(int size, const Function& /*function*/,
                                      [[maybe_unused]] int line) {
     const SlotRecord& slot = record(layout_.named + claim(computed_, 1, layout_.computed));
-    strayed_ = strayed_ || slot.height != size;
+    stray_if(slot.height != size);
 #ifndef __CUDA_ARCH__  // Another compiler may count a long call at another line.
-    strayed_ = strayed_ || slot.key != line;
+    stray_if(slot.key != line);
 #endif
-    return values_of(slot);
+    return values_of(slot.extent());
   }
 
   template <class Function>
   TERCET_HD const double* normalizers(int /*size*/, const Function& /*function*/) {
     return values_of(
-        record(layout_.named + layout_.computed + claim(normalizers_, 1, layout_.normalizers)));
+        record(layout_.named + layout_.computed + claim(normalizers_, 1, layout_.normalizers))
+            .extent());
   }
 
   template <class MakePrior>
@@ -64,6 +72,7 @@ class Replay {
     const int first = size > 0 ? first_of(name, size) : 0;
     size = claim_cells(size);
     Track* tracks = take<Track>(size);
+    TERCET_UNROLL_SIZED
     for (int i = 0; is_tracked<Real> && i < size; ++i) tracks[i] = seed(first + i);
     return {latents_ + first, tracks, size};
   }
@@ -73,12 +82,14 @@ class Replay {
     size = claim_cells(size);
     V* values = take<V>(size);
     Track* tracks = take<Track>(size);
+    TERCET_UNROLL_SIZED
     for (int i = 0; i < size; ++i) {
       const Real item = element(i);
       values[i] = item.value;
       tracks[i] = item.track;
     }
     if constexpr (is_reverse) {
+      TERCET_UNROLL_SIZED
       for (int i = 0; i < size; ++i)
         tracks[i] = {tape_, tape_->record(V(1.0), tracks[i].node, V(0.0), 0)};
     }
@@ -88,6 +99,7 @@ class Replay {
   TERCET_HD Array<Real> array(int size) {
     size = claim_cells(size);
     Real* items = take<Real>(size);
+    TERCET_UNROLL_SIZED
     for (int i = 0; i < size; ++i) items[i] = Real(0.0);
     return {items, size};
   }
@@ -107,33 +119,39 @@ class Replay {
   TERCET_HD const Layout& layout() const { return layout_; }
 
  private:
+  TERCET_HD void stray_if(bool condition) {
+    strayed_ = !Shape::is_straight && (strayed_ || condition);
+  }
+
   TERCET_HD const SlotRecord& record(int index) const {
     return reinterpret_cast<const SlotRecord*>(layout_.table)[index];
   }
 
-  TERCET_HD const double* values_of(const SlotRecord& slot) const {
-    return layout_.table + (strayed_ ? 0 : static_cast<i64>(slot.offset));
+  TERCET_HD const double* values_of(const Extent& slot) const {
+    return layout_.table + (strayed_ ? 0 : slot.offset);
   }
 
   // The records are in order of first use, so the search starts where the last one ended.
-  TERCET_HD const SlotRecord& find(double key) {
+  TERCET_HD Extent find(double key) {
+    if constexpr (Shape::has_records) return Shape::find(key, &record(0));
+    TERCET_UNROLL_SIZED
     for (int left = layout_.named; left > 0; --left) {
       const SlotRecord& slot = record(cursor_);
       cursor_ = cursor_ + 1 < layout_.named ? cursor_ + 1 : 0;
-      if (slot.key == key) return slot;
+      if (slot.key == key) return slot.extent();
     }
-    strayed_ = true;
-    return record(0);
+    stray_if(true);
+    return record(0).extent();
   }
 
   TERCET_HD int first_of(Name name, int count) {
-    const SlotRecord& slot = find(name.key.for_parameter());
-    strayed_ = strayed_ || slot.height < count;
+    const Extent slot = find(name.key.for_parameter());
+    stray_if(slot.height < count);
     return strayed_ ? 0 : static_cast<int>(slot.offset);
   }
 
   TERCET_HD int claim(int& used, int count, int declared) {
-    strayed_ = strayed_ || used + count > declared;
+    stray_if(used + count > declared);
     return strayed_ ? 0 : (used += count) - count;
   }
 
@@ -155,9 +173,9 @@ class Replay {
     if constexpr (is_reverse) {
       track = {tape_, index + 1};
     } else if constexpr (is_tracked<Real>) {
-      int k =
-          index < layout_.first_coefficient ? 0 : layout_.coefficients;  // They have no tangents.
-      for (V& tangent : track.tangents) tangent = V(k++ == index ? 1.0 : 0.0);
+      // Coefficients have no tangents.
+      track =
+          Track::along(index < layout_.first_coefficient ? index : index - layout_.coefficients);
     }
     return track;
   }

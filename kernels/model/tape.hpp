@@ -14,6 +14,7 @@ class Tape {
     int second;         // With a row, the length of the run of nodes from `first`.
     const double* row;  // If not null, the node is the dot product of the row with that run.
   };
+  static constexpr int outside = -1;  // As the length of a run: see record_outside().
 
  public:
   TERCET_HD static constexpr i64 bytes_for(i64 nodes) {
@@ -28,6 +29,7 @@ class Tape {
         capacity_(capacity),
         size_(inputs + 1),
         most_(size_) {
+    TERCET_UNROLL_SIZED
     for (int node = 0; node < size_; ++node) adjoints_[node] = V(0.0);
   }
 
@@ -50,13 +52,20 @@ class Tape {
     return add({first, count, row});
   }
 
+  // A number that was computed outside the model. Its adjoint will take its place.
+  TERCET_HD int record_outside(double* place) { return add({0, outside, place}); }
+
   // Passes the adjoints of the nodes from `mark` on to their parents, and forgets those nodes.
   TERCET_HD void unwind(int mark) {
     most_ = larger_of(most_, size_);
+    TERCET_UNROLL_SIZED
     for (int node = overflowed() ? 0 : size_ - 1; node >= mark; --node) {
       const V adjoint = adjoints_[node];
       const Node parents = nodes_[node];
       if (parents.row != nullptr) {
+        if constexpr (lanes_of<V> == 1) {
+          if (parents.second == outside) *const_cast<double*>(parents.row) = adjoint;
+        }
         V* run = adjoints_ + parents.first;
         for (int j = 0; j < parents.second; ++j) run[j] += parents.row[j] * adjoint;
         continue;

@@ -4,6 +4,7 @@
 // needs no temporaries, and its tape never holds more than one element's nodes.
 #pragma once
 
+#include "kernels/model/known_product.hpp"
 #include "kernels/model/number.hpp"
 
 namespace tercet::model {
@@ -130,6 +131,7 @@ struct Stored {
   const typename Real::Value* values;
   const typename Real::Track* tracks;
   int length;
+  const KnownProduct* product = nullptr;  // Of a matrix with these numbers.
 
   TERCET_HD int size() const { return length; }
   TERCET_HD auto operator[](const Indices& indices) const { return gather(*this, indices); }
@@ -213,6 +215,7 @@ TERCET_HD auto operator-(const A& a) {
 template <Vector A>
 TERCET_HD auto sum(const A& a) {
   decltype(element(a, 0)) total(0.0);
+  TERCET_UNROLL_SIZED
   for (int i = 0; i < a.size(); ++i) total += element(a, i);
   return total;
 }
@@ -227,9 +230,11 @@ template <class V>
 TERCET_HD V dot_values(const double* row, const V* values, int count) {
   V sums[4] = {V(0.0), V(0.0), V(0.0), V(0.0)};
   int j = 0;
+  TERCET_UNROLL_SIZED
   for (; j + 4 <= count; j += 4) {
     for (int k = 0; k < 4; ++k) sums[k] += row[j + k] * values[j + k];
   }
+  TERCET_UNROLL_SIZED
   for (; j < count; ++j) sums[0] += row[j] * values[j];
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
@@ -239,7 +244,21 @@ template <class Real>
 TERCET_HD Real dot(const Column& row, const Stored<Real>& x) {
   using V = typename Real::Value;
   const int count = common_size(0, row, x);
-  if constexpr (is_same<typename Real::Track, Reverse<V>>) {
+  constexpr bool is_reverse = is_same<typename Real::Track, Reverse<V>>;
+  if constexpr (Counted<Real>) {
+    spend<Real>((2 + cost::slope) * count);
+    Real::Track::multiply(ProductKind::rows, row.values, x.values);
+  } else if constexpr (is_same<V, double>) {
+    if (double* entry = x.product != nullptr ? x.product->entry_for(row.values) : nullptr) {
+      Real known(*entry);
+      if constexpr (is_reverse) {
+        Tape<V>* tape = x.tracks[0].tape;
+        known.track = {tape, tape->record_outside(entry)};
+      }
+      return known;
+    }
+  }
+  if constexpr (is_reverse) {
     if (count == 0) return 0.0;
     const Reverse<V> first = x.tracks[0];
     return {dot_values(row.values, x.values, count),
@@ -263,8 +282,24 @@ TERCET_HD Real quadratic_form(const Matrix& matrix, const Stored<Real>& x) {
   const int n = x.size();
   require(matrix.rows() == n && matrix.columns() == n,
           "quadratic_form needs a square matrix of the vector's size", 0);
+  if constexpr (Counted<Real>) {
+    spend<Real>(2.0 * n * n);
+    Real::Track::multiply(ProductKind::quadratic, matrix.values, x.values);
+  } else if constexpr (is_same<V, double>) {
+    const KnownProduct* known = x.product;
+    if (known != nullptr && known->kind == ProductKind::quadratic &&
+        known->matrix == matrix.values) {
+      const Real form = dot(Column{known->entries, n}, x);
+      return chain(form.value, 2.0, form);
+    }
+  }
+#ifdef __CUDA_ARCH__
+  constexpr int block = 1;
+#else
   constexpr int block = 8;  // Rows that share each load of x.
+#endif
   Real total(0.0);
+  TERCET_UNROLL_SIZED
   for (int first = 0; first < n; first += block) {
     const double* rows[block];
     V products[block];
@@ -272,6 +307,7 @@ TERCET_HD Real quadratic_form(const Matrix& matrix, const Stored<Real>& x) {
       rows[k] = matrix.row({first + k < n ? first + k : first, 0}).values;
       products[k] = V(0.0);
     }
+    TERCET_UNROLL_SIZED
     for (int j = 0; j < n; ++j) {
       for (int k = 0; k < block; ++k) products[k] += rows[k][j] * x.values[j];
     }

@@ -45,6 +45,7 @@ struct EvaluateShards {
       } else {
         log_like = posterior.collapse(parameters, extras);
       }
+      TERCET_UNROLL_SIZED
       for (int k = 0; k < call.extras; ++k) call.part(share.rank, 1 + k, point) = extras[k];
     } else {
       log_like = posterior.model.log_like(parameters, share);

@@ -26,6 +26,7 @@ TERCET_HD void observe_waves(Context& m, int harmonics) {
   const auto terms = [&](int i, auto total_variance) {
     LinearRow<decltype(total_variance), Real, 2 * capacity + 1> row = {
         total_variance, {}, 2 * harmonics + 1};
+    spend<Real>(cost::wave + 8 * harmonics);
     const auto first = tercet::sincos_turns(raw(f) * t[i]);
     auto wave = first;
     for (int k = 0; k < harmonics; ++k) {

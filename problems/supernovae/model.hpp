@@ -19,7 +19,11 @@ TERCET_HD void observe_distances(Context& m, const Real& om, const Real& w, cons
   using V = typename Real::Value;
   const V values[] = {raw(om), raw(w), raw(h0), raw(offset)};
   V slopes[] = {V(0.0), V(0.0), V(0.0), V(0.0)};
-  const V log_like = distance_fit<has_w>(m).template log_like<is_tracked<Real>>(values, slopes);
+  const DistanceFit<has_w> fit = distance_fit<has_w>(m);
+  // Each node has its share of two matrices, forwards and back, and its own functions.
+  spend<Real>(fit.nodes * (6.0 * fit.nodes + cost::root + 2 * cost::division + cost::logarithm +
+                           (has_w ? cost::exponential : 0)));
+  const V log_like = fit.template log_like<is_tracked<Real>>(values, slopes);
   m.add(chain(log_like, slopes[0], om, slopes[1], w, slopes[2], h0, slopes[3], offset));
   m.assume_smooth();
 }
