@@ -1,5 +1,3 @@
-#include "cuda/cuda_backend.hpp"
-#include "host/run/run.hpp"
 #include "tests/model/headers.hpp"
 #include "tests/samplers/harness.hpp"
 
@@ -78,78 +76,6 @@ TEST_F(Headers, CoefficientsMustMatchTheirTerms) {
     m.observe_linear(m.column("y"), [&](int) { return Terms(1, 1, 2); });)");
   EXPECT_TRUE(contains(tercet("run m.hpp --data examples/line.csv").err,
                        "m.hpp:4: observe_linear() needs one term"));
-}
-
-// Every example, on small data that suit them all.
-class EveryExample : public Headers, public testing::WithParamInterface<std::string> {
- protected:
-  tercet::Setup load() const {
-    nlohmann::json data = {{"J", 300}, {"sigma1", 1}, {"precision", {{2, 1}, {1, 2}}}};
-    for (int k = 0; k < 300; ++k) {
-      for (const char* name :
-           {"x", "y_err", "sigma", "kid_score", "mom_iq", "z", "mu_err", "t", "rv", "rv_err"})
-        data[name].push_back(1 + std::sin(k * k) / 2);
-      data["mu"].push_back(44);
-      data["y"].push_back(k % 3 == 0);
-      data["tel"].push_back(k % 2);
-      data["X"].push_back(
-          {1, std::sin(k), std::cos(k), std::sin(2 * k), std::cos(2 * k), std::sin(3 * k)});
-    }
-    write("data.json", data.dump());
-    return set_up({.model = TERCET_SOURCE_DIR "/examples/" + GetParam() + ".hpp",
-                   .data_file = folder / "data.json"});
-  }
-};
-
-std::vector<std::string> example_names() {
-  std::vector<std::string> names;
-  for (const auto& file : std::filesystem::directory_iterator(TERCET_SOURCE_DIR "/examples")) {
-    if (file.path().extension() == ".hpp" && file.path().stem() != "kepler_solver")
-      names.push_back(file.path().stem());
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
-INSTANTIATE_TEST_SUITE_P(, EveryExample, testing::ValuesIn(example_names()),
-                         [](const auto& each) { return each.param; });
-
-TEST_P(EveryExample, RunsInLanesAndCompilesForTheGpu) {
-  const auto setup = load();
-  EXPECT_EQ(setup.user_model->fitness(), Fitness::lanes);
-  ThreadPool pool(1);
-  EXPECT_NO_THROW(make_backend(setup, DeviceChoice::cpu, pool));  // It checks the gradient.
-  if (!find_cuda_devices().compiled) GTEST_SKIP() << "this build has no NVRTC";
-  // One job with the gradient and one without; and for the simplest example, every job.
-  const std::size_t nuts = AnyJob(NutsJob{}).index();
-  for (std::size_t job = 0; job < std::variant_size_v<AnyJob>; ++job) {
-    if (job != nuts && job != AnyJob(WalkJob{}).index() && GetParam() != "correlated_normal")
-      continue;
-    EXPECT_FALSE(setup.user_model->gpu_code(job, 90).empty());
-  }
-}
-
-class ExamplesOnTheGpu : public EveryExample {};
-// The first has a thread for each chain, and the second a warp.
-const auto on_cuda = [](const auto& /*each*/) { return "cuda"; };
-INSTANTIATE_TEST_SUITE_P(Threads, ExamplesOnTheGpu, testing::Values("correlated_normal"), on_cuda);
-INSTANTIATE_TEST_SUITE_P(Warps, ExamplesOnTheGpu, testing::Values("logistic"), on_cuda);
-
-TEST_P(ExamplesOnTheGpu, AgreeWithTheCpu) {
-  if (find_cuda_devices().devices.empty()) {
-    ASSERT_EQ(std::getenv("TERCET_REQUIRE_GPU"), nullptr);
-    GTEST_SKIP() << find_cuda_devices().why_none;
-  }
-  const auto setup = load();
-  ThreadPool pool(2);
-  const auto run = [&](DeviceChoice device, double ess) {
-    return run_model(setup, {.sampler = Sampler::nuts, .ess = ess},
-                     *make_backend(setup, device, pool), pool)
-        .result;
-  };
-  const Marginal precise = run(DeviceChoice::cpu, 1e6).marginals[0];
-  EXPECT_TRUE(is_ok_and_matches(run(DeviceChoice::cuda, 1e4),
-                                {.moments = {{0, precise.mean, precise.sd}}}));
 }
 
 }  // namespace

@@ -11,17 +11,20 @@
 
 namespace tercet {
 
-// Without a GPU the cuda tests skip, or fail if TERCET_REQUIRE_GPU is set.
+// For a test's SetUp. Without a GPU the test skips, or fails if TERCET_REQUIRE_GPU is set.
+inline void require_card() {
+  const CudaInventory inventory = find_cards();
+  if (!inventory.cards.empty()) return;
+  if (std::getenv("TERCET_REQUIRE_GPU") != nullptr) {
+    FAIL() << "TERCET_REQUIRE_GPU is set, but " << inventory.why_none;
+  }
+  GTEST_SKIP() << inventory.why_none;
+}
+
 class OnEachBackend : public testing::TestWithParam<DeviceChoice> {
  protected:
   void SetUp() override {
-    if (GetParam() != DeviceChoice::cuda) return;
-    const CudaInventory inventory = find_cards();
-    if (!inventory.cards.empty()) return;
-    if (std::getenv("TERCET_REQUIRE_GPU") != nullptr) {
-      FAIL() << "TERCET_REQUIRE_GPU is set, but " << inventory.why_none;
-    }
-    GTEST_SKIP() << inventory.why_none;
+    if (GetParam() == DeviceChoice::cuda) require_card();
   }
 
   // Null for the CPU.
