@@ -12,7 +12,7 @@ namespace {
 
 // A chain's state takes 12 registers for each parameter, of the 255 that a thread has.
 constexpr int most_fused_latents = 12;
-constexpr int most_fused_cells = 64;
+constexpr int most_fused_cells = 32;
 // One thread does so many in about the time that separate kernels take to launch. Beyond that,
 // shards are the faster.
 constexpr double most_fused_row_operations = 5000;
