@@ -38,8 +38,9 @@ struct Placed {
 template <Space space, class T>
 TERCET_HD Placed<T> place_coordinate(const Prior& prior, const T& x) {
   if constexpr (space == Space::unconstrained) {
-    const Unconstrained<T> at = prior.from_unconstrained(x);
-    const T value = prior.value(at.natural);
+    // Not const, since GCC would then keep lanes in memory.
+    Unconstrained<T> at = prior.from_unconstrained(x);
+    T value = prior.value(at.natural);
     return {value, at.log_density, prior.logarithmic ? value * at.natural_slope : at.natural_slope,
             at.log_density_slope};
   } else if constexpr (space == Space::unit) {
@@ -156,7 +157,8 @@ struct Posterior {
       parameters[i] = T(prior.center);
       slopes[i] = T(0.0);
       if (!prior.is_free()) continue;
-      const Placed<T> at = place_coordinate<Space::unconstrained>(prior, point[free]);
+      // Not const, as in place_coordinate().
+      Placed<T> at = place_coordinate<Space::unconstrained>(prior, point[free]);
       parameters[i] = at.value;
       slopes[i] = at.value_slope;
       log_prior += at.log_prior;
