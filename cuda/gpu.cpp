@@ -129,6 +129,8 @@ void Gpu::cumulate(const double* values, i64 count, double* sums) {
 }
 
 void Gpu::multiply(const Product& product, double* result) {
+  // Few entries, however deep, are a reduction. A small model then never loads cuBLAS.
+  constexpr i64 most_reduced_entries = 1024;
   const i64 entries = product.rows * product.columns;
   if (entries > most_reduced_entries && product.depth > 0) return multiply_large(product, result);
   reduce(entries, product.depth, ProductEntries{{}, product}, result);

@@ -40,9 +40,6 @@ class Graph {
 
 class Gpu : public Device {
  public:
-  // A product with so few entries, however deep, is a reduction, which may borrow memory. A small
-  // model then never loads cuBLAS.
-  static constexpr i64 most_reduced_entries = 1024;
   // CUDA's own limit on a thread's stack.
   static constexpr std::size_t most_local_bytes = 512 << 10;
 

@@ -20,8 +20,6 @@ void LargeProducts::prepare(ProgramCall& call) {
   const int points = call.call.points;
   for (std::size_t k = 0; k < products_.size(); ++k) {
     const auto [kind, rows, columns, first_latent, offset] = products_[k];
-    // With a few points the model computes its own. A graph must not keep what a reduction borrows.
-    if (i64{points} * std::min(rows, columns) <= Gpu::most_reduced_entries) continue;
     entries_[k].reset(i64{points} * rows);
     slopes_.reset(i64{points} * columns);
     call.products[k] = {

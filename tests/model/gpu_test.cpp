@@ -138,7 +138,7 @@ class GpuHeaders : public Headers {
     const auto backend = setup.likelihood->gpu_backend(setup, gpu);
     EXPECT_NO_THROW(require_agreement(setup.target, *backend, *cpu));
     expect_recorded_outputs(setup.target, *backend);
-    // So few points leave their products to the model.
+    // With so few points, a product is a reduction.
     expect_all_near(answers_at_prior_draws(setup.target, Space::unconstrained, 3, *backend).extras,
                     answers_at_prior_draws(setup.target, Space::unconstrained, 3, *cpu).extras);
     if (!may_fuse(setup)) return;
@@ -271,6 +271,15 @@ class HeadersOnAGpu : public GpuHeaders, public testing::WithParamInterface<Devi
     GpuHeaders::SetUp();
     if (GetParam() == DeviceChoice::cuda) require_card();
   }
+
+  Result run(const tercet::Setup& setup, const Settings& settings, DeviceChoice device) {
+    RunRequest request;
+    request.model = setup.request;
+    request.settings = settings;
+    request.seed = 1;
+    request.device = device;
+    return execute(request, setup, pool, {}).result;
+  }
 };
 
 INSTANTIATE_TEST_SUITE_P(, HeadersOnAGpu,
@@ -279,19 +288,24 @@ INSTANTIATE_TEST_SUITE_P(, HeadersOnAGpu,
 
 TEST_P(HeadersOnAGpu, AWholeRunAgreesWithTheCpu) {
   const auto setup = load("examples/logistic.hpp", example_data(40));
-  const auto run = [&](Sampler sampler, DeviceChoice device, double ess) {
-    RunRequest request;
-    request.model = setup.request;
-    request.settings = {.sampler = sampler, .ess = ess};
-    request.seed = 1;
-    request.device = device;
-    return execute(request, setup, pool, {}).result;
-  };
-  const Marginal precise = run(Sampler::nuts, DeviceChoice::cpu, 1e6).marginals[0];
+  const Marginal precise =
+      run(setup, {.sampler = Sampler::nuts, .ess = 1e6}, DeviceChoice::cpu).marginals[0];
   for (const Sampler sampler : {Sampler::nuts, Sampler::hmc}) {
-    EXPECT_TRUE(is_ok_and_matches(run(sampler, GetParam(), 1e4),
+    EXPECT_TRUE(is_ok_and_matches(run(setup, {.sampler = sampler, .ess = 1e4}, GetParam()),
                                   {.moments = {{0, precise.mean, precise.sd}}}));
   }
+}
+
+TEST_P(HeadersOnAGpu, ALongRunOfHmcIsFusedAndExact) {
+  const auto setup = load("examples/correlated_normal.hpp", example_data(1, 3));
+  // The inverse of the precision has the diagonal 4/3, 5/3, 4/3.
+  EXPECT_TRUE(
+      is_ok_and_matches(run(setup, {.sampler = Sampler::hmc, .ess = 2e6}, GetParam()),
+                        {.moments = {{0, 0, std::sqrt(4.0 / 3)}, {1, 0, std::sqrt(5.0 / 3)}}}));
+  std::string sources;
+  for (const auto& entry : std::filesystem::directory_iterator(folder / "cache"))
+    sources += read(entry.path() / "model.cpp") + read(entry.path() / "model.cu");
+  EXPECT_TRUE(contains(sources, "FusedHmc"));
 }
 
 // The tests above do the same on the simulated device.
