@@ -297,11 +297,12 @@ TEST_P(HeadersOnAGpu, AWholeRunAgreesWithTheCpu) {
 }
 
 TEST_P(HeadersOnAGpu, ALongRunOfHmcIsFusedAndExact) {
-  const auto setup = load("examples/correlated_normal.hpp", example_data(1, 3));
-  // The inverse of the precision has the diagonal 4/3, 5/3, 4/3.
-  EXPECT_TRUE(
-      is_ok_and_matches(run(setup, {.sampler = Sampler::hmc, .ess = 2e6}, GetParam()),
-                        {.moments = {{0, 0, std::sqrt(4.0 / 3)}, {1, 0, std::sqrt(5.0 / 3)}}}));
+  write_model("m.hpp", R"(Real mu = m.parameter("mu", Normal(0, 1));
+    m.observe(m.number("y"), Normal(m.parameter("theta", Normal(mu, 1)), 1));)");
+  const auto setup = load("m.hpp", {{"y", 3}});
+  const double sd = std::sqrt(2.0 / 3);
+  EXPECT_TRUE(is_ok_and_matches(run(setup, {.sampler = Sampler::hmc, .ess = 2e6}, GetParam()),
+                                {.moments = {{0, 1, sd}, {1, 2, sd}}}));
   std::string sources;
   for (const auto& entry : std::filesystem::directory_iterator(folder / "cache"))
     sources += read(entry.path() / "model.cpp") + read(entry.path() / "model.cu");
