@@ -68,11 +68,6 @@ bool has_fused_models(const Gpu& gpu) {
   return gpu.try_find(typeid(Fused<NutsJob, LcdmModel>)) != nullptr;
 }
 
-bool prefers_fused_kernels() {
-  const char* choice = std::getenv("TERCET_GPU_KERNELS");
-  return choice == nullptr || std::string_view(choice) != "separate";
-}
-
 std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, const PreparedModel& prepared,
                                           std::span<const Prior> priors, double operations,
                                           bool may_fuse) {

@@ -8,9 +8,6 @@ namespace tercet {
 
 bool has_fused_models(const Gpu& gpu);
 
-// Unless the environment has TERCET_GPU_KERNELS=separate.
-bool prefers_fused_kernels();
-
 // `operations` are those of one gradient. With `may_fuse`, a card runs the model in one kernel with
 // each job, unless its rows are many or that launch would be too long.
 std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, const PreparedModel& prepared,

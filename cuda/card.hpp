@@ -16,7 +16,8 @@ struct Card {
   int multiprocessors;
   int threads_per_multiprocessor;
   std::size_t memory_bytes;
-  double flops;   // Its peak in float64, which on a desktop card is 1/64 of that in float32.
+  double flops;  // Its peak in float64, which on a desktop card is 1/64 of that in float32.
+  bool has_watchdog = false;
   int index = 0;  // Among the visible cards.
 
   // Of one step of all workers, however few.

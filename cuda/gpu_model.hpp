@@ -55,12 +55,14 @@ inline bool wants_separate_kernels() {
   return choice != nullptr && std::string_view(choice) == "separate";
 }
 
-// Whether one kernel can run the whole job well before a display's watchdog would end it.
+// Whether one kernel can run the whole job without delaying Ctrl-C. A display's watchdog ends a
+// kernel after two seconds or more, so there even the deepest trees must be shorter than that.
 template <class Job>
 bool is_short_when_fused(const Card& card, const Job& job, double operations) {
   double most_steps = 2.0 * job.expected_steps;
-  if constexpr (std::is_same_v<Job, NutsJob>)
-    most_steps = std::ldexp(job.iterations, job.max_depth);
+  if constexpr (std::is_same_v<Job, NutsJob>) {
+    if (card.has_watchdog) most_steps = std::ldexp(job.iterations, job.max_depth);
+  }
   return most_steps * Card::serial_seconds(operations) < 1 &&
          1.0 * job.workers * job.expected_steps * card.seconds_per_call(operations, job.dim) < 0.25;
 }

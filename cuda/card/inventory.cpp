@@ -27,6 +27,7 @@ Card describe_card(int index) {
           properties.maxThreadsPerMultiProcessor,
           properties.totalGlobalMem,
           flops,
+          attribute(cudaDevAttrKernelExecTimeout) != 0,
           index};
 }
 

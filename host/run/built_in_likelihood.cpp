@@ -104,7 +104,7 @@ class BuiltInLikelihood final : public Likelihood {
       return make_gpu_backend(gpu, setup.prepared, setup.priors(), setup.target.operations,
                               may_fuse);
     };
-    if (!has_fused_models(*gpu) || !prefers_fused_kernels()) return make(false);
+    if (!has_fused_models(*gpu) || wants_separate_kernels()) return make(false);
     // The usual check then meets only fused kernels, though long jobs may take separate ones.
     ThreadPool alone(1);
     require_agreement(setup.target, *make(false), *cpu_backend(setup, alone));
