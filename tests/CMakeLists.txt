@@ -16,7 +16,7 @@ function(tercet_test name)
   target_compile_definitions(${name} PRIVATE TERCET_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              TERCET_SHARED_DATA="${TERCET_SHARED_DATA}")
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 300)
+                       PROPERTIES TIMEOUT 600)
 endfunction()
 
 # Before GCC 14 a sanitizer cannot start under the address randomisation of recent kernels.

@@ -19,19 +19,20 @@ void Fibers::enter() {
   ++fibers.ended_;
 }
 
+void Fibers::prepare(Fiber& fiber) {
+  if (!fiber.stack) fiber.stack = std::make_unique_for_overwrite<char[]>(stack_bytes);
+  fiber.exchanges = 0;
+  getcontext(&fiber.context);
+  fiber.context.uc_stack = {fiber.stack.get(), 0, stack_bytes};
+  fiber.context.uc_link = &scheduler_;
+  makecontext(&fiber.context, enter, 0);
+}
+
 void Fibers::run(int count, const std::function<void()>& body) {
   entering = this;
   body_ = &body;
   ended_ = 0;
-  for (int rank = 0; rank < count; ++rank) {
-    Fiber& fiber = fibers_[rank];
-    if (!fiber.stack) fiber.stack = std::make_unique_for_overwrite<char[]>(stack_bytes);
-    fiber.exchanges = 0;
-    getcontext(&fiber.context);
-    fiber.context.uc_stack = {fiber.stack.get(), 0, stack_bytes};
-    fiber.context.uc_link = &scheduler_;
-    makecontext(&fiber.context, enter, 0);
-  }
+  for (int rank = 0; rank < count; ++rank) prepare(fibers_[rank]);
   std::array<int, warp_size> ranks;
   std::iota(ranks.begin(), ranks.end(), 0);
   while (ended_ == 0) {

@@ -32,6 +32,7 @@ class Fibers final : public Lockstep {
   };
 
   static void enter();
+  void prepare(Fiber& fiber);
 
   std::array<Fiber, warp_size> fibers_;
   ucontext_t scheduler_;

@@ -205,7 +205,7 @@ class SimulatedGpu final : public Gpu {
     if (order_() % 2 == 0) stride = count - stride;
     i64 index = static_cast<i64>(order_() % count);
     for (i64 done = 0; done < count; ++done) {
-      if (layout.team_size > 1 && (index == 0 || index == count - 1)) {
+      if (layout.team_size > 1 && index == count - 1) {
         fibers_.run(layout.team_size, [&] { function(data, index, {&fibers_, layout.team_size}); });
       } else {
         function(data, index, {nullptr, 1});

@@ -3,7 +3,7 @@
 // It is strict where a card would only sometimes fail. Its memory starts as NaN, and the host
 // faults if it touches it. A kernel that holds a host pointer is refused, and a write past the end
 // of a buffer ends the program. Indices run in a scrambled order, and work waits in a queue until
-// the next download. The first and last index of each launch get a whole team, and for speed the
+// the next download. The last index of each launch gets a whole team, and for speed the
 // others a team of one.
 #pragma once
 

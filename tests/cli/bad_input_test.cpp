@@ -17,7 +17,7 @@ TEST_F(Program, BadInputNamesItsPlaceAndExitsWithTwo) {
       {"run lcmd", "lcdm, wcdm, sinusoid"},
       {"compare lcmd", "lcdm, wcdm, sinusoid"},
       {"run lcdm --fast", "--fast"},
-      {"run lcdm --sampler hmc", "auto, nuts, ensemble"},
+      {"run lcdm --sampler metropolis", "auto, nuts, ensemble"},
       {"run lcdm --ess nan", "--ess nan"},
       {"run lcdm --seed -1", "--seed -1"},
       {"run lcdm --chains 2.5", "whole number"},

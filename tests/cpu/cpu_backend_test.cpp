@@ -46,7 +46,7 @@ struct Trial {
       : pool(threads),
         backend(
             make_cpu_backend(std::make_unique<SpyFunction>(count, first_bad, bad_answer), pool)),
-        at(target_of(dim), Space::natural, count, backend->memory()) {
+        at(target_of(dim), Space::natural, count) {
     for (int k = 0; k < count; ++k) {
       for (int i = 0; i < dim; ++i) at.point(k)[i] = k + 1 + 0.5 * i;
     }
@@ -60,7 +60,7 @@ struct Trial {
     return target;
   }
 
-  u64 run() { return backend->run(at.job()); }
+  u64 run() { return backend->run(EvaluationJob(at, backend->device()).job()); }
 
   ThreadPool pool;
   std::unique_ptr<Backend> backend;

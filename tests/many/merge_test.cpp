@@ -126,11 +126,12 @@ TEST_F(Merge, ThinnedRunsKeepTheirPrecision) {
               4 * slope["mcse"].get<double>());
 }
 
+// Each falls short of the least ESS. With fewer or shorter runs, R-hat often passes 1.01 by chance.
 TEST_F(Merge, ShortRunsAddUpToASoundOne) {
-  for (int seed = 1; seed <= 8; ++seed)
-    ASSERT_EQ(save(std::to_string(seed), seed, "lcdm --chains 1 --draws 200")["verdict"],
+  for (int seed = 1; seed <= 16; ++seed)
+    ASSERT_EQ(save(std::to_string(seed), seed, "lcdm --chains 1 --draws 400")["verdict"],
               "unreliable");
-  EXPECT_EQ(merged("1 2 3 4 5 6 7 8")["verdict"], "ok");
+  EXPECT_EQ(merged("1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16")["verdict"], "ok");
 }
 
 TEST_F(Merge, RunsThatDisagreeAreUnreliable) {
