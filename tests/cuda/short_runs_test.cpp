@@ -27,7 +27,7 @@ TEST(Sanitized, PassesTheCheckBeforeARun) {
 TEST(Sanitized, RunsEverySampler) {
   const std::vector<std::pair<ModelRequest, Settings>> plans = {
       {{"wcdm"}, {.sampler = Sampler::nuts, .ess = 1000, .metric = MetricKind::curved}},
-      {{"lcdm"}, {.sampler = Sampler::hmc, .chains = 640, .draws = 20}},
+      {{"lcdm"}, {.sampler = Sampler::hmc, .chains = 640, .draws = 100}},
       {{"lcdm"}, {.sampler = Sampler::nuts, .ess = 1000, .metric = MetricKind::low_rank}},
       {{"lcdm"}, {.sampler = Sampler::ensemble, .ess = 1000}},
       {{"lcdm"}, {.ess = 500, .tempering = true}},
