@@ -78,7 +78,7 @@ class GpuBackend final : public Backend {
     const i64 bytes = sizeof(Slot) + model_->bytes_per_point() +
                       sizeof(double) * (scratch_size + 5 * size_ + conditional_size(coefficients_));
     const i64 budget = std::min<i64>(most_slot_bytes, gpu_->card().memory_bytes / 8);
-    return std::clamp<i64>(std::min<double>(budget / bytes, 4 * *calls_per_launch()), 1, 1 << 18);
+    return std::clamp<i64>(std::min(1.0 * budget / bytes, 4 * *calls_per_launch()), 1, 1 << 18);
   }
 
   template <class Job>

@@ -37,7 +37,7 @@ class HamiltonianSource final : public ChainSource {
   // A run that did not ask for HMC keeps all the draws that NUTS would have.
   std::optional<double> most_kept_values() const override {
     if (!chains_.is_hmc()) return std::nullopt;
-    return is_named_ ? most_values_of_hmc : max_stored_values / 2;
+    return is_named_ ? most_values_of_hmc : 0.5 * max_stored_values;
   }
   double calls_per_draw() const override { return warmup_.gradients_per_draw(); }
   void warm_up() override { warmup_.run(); }
