@@ -165,11 +165,14 @@ class HmcJob::Worker {
       norm2 += vector(momentum)[i] * vector(momentum)[i];
     });
     initial_energy_ = 0.5 * team_.sum(norm2) - log_density_;
-    step_ = T(*job_.step_sizes);
+    const u32 number = job_.number_of(iteration_);
+    // In a stiff tail full steps are rejected for hundreds of draws, so some trajectories take
+    // shorter ones. Tuning must not count on their acceptance.
+    const bool is_careful = job_.spread == nullptr && number % 8 == 7;
+    step_ = T((is_careful ? 0.5 : 1) * *job_.step_sizes);
     factor().whiten([&](int i) { return vector(sample_gradient)[i]; }, vector(work));
     kick();
-    const double wanted =
-        ceil(trajectory_jitter(job_.number_of(iteration_)) * *job_.length / *job_.step_sizes);
+    const double wanted = ceil(trajectory_jitter(number) * *job_.length / *job_.step_sizes);
     const double most = (1 << job_.max_depth) - 1;
     steps_ = steps_left_ = static_cast<int>(wanted < most ? larger(wanted, 1.0) : most);
     gradients_ += steps_;
