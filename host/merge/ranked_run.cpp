@@ -105,7 +105,8 @@ void describe_whole(const RunRequest& request, const Division& division, const S
   run.settings = request.settings;
   summary["seed"] = run.settings.seed = division.seed;
   summary["settings"] = summarize_settings(setup, request.settings);
-  run.device = summary["device"] == "cuda" ? "cuda" : "cpu";
+  const auto* device = std::ranges::find(device_names, summary["device"].get<std::string>());
+  run.device = device != device_names.end() ? *device : "cpu";
   run.threads = summary["threads"];
   // The parts ran side by side.
   for (Json& seconds : summary["seconds"]) seconds = seconds.get<double>() / division.parts;
@@ -177,6 +178,7 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   const auto run_part = [&](int part) {
     RunHooks own = hooks;
     own.state = &states[part];
+    own.wants_draws = true;
     try {
       const Run run = execute(request_of_part(request, *setup, division, part), *setup, pool, own);
       std::vector<RunTable> tables = tables_of(*setup, run, request.pointwise);

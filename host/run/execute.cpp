@@ -52,7 +52,7 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
   implied_sampler(settings);  // Refuses contradictions before a folder is made.
   Processor processor = choose_processor(setup, settings, request.device, pool, hooks.gpus);
   RunControl control = {{hooks.interrupt}, nullptr, request.keeps_details || !request.out.empty()};
-  control.wants_draws = control.keeps_details;
+  control.wants_draws = hooks.wants_draws || control.keeps_details;
   std::optional<RunDirectory> directory;
   std::optional<RunCheckpoints> checkpoints;
   std::optional<Checkpointer> in_memory;

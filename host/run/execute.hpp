@@ -22,6 +22,8 @@ struct RunHooks {
   // Without `out`, the run goes on from this state and leaves its own there, to be extended.
   Record* state = nullptr;
   GpuSource gpus = {};
+  // Without this, `out` or `keeps_details`, a GPU hands over only a sample of its draws.
+  bool wants_draws = false;
 };
 
 // Throws InputError if it has `resume`, but no folder to keep.

@@ -86,6 +86,16 @@ TEST_F(OnRanks, ChainsReachTheGoalTogether) {
   }
 }
 
+TEST_F(OnRanks, AGpuHandsOverAllItsDraws) {
+  for (const char* sampler : {"nuts", "hmc", "ensemble", "nested"}) {
+    const std::string run = fmt::format(
+        "run lcdm --device simulated --sampler {} --ess 20000 --seed 1 --json", sampler);
+    const auto all = on(2, run).json();
+    EXPECT_GE(all["parameters"]["Om"]["ess_bulk"], 20000) << sampler;
+    EXPECT_EQ(on(2, run + " --out " + sampler).json()["parameters"], all["parameters"]) << sampler;
+  }
+}
+
 TEST_F(OnRanks, NestedRunsReachTheGoalTogether) {
   const Outcome outcome = on(2, "run sinusoid --sampler nested --seed 1 --log-z-err 0.004 --json");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
