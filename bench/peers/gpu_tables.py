@@ -16,6 +16,8 @@ import gpu_cases
 from options import ROOT
 
 TIMEOUT_SECONDS = 120
+# The simulated device has one thread, and would take many minutes.
+TOO_LARGE_TO_SIMULATE = ("Logistic, 50,000 x 100", "500-d normal")
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,9 @@ class Bench:
         seconds = time.perf_counter() - begun
         is_done = done is not None and done.returncode in (0, 3)
         return Timing(seconds, json.loads(done.stdout) if done and is_done else None)
+
+    def can_run(self, case: str) -> bool:
+        return self.device != "simulated" or case not in TOO_LARGE_TO_SIMULATE
 
     def ess(self, wanted: float) -> list[str]:
         return ["--ess", f"{max(400, wanted * self.scale):.0f}"]
@@ -80,7 +85,8 @@ def whole_run_cases(bench: Bench) -> Iterator[tuple[str, list[str]]]:
     folder, nuts = bench.folder, ["--sampler=nuts"]
     yield "`wcdm`, NUTS", ["wcdm", *nuts, *bench.ess(2e7)]
     for name, ess in (("Logistic, 5,000 x 20", 1.5e6), ("Logistic, 50,000 x 100", 2e4)):
-        yield name, [*gpu_cases.header(name, folder), *nuts, *bench.ess(ess)]
+        if bench.can_run(name):
+            yield name, [*gpu_cases.header(name, folder), *nuts, *bench.ess(ess)]
     yield "Keplerian", [*gpu_cases.keplerian(folder), *bench.ess(1e6)]
     stars = max(4, round(8000 * bench.scale))
     yield f"A survey of {stars:,} light curves", gpu_cases.survey(stars, folder)
@@ -144,6 +150,8 @@ def rates(bench: Bench) -> bool:
         ("Logistic, 50,000 x 100", 3e5, 256),
         ("500-d normal", 4e5, 1024),
     ):
+        if not bench.can_run(name):
+            continue
         arguments = [*gpu_cases.header(name, bench.folder), "--sampler=hmc", *bench.ess(ess)]
         bench.compile(arguments)
         summary = bench.run(arguments, bench.device).summary
