@@ -17,7 +17,7 @@ from options import ROOT
 
 TIMEOUT_SECONDS = 120
 # The simulated device has one thread, and would take many minutes.
-TOO_LARGE_TO_SIMULATE = ("Logistic, 50,000 x 100", "500-d normal")
+TOO_LARGE_TO_SIMULATE = ("Logistic, 50,000 x 100", "Keplerian", "500-d normal")
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,7 @@ def whole_run_cases(bench: Bench) -> Iterator[tuple[str, list[str]]]:
     folder, nuts = bench.folder, ["--sampler=nuts"]
     yield "`wcdm`, NUTS", ["wcdm", *nuts, *bench.ess(2e7)]
     for name, ess in (("Logistic, 5,000 x 20", 1.5e6), ("Logistic, 50,000 x 100", 2e4)):
-        if bench.can_run(name):
-            yield name, [*gpu_cases.header(name, folder), *nuts, *bench.ess(ess)]
+        yield name, [*gpu_cases.header(name, folder), *nuts, *bench.ess(ess)]
     yield "Keplerian", [*gpu_cases.keplerian(folder), *bench.ess(1e6)]
     stars = max(4, round(8000 * bench.scale))
     yield f"A survey of {stars:,} light curves", gpu_cases.survey(stars, folder)
@@ -112,6 +111,8 @@ def whole_runs(bench: Bench) -> bool:
     print_head("Seconds, whole process", "ESS", *names)
     passed = True
     for name, arguments in whole_run_cases(bench):
+        if not bench.can_run(name):
+            continue
         bench.compile(arguments)
         gpu, cores, auto = (bench.run(arguments, each) for each in (bench.device, "cpu", "auto"))
         separate = "the same"
