@@ -135,9 +135,20 @@ TEST_P(Linear, ShrinkageMatchesNuts) {
     ModelRequest request = simulate({Family::lasso, rows, size, size - 3}, 1);
     request.linear.family = family;
     if (rows < size) request.priors = {"sigma2=invgamma(3,10)"};
-    const Result gibbs = sample(request, {.sampler = Sampler::gibbs, .ess = 8000});
-    EXPECT_TRUE(is_ok(gibbs));
-    EXPECT_TRUE(agree(gibbs, sample(request, {.ess = 2000, .target_accept = 0.95}))) << rows;
+    const auto compare = [&](double ess, u64 seed_offset) {
+      Settings by_gibbs = {.sampler = Sampler::gibbs, .ess = 4 * ess};
+      Settings by_nuts = {.ess = ess, .target_accept = 0.95};
+      by_gibbs.seed += seed_offset;
+      by_nuts.seed += seed_offset;
+      const Result gibbs = sample(request, by_gibbs);
+      EXPECT_TRUE(is_ok(gibbs));
+      return agree(gibbs, sample(request, by_nuts));
+    };
+    // Among some 170 figures, chance puts one four errors off on about one machine in a hundred.
+    // Fresh runs with half the errors tell that from a bias, which they show at eight.
+    if (!compare(2000, 0)) {
+      EXPECT_TRUE(compare(8000, 1)) << rows;
+    }
   }
 }
 
