@@ -13,7 +13,7 @@ struct Role {
   std::string name;
   std::vector<std::string> aliases;  // Other header names that mean this role, in lower case.
   ValueRange range = ValueRange::finite;
-  bool required = true;  // An optional role is read only when the user assigns it a column.
+  bool required = true;  // An optional role is read where the table has a column for it.
 };
 
 // Values by role name, all of one length.

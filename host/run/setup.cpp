@@ -130,15 +130,16 @@ Data read_data(const ModelRequest& request, const Problem& problem) {
             true};
   std::vector<Role> roles = problem.roles;
   Role& error = roles[2];
-  error.required = request.covariance_file.empty();
+  const bool has_total = !request.covariance_file.empty();
+  if (has_total) error.required = false;
   Selection selection =
       request.rows    ? select_columns(*request.rows, roles, request.columns, request.where)
       : request.table ? parse_selection(*request.table, request.data_file, roles, request.columns,
                                         request.where)
                       : read_selection(request.data_file, roles, request.columns, request.where);
   Data data = {std::move(selection.columns)};
-  if (!error.required) data.columns.erase(error.name);
-  const std::string& matrix = error.required ? request.systematics_file : request.covariance_file;
+  if (has_total) data.columns.erase(error.name);
+  const std::string& matrix = has_total ? request.covariance_file : request.systematics_file;
   if (!matrix.empty())
     data.covariance = read_covariance(matrix, selection.total_rows, selection.kept_rows);
   return data;

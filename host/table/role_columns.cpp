@@ -102,7 +102,9 @@ std::vector<RoleColumn> find_role_columns(const Table& table, std::span<const Ro
   std::vector<std::size_t> in_order;
   std::size_t required = 0;
   for (const Role& role : roles) {
-    if (!role.required) continue;
+    if (!role.required && (table.has_header() ? candidates_by_name(table, role, assigned).empty()
+                                              : required >= table.width() || required >= 3))
+      continue;
     const std::size_t position = required++;
     if (assignments.contains(role.name)) continue;
     if (table.has_header()) {
@@ -110,7 +112,7 @@ std::vector<RoleColumn> find_role_columns(const Table& table, std::span<const Ro
       continue;
     }
     if (in_order.empty()) in_order = occupied_columns(table);
-    if (std::ssize(in_order) != std::ranges::count(roles, true, &Role::required)) {
+    if (in_order.size() > 3 || position >= in_order.size()) {
       refuse("{}: cannot tell which column is {}. {} Choose by number, as in --columns {}.",
              table.source(), role.name, table.list_columns(), example_assignments(roles));
     }

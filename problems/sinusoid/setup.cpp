@@ -9,6 +9,7 @@
 
 #include "problems/input_error.hpp"
 #include "problems/sinusoid/frequency_range.hpp"
+#include "problems/sinusoid/roles.hpp"
 
 namespace tercet {
 namespace {
@@ -108,18 +109,9 @@ ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
 }  // namespace
 
 Problem sinusoid_problem() {
-  std::vector<Role> roles = {
-      {"t", {"time", "jd", "mjd", "bjd", "hjd", "rjd", "bjd_tdb", "epoch", "date"}},
-      {"y",
-       {"mag", "magnitude", "flux", "fluxcal", "rv", "vrad", "vel", "velocity", "mnvel", "value"}},
-      {"y_err",
-       {"yerr", "dy", "err", "error", "sigma", "magerr", "mag_err", "e_mag", "flux_err", "fluxerr",
-        "fluxcalerr", "rv_err", "rverr", "e_rv", "svrad", "errvel"},
-       ValueRange::positive},
-  };
   return {.name = "sinusoid",
           .reference_csv = reference_csv,
-          .roles = std::move(roles),
+          .roles = time_series_roles(),
           .kernel = kernel,
           .inputs = inputs,
           .refine = refine,

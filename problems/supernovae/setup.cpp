@@ -7,6 +7,7 @@
 
 #include "problems/input_error.hpp"
 #include "problems/supernovae/distance_rule.hpp"
+#include "problems/supernovae/roles.hpp"
 
 namespace tercet {
 namespace {
@@ -18,18 +19,6 @@ using Eigen::VectorXd;
 constexpr std::string_view reference_csv =
 #include "problems/supernovae/reference.csv.inc"
     ;
-
-std::vector<Role> roles() {
-  return {
-      {"z", {"redshift", "zcmb", "z_cmb", "zhd"}, ValueRange::positive},
-      {"mu", {"distmod", "distance_modulus", "modulus", "mu_sh0es", "mb"}},
-      {"mu_err",
-       {"dmu", "muerr", "mu_error", "e_mu", "sigma_mu", "distmod_err", "mu_sh0es_err_diag", "dmb",
-        "err", "error", "sigma"},
-       ValueRange::positive},
-      {"z_hel", {}, ValueRange::positive, false},
-  };
-}
 
 ArrayXd column(const Data& data, const std::string& role) {
   const std::vector<double>& values = data.columns.at(role);
@@ -125,11 +114,13 @@ void refine_wcdm(const Data& /*data*/, std::span<Parameter> all) {
 }  // namespace
 
 Problem lcdm_problem() {
-  return {"lcdm", reference_csv, roles(), kernel<LcdmModel>, inputs<false>, refine_lcdm, true};
+  return {"lcdm",      reference_csv, supernova_roles(), kernel<LcdmModel>, inputs<false>,
+          refine_lcdm, true};
 }
 
 Problem wcdm_problem() {
-  return {"wcdm", reference_csv, roles(), kernel<WcdmModel>, inputs<true>, refine_wcdm, true};
+  return {"wcdm",      reference_csv, supernova_roles(), kernel<WcdmModel>, inputs<true>,
+          refine_wcdm, true};
 }
 
 }  // namespace tercet
