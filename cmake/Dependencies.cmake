@@ -36,6 +36,36 @@ function(tercet_header_library name)
   target_compile_definitions(deps::${name} INTERFACE ${arg_HEADER_ONLY})
 endfunction()
 
+# A C library with the header HEADER. A download is built from the SOURCES in its top folder.
+function(tercet_c_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;GIT;TAG;SOURCES" "DEFINE")
+  find_path(${name}_INCLUDE_DIR ${arg_HEADER} HINTS ${TERCET_BUNDLE}/include)
+  find_library(${name}_LIBRARY ${name} HINTS ${TERCET_BUNDLE}/lib)
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    add_library(deps::${name} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE_DIR})
+    target_link_libraries(deps::${name} INTERFACE ${${name}_LIBRARY})
+    return()
+  endif()
+  FetchContent_Declare(${name} GIT_REPOSITORY ${arg_GIT} GIT_TAG ${arg_TAG} SOURCE_SUBDIR sources-only)
+  FetchContent_MakeAvailable(${name})
+  FetchContent_GetProperties(${name} SOURCE_DIR source)
+  file(GLOB sources ${source}/${arg_SOURCES})
+  add_library(downloaded_${name} STATIC ${sources})
+  target_include_directories(downloaded_${name} SYSTEM PUBLIC ${source})
+  target_compile_definitions(downloaded_${name} PRIVATE ${arg_DEFINE})
+  add_library(deps::${name} ALIAS downloaded_${name})
+endfunction()
+
+tercet_c_library(csv HEADER csv.h SOURCES libcsv.c
+  GIT https://github.com/rgamble/libcsv.git TAG b1d5212831842ee5869d99bc208a21837e4037d5)
+tercet_c_library(utf8proc HEADER utf8proc.h SOURCES utf8proc.c
+  GIT https://github.com/JuliaStrings/utf8proc.git TAG v2.8.0)
+tercet_c_library(z HEADER zlib.h SOURCES *.c DEFINE HAVE_UNISTD_H
+  GIT https://github.com/madler/zlib.git TAG v1.3.1)
+if(TARGET downloaded_csv OR TARGET downloaded_utf8proc OR TARGET downloaded_z)
+  enable_language(C)
+endif()
 tercet_header_library(Eigen3 TARGET Eigen3::Eigen INCLUDE .
   GIT https://gitlab.com/libeigen/eigen.git TAG 3.4.0)
 # By its header, since the CMake package in Debian 12 asks for a library that does not exist.

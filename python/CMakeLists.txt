@@ -29,7 +29,8 @@ function(add_engine name folder)
   target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME tercet_engine INSTALL_RPATH "$ORIGIN;$ORIGIN/../.."
                                            LIBRARY_OUTPUT_DIRECTORY ${package}/${folder})
-  install(TARGETS ${name} LIBRARY DESTINATION tercet/${folder} COMPONENT python EXCLUDE_FROM_ALL)
+  install(TARGETS ${name} RUNTIME_DEPENDENCY_SET engine_libraries
+          LIBRARY DESTINATION tercet/${folder} COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 
 # A copy of one part for a wider instruction set. Eigen's code and alignment depend on that, so the
@@ -74,11 +75,6 @@ foreach(arch ${TERCET_WIDER_ARCHES})
   add_dependencies(tercet_python tercet_engine_${arch})
 endforeach()
 
-# The one library that may be shared, and that the wheel's users may lack.
-if(TARGET fmt::fmt)
-  get_target_property(fmt_type fmt::fmt TYPE)
-  if(fmt_type STREQUAL SHARED_LIBRARY)
-    install(FILES $<TARGET_FILE:fmt::fmt> RENAME $<TARGET_SONAME_FILE_NAME:fmt::fmt>
-            DESTINATION tercet/lib COMPONENT python EXCLUDE_FROM_ALL)
-  endif()
-endif()
+# The libraries that may be shared, and that the wheel's users may lack.
+install(RUNTIME_DEPENDENCY_SET engine_libraries DESTINATION tercet/lib COMPONENT python
+        EXCLUDE_FROM_ALL PRE_INCLUDE_REGEXES "^lib(fmt|csv|utf8proc|z)\\." PRE_EXCLUDE_REGEXES ".")

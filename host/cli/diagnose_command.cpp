@@ -2,6 +2,7 @@
 
 #include "host/cli/commands.hpp"
 #include "host/cli/report.hpp"
+#include "host/cli/run_options.hpp"
 #include "host/diagnostics/chains.hpp"
 #include "host/table/read_draws.hpp"
 
@@ -10,18 +11,20 @@ namespace {
 
 struct DiagnoseCommand {
   std::string draws_file;
+  table::Options reading;
   bool as_json = false;
 
   void declare(const Options& options) {
     options.text("FILE", draws_file, "With the columns chain and draw");
     options.flag("--json", as_json, "Print JSON");
+    add_text_options(options, reading);
   }
 
   int run() const;
 };
 
 int DiagnoseCommand::run() const {
-  const DrawTable table = read_draws(draws_file);
+  const DrawTable table = read_draws(draws_file, reading);
   std::vector<Marginal> marginals(table.names.size());
   ThreadPool(available_threads()).for_each(static_cast<int>(marginals.size()), [&](int i) {
     marginals[i] = summarize_chains(table.values[i], table.chains);

@@ -41,6 +41,14 @@ void add_priors(std::string& text, const Setup& setup) {
   text += fmt::format("Priors: {}\n", printable(fmt::format("{}", fmt::join(priors, ", "))));
 }
 
+void add_roles(std::string& text, const table::Reading& reading) {
+  std::vector<std::string> roles;
+  roles.reserve(reading.roles.size());
+  for (const auto& [role, column] : reading.roles) roles.push_back(role + " = " + column);
+  if (!roles.empty())
+    text += fmt::format("Columns: {}\n", printable(fmt::to_string(fmt::join(roles, ", "))));
+}
+
 void add_modes(std::string& text, std::span<const std::string> names,
                const std::vector<Mode>& modes) {
   names = names.first(std::min(names.size(), most_mode_columns));
@@ -145,6 +153,7 @@ std::string format_run(const Setup& setup, const Run& run) {
                         file.empty() ? "reference data" : file);
   text += fmt::format("{}, seed {}, {}\n", printable(setup.request.model + data), settings.seed,
                       describe_device(run.device, run.threads));
+  add_roles(text, setup.reading);
   add_priors(text, setup);
   text += fmt::format("Sampler: {}{}, {}\n\n", settings.classic ? "classic " : "",
                       name_of(result.sampler), result.method);

@@ -13,7 +13,6 @@ void add_linear_options(const Options& group, linear::Options& options) {
   group.text("--predictors", options.predictors, "Columns, such as age,dose (default: all others)");
   group.text("--exclude", options.exclude, "Columns to leave out");
   group.text("--categorical", options.categorical, "Columns whose numbers are labels");
-  group.flag("--drop-missing", options.drop_missing, "Leave out rows with a missing value");
   group.flag("--no-intercept", options.no_intercept, "Fit no intercept");
   group.flag("--standardize", options.standardize,
              "Lasso: shrink the coefficients of predictors with sd 1");
@@ -24,6 +23,17 @@ void add_linear_options(const Options& group, linear::Options& options) {
   group.flag("--shrunk-intercept", options.shrunk_intercept, "Horseshoe: shrink the intercept too");
   group.number("--draw-memory", options.draw_megabytes, 0.01, 2048.0,
                "MiB for the kept draws, which are thinned to fit");
+}
+
+void add_table_options(const Options& group, table::Options& options) {
+  add_text_options(group, options);
+  group.choice<bool>("--header", options.header, {"off", "on"},
+                     "Whether the first row holds names");
+  group.texts("--missing", options.missing,
+              "A value that stands for no value, such as -999; or none");
+  group.flag("--drop-missing", options.drop_missing, "Leave out rows with a missing value");
+  group.text("--summary-rows", options.summary_rows,
+             "Lines of sums or means to leave out, such as 62-64; or none");
 }
 
 void add_sampler_options(const Options& run, RunRequest& request) {
@@ -55,6 +65,14 @@ void add_sampler_options(const Options& run, RunRequest& request) {
 
 }  // namespace
 
+void add_text_options(const Options& group, table::Options& options) {
+  group.text("--encoding", options.encoding, "Of the text, such as windows-1252 (default UTF-8)");
+  group.choice<table::DecimalMark>("--decimal", options.decimal, {"point", "comma"},
+                                   "The decimal mark; the other may group thousands");
+  group.choice<table::HashRows>("--hash-rows", options.hash_rows, {"comments", "data"},
+                                "What rows that start like #B are");
+}
+
 void add_machine_options(const Options& command, RunRequest& request) {
   command.choice<DeviceChoice>("--device", request.device, {"auto", "cpu", "cuda", "simulated"},
                                "The processor");
@@ -73,8 +91,9 @@ void add_run_options(const Options& run, RunRequest& request) {
   run.text("MODEL", model.model,
            fmt::format("{}, linear, or the path of a model's header",
                        fmt::join(models_or_all({}), ", ")));
-  run.path("--data", model.data_file, "FILE",
-           "A table, or JSON for a header (default: the model's reference data)");
+  run.path(
+      "--data", model.data_file, "FILE",
+      "A table, or JSON for a header; - is standard input (default: the model's reference data)");
   run.text("--columns", model.columns, "Columns by name or number, such as z=2,mu=mb");
   run.texts("--where", model.where, "Keep matching rows, such as 'zHD>0.01'");
   run.path("--covariance", model.covariance_file, "FILE", "Supernovae: the total covariance");
@@ -103,6 +122,7 @@ void add_run_options(const Options& run, RunRequest& request) {
   run.text("--compile-flags", model.compile_flags,
            "For a model's header, such as --compile-flags='-lgsl'");
   add_machine_options(run, request);
+  add_table_options(run.group("Tables"), model.reading);
   add_linear_options(run.group("Linear models"), model.linear);
   add_sampler_options(run, request);
 }

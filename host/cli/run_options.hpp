@@ -7,6 +7,7 @@
 namespace tercet {
 
 void add_run_options(const Options& run, RunRequest& request);
+void add_text_options(const Options& group, table::Options& options);
 void add_machine_options(const Options& command, RunRequest& request);
 void add_seed_and_ess(const Options& command, RunRequest& request, const std::string& seed_help);
 

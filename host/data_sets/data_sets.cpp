@@ -9,10 +9,11 @@
 #include "host/data_sets/results_table.hpp"
 #include "host/memory.hpp"
 #include "host/run/manifest.hpp"
+#include "host/run/open_table.hpp"
 #include "host/table/cell_text.hpp"
 #include "host/table/refuse.hpp"
-#include "host/table/row_filter.hpp"
 #include "host/table/text_file.hpp"
+#include "host/table/where.hpp"
 
 namespace tercet {
 namespace {
@@ -42,8 +43,8 @@ std::vector<std::string> files_in(const fs::path& folder) {
 }
 
 // One to a line. A path that is not found from here is sought beside the list.
-std::vector<std::string> files_listed_in(const std::string& list) {
-  std::string text = table::read_text_file(list);
+std::vector<std::string> files_listed_in(const std::string& list, const std::string& encoding) {
+  std::string text = table::read_text_file(list, encoding);
   if (text.starts_with("\uFEFF")) text.erase(0, 3);
   std::ranges::replace(text, '\r', '\n');
   std::vector<std::string> files;
@@ -57,36 +58,6 @@ std::vector<std::string> files_listed_in(const std::string& list) {
   }
   if (files.empty()) refuse("{} lists no file. Give one path on each line.", list);
   return files;
-}
-
-// The names that tell a header in a comment from other comments.
-table::ExpectedNames likely_names(const ModelRequest& model, std::string_view column) {
-  std::vector<std::string_view> names = {column, model.linear.response};
-  for (const std::string_view assignment : table::split_list(model.columns, ","))
-    names.push_back(assignment.substr(assignment.find('=') + 1));
-  for (const Problem& problem : built_in_problems()) {
-    if (problem.name != model.model) continue;
-    for (const Role& role : problem.roles) {
-      names.emplace_back(role.name);
-      names.insert(names.end(), role.aliases.begin(), role.aliases.end());
-    }
-  }
-  table::ExpectedNames keys;
-  for (const std::string_view name : names) {
-    if (!name.empty() && !table::parse_number(name)) keys.insert(table::header_key(name));
-  }
-  return keys;
-}
-
-// A data set with a faulty row stays, so that its fault is reported.
-bool is_filtered_out(const table::Table& rows, const table::RowFilter& filter) {
-  bool any = false;
-  try {
-    rows.for_each_row([&](table::Table::Row& row) { any = any || filter.keeps(row); });
-  } catch (const InputError&) {
-    return false;
-  }
-  return !any;
 }
 
 }  // namespace
@@ -114,31 +85,29 @@ void DataSets::list_files(const DataSetsRequest& request) {
     std::error_code error;
     std::ranges::for_each(fs::is_directory(path, error) ? files_in(path) : std::vector{path}, add);
   }
-  if (!request.list_file.empty()) std::ranges::for_each(files_listed_in(request.list_file), add);
+  if (!request.list_file.empty())
+    std::ranges::for_each(files_listed_in(request.list_file, model_.reading.encoding), add);
 }
 
 void DataSets::divide_table(const std::string& column) {
-  text_ = model_.table ? std::exchange(model_.table, nullptr)
-                       : std::make_shared<std::string>(table::read_text_file(model_.data_file));
-  table_.emplace(*text_, model_.data_file, likely_names(model_, column));
-  column_ = table_->find_column(column, "--group-by");
-  sets_ = table::group_rows(*table_, column_);
-  if (model_.where.empty()) return;
-  const table::RowFilter filter(*table_, table::parse_conditions(model_.where));
+  table::Wanted wanted = {.group_column = column};
+  wanted.add(column);
+  table_ = open_table(model_, wanted);
+  table_->group_column = table_->find_column(column, "--group-by");
+  sets_ = table::group_rows(*table_, *table_->group_column);
+  // A data set with a faulty row stays, so that its fault is reported.
+  const std::vector<std::size_t> kept = table::rows_where(*table_, model_.where, true);
   std::erase_if(sets_, [&](const table::RowGroup& set) {
-    return is_filtered_out(table_->group(column_, set.rows), filter);
+    return std::ranges::none_of(set.rows,
+                                [&](auto row) { return std::ranges::binary_search(kept, row); });
   });
-  if (sets_.empty()) {
-    refuse("--where keeps none of the {} rows of {}. Loosen the conditions.", table_->row_count(),
-           model_.data_file);
-  }
 }
 
 ModelRequest DataSets::model(std::size_t set) const {
   if (!sets_[set].fault.empty()) throw InputError(sets_[set].fault);
   ModelRequest own = model_;
   if (table_) {
-    own.rows = std::make_shared<table::Table>(table_->group(column_, sets_[set].rows));
+    own.rows = std::make_shared<table::Table>(table_->subset(sets_[set].rows));
   } else {
     own.data_file = name(set);
   }

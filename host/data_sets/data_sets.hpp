@@ -39,9 +39,7 @@ class DataSets {
 
   ModelRequest model_;
   std::vector<table::RowGroup> sets_;
-  std::shared_ptr<const std::string> text_;
   std::optional<table::Table> table_;
-  std::size_t column_ = 0;
 };
 
 }  // namespace tercet

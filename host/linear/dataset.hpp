@@ -7,6 +7,7 @@
 
 #include "host/data_hash.hpp"
 #include "host/linear/matrix.hpp"
+#include "host/table/table.hpp"
 
 namespace tercet::linear {
 
@@ -21,7 +22,7 @@ struct Dataset {
   Matrix columns = {};  // The intercept, the predictors and the response.
   std::string response_hash = {};
   std::string inputs_hash = {};
-  std::vector<std::string> notes = {};
+  table::Reading reading = {};
   i64 repeated_rows = 0;  // Counted only if the rows are few.
 };
 

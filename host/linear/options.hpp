@@ -19,7 +19,6 @@ struct Options {
   std::string predictors;
   std::string exclude;
   std::string categorical;
-  bool drop_missing = false;
   bool no_intercept = false;
 
   // For the shrinkage families, whose defaults differ.

@@ -24,8 +24,6 @@ i64 column_named(std::string_view name, i64 width, std::string_view option) {
 }
 
 std::vector<i64> choose_columns(i64 width, i64 response, const Options& options) {
-  if (!options.categorical.empty() || options.drop_missing)
-    refuse("--categorical and --drop-missing are for tables. Prepare the matrix instead.");
   std::vector<char> used(width, options.predictors.empty() ? 1 : 0);
   for (const std::string_view name : table::split_list(options.predictors, ",")) {
     if (!name.empty()) used[column_named(name, width, "--predictors")] = 1;
@@ -42,23 +40,40 @@ std::vector<i64> choose_columns(i64 width, i64 response, const Options& options)
 
 // Without `y`, the response is that column. Rows are asked for in order.
 Dataset build(i64 rows, i64 width, const std::function<const double*(i64)>& row_at,
-              std::span<const double> y, i64 response, const Options& options) {
+              std::span<const double> y, i64 response, const Options& options,
+              const table::Options& reading) {
+  if (!options.categorical.empty() || reading.drop_missing)
+    refuse("--categorical and --drop-missing are for tables. Prepare the matrix instead.");
   const std::vector<i64> columns = choose_columns(width, response, options);
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), [](i64 j) { return fmt::format("x{}", j + 1); });
   DatasetBuilder builder(std::move(names), !options.no_intercept, rows);
   std::vector<double> values(columns.size());
+  std::vector<table::Placeholders> placeholders(columns.size() + 1);
+  const auto name_of = [&](std::size_t k) {
+    return k < columns.size() ? fmt::format("x{}", columns[k] + 1) : "the response";
+  };
+  const auto screened = [&](double value, std::size_t k, i64 row) {
+    if (!reading.missing.empty() && reading.declares_missing(value))
+      refuse("row {} of {} is missing. Remove the row.", row + 1, name_of(k));
+    placeholders[k].note(value, row + 1);
+    return value;
+  };
   for (i64 i = 0; i < rows; ++i) {
     const double* row = row_at(i);
-    std::ranges::transform(columns, values.begin(), [&](i64 j) { return row[j]; });
-    builder.add(values, y.empty() ? row[response] : y[i]);
+    for (std::size_t k = 0; k < columns.size(); ++k) values[k] = screened(row[columns[k]], k, i);
+    builder.add(values, screened(y.empty() ? row[response] : y[i], columns.size(), i));
+  }
+  for (std::size_t k = 0; k < placeholders.size(); ++k) {
+    if (const std::string fault = placeholders[k].fault("row", reading); !fault.empty())
+      refuse("{}, {}", name_of(k), fault);
   }
   return std::move(builder).finish();
 }
 
 }  // namespace
 
-Dataset read_npy(const std::string& file, const Options& options) {
+Dataset read_npy(const std::string& file, const Options& options, const table::Options& reading) {
   NpyFile x(file);
   if (x.columns() > most_predictors + 1) require_feasible(x.rows(), x.columns());
   if (options.response.empty())
@@ -85,13 +100,15 @@ Dataset read_npy(const std::string& file, const Options& options) {
     return &values[i % chunk * x.columns()];
   };
   return build(x.rows(), x.columns(), row_at, y,
-               y.empty() ? column_named(options.response, x.columns(), "--response") : -1, options);
+               y.empty() ? column_named(options.response, x.columns(), "--response") : -1, options,
+               reading);
 }
 
-Dataset read_arrays(std::span<const double> x, std::span<const double> y, const Options& options) {
+Dataset read_arrays(std::span<const double> x, std::span<const double> y, const Options& options,
+                    const table::Options& reading) {
   const i64 width = std::ssize(x) / std::max<i64>(std::ssize(y), 1);
   return build(
-      std::ssize(y), width, [&](i64 i) { return x.data() + i * width; }, y, -1, options);
+      std::ssize(y), width, [&](i64 i) { return x.data() + i * width; }, y, -1, options, reading);
 }
 
 }  // namespace tercet::linear

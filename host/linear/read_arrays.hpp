@@ -8,9 +8,10 @@
 namespace tercet::linear {
 
 // The response is another such file, or the number of a column. Throws InputError.
-Dataset read_npy(const std::string& file, const Options& options);
+Dataset read_npy(const std::string& file, const Options& options, const table::Options& reading);
 
 // `x` is by rows.
-Dataset read_arrays(std::span<const double> x, std::span<const double> y, const Options& options);
+Dataset read_arrays(std::span<const double> x, std::span<const double> y, const Options& options,
+                    const table::Options& reading);
 
 }  // namespace tercet::linear

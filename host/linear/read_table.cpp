@@ -10,7 +10,7 @@
 #include "host/table/cell_text.hpp"
 #include "host/table/labels.hpp"
 #include "host/table/refuse.hpp"
-#include "host/table/row_filter.hpp"
+#include "host/table/where.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -26,17 +26,20 @@ using Level = std::pair<double, std::string>;
 struct Variable {
   std::size_t column;
   bool is_named_categorical = false;
+  bool is_text = false;         // By its declared type.
   bool is_categorical = false;  // Text makes it so too.
   std::map<Level, int> levels = {};
   std::map<Level, std::string> spellings = {};
   std::size_t numbers = 0;
-  std::size_t texts = 0;
 };
 
-Level level_of(std::string_view cell) {
-  const std::optional<double> number = table::parse_number(cell);
-  return number && std::isfinite(*number) ? Level(*number, fmt::format("{}", *number))
-                                          : Level(infinity(), table::undouble_quotes(cell));
+// 1.0 is the level 1. An identifier, such as 007 or one of 19 digits, is only its own text.
+Level level_of(std::string_view cell, bool is_text) {
+  Level level = table::label_order(cell);
+  const bool is_padded = cell.size() > 1 && cell[0] == '0' && table::is_digit(cell[1]);
+  if (!is_text && !is_padded && std::abs(level.first) < 0x1p53)
+    level.second = fmt::format("{}", level.first);
+  return level;
 }
 
 std::vector<std::size_t> listed_columns(const Table& table, const std::string& list,
@@ -58,8 +61,8 @@ std::size_t response_column(const Table& table, const Options& options) {
 }
 
 std::string name_of(const Table& table, std::size_t column) {
-  return table.has_header() && !table.names()[column].empty() ? table.names()[column]
-                                                              : fmt::format("x{}", column + 1);
+  const std::string& name = table.columns()[column].name;
+  return name.empty() ? fmt::format("x{}", column + 1) : name;
 }
 
 // The response, and then the predictors.
@@ -71,19 +74,22 @@ std::vector<Variable> choose_variables(const Table& table, const Options& option
     refuse("--predictors names the response, {}. Leave it out.", table.label(response));
   if (options.predictors.empty()) {
     // As R and pandas write them.
-    const bool has_row_names = table.has_header() && response != 0 &&
-                               (table.names()[0].empty() || table.names()[0] == "Unnamed: 0");
+    const std::string& first = table.columns()[0].name;
+    const bool has_row_names =
+        table.has_header() && response != 0 && (first.empty() || first == "Unnamed: 0");
     if (has_row_names)
       notes.emplace_back(
           "The first column has no name, so it was taken for row names, not a predictor.");
     for (std::size_t column = has_row_names ? 1 : 0; column < table.width(); ++column) {
-      if (column != response && column != table.group_column()) columns.push_back(column);
+      if (column != response && column != table.group_column && !table.columns()[column].is_mask)
+        columns.push_back(column);
     }
   }
   for (const std::size_t column : listed_columns(table, options.exclude, "--exclude"))
     std::erase(columns, column);
   std::vector<Variable> variables = {{response}};
-  for (const std::size_t column : columns) variables.push_back({column});
+  for (const std::size_t column : columns)
+    variables.push_back({column, false, table.columns()[column].is_text});
   for (const std::size_t column : listed_columns(table, options.categorical, "--categorical")) {
     const auto found =
         std::ranges::find(variables.begin() + 1, variables.end(), column, &Variable::column);
@@ -94,85 +100,93 @@ std::vector<Variable> choose_variables(const Table& table, const Options& option
   return variables;
 }
 
-bool is_none(std::string_view cell) { return table::name_key(cell) == "none"; }
+bool is_missing(const Variable& variable, Table::Row& row) {
+  if (variable.is_named_categorical || variable.is_text) return row.lacks_label(variable.column);
+  return row.is_missing(variable.column);
+}
 
-bool is_missing(const Variable& variable, std::string_view cell) {
-  return table::is_missing(cell) && !(variable.is_named_categorical && is_none(cell));
+// A cell such as 12x, <0.5 or 3% is a number gone wrong, not a label.
+bool looks_numeric(std::string_view cell) {
+  const std::size_t start = cell.find_first_not_of("+-.<>~$ ");
+  return (start != cell.npos && table::is_digit(cell[start])) || table::parse_number(cell);
 }
 
 class Reader {
  public:
-  Reader(const Table& table, const Options& options, std::span<const std::string> where)
-      : table_(table),
+  Reader(Table table, const Options& options)
+      : table_(std::move(table)),
         options_(options),
-        filter_(table, table::parse_conditions(where)),
-        variables_(choose_variables(table, options, notes_)) {}
+        notes_(table_.reading.notes),
+        variables_(choose_variables(table_, options, notes_)) {}
 
   Dataset read() {
-    survey();
+    const Table complete = table_.subset(find_complete_rows());
     DatasetBuilder builder(predictor_names(), !options_.no_intercept, rows_);
     std::vector<double> values;
-    table_.for_each_row([&](Table::Row& row) {
-      if (!filter_.keeps(row) || (incomplete_ > 0 && first_missing(row) != nullptr)) return;
+    complete.for_each_row([&](Table::Row& row) {
       values.clear();
       for (const Variable& variable : std::span(variables_).subspan(1))
         append(variable, row, values);
       builder.add(values, row.require_number(variables_[0].column));
     });
     Dataset data = std::move(builder).finish();
-    data.notes = std::move(notes_);
+    data.reading = table_.reading;
+    data.reading.roles = {{"response", table_.name_of(variables_[0].column)}};
     return data;
   }
 
  private:
-  const Variable* first_missing(const Table::Row& row) const {
-    const auto found = std::ranges::find_if(variables_, [&](const Variable& each) {
-      return is_missing(each, table::trim(row.text(each.column)));
-    });
-    return found == variables_.end() ? nullptr : &*found;
-  }
-
-  // Counts the rows, and learns which columns are text.
-  void survey() {
+  // Also learns which columns hold labels.
+  std::vector<std::size_t> find_complete_rows() {
+    std::vector<std::size_t> complete;
     std::string first_gap;
     table_.for_each_row([&](Table::Row& row) {
-      if (!filter_.keeps(row)) return;
-      if (const Variable* gap = first_missing(row)) {
-        if (incomplete_++ > 0) return;
-        const std::string_view cell = table::trim(row.text(gap->column));
-        first_gap = fmt::format(
-            "line {}, column {}{}", table_.line_of(row.index()), table_.label(gap->column),
-            is_none(cell)  ? " (if None is a label, name the column in --categorical)"
-            : cell.empty() ? ""
-                           : fmt::format(" ({})", table::quote(cell)));
-        return;
+      const auto gap = std::ranges::find_if(
+          variables_, [&](const Variable& each) { return is_missing(each, row); });
+      if (gap == variables_.end()) {
+        complete.push_back(row.index());
+        for (Variable& variable : std::span(variables_).subspan(1)) note(variable, row);
+      } else if (first_gap.empty()) {
+        const std::string cell(row.text(gap->column));
+        first_gap = fmt::format("{} {}, column {}", table_.unit(), table_.line_of(row.index()),
+                                table_.label(gap->column));
+        if (row.lacks_label(gap->column) || gap == variables_.begin()) {
+          first_gap += cell.empty() ? "" : fmt::format(" ({})", table::quote(cell));
+        } else {
+          first_gap += fmt::format(" (if {} is a label, name the column in --categorical)", cell);
+        }
       }
-      ++rows_;
-      for (Variable& variable : std::span(variables_).subspan(1))
-        note(variable, table::trim(row.text(variable.column)));
     });
-    if (incomplete_ == 0) return;
-    if (!options_.drop_missing) {
+    rows_ = std::ssize(complete);
+    const std::size_t incomplete = table_.row_count() - complete.size();
+    if (incomplete > 0 && !table_.options().drop_missing) {
       refuse(
           "{}: {} of {} rows have a missing value, the first at {}. Fill them in, leave the column "
           "out with --exclude, or drop those rows with --drop-missing.",
-          table_.source(), incomplete_, incomplete_ + rows_, first_gap);
+          table_.source(), incomplete, table_.row_count(), first_gap);
     }
-    notes_.push_back(fmt::format("{} of {} rows were dropped for a missing value, the first at {}.",
-                                 incomplete_, incomplete_ + rows_, first_gap));
+    if (incomplete > 0) {
+      notes_.push_back(
+          fmt::format("{} of {} rows were dropped for a missing value, the first at {}.",
+                      incomplete, table_.row_count(), first_gap));
+    }
+    return complete;
   }
 
-  // A cell such as 12x, <0.5 or 3% is a number gone wrong, not a label.
-  static bool looks_numeric(std::string_view cell) {
-    const std::size_t start = cell.find_first_not_of("+-.<>~$ ");
-    return (start != cell.npos && table::is_digit(cell[start])) || table::parse_number(cell);
-  }
-
-  void note(Variable& variable, std::string_view cell) const {
-    const bool is_label = variable.is_named_categorical || !looks_numeric(cell);
-    ++(is_label ? variable.texts : variable.numbers);
-    if (!is_label || variable.levels.size() > most_levels) return;
-    const Level level = level_of(cell);
+  void note(Variable& variable, Table::Row& row) const {
+    if (variable.numbers > 0) return;
+    const std::string_view cell = row.text(variable.column);
+    // Text of a declared type is a label, unless it is a fraction that was never converted.
+    if (variable.is_text && !variable.is_named_categorical && table::parse_number(cell) &&
+        table::joins_numbers(cell, ".,")) {
+      row.refuse_cell(variable.column,
+                      table::quote(cell) +
+                          " is text. Convert the column to numbers, or name it in --categorical.");
+    }
+    if (!variable.is_named_categorical && !variable.is_text && looks_numeric(cell))
+      ++variable.numbers;
+    if (variable.numbers > 0 || variable.levels.size() > most_levels) return;
+    const Level level = level_of(cell, variable.is_text);
     variable.levels.emplace(level, 0);
     if (const std::string& first = variable.spellings.emplace(level, cell).first->second;
         first != cell) {
@@ -221,7 +235,8 @@ class Reader {
       labels.push_back(level.second);
       if (place >= 0) names.push_back(name + '=' + level.second);
     }
-    table::refuse_lookalikes(labels, table_.source(), name);
+    table::refuse_lookalikes(labels, table_.source(), name,
+                             variable.is_named_categorical || variable.is_text);
     if (has_baseline && !labels.empty() && notes_.size() < 20) {
       notes_.push_back(
           labels.size() > 1
@@ -232,42 +247,25 @@ class Reader {
 
   static void append(const Variable& variable, Table::Row& row, std::vector<double>& values) {
     if (!variable.is_categorical) {
-      const std::string_view cell = table::trim(row.text(variable.column));
-      if (const std::optional<double> number = row.finite_number(variable.column))
-        return values.push_back(*number);
-      row.refuse_cell(
-          variable.column,
-          table::number_fault(cell) + " If the column holds labels, name it in --categorical.");
+      return values.push_back(row.require_number(
+          variable.column, " If the column holds labels, name it in --categorical."));
     }
-    const int place = variable.levels.at(level_of(table::trim(row.text(variable.column))));
+    const int place = variable.levels.at(level_of(row.text(variable.column), variable.is_text));
     for (int k = 0; k <= variable.levels.rbegin()->second; ++k)
       values.push_back(k == place ? 1 : 0);
   }
 
-  const Table& table_;
+  Table table_;
   const Options& options_;
-  table::RowFilter filter_;
-  std::vector<std::string> notes_;
+  std::vector<std::string>& notes_;
   std::vector<Variable> variables_;
   i64 rows_ = 0;
-  i64 incomplete_ = 0;
 };
 
 }  // namespace
 
-table::ExpectedNames expected_names(const Options& options) {
-  table::ExpectedNames names;
-  const std::string list =
-      fmt::format("{},{},{},{}", options.response.empty() ? "y" : options.response,
-                  options.predictors, options.exclude, options.categorical);
-  for (const std::string_view name : table::split_list(list, ",")) {
-    if (!name.empty() && !table::parse_number(name)) names.insert(table::header_key(name));
-  }
-  return names;
-}
-
 Dataset read_table(const Table& table, const Options& options, std::span<const std::string> where) {
-  return Reader(table, options, where).read();
+  return Reader(table.subset(table::rows_where(table, where)), options).read();
 }
 
 }  // namespace tercet::linear

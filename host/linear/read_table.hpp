@@ -7,9 +7,6 @@
 
 namespace tercet::linear {
 
-// The names that tell the header from any titles.
-table::ExpectedNames expected_names(const Options& options);
-
 // Throws InputError.
 Dataset read_table(const table::Table& table, const Options& options,
                    std::span<const std::string> where);

@@ -57,7 +57,7 @@ FinishedRun load_finished_run(const std::filesystem::path& folder) {
   FinishedRun run = {folder.string(), load_summary(folder), {}};
   for (const std::string_view name : {fitted_data_file_name, fitted_covariance_file_name}) {
     if (std::filesystem::exists(folder / name))
-      run.texts.push_back({name, table::read_text_file(folder / name)});
+      run.texts.push_back({name, table::read_bytes(folder / name)});
   }
   for (const std::string_view name : table_names) {
     if (name != draws_file_name && !std::filesystem::exists(folder / name)) continue;

@@ -159,7 +159,7 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
     implied_sampler(request.settings);
     setup = set_up(request.model);
     division = begin(request, ranks.size(), directory);
-    if (directory && fs::exists(manifest)) earlier_manifest = table::read_text_file(manifest);
+    if (directory && fs::exists(manifest)) earlier_manifest = table::read_bytes(manifest);
   }
   const auto announce = [&](bool is_new) {
     if (directory && is_new) {

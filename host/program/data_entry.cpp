@@ -2,26 +2,21 @@
 
 #include <cmath>
 
-#include "host/table/numbers.hpp"
+#include "host/table/labels.hpp"
 #include "host/table/refuse.hpp"
 
 namespace tercet {
 namespace {
 
-// In numerical order if they are numbers, so that the order of the rows does not matter.
 DataEntry categories_of(const std::vector<std::string>& texts) {
-  const auto key = [](const std::string& text) {
-    const auto number = table::parse_number(text);
-    return std::pair(number && std::isfinite(*number) ? *number : infinity(), text);
-  };
   std::map<std::pair<double, std::string>, int> places;
-  for (const std::string& text : texts) places[key(text)] = 0;
+  for (const std::string& text : texts) places[table::label_order(text)] = 0;
   DataEntry entry = {{}, static_cast<int>(places.size()), static_cast<int>(texts.size())};
   for (auto& [label, place] : places) {
     place = static_cast<int>(entry.labels.size());
     entry.labels.push_back(label.second);
   }
-  for (const std::string& text : texts) entry.values.push_back(places[key(text)]);
+  for (const std::string& text : texts) entry.values.push_back(places[table::label_order(text)]);
   return entry;
 }
 

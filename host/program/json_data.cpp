@@ -17,12 +17,39 @@ namespace {
 using nlohmann::json;
 using table::refuse;
 
+std::size_t constant_length(std::string_view text) {
+  for (const std::string_view word : {"NaN", "Infinity", "-Infinity", "Inf", "-Inf"}) {
+    if (text.starts_with(word)) return word.size();
+  }
+  return 0;
+}
+
+// Python's json module, and so CmdStanPy, writes NaN and Infinity bare, which JSON does not allow.
+std::string with_quoted_constants(std::string_view text) {
+  std::string quoted;
+  bool is_in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    const std::size_t length =
+        is_in_string || !table::is_one_of(c, "NI-") ? 0 : constant_length(text.substr(i));
+    if (length > 0) {
+      quoted += fmt::format("\"{}\"", text.substr(i, length));
+      i += length - 1;
+      continue;
+    }
+    quoted += c;
+    if (c == '"') is_in_string = !is_in_string;
+    if (c == '\\' && i + 1 < text.size()) quoted += text[++i];
+  }
+  return quoted;
+}
+
 // The library would keep the last of two equal keys, and recurses when it prints.
 json parse(std::string_view text, const std::string& source) {
   // A value takes 16 bytes, and up to three times that while its array grows.
   const auto values =
       std::ranges::count_if(text, [](char c) { return table::is_one_of(c, ",[{"); });
-  require_memory(text.size() + 48.0 * values, source, "Give the data as a table.");
+  require_memory(2.0 * text.size() + 48.0 * values, source, "Give the data as a table.");
   std::set<std::string> keys;
   const auto check = [&](int depth, json::parse_event_t event, const json& value) {
     if (depth > table::max_json_depth)
@@ -34,7 +61,7 @@ json parse(std::string_view text, const std::string& source) {
     return true;
   };
   try {
-    return json::parse(text, check, true, true);
+    return json::parse(with_quoted_constants(text), check, true, true);
   } catch (const json::exception& error) {
     const std::string_view what = error.what();
     refuse("{} is not valid JSON: {}. Correct it there.", source,
@@ -45,8 +72,11 @@ json parse(std::string_view text, const std::string& source) {
 class JsonData final : public ModelData {
  public:
   JsonData(std::string_view text, const std::string& source,
-           std::map<std::string, std::string> renames)
-      : source_(source), renames_(std::move(renames)), root_(parse(text, source)) {}
+           std::map<std::string, std::string> renames, table::Options options)
+      : source_(source),
+        renames_(std::move(renames)),
+        options_(std::move(options)),
+        root_(parse(text, source)) {}
 
   std::string source() const override { return source_; }
 
@@ -70,6 +100,7 @@ class JsonData final : public ModelData {
       }
       array.columns = static_cast<int>(value[0].size());
     }
+    require_present(array, fmt::format("{} in {}", name, source_), options_);
     return array;
   }
 
@@ -80,7 +111,10 @@ class JsonData final : public ModelData {
     for (const json& item : value) {
       labels.push_back(item.is_string()
                            ? std::string(table::trim(item.get_ref<const std::string&>()))
-                           : fmt::format("{}", number(item, name)));
+                       : item.is_number_integer() ? item.dump()
+                                                  : fmt::format("{}", number(item, name)));
+      if (labels.back().empty() || labels.back() == "NaN")
+        refuse("{}: item {} of {} is missing. Fill it in.", source_, labels.size(), name);
     }
     table::refuse_lookalikes(labels, source_, name);
     return labels;
@@ -105,6 +139,10 @@ class JsonData final : public ModelData {
 
   double number(const json& value, const std::string& place) const {
     if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
+    if (value.is_string()) {
+      const auto constant = table::parse_number(value.get_ref<const std::string&>());
+      if (constant && !std::isfinite(*constant)) return *constant;
+    }
     if (!value.is_number())
       refuse("{}: {} is {}, not a number. Correct it, or the model.", source_, place,
              table::quote(value.dump()));
@@ -122,14 +160,16 @@ class JsonData final : public ModelData {
 
   std::string source_;
   std::map<std::string, std::string> renames_;
+  table::Options options_;
   json root_;
 };
 
 }  // namespace
 
 std::unique_ptr<ModelData> json_data(std::string_view text, const std::string& source,
-                                     std::map<std::string, std::string> renames) {
-  return std::make_unique<JsonData>(text, source, std::move(renames));
+                                     std::map<std::string, std::string> renames,
+                                     const table::Options& options) {
+  return std::make_unique<JsonData>(text, source, std::move(renames), options);
 }
 
 }  // namespace tercet

@@ -8,6 +8,7 @@ namespace tercet {
 
 // An object of numbers, arrays and arrays of rows, as Stan reads.
 std::unique_ptr<ModelData> json_data(std::string_view text, const std::string& source,
-                                     std::map<std::string, std::string> renames);
+                                     std::map<std::string, std::string> renames,
+                                     const table::Options& options = {});
 
 }  // namespace tercet

@@ -5,12 +5,10 @@
 #include <cmath>
 
 #include "host/memory.hpp"
-#include "host/program/json_data.hpp"
 #include "host/table/cell_text.hpp"
 #include "host/table/labels.hpp"
 #include "host/table/refuse.hpp"
-#include "host/table/row_filter.hpp"
-#include "host/table/text_file.hpp"
+#include "host/table/where.hpp"
 
 namespace tercet {
 namespace {
@@ -19,19 +17,14 @@ using table::refuse;
 
 class TableData final : public ModelData {
  public:
-  TableData(std::string text, std::string source, std::map<std::string, std::string> renames,
-            std::span<const std::string> where)
-      : text_(std::move(text)),
+  TableData(std::function<table::Table(const table::Wanted&)> open, std::string source,
+            std::map<std::string, std::string> renames, std::span<const std::string> where)
+      : open_(std::move(open)),
         source_(std::move(source)),
         renames_(std::move(renames)),
-        conditions_(table::parse_conditions(where)) {}
+        where_(where.begin(), where.end()) {}
 
-  TableData(std::shared_ptr<const table::Table> rows, std::map<std::string, std::string> renames,
-            std::span<const std::string> where)
-      : TableData("", rows->source(), std::move(renames), where) {
-    table_ = std::move(rows);
-  }
-
+  table::Reading reading() const override { return table_ ? table_->reading : table::Reading(); }
   std::string source() const override { return source_; }
 
   DataArray numbers(const std::string& name, int dimensions) override {
@@ -40,10 +33,12 @@ class TableData final : public ModelData {
              name, source_);
     const std::vector<std::size_t> columns =
         dimensions == 1 ? std::vector{find(name)} : find_numbered(name);
+    note_role(name, table_->name_of(columns[0]) +
+                        (columns.size() > 1 ? " to " + table_->name_of(columns.back()) : ""));
     require_memory(3.0 * sizeof(double) * table_->row_count() * columns.size(),
                    fmt::format("'{}' in {}", name, source_), table::shorten_table);
     DataArray array = {{}, dimensions, static_cast<int>(columns.size())};
-    for_each_kept([&](table::Table::Row& row) {
+    table_->for_each_row([&](table::Table::Row& row) {
       for (const std::size_t column : columns) array.values.push_back(row.require_number(column));
     });
     return array;
@@ -51,12 +46,12 @@ class TableData final : public ModelData {
 
   std::vector<std::string> texts(const std::string& name) override {
     const std::size_t column = find(name);
+    note_role(name, table_->name_of(column));
     std::vector<std::string> labels;
-    for_each_kept([&](table::Table::Row& row) {
-      const std::string_view label = table::trim(row.text(column));
-      if (table::is_missing(label))
+    table_->for_each_row([&](table::Table::Row& row) {
+      if (row.lacks_label(column))
         row.refuse_cell(column, "the category is missing. Fill it in, or remove the row.");
-      labels.push_back(table::undouble_quotes(label));
+      labels.emplace_back(row.text(column));
     });
     table::refuse_lookalikes(labels, source_, renamed(name));
     return labels;
@@ -66,11 +61,11 @@ class TableData final : public ModelData {
   // The first name that is wanted tells the header from the titles.
   const table::Table& parsed(const std::string& wanted) {
     if (!table_) {
-      table::ExpectedNames expected;
-      for (const std::string& name : {wanted, wanted + "1"}) {
-        if (!table::parse_number(name)) expected.insert(table::header_key(name));
-      }
-      table_ = std::make_shared<table::Table>(text_, source_, expected);
+      table::Wanted names;
+      names.add(wanted);
+      names.add(wanted + "1");
+      const table::Table whole = open_(names);
+      table_ = whole.subset(table::rows_where(whole, where_));
     }
     return *table_;
   }
@@ -97,8 +92,8 @@ class TableData final : public ModelData {
     const table::Table& data = parsed(renamed(name));
     const std::string stem = table::name_key(renamed(name));
     std::map<double, std::size_t> by_number;
-    for (std::size_t column = 0; column < data.names().size(); ++column) {
-      std::string key = table::name_key(data.names()[column]);
+    for (std::size_t column = 0; column < data.width(); ++column) {
+      std::string key = table::name_key(data.columns()[column].name);
       std::erase_if(key, [](char c) { return c == '[' || c == ']'; });
       if (key.size() <= stem.size() || !key.starts_with(stem) ||
           key.find_first_not_of("0123456789", stem.size()) != key.npos)
@@ -120,94 +115,89 @@ class TableData final : public ModelData {
     return columns;
   }
 
-  template <class Visit>
-  void for_each_kept(const Visit& visit) const {
-    const table::RowFilter filter(*table_, conditions_);
-    bool any = false;
-    table_->for_each_row([&](table::Table::Row& row) {
-      if (!filter.keeps(row)) return;
-      any = true;
-      visit(row);
-    });
-    if (!any)
-      refuse("--where keeps none of the {} rows of {}. Loosen the conditions.", table_->row_count(),
-             source_);
+  void note_role(const std::string& name, std::string columns) {
+    auto& roles = table_->reading.roles;
+    if (std::ranges::none_of(roles, [&](const auto& role) { return role.first == name; }))
+      roles.emplace_back(name, std::move(columns));
   }
 
-  std::string text_;
+  std::function<table::Table(const table::Wanted&)> open_;
   std::string source_;
   std::map<std::string, std::string> renames_;
-  std::vector<table::Condition> conditions_;
-  std::shared_ptr<const table::Table> table_;
+  std::vector<std::string> where_;
+  std::optional<table::Table> table_;
 };
 
 class MemoryData final : public ModelData {
  public:
-  MemoryData(std::map<std::string, DataArray> arrays, std::string remedy)
-      : arrays_(std::move(arrays)), remedy_(std::move(remedy)) {}
+  MemoryData(std::map<std::string, DataArray> arrays, table::Options options, std::string remedy)
+      : arrays_(std::move(arrays)), options_(std::move(options)), remedy_(std::move(remedy)) {}
 
   std::string source() const override { return "the data"; }
 
   DataArray numbers(const std::string& name, int dimensions) override {
     if (!arrays_.contains(name)) refuse("the model wants the data '{}'. {}", name, remedy_);
     const DataArray& array = arrays_.at(name);
+    if (array.values.size() < array.labels.size())
+      refuse("the data '{}' are text, and the model wants numbers. Convert them.", name);
     const bool fits = dimensions == 0
                           ? array.values.size() == 1
                           : array.columns == 1 || (dimensions == 2 && array.columns > 0);
     if (!fits || array.values.empty() || array.values.size() % array.columns != 0) {
       refuse("the data '{}' are empty, or not of the shape that the model wants.", name);
     }
-    for (std::size_t k = 0; k < array.values.size(); ++k) {
-      if (!std::isfinite(array.values[k]))
-        refuse("item {} of the data '{}' is not finite. Correct it.", k + 1, name);
-    }
+    require_present(array, fmt::format("the data '{}'", name), options_);
     return array;
   }
 
   std::vector<std::string> texts(const std::string& name) override {
-    std::vector<std::string> labels;
-    for (const double value : numbers(name, 1).values) labels.push_back(fmt::format("{}", value));
+    std::vector<std::string> labels =
+        arrays_.contains(name) ? arrays_.at(name).labels : std::vector<std::string>();
+    if (labels.empty()) {
+      for (const double value : numbers(name, 1).values) labels.push_back(fmt::format("{}", value));
+    }
+    for (std::string& label : labels) {
+      label = std::string(table::trim(label));
+      if (label.empty())
+        refuse("item {} of the data '{}' is missing. Fill it in.", &label - labels.data() + 1,
+               name);
+    }
+    table::refuse_lookalikes(labels, source(), name);
     return labels;
   }
 
  private:
   std::map<std::string, DataArray> arrays_;
+  table::Options options_;
   std::string remedy_;
 };
 
 }  // namespace
 
-std::unique_ptr<ModelData> table_data(std::string text, const std::string& source,
+std::unique_ptr<ModelData> table_data(std::function<table::Table(const table::Wanted&)> open,
+                                      const std::string& source,
                                       const std::map<std::string, std::string>& renames,
                                       std::span<const std::string> where) {
-  return std::make_unique<TableData>(std::move(text), source, renames, where);
+  return std::make_unique<TableData>(std::move(open), source, renames, where);
 }
 
-std::unique_ptr<ModelData> table_data(std::shared_ptr<const table::Table> rows,
-                                      const std::map<std::string, std::string>& renames,
-                                      std::span<const std::string> where) {
-  return std::make_unique<TableData>(std::move(rows), renames, where);
+std::unique_ptr<ModelData> data_in_memory(std::map<std::string, DataArray> arrays,
+                                          const table::Options& options,
+                                          const std::string& remedy) {
+  return std::make_unique<MemoryData>(std::move(arrays), options, remedy);
 }
 
-std::unique_ptr<ModelData> open_model_data(const std::string& file,
-                                           const std::map<std::string, std::string>& renames,
-                                           std::span<const std::string> where) {
-  if (file.empty())
-    return std::make_unique<MemoryData>(std::map<std::string, DataArray>(),
-                                        "Give them with --data FILE.");
-  std::string text = table::read_text_file(file);
-  const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-  if (!file.ends_with(".json") && (first == text.npos || text[first] != '{')) {
-    return table_data(std::move(text), file, renames, where);
+void require_present(const DataArray& array, const std::string& name,
+                     const table::Options& options) {
+  table::Placeholders placeholders;
+  for (std::size_t k = 0; k < array.values.size(); ++k) {
+    const double value = array.values[k];
+    if (std::isnan(value) || options.declares_missing(value))
+      refuse("item {} of {} is missing. Fill it in, or remove it.", k + 1, name);
+    placeholders.note(value, k + 1);
   }
-  if (!where.empty())
-    refuse("--where chooses the rows of a table, and {} is JSON. Leave it out.", file);
-
-  return json_data(text, file, renames);
-}
-
-std::unique_ptr<ModelData> data_in_memory(std::map<std::string, DataArray> arrays) {
-  return std::make_unique<MemoryData>(std::move(arrays), "Add them.");
+  if (const std::string fault = placeholders.fault("item", options); !fault.empty())
+    refuse("{}, {}", name, fault);
 }
 
 }  // namespace tercet

@@ -7,15 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "host/table/table.hpp"
+
 namespace tercet {
-namespace table {
-class Table;
-}
 
 struct DataArray {
   std::vector<double> values;
   int dimensions = 1;  // 0 for a number, 2 for a matrix.
   int columns = 1;
+  // Text in place of the values or, beside them, the digits of whole numbers that they round.
+  std::vector<std::string> labels = {};
 };
 
 // Every method throws InputError, which names the place and the remedy.
@@ -25,24 +26,24 @@ class ModelData {
   virtual std::string source() const = 0;
   virtual DataArray numbers(const std::string& name, int dimensions) = 0;
   virtual std::vector<std::string> texts(const std::string& name) = 0;
+  // Of what has been read so far.
+  virtual table::Reading reading() const { return {}; }
 };
 
-// JSON if its name or first character says so, and otherwise a table. With no file, asking for
-// anything is an error. `renames` gives the file's name or number for a name of the model's.
-std::unique_ptr<ModelData> open_model_data(const std::string& file,
-                                           const std::map<std::string, std::string>& renames,
-                                           std::span<const std::string> where);
-
-// The same for a table's text, which messages call `source`.
-std::unique_ptr<ModelData> table_data(std::string text, const std::string& source,
+// `open` is called at the first request. `renames` gives the table's name or number for a name of
+// the model's.
+std::unique_ptr<ModelData> table_data(std::function<table::Table(const table::Wanted&)> open,
+                                      const std::string& source,
                                       const std::map<std::string, std::string>& renames,
                                       std::span<const std::string> where);
 
-// The same for a table that is parsed already.
-std::unique_ptr<ModelData> table_data(std::shared_ptr<const table::Table> rows,
-                                      const std::map<std::string, std::string>& renames,
-                                      std::span<const std::string> where);
+// `remedy` is for data that are not there.
+std::unique_ptr<ModelData> data_in_memory(std::map<std::string, DataArray> arrays,
+                                          const table::Options& options = {},
+                                          const std::string& remedy = "Add them.");
 
-std::unique_ptr<ModelData> data_in_memory(std::map<std::string, DataArray> arrays);
+// Refuses NaN, what the options declare missing, and placeholders such as -999.
+void require_present(const DataArray& array, const std::string& name,
+                     const table::Options& options);
 
 }  // namespace tercet

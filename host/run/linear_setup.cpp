@@ -15,9 +15,9 @@
 #include "host/linear/samplers.hpp"
 #include "host/run/likelihood.hpp"
 #include "host/run/linear_priors.hpp"
+#include "host/run/open_table.hpp"
 #include "host/run/run.hpp"
 #include "host/table/refuse.hpp"
-#include "host/table/text_file.hpp"
 
 namespace tercet {
 namespace {
@@ -58,9 +58,8 @@ class DeferredBackend final : public Backend {
 
 class LinearLikelihood final : public Likelihood {
  public:
-  LinearLikelihood(linear::Regression model, linear::Options options,
-                   std::vector<std::string> notes)
-      : model(std::move(model)), options_(std::move(options)), notes_(std::move(notes)) {}
+  LinearLikelihood(linear::Regression model, linear::Options options)
+      : model(std::move(model)), options_(std::move(options)) {}
 
   std::unique_ptr<Backend> cpu_backend(const Setup& /*setup*/,
                                        ThreadPool& /*pool*/) const override {
@@ -108,7 +107,6 @@ class LinearLikelihood final : public Likelihood {
 
   void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& run) const override {
     linear::review_fit(model, run.result);
-    run.result.notes.insert(run.result.notes.end(), notes_.begin(), notes_.end());
   }
 
   const linear::GeneralForm& general_form() const { return *general_form_; }
@@ -172,7 +170,6 @@ class LinearLikelihood final : public Likelihood {
   }
 
   linear::Options options_;
-  std::vector<std::string> notes_;
   mutable std::once_flag once_;
   mutable std::optional<linear::GeneralForm> general_form_;
 };
@@ -180,24 +177,20 @@ class LinearLikelihood final : public Likelihood {
 linear::Dataset read_dataset(const ModelRequest& request) {
   const linear::Options& options = request.linear;
   const std::string& file = request.data_file;
-  if (request.rows) return linear::read_table(*request.rows, options, request.where);
   if (!request.arrays && !file.ends_with(".npy")) {
     if (file.empty())
       refuse("linear needs a table. Give one with --data FILE, and its response with --response.");
-    const std::string text = request.table ? "" : table::read_text_file(file);
-    return linear::read_table(
-        {request.table ? *request.table : text, file, linear::expected_names(options)}, options,
-        request.where);
+    return linear::read_table(open_table(request), options, request.where);
   }
   if (!request.where.empty())
     refuse("--where chooses the rows of a table. Prepare the matrix instead.");
-  if (!request.arrays) return linear::read_npy(file, options);
+  if (!request.arrays) return linear::read_npy(file, options, request.reading);
   const auto x = request.arrays->find("X");
   const auto y = request.arrays->find("y");
   if (x == request.arrays->end() || y == request.arrays->end() ||
       x->second.values.size() != y->second.values.size() * x->second.columns)
     refuse("linear needs a table, or the arrays X and y, with a row of X for each value of y.");
-  return linear::read_arrays(x->second.values, y->second.values, options);
+  return linear::read_arrays(x->second.values, y->second.values, options, request.reading);
 }
 
 Target target_of(const std::shared_ptr<const LinearLikelihood>& likelihood) {
@@ -233,10 +226,9 @@ Setup set_up_linear(const ModelRequest& request) {
   setup.rows = data.rows;
   setup.data_hash = data.response_hash;
   setup.inputs_hash = data.inputs_hash;
-  std::vector<std::string> notes = std::move(data.notes);
+  setup.reading = std::move(data.reading);
   const auto likelihood = std::make_shared<const LinearLikelihood>(
-      linear::make_regression(std::move(data), request.linear, choices), request.linear,
-      std::move(notes));
+      linear::make_regression(std::move(data), request.linear, choices), request.linear);
   setup.stated_priors = state_priors(likelihood->model, choices);
   setup.target = target_of(likelihood);
   setup.likelihood = likelihood;

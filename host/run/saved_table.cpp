@@ -20,8 +20,8 @@ namespace {
 std::vector<std::size_t> find_columns(const table::Table& data,
                                       const std::vector<std::string>& names) {
   std::unordered_map<std::string_view, std::vector<std::size_t>> places;
-  for (std::size_t column = 0; column < data.names().size(); ++column)
-    places[data.names()[column]].push_back(column);
+  for (std::size_t column = 0; column < data.width(); ++column)
+    places[data.columns()[column].name].push_back(column);
   std::vector<std::size_t> columns(names.size());
   for (std::size_t i = names.size(); i-- > 0;) {
     std::vector<std::size_t>& left = places[names[i]];
@@ -42,12 +42,13 @@ const std::vector<double>& SavedTable::column(std::string_view name) const {
 
 SavedTable read_saved_table(const std::filesystem::path& file,
                             const std::vector<std::string>& wanted) {
-  const std::string text = table::read_text_file(file);
   SavedTable saved = {file.string(), {}, {}};
-  const table::Table data(text, saved.source, {"chain", "draw", "log_like"});
+  const table::Table data(table::read_bytes(file), saved.source, {{"chain", "draw", "log_like"}});
   if (!data.has_header())
     table::refuse("{} has lost its header. Restore it, or run again.", saved.source);
-  saved.names = wanted.empty() ? data.names() : wanted;
+  saved.names = wanted;
+  for (std::size_t i = 0; wanted.empty() && i < data.width(); ++i)
+    saved.names.push_back(data.columns()[i].name);
   const std::vector<std::size_t> kept = find_columns(data, saved.names);
   saved.columns.resize(kept.size());
   for (std::vector<double>& column : saved.columns) column.reserve(data.row_count());

@@ -8,9 +8,11 @@
 #include "host/data_hash.hpp"
 #include "host/program/scalar_program.hpp"
 #include "host/run/built_in_likelihood.hpp"
+#include "host/run/open_table.hpp"
 #include "host/run/prior_text.hpp"
 #include "host/table/read_covariance.hpp"
-#include "host/table/read_selection.hpp"
+#include "host/table/roles.hpp"
+#include "host/table/text_file.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -124,25 +126,26 @@ void require_applicable(const ModelRequest& request, const Problem& problem) {
   }
 }
 
-Data read_data(const ModelRequest& request, const Problem& problem) {
-  if (request.data_file.empty())
-    return {parse_selection(problem.reference_csv, "reference", problem.roles, "", {}).columns,
-            true};
+std::pair<Data, table::Reading> read_data(const ModelRequest& request, const Problem& problem) {
   std::vector<Role> roles = problem.roles;
-  Role& error = roles[2];
   const bool has_total = !request.covariance_file.empty();
-  if (has_total) error.required = false;
-  Selection selection =
-      request.rows    ? select_columns(*request.rows, roles, request.columns, request.where)
-      : request.table ? parse_selection(*request.table, request.data_file, roles, request.columns,
-                                        request.where)
-                      : read_selection(request.data_file, roles, request.columns, request.where);
+  std::string columns = request.columns;
+  if (Role& error = roles[2]; has_total) {
+    error.required = false;
+    if (!table::parse_assignments(columns).contains(error.name))
+      columns += ',' + error.name + "=none";
+  }
+  const table::Table rows = open_table(request);
+  table::Selection selection = select_columns(rows, roles, columns, request.where);
   Data data = {std::move(selection.columns)};
-  if (has_total) data.columns.erase(error.name);
+  if (has_total) data.columns.erase(roles[2].name);
   const std::string& matrix = has_total ? request.covariance_file : request.systematics_file;
-  if (!matrix.empty())
-    data.covariance = read_covariance(matrix, selection.total_rows, selection.kept_rows);
-  return data;
+  if (!matrix.empty()) {
+    data.covariance =
+        parse_covariance(table::read_text_file(matrix, request.reading.encoding), matrix,
+                         rows.row_count(), selection.kept_rows, request.reading.decimal);
+  }
+  return {std::move(data), std::move(selection.reading)};
 }
 
 void prepare(Setup& setup) {
@@ -174,7 +177,7 @@ Setup set_up(const ModelRequest& request) {
         "--response, --family and their like apply only to the model linear. Leave them out.");
   if (is_header(request.model)) {
     require_applicable(request, {"a model's header", {}, {}, nullptr, nullptr, nullptr});
-    return set_up(request, load_user_model(request));
+    return set_up_header(request);
   }
   if (!request.compile_flags.empty())
     throw InputError("--compile-flags applies only to a model's header. Leave it out.");
@@ -184,7 +187,14 @@ Setup set_up(const ModelRequest& request) {
   }
   const Problem& problem = find_problem(request.model);
   require_applicable(request, problem);
-  return set_up(request, read_data(request, problem));
+  if (request.data_file.empty()) {
+    const table::Table reference(std::string(problem.reference_csv), "reference", {});
+    return set_up(request, {select_columns(reference, problem.roles, "", {}).columns, true});
+  }
+  auto [data, reading] = read_data(request, problem);
+  Setup setup = set_up(request, std::move(data));
+  setup.reading = std::move(reading);
+  return setup;
 }
 
 Setup set_up(const ModelRequest& request, Data data) {

@@ -9,6 +9,7 @@
 #include "host/linear/options.hpp"
 #include "host/program/user_model.hpp"
 #include "host/samplers/target.hpp"
+#include "host/table/table.hpp"
 #include "problems/problem.hpp"
 
 namespace tercet {
@@ -23,10 +24,11 @@ struct ModelRequest {
   std::string systematics_file = {};
   int harmonics = 1;
   std::string compile_flags = {};
+  table::Options reading = {};
   linear::Options linear = {};
 
   // Data in memory, in place of the file, whose name then serves only in messages.
-  std::shared_ptr<const std::string> table = {};  // A table's text.
+  std::shared_ptr<const std::vector<table::Column>> table = {};
   std::shared_ptr<const std::map<std::string, DataArray>> arrays =
       {};                                         // Not for lcdm, wcdm or sinusoid.
   std::shared_ptr<const table::Table> rows = {};  // One group of a table's rows.
@@ -37,6 +39,7 @@ class Likelihood;
 struct Setup {
   ModelRequest request;
   std::size_t rows = 0;
+  table::Reading reading;
   Data data;
   std::string data_hash;              // Of the observed values.
   std::string inputs_hash;            // Of all data that the model reads, in their order.
@@ -59,9 +62,9 @@ Setup set_up(const ModelRequest& request);
 Setup set_up(const ModelRequest& request, Data data);
 
 Setup set_up_linear(const ModelRequest& request);
+Setup set_up_header(const ModelRequest& request);
 
 // For a user's model that is loaded already.
-std::shared_ptr<UserModel> load_user_model(const ModelRequest& request);
 Setup set_up(const ModelRequest& request, std::shared_ptr<UserModel> model);
 
 // Applies the request's priors to the parameters, and makes the free ones the target.

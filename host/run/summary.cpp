@@ -26,13 +26,13 @@ Json or_null(const std::optional<T>& value) {
 }
 
 // Which rows and columns make the model. The priors say the rest.
-Json to_json(const linear::Options& options) {
+Json to_json(const linear::Options& options, bool drop_missing) {
   return {{"family", linear::family_names[static_cast<int>(options.family)]},
           {"response", options.response},
           {"predictors", options.predictors},
           {"exclude", options.exclude},
           {"categorical", options.categorical},
-          {"drop_missing", options.drop_missing},
+          {"drop_missing", drop_missing},
           {"intercept", !options.no_intercept}};
 }
 
@@ -57,12 +57,15 @@ void add_inputs(const Setup& setup, Json& summary) {
   const ModelRequest& request = setup.request;
   summary["data"] = {{"file", path_or_null(request.data_file)},
                      {"columns", request.columns},
+                     {"roles", Json::object()},
                      {"where", request.where},
                      {"covariance", path_or_null(request.covariance_file)},
                      {"systematics", path_or_null(request.systematics_file)},
                      {"rows", setup.rows},
+                     {"disabled_rows", setup.reading.disabled_rows},
                      {"hash", setup.data_hash},
                      {"inputs_hash", setup.inputs_hash}};
+  for (const auto& [role, column] : setup.reading.roles) summary["data"]["roles"][role] = column;
   summary["model_hash"] = setup.model_hash.empty() ? Json() : Json(setup.model_hash);
 }
 
@@ -89,7 +92,9 @@ Json summarize_settings(const Setup& setup, const Settings& settings) {
           {"walk_steps", or_null(settings.walk_steps)},
           {"dlogz", or_null(settings.dlogz)},
           {"harmonics", setup.request.harmonics},
-          {"linear", setup.request.model == "linear" ? to_json(setup.request.linear) : Json()},
+          {"linear", setup.request.model == "linear"
+                         ? to_json(setup.request.linear, setup.request.reading.drop_missing)
+                         : Json()},
           {"compile_flags", setup.request.compile_flags}};
 }
 

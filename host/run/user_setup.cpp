@@ -2,10 +2,13 @@
 #include <fmt/format.h>
 
 #include "host/cpu/cpu_backend.hpp"
+#include "host/program/json_data.hpp"
 #include "host/run/likelihood.hpp"
+#include "host/run/open_table.hpp"
 #include "host/run/run.hpp"
 #include "host/samplers/gradient_check.hpp"
-#include "host/table/cell_text.hpp"
+#include "host/table/refuse.hpp"
+#include "host/table/roles.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -36,17 +39,26 @@ class HeaderLikelihood final : public Likelihood {
   std::shared_ptr<const UserModel> model_;
 };
 
-std::map<std::string, std::string> parse_renames(std::string_view text) {
-  std::map<std::string, std::string> renames;
-  for (const std::string_view item : table::split_list(text, ",")) {
-    if (item.empty()) continue;
-    const std::vector<std::string_view> sides = table::split_list(item, "=");
-    if (sides.size() != 2 || sides[1].empty() || !renames.emplace(sides[0], sides[1]).second) {
-      throw InputError(fmt::format(
-          "--columns {}: give each of the model's names once, as in x=2,y=flux.", text));
+// JSON if its name or first character says so, and otherwise a table.
+std::unique_ptr<ModelData> open_model_data(const ModelRequest& request,
+                                           const std::map<std::string, std::string>& renames) {
+  const std::string& file = request.data_file;
+  if (request.arrays) return data_in_memory(*request.arrays, request.reading);
+  if (file.empty()) return data_in_memory({}, {}, "Give them with --data FILE.");
+  std::optional<std::string> text;
+  if (!request.rows && !request.table) {
+    text = read_data_file(request);
+    const std::size_t first = text->find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+    if (file.ends_with(".json") || (first != text->npos && (*text)[first] == '{')) {
+      if (!request.where.empty())
+        table::refuse("--where chooses the rows of a table, and {} is JSON. Leave it out.", file);
+      return json_data(*text, file, renames, request.reading);
     }
   }
-  return renames;
+  auto open = [&request, text = std::move(text)](const table::Wanted& wanted) mutable {
+    return open_table(request, wanted, std::move(text));
+  };
+  return table_data(std::move(open), file, renames, request.where);
 }
 
 // The shown columns, less the latents that are fixed.
@@ -75,13 +87,12 @@ void add_outputs(Setup& setup) {
 
 }  // namespace
 
-std::shared_ptr<UserModel> load_user_model(const ModelRequest& request) {
-  const std::map<std::string, std::string> renames = parse_renames(request.columns);
-  const std::unique_ptr<ModelData> data =
-      request.arrays  ? data_in_memory(*request.arrays)
-      : request.rows  ? table_data(request.rows, renames, request.where)
-      : request.table ? table_data(*request.table, request.data_file, renames, request.where)
-                      : open_model_data(request.data_file, renames, request.where);
+Setup set_up_header(const ModelRequest& request) {
+  if (request.reading.drop_missing)
+    throw InputError(
+        "--drop-missing does not apply to a model's header. Choose rows with --where.");
+  const std::map<std::string, std::string> renames = table::parse_assignments(request.columns);
+  const std::unique_ptr<ModelData> data = open_model_data(request, renames);
   auto model = std::make_shared<UserModel>(request.model, request.compile_flags, *data);
   const std::set<std::string>& names = model->declaration().data_names;
   for (const auto& [name, column] : renames) {
@@ -91,7 +102,9 @@ std::shared_ptr<UserModel> load_user_model(const ModelRequest& request) {
   }
   if (names.empty() && !request.data_file.empty())
     throw InputError("the model reads no data. Leave out --data.");
-  return model;
+  Setup setup = set_up(request, std::move(model));
+  setup.reading = data->reading();
+  return setup;
 }
 
 Setup set_up(const ModelRequest& request, std::shared_ptr<UserModel> model) {

@@ -14,7 +14,8 @@ constexpr bool is_one_of(char c, std::string_view set) { return set.find(c) != s
 // Without outer spaces, tabs and no-break spaces.
 std::string_view trim(std::string_view text);
 
-std::string lower_case(std::string_view text);
+// Up to the first " # ".
+std::string_view before_comment(std::string_view cell);
 
 // The trimmed parts between separators.
 std::vector<std::string_view> split_list(std::string_view text, std::string_view separator);
@@ -22,22 +23,14 @@ std::vector<std::string_view> split_list(std::string_view text, std::string_view
 // A name without case or word separators: "Mag Err" and "mag_err" give "magerr".
 std::string name_key(std::string_view name);
 
-// The name_key of a header cell, less any unit in brackets.
+// The name_key of a header cell, less any comment or unit in brackets.
 std::string header_key(std::string_view name);
 
-// Such as #N/A, which would otherwise start a comment.
-bool starts_with_spreadsheet_error(std::string_view text);
-
-// Empty, or a usual way to write "no value".
+// Empty, a spreadsheet's error, or a usual way to write "no value".
 bool is_missing(std::string_view cell);
 
-bool is_printable_utf8(std::string_view text);
-
-// A control character, or a byte that is not UTF-8, stands for itself.
-std::u32string code_points(std::string_view text);
-
-// Of a quoted cell, in which "" stands for ".
-std::string undouble_quotes(std::string_view cell);
+// Such as "Total", "Grand total" or "Mean:".
+bool is_summary_label(std::string_view cell);
 
 // For messages: in quotes, shortened, with '?' for anything that a terminal should not get.
 std::string quote(std::string_view text);

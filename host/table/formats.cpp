@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "host/table/cell_text.hpp"
-#include "host/table/dialect.hpp"
 #include "host/table/refuse.hpp"
 
 namespace tercet::table {
@@ -32,7 +31,7 @@ std::string_view snana_key(const Line& line) {
 }
 
 bool names_snana_columns(const Line& line) {
-  const std::string key = lower_case(snana_key(line));
+  const std::string key = name_key(snana_key(line));
   return key == "varlist:" || key == "varnames:";
 }
 
@@ -43,58 +42,66 @@ Line without_key(Line line) {
 }
 
 // Light curves have VARLIST: over OBS: rows, and fit results VARNAMES: over SN: rows.
-void strip_snana(std::vector<Line>& lines, std::size_t header, std::string_view source) {
+void strip_snana(Layout& layout, std::size_t header, std::string_view source) {
+  std::vector<Line>& lines = layout.rows;
   constexpr std::array row_keys{"obs:", "sn:", "row:", "gal:"};
-  Cells cells;
-  split_cells(lines[header].text, whitespace, cells);
-  const std::size_t width = cells.size();
+  Splitter splitter;
+  const std::size_t width = splitter.split(lines[header].text, whitespace).size();
   std::size_t kept = 0;
   lines[kept++] = without_key(lines[header]);
-  for (const Line& line : std::span(lines).subspan(header + 1)) {
+  for (const Line line : std::span(lines).subspan(header + 1)) {
     if (names_snana_columns(line)) {
       refuse("{}, line {}: a second table starts here. Give each its own file.", source,
              line.number);
     }
-    const std::string key = lower_case(snana_key(line));
+    const std::string key = name_key(snana_key(line));
     bool is_row = key.empty() ? !line.is_comment : std::ranges::count(row_keys, key) > 0;
     if (!is_row && !key.empty() && !key.starts_with("spec")) {
       // A row with a mistyped key must not vanish.
-      split_cells(line.text, whitespace, cells);
-      is_row = cells.size() == width && 2 * count_numbers(cells) >= width;
+      const Cells& cells = splitter.split(line.text, whitespace);
+      is_row = cells.size() == width && 2 * count_values(cells) >= width;
     }
     if (is_row) lines[kept++] = key.empty() ? line : without_key(line);
+    const std::string bare = name_key(snana_key({line.without_mark()}));
+    if (line.is_comment && std::ranges::count(row_keys, bare) > 0)
+      layout.disabled.push_back(line.number);
   }
   lines.resize(kept);
 }
 
 // Lines of keywords start with \, and then lines of names, types, units and nulls with |. The
 // values stand between the bars' positions, and the rows have no bars.
-std::vector<Field> strip_ipac(std::vector<Line>& lines) {
+std::vector<Column> strip_ipac(std::vector<Line>& lines) {
   const auto header = std::ranges::find_if(
       lines, [](const Line& line) { return !line.is_comment && !line.text.starts_with('\\'); });
   const auto rows = std::find_if(header, lines.end(),
                                  [](const Line& line) { return !line.text.starts_with('|'); });
-  if (rows == header || rows == lines.end() || rows - header > 4) return {};
-  Cells cells;
-  split_cells(header->text, '|', cells);
-  if (count_numbers(cells) > 0 || is_one_of('|', rows->text)) return {};
-
-  const auto nulls = std::find_if(
-      header, rows, [&](const Line& line) { return line.number == header->number + 3; });
-  std::vector<Field> fields;
+  if (rows == header || rows == lines.end() || rows - header > 4 || is_one_of('|', rows->text) ||
+      count_values(Splitter().split(header->text, '|')) > 0)
+    return {};
+  std::vector<Column> columns;
   for (std::size_t begin = 1, end = 0; (end = header->text.find('|', begin)) != nowhere;
        begin = end + 1) {
-    std::string_view name = trim(clipped(header->text, begin, end));
+    const auto entry = [&](int line) {
+      return header + line < rows ? trim(clipped(header[line].text, begin, end)) : "";
+    };
+    std::string_view name = entry(0);
     name = clipped(name, name.find_first_not_of('-'), name.find_last_not_of('-') + 1);
-    fields.push_back(
-        {name, begin, end, nulls == rows ? "" : trim(clipped(nulls->text, begin, end))});
+    const bool is_text = entry(1).starts_with('c');
+    columns.push_back({.name = std::string(name),
+                       .is_text = is_text,
+                       .unit = std::string(entry(2)),
+                       .is_numeric = !is_text,
+                       .null = std::string(entry(3)),
+                       .begin = begin,
+                       .end = end});
   }
-  if (!fields.empty()) lines.erase(lines.begin(), rows);
-  return fields;
+  if (!columns.empty()) lines.erase(lines.begin(), rows);
+  return columns;
 }
 
 // Such as "  14- 23 F10.4 d  BJD  ?=-9.99 The time", where bytes count from 1.
-std::optional<Field> described_field(std::string_view line) {
+std::optional<Column> described_column(std::string_view line) {
   const auto take_number = [&] {
     std::size_t number = 0;
     line = trim(line);
@@ -106,82 +113,89 @@ std::optional<Field> described_field(std::string_view line) {
   const bool is_range = line.starts_with('-');
   if (is_range) line.remove_prefix(1);
   const std::size_t last = is_range ? take_number() : first;
-  Cells words;
-  split_cells(line, whitespace, words, 4);
+  Splitter splitter;
+  const Cells& words = splitter.split(line, whitespace);
   if (first == 0 || last < first || words.size() < 3 || words[0].size() < 2 ||
       !is_one_of(words[0][0], "AIFE") || !is_digit(words[0][1])) {
     return std::nullopt;
   }
-  const std::size_t mark = words.size() > 3 ? words[3].find("?=") : nowhere;
-  return Field{words[2], first - 1, last, mark == nowhere ? "" : words[3].substr(mark + 2)};
+  std::string_view null;
+  for (std::size_t i = 3; i < std::min<std::size_t>(words.size(), 5); ++i) {
+    if (const std::size_t mark = words[i].find("?="); mark != nowhere)
+      null = words[i].substr(mark + 2);
+  }
+  const bool is_text = words[0][0] == 'A';
+  return Column{.name = std::string(words[2]),
+                .is_text = is_text,
+                .unit = std::string(words[1]),
+                .is_numeric = !is_text,
+                .null = std::string(null),
+                .begin = first - 1,
+                .end = last};
 }
 
 // The description and its notes end at the last rule.
-std::vector<Field> strip_byte_description(std::string_view text, std::vector<Line>& lines,
-                                          std::size_t title) {
-  const std::size_t rule = text.rfind("\n----------");
-  std::vector<Field> fields;
-  auto line = lines.begin() + title;
-  for (; rule != nowhere && line != lines.end() && line->text.data() < &text[rule]; ++line) {
-    const auto field = described_field(line->text);
-    if (field && (fields.empty() || field->begin >= fields.back().end)) fields.push_back(*field);
+std::vector<Column> strip_byte_description(std::vector<Line>& lines, std::size_t title) {
+  const auto is_rule = [](const Line& line) { return line.text.starts_with("----------"); };
+  const auto end = std::find_if(lines.rbegin(), lines.rend(), is_rule).base();
+  std::vector<Column> columns;
+  for (auto line = lines.begin() + title; line < end; ++line) {
+    const auto column = described_column(line->text);
+    if (column && (columns.empty() || column->begin >= columns.back().end))
+      columns.push_back(*column);
   }
-  if (!fields.empty()) lines.erase(lines.begin(), line);
-  return fields;
+  if (!columns.empty()) lines.erase(lines.begin(), end);
+  return columns;
 }
 
-void refuse_other_formats(std::string_view first_line, std::string_view source) {
-  for (const auto& [start, format] : {std::pair("SIMPLE  =", "FITS"),
-                                      {"<?xml", "XML"},
-                                      {"<VOTABLE", "a VOTable"},
-                                      {"<!DOCTYPE", "a web page"},
-                                      {"<html", "a web page"}}) {
-    if (first_line.starts_with(start))
-      refuse("{} is {}, not a text table. Save it as CSV or ECSV.", source, format);
+// The header row repeats the names of the YAML, a line of which could pass for it.
+std::vector<bool> strip_ecsv(std::vector<Line>& lines) {
+  constexpr std::string_view key = " datatype: ";
+  const auto header = std::ranges::find(lines, false, &Line::is_comment);
+  std::vector<bool> is_text;
+  for (auto line = lines.begin(); line != header && !line->text.starts_with("# meta:"); ++line) {
+    if (const std::size_t at = line->text.find(key); at != nowhere)
+      is_text.push_back(line->text.substr(at + key.size()).starts_with("string"));
   }
+  lines.erase(lines.begin(), header);
+  return is_text;
 }
 
 }  // namespace
 
-std::vector<Field> strip_metadata(std::string_view text, std::vector<Line>& lines,
-                                  std::string_view source) {
-  const std::string_view first = trim(lines[0].text);
-  refuse_other_formats(first, source);
+std::vector<bool> strip_metadata(Layout& layout, std::string_view source) {
+  std::vector<Line>& lines = layout.rows;
+  if (lines[0].text.starts_with("# %ECSV")) return strip_ecsv(lines);
+  if (lines[0].text.starts_with("<!DOCTYPE") || lines[0].text.starts_with("<html"))
+    refuse("{} is a web page, not a text table. Download the file itself.", source);
   const auto top = top_of(lines);
   const auto describes_bytes = [](const Line& line) {
-    return !line.is_comment && line.text.starts_with("Byte-by-byte Description");
+    return line.text.starts_with("Byte-by-byte Description");
   };
-  std::vector<Field> fields;
-  if (lines[0].is_comment && first.starts_with("%ECSV")) {
-    // The header row repeats the names, and a line of YAML could pass for it.
-    std::erase_if(lines, [](const Line& line) { return line.is_comment; });
-  } else if (const auto names = std::ranges::find_if(top, names_snana_columns);
-             names != top.end()) {
-    strip_snana(lines, names - top.begin(), source);
+  if (const auto names = std::ranges::find_if(top, names_snana_columns); names != top.end()) {
+    strip_snana(layout, names - top.begin(), source);
   } else if (const auto title = std::ranges::find_if(top, describes_bytes); title != top.end()) {
-    fields = strip_byte_description(text, lines, title - top.begin());
+    layout.columns = strip_byte_description(lines, title - top.begin());
   } else {
-    fields = strip_ipac(lines);
+    layout.columns = strip_ipac(lines);
   }
-  if (std::ranges::all_of(lines, &Line::is_comment) && (lines.empty() || !fields.empty()))
-    refuse("{} has a header but no rows of numbers.", source);
-  return fields;
+  if (layout.columns.empty()) return {};
+  layout.dialect.decimal_marks = ".";
+  std::erase_if(lines, is_blank_or_rule);
+  return {};
 }
 
-void split_fields(std::string_view line, std::span<const Field> fields, Cells& cells) {
+bool split_fixed(std::string_view line, std::span<const Column> columns, Cells& cells) {
   cells.clear();
-  bool aligned = line.find('\t') == nowhere && trim(clipped(line, fields.back().end)).empty();
+  bool aligned = line.find('\t') == nowhere && trim(clipped(line, columns.back().end)).empty();
   std::size_t gap = 0;
-  for (const Field& field : fields) {
-    // A sign or digit between two fields belongs to one of them. A colon or bar does not.
-    aligned = aligned && clipped(line, gap, field.begin).find_first_not_of(" :|") == nowhere;
-    cells.push_back(trim(clipped(line, field.begin, field.end)));
-    gap = field.end;
+  for (const Column& column : columns) {
+    // A sign or digit between two columns belongs to one of them. A colon or bar does not.
+    aligned = aligned && clipped(line, gap, column.begin).find_first_not_of(" :|") == nowhere;
+    cells.push_back(trim(clipped(line, column.begin, column.end)));
+    gap = column.end;
   }
-  if (!aligned) split_cells(line, whitespace, cells);
-  for (std::size_t i = 0; i < std::min(cells.size(), fields.size()); ++i) {
-    if (!cells[i].empty() && cells[i] == fields[i].null) cells[i] = "null";
-  }
+  return aligned;
 }
 
 }  // namespace tercet::table

@@ -2,59 +2,49 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <unordered_map>
 
-#include "host/table/cell_text.hpp"
 #include "host/table/labels.hpp"
 
 namespace tercet::table {
-namespace {
-
-void mark_lookalikes(const Table& table, std::vector<RowGroup>& groups) {
-  std::vector<std::string> labels(groups.size());
-  std::ranges::transform(groups, labels.begin(), &RowGroup::label);
-  for (const Lookalikes& pair : find_lookalikes(labels)) {
-    groups[pair.first].fault = groups[pair.second].fault = fmt::format(
-        "{}, lines {} and {}: {}", table.source(), table.line_of(groups[pair.first].rows[0]),
-        table.line_of(groups[pair.second].rows[0]), pair.fault);
-  }
-}
-
-}  // namespace
 
 std::vector<RowGroup> group_rows(const Table& table, std::size_t column) {
   std::vector<RowGroup> groups;
-  std::unordered_map<std::string_view, std::size_t> places;
-  std::vector<std::uint32_t> doubtful;
-  Cells cells;
-  for (std::uint32_t row = 0; row < table.row_count(); ++row) {
+  std::vector<std::string> labels;
+  std::unordered_map<std::string, std::size_t> places;
+  std::vector<std::size_t> doubtful;
+  Table::Row row(table);
+  for (std::size_t index = 0; index < table.row_count(); ++index) {
     // A cell too many or too few may have moved any label but one at the start.
-    if ((!table.split_row(row, cells) && column > 0) || is_missing(cells[column])) {
-      doubtful.push_back(row);
+    if ((!row.move_to(index) && column > 0) || row.lacks_label(column)) {
+      doubtful.push_back(index);
       continue;
     }
-    const auto [place, is_new] = places.try_emplace(cells[column], groups.size());
-    if (is_new) groups.push_back({undouble_quotes(cells[column])});
-    groups[place->second].rows.push_back(row);
+    const auto [place, is_new] = places.try_emplace(std::string(row.text(column)), groups.size());
+    if (is_new) groups.push_back({labels.emplace_back(place->first)});
+    groups[place->second].rows.push_back(index);
   }
-  mark_lookalikes(table, groups);
+  for (const auto& [first, second, fault] : find_lookalikes(labels, true)) {
+    groups[first].fault = groups[second].fault = fmt::format(
+        "{}, {}s {} and {}: {}", table.source(), table.unit(), table.line_of(groups[first].rows[0]),
+        table.line_of(groups[second].rows[0]), fault);
+  }
 
   RowGroup unlabelled;
-  for (const std::uint32_t row : doubtful) {
-    table.split_row(row, cells);
-    const auto place = column < cells.size() ? places.find(cells[column]) : places.end();
-    (place == places.end() ? unlabelled : groups[place->second]).rows.push_back(row);
+  for (const std::size_t index : doubtful) {
+    row.move_to(index);
+    const auto place =
+        row.lacks_label(column) ? places.end() : places.find(std::string(row.text(column)));
+    (place == places.end() ? unlabelled : groups[place->second]).rows.push_back(index);
   }
-  if (!unlabelled.rows.empty()) {
-    unlabelled.fault = fmt::format(
-        "{}, line {}, column {}: this row{} belongs to no data set, since its label is missing or "
-        "out of place. Correct it or remove the row.",
-        table.source(), table.line_of(unlabelled.rows[0]), table.label(column),
-        unlabelled.rows.size() > 1 ? fmt::format(", like {} more,", unlabelled.rows.size() - 1)
-                                   : "");
-    groups.push_back(std::move(unlabelled));
-  }
+  if (unlabelled.rows.empty()) return groups;
+  const std::size_t more = unlabelled.rows.size() - 1;
+  unlabelled.fault = fmt::format(
+      "{}, {} {}, column {}: this row{} belongs to no data set, since its label is missing or "
+      "out of place. Correct it or remove the row.",
+      table.source(), table.unit(), table.line_of(unlabelled.rows[0]), table.label(column),
+      more > 0 ? fmt::format(", like {} more,", more) : "");
+  groups.push_back(std::move(unlabelled));
   return groups;
 }
 

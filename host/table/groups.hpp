@@ -1,16 +1,13 @@
 // Divides a table into data sets, by the labels in one column.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "host/table/table.hpp"
 
 namespace tercet::table {
 
 struct RowGroup {
   std::string label;
-  std::vector<std::uint32_t> rows = {};
+  std::vector<std::size_t> rows = {};
   std::string fault = {};  // Why it is no data set.
 };
 

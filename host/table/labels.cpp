@@ -1,55 +1,52 @@
 #include "host/table/labels.hpp"
 
-#include <clocale>
-#include <cwctype>
+#include <utf8proc.h>
+
+#include <cmath>
+#include <memory>
 #include <set>
 #include <unordered_map>
 
 #include "host/table/cell_text.hpp"
+#include "host/table/numbers.hpp"
 #include "host/table/refuse.hpp"
 
 namespace tercet::table {
 namespace {
 
-// In lower case and ordinary width, with single spaces and no full stop at the end.
-std::u32string folded(std::string_view label) {
-  static const auto unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  std::u32string letters;
-  for (char32_t code : code_points(label)) {
-    if (code >= 0xFF01 && code <= 0xFF5E) code -= 0xFF01 - '!';
-    const bool is_space = code == ' ' || code == '\t' || code == U'\u00A0';
-    if (is_space && letters.ends_with(' ')) continue;
-    const auto lower = unicode != nullptr ? towlower_l(code, unicode) : towlower(code);
-    letters += is_space ? U' ' : static_cast<char32_t>(lower);
-  }
+// In Unicode's form NFKC, with single spaces and no full stop at the end.
+std::string folded(std::string_view label, bool keeps_case) {
+  const int options = UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE;
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto length = utf8proc_map(
+      reinterpret_cast<const utf8proc_uint8_t*>(label.data()), std::ssize(label), &mapped,
+      static_cast<utf8proc_option_t>(keeps_case ? options : options | UTF8PROC_CASEFOLD));
+  const std::unique_ptr<void, void (*)(void*)> owner(mapped, std::free);
+  std::string letters;
+  for (const char c :
+       length < 0 ? label : std::string_view(reinterpret_cast<char*>(mapped), length))
+    if (!is_blank(c) || !letters.ends_with(' ')) letters += is_blank(c) ? ' ' : c;
   if (letters.size() > 1 && letters.back() == '.') letters.pop_back();
   return letters;
 }
 
-struct Skeleton {
-  std::u32string letters;  // With one stand-in for every accented letter.
-  int separate_accents = 0;
-};
-
-Skeleton skeleton_of(const std::u32string& label) {
-  constexpr char32_t accented = 0;
-  Skeleton skeleton;
-  for (const char32_t code : label) {
-    if (code >= 0x300 && code <= 0x36F && !skeleton.letters.empty() &&
-        skeleton.letters.back() < 0x80) {
-      skeleton.letters.back() = accented;
-      ++skeleton.separate_accents;
-    } else {
-      const bool composed = (code >= 0xC0 && code <= 0x24F) || (code >= 0x1E00 && code <= 0x1EFF);
-      skeleton.letters += composed ? accented : code;
-    }
-  }
-  return skeleton;
+std::string key_of(std::string_view label, bool is_declared) {
+  const std::string lower = folded(label, false);
+  bool is_genotype = lower.size() % 2 == 0;
+  for (std::size_t i = 0; is_genotype && i < lower.size(); i += 2)
+    is_genotype = lower[i] == lower[i + 1];
+  const bool case_counts = lower.size() == 1 || (is_declared && (lower.size() == 2 || is_genotype));
+  return case_counts ? folded(label, true) : lower;
 }
 
 }  // namespace
 
-std::vector<Lookalikes> find_lookalikes(std::span<const std::string> labels) {
+std::pair<double, std::string> label_order(std::string_view label) {
+  const std::optional<double> number = parse_number(label);
+  return {number && std::isfinite(*number) ? *number : HUGE_VAL, std::string(label)};
+}
+
+std::vector<Lookalikes> find_lookalikes(std::span<const std::string> labels, bool is_declared) {
   std::vector<Lookalikes> found;
   const auto add = [&](std::size_t first, std::size_t second, std::string_view difference) {
     found.push_back({first, second,
@@ -57,25 +54,28 @@ std::vector<Lookalikes> find_lookalikes(std::span<const std::string> labels) {
                                  "rename one.",
                                  quote(labels[first]), quote(labels[second]), difference)});
   };
-  std::unordered_map<std::u32string, std::size_t> by_letters;
-  std::unordered_map<std::u32string, std::pair<std::size_t, int>> by_skeleton;
+  std::unordered_map<std::string, std::size_t> seen;
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    const std::u32string letters = folded(labels[i]);
-    const auto [same, is_new] = by_letters.emplace(letters, i);
-    if (!is_new && letters.size() > 1) add(same->second, i, "case, spacing, width or a full stop");
-    const auto [bones, accents] = skeleton_of(letters);
-    if (bones == letters) continue;
-    const auto [other, other_accents] = by_skeleton.try_emplace(bones, i, accents).first->second;
-    if (accents != other_accents) add(other, i, "their accents, or in how Unicode encodes those");
+    const auto [same, is_new] = seen.emplace(key_of(labels[i], is_declared), i);
+    if (!is_new) add(same->second, i, "case, spacing, Unicode form or a full stop");
+  }
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    const std::string_view bare = before_comment(labels[i]);
+    const auto same = bare == labels[i] ? seen.end() : seen.find(key_of(bare, is_declared));
+    if (same != seen.end()) add(same->second, i, "what may be a comment");
   }
   return found;
 }
 
 void refuse_lookalikes(std::span<const std::string> labels, std::string_view source,
-                       std::string_view name) {
-  const std::set<std::string_view> distinct(labels.begin(), labels.end());
-  const auto found = find_lookalikes(std::vector<std::string>(distinct.begin(), distinct.end()));
-  if (!found.empty()) refuse("{}, column {}: {}", source, quote(name), found[0].fault);
+                       std::string_view name, bool is_declared) {
+  const std::set<std::string_view> set(labels.begin(), labels.end());
+  const std::vector<std::string> distinct(set.begin(), set.end());
+  const auto found = find_lookalikes(distinct, is_declared);
+  if (found.empty()) return;
+  const bool would_pass = find_lookalikes(distinct, true).empty();
+  refuse("{}, column {}: {}{}", source, quote(name), found[0].fault,
+         would_pass ? " If case counts, name the column in --categorical." : "");
 }
 
 }  // namespace tercet::table

@@ -1,4 +1,4 @@
-// Labels that were probably meant to be one, and would silently split a category or a data set.
+// The labels of categories, data sets and chains.
 #pragma once
 
 #include <span>
@@ -8,18 +8,22 @@
 
 namespace tercet::table {
 
+// Sorts labels, in numerical order if they are numbers. Different texts never compare equal.
+std::pair<double, std::string> label_order(std::string_view label);
+
 struct Lookalikes {
   std::size_t first;  // Indices of the labels.
   std::size_t second;
   std::string fault;  // With the remedy.
 };
 
-// Among distinct labels, those that differ only in case, in spacing, or in how the accents of Latin
-// letters are encoded. Single letters, such as the filters r and R, may differ in case.
-std::vector<Lookalikes> find_lookalikes(std::span<const std::string> labels);
+// Among distinct labels, those that were probably meant as one: they differ only in case, spacing,
+// Unicode form or a comment. Case counts in single letters, such as the filters r and R, and, in a
+// column that is declared to hold labels, in pairs of letters and genotypes such as AaBb.
+std::vector<Lookalikes> find_lookalikes(std::span<const std::string> labels, bool is_declared);
 
 // The same for labels with repeats, of the column `name`. Throws InputError.
 void refuse_lookalikes(std::span<const std::string> labels, std::string_view source,
-                       std::string_view name);
+                       std::string_view name, bool is_declared = true);
 
 }  // namespace tercet::table

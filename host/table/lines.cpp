@@ -1,62 +1,26 @@
 #include "host/table/lines.hpp"
 
+#include <csv.h>
+
 #include <algorithm>
 
 #include "host/memory.hpp"
 #include "host/table/cell_text.hpp"
+#include "host/table/limits.hpp"
+#include "host/table/numbers.hpp"
 #include "host/table/refuse.hpp"
-#include "host/table/text_file.hpp"
 
 namespace tercet::table {
-namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-constexpr std::string_view cell_boundaries = ",;|\t \r\n";
-
-constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-
-// The quote that closes the cell opened at `open`, or npos if that quote is mere text: an
-// arcsecond or ditto mark must not swallow the rows after it.
-std::size_t closing_quote(std::string_view text, std::size_t open) {
-  std::size_t close = text.find('"', open + 1);
-  while (close != npos && text.substr(close).starts_with("\"\"")) close = text.find('"', close + 2);
-  if (close == npos) return npos;
-  if (close + 1 < text.size() && !is_one_of(text[close + 1], cell_boundaries)) return npos;
-  const bool spans_lines = std::ranges::any_of(text.substr(open, close - open), is_line_end);
-  return spans_lines && is_one_of(text[open + 1], cell_boundaries) ? npos : close;
+std::string_view Line::without_mark() const {
+  if (!is_comment) return text;
+  const std::size_t mark = text.find_first_of("#%");
+  return text.substr(std::min(text.find_first_not_of("#%", mark), text.size()));
 }
 
-bool starts_comment(std::string_view text) {
-  return text.starts_with("% ") || (text.starts_with('#') && !starts_with_spreadsheet_error(text));
-}
-
-// The length of the row at the start of `text`, up to the line end or a "# comment".
-std::size_t row_length(std::string_view text) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] > '#') continue;
-    if (is_line_end(text[i])) return i;
-    if (text[i] == '"' && (i == 0 || is_one_of(text[i - 1], cell_boundaries))) {
-      if (const std::size_t close = closing_quote(text, i); close != npos) i = close;
-    } else if (i > 0 && is_blank(text[i - 1]) && text.substr(i).starts_with("# ")) {
-      return i;
-    }
-  }
-  return text.size();
-}
-
-bool is_blank_or_rule(std::string_view line) {
-  const auto only = [&](std::string_view set) { return line.find_first_not_of(set) == npos; };
-  if (line.empty() || is_digit(line.back())) return line.empty();
-  return trim(line).empty() || line.starts_with("```") || only(",;|\t \"") ||
-         (only(",;|\t -=+:") && (line.find("---") != npos || line.find("===") != npos));
-}
-
-}  // namespace
-
-std::vector<Line> split_lines(std::string_view text, std::string_view source) {
-  require_text(text, source);
+std::vector<Line> split_lines(std::string_view text, std::string_view source,
+                              const Options& options) {
   if (constexpr std::string_view bom = "\uFEFF"; text.starts_with(bom)) text.remove_prefix(3);
-  std::vector<Line> lines;
   const std::size_t most_lines =
       1 + std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
   if (most_lines > max_lines + 1)
@@ -64,42 +28,82 @@ std::vector<Line> split_lines(std::string_view text, std::string_view source) {
   // Each line has an entry here, and a few numbers once it is read.
   require_memory(text.size() + most_lines * (sizeof(Line) + 8 * sizeof(double)),
                  fmt::format("{}, with {} lines,", source, most_lines), shorten_table);
+  std::vector<Line> lines;
   lines.reserve(most_lines);
-  for (std::uint32_t number = 1; !text.empty();) {
-    const std::size_t indent = std::ranges::find_if_not(text, is_blank) - text.begin();
-    const bool is_comment = starts_comment(text.substr(indent));
-    const std::size_t length = is_comment ? 0 : row_length(text);
-    const std::size_t end =
-        std::find_if(text.begin() + length, text.end(), is_line_end) - text.begin();
-    std::string_view content = text.substr(0, is_comment ? end : length);
-    if (is_comment) content.remove_prefix(std::min(content.find_first_not_of("#%", indent), end));
-    if (!is_blank_or_rule(content)) lines.push_back({content, number, is_comment});
-    number += 1 + std::ranges::count(content, '\n');  // Quoted cells may hold line breaks.
-    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  const std::string_view mark = options.hash_rows == HashRows::data ? "# " : "#";
+  std::size_t feed = text.find('\n');
+  std::uint32_t number = 1;
+  for (std::size_t start = 0; start < text.size(); ++number) {
+    if (feed < start) feed = text.find('\n', start);
+    std::string_view line = text.substr(start, feed - start);
+    line = line.substr(0, line.find('\r'));
+    const std::string_view bare = trim(line);
+    if (!bare.empty())
+      lines.push_back({line, number, bare.starts_with(mark) || bare.starts_with("% ")});
+    start += line.size();
+    start += text.substr(start).starts_with("\r\n") ? 2 : 1;
   }
   if (lines.empty()) refuse("{} is empty.", source);
   return lines;
 }
 
-void split_cells(std::string_view line, char delimiter, Cells& cells, std::size_t limit) {
-  const auto is_delimiter = [=](char c) {
-    return c == delimiter || (c == '\t' && delimiter == whitespace);
+bool is_blank_or_rule(const Line& line) {
+  const std::string_view text = line.without_mark();
+  if (!text.empty() && is_digit(text.back())) return false;
+  const auto only = [&](std::string_view set) { return text.find_first_not_of(set) == text.npos; };
+  const bool has_rule = text.find("---") != text.npos || text.find("===") != text.npos;
+  return text.starts_with("```") || only(has_rule ? ",;|\t -=+:" : ",;|\t \"");
+}
+
+Splitter::Splitter()
+    : parser_(new csv_parser(), [](csv_parser* parser) {
+        csv_free(parser);
+        delete parser;
+      }) {
+  csv_init(parser_.get(), CSV_EMPTY_IS_NULL);
+}
+
+Cells& Splitter::split(std::string_view line, char delimiter, std::size_t width) {
+  const auto add_cell = [](void* bytes, std::size_t size, void* splitter) {
+    auto& self = *static_cast<Splitter*>(splitter);
+    if (bytes == nullptr && self.delimiter_ == whitespace) return;
+    char* const cell = self.text_.data() + self.used_;
+    std::copy_n(static_cast<char*>(bytes), size, cell);
+    self.used_ += size;
+    if (self.cells_.size() <= max_lines) self.cells_.push_back(trim({cell, size}));
   };
-  cells.clear();
-  if (delimiter == whitespace) line = trim(line);
-  while (cells.size() <= limit) {
-    while (!line.empty() && is_blank(line[0]) && (delimiter != '\t' || line[0] == ' ')) {
-      line.remove_prefix(1);
+  const auto end_row = [](int /*end*/, void* self) {
+    static_cast<Splitter*>(self)->is_open_ = false;
+  };
+  if (delimiter == whitespace && is_one_of('\t', line)) {
+    std::ranges::replace(spaced_ = line, '\t', ' ');
+    line = spaced_;
+  }
+  delimiter_ = delimiter;
+  is_open_ = true;
+  cells_.clear();
+  used_ = 0;
+  text_.resize(std::max(text_.size(), line.size() + 1));
+  csv_set_delim(parser_.get(), delimiter);
+  csv_set_blk_size(parser_.get(), text_.size());
+  for (const std::string_view part : {line, std::string_view("\n")}) {
+    if (csv_parse(parser_.get(), part.data(), part.size(), add_cell, end_row, this) < part.size())
+      throw std::bad_alloc();
+  }
+  csv_fini(parser_.get(), add_cell, nullptr, this);
+  if (cells_.empty()) cells_.emplace_back();
+  if (is_one_of('#', line)) drop_comment(width);
+  return cells_;
+}
+
+void Splitter::drop_comment(std::size_t width) {
+  for (std::size_t i = 1; i < cells_.size(); ++i) {
+    const std::string_view bare = before_comment(cells_[i]);
+    if (delimiter_ == whitespace ? cells_[i] == "#" : i >= width && cells_[i].starts_with("# ")) {
+      cells_.resize(i);
+    } else if (bare != cells_[i] && (width == 0 ? is_value(bare) : i + 1 == width)) {
+      cells_.resize(i + 1);
     }
-    const std::size_t close = line.starts_with('"') ? closing_quote(line, 0) : npos;
-    const std::size_t end =
-        std::find_if(line.begin() + (close == npos ? 0 : close), line.end(), is_delimiter) -
-        line.begin();
-    const std::string_view cell = trim(line.substr(0, end));
-    const bool quoted = close != npos && close + 1 == cell.size();
-    cells.push_back(quoted ? trim(cell.substr(1, close - 1)) : cell);
-    if (end == line.size()) return;
-    line.remove_prefix(end + 1);
   }
 }
 

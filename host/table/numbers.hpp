@@ -1,35 +1,28 @@
 // Turns cells into numbers.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "host/table/options.hpp"
+
 namespace tercet::table {
 
-// Correctly rounded. Also takes a decimal comma, a leading +, a Unicode minus and a Fortran D
-// exponent. A number outside the range of double gives NaN.
-std::optional<double> parse_number(std::string_view cell);
+// Correctly rounded. Also takes a leading +, a Unicode minus and a Fortran D exponent. Without a
+// `mark`, a comma or a point is decimal. A number outside the range of double gives NaN.
+std::optional<double> parse_number(std::string_view cell, std::optional<DecimalMark> mark = {});
+
+// An ISO 8601 date, with or without a time and a zone, as a Modified Julian Date.
+std::optional<double> parse_time(std::string_view cell);
+
+// A number or a time, perhaps with a comment after it.
+bool is_value(std::string_view cell);
+
+// As in 1.234 or 1,234, which could be a fraction or a thousand.
+bool could_group_thousands(std::string_view number);
 
 // What is wrong with a cell that is not a finite number, and the remedy.
 std::string number_fault(std::string_view cell);
-
-// Watches the numbers of one file, since "1,234" alone could be a fraction or a thousand.
-class DecimalMarks {
- public:
-  void note(std::string_view number, std::size_t line);
-
-  // Throws InputError unless the numbers noted agree on one decimal mark.
-  void require_unambiguous(std::string_view source, char delimiter) const;
-
- private:
-  struct Example {
-    std::string_view number;
-    std::size_t line = 0;
-  };
-  std::optional<Example> point_, comma_;
-  bool comma_is_decimal_ = false;
-};
 
 }  // namespace tercet::table

@@ -6,11 +6,10 @@
 
 #include "host/memory.hpp"
 #include "host/table/cell_text.hpp"
-#include "host/table/dialect.hpp"
 #include "host/table/formats.hpp"
-#include "host/table/numbers.hpp"
+#include "host/table/limits.hpp"
 #include "host/table/refuse.hpp"
-#include "host/table/text_file.hpp"
+#include "host/table/screens.hpp"
 
 namespace tercet {
 namespace {
@@ -21,44 +20,41 @@ using table::refuse;
 constexpr double max_asymmetry = 1e-3;
 
 // Every number in the file. Skipping titles and empty cells is safe, as the count is checked.
-std::vector<double> read_values(std::string_view text, std::string_view source, std::size_t n) {
-  auto lines = table::split_lines(text, source);
-  table::strip_metadata(text, lines, source);
-  char delimiter = table::detect_dialect(lines, source).delimiter;
+std::vector<double> read_values(std::string_view text, std::string_view source, std::size_t n,
+                                std::optional<table::DecimalMark> mark) {
+  table::Layout layout = {.rows = table::split_lines(text, source, {})};
+  table::strip_metadata(layout, source);
+  table::Dialect dialect = table::detect_dialect(layout.rows, source);
+  char& delimiter = dialect.delimiter;
   // With one value to a line, a comma can only be a decimal mark.
-  if (delimiter == '\t' || (delimiter == ',' && n > 2 && lines.size() >= n * n)) {
+  if (delimiter == '\t' || (delimiter == ',' && n > 2 && layout.rows.size() >= n * n))
     delimiter = table::whitespace;
-  }
   std::vector<double> values;
   std::string first_gap;
-  table::DecimalMarks marks;
-  table::Cells cells;
-  for (const table::Line& line : lines) {
-    if (line.is_comment) continue;
-    table::split_cells(line.text, delimiter, cells, table::max_lines);
-    if (values.empty() && table::count_numbers(cells) < (table::filled_size(cells) + 1) / 2) {
+  table::DecimalMarks marks(dialect, 2);
+  table::Splitter splitter;
+  for (const table::Line& line : layout.rows) {
+    if (line.is_comment || table::is_blank_or_rule(line)) continue;
+    const table::Cells& cells = splitter.split(line.text, delimiter);
+    if (values.empty() && table::count_values(cells) < (table::filled_size(cells) + 1) / 2)
       continue;
-    }
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      const std::string_view cell = cells[column];
-      if (cell.empty()) {
-        if (first_gap.empty())
-          first_gap = fmt::format("line {}, column {}", line.number, column + 1);
-        continue;
-      }
-      const auto value = table::parse_number(cell);
-      if (!value || !std::isfinite(*value)) {
+      const std::string_view cell = table::before_comment(cells[column]);
+      const auto place = [&] { return fmt::format("line {}, column {}", line.number, column + 1); };
+      if (cell.empty() && first_gap.empty()) first_gap = place();
+      if (cell.empty()) continue;
+      const auto value = table::parse_number(cell, mark);
+      if (!value || !std::isfinite(*value))
         refuse(
-            "{}, line {}, column {}: {} is not a finite number. Write each entry like -1234.5 or "
-            "1.2e3, "
-            "without labels or thousands separators.",
-            source, line.number, column + 1, table::quote(cell));
-      }
-      marks.note(cell, line.number);
+            "{}, {}: {} is not a finite number. Write each entry like -1234.5 or 1.2e3, without "
+            "labels.",
+            source, place(), table::quote(cell));
+      // The size and the zeros are whole in any notation.
+      if (!mark) marks.note(cell, values.empty() || *value == 0 ? 0 : 1, line.number);
       values.push_back(*value);
     }
   }
-  marks.require_unambiguous(source, delimiter);
+  marks.require_unambiguous(source);
   if (!first_gap.empty() && values.size() < n * n && values.size() > (n - 1) * (n - 1) + 1)
     refuse("{}, {}: the cell is empty. Give the whole matrix, with its zeros.", source, first_gap);
   return values;
@@ -115,18 +111,13 @@ void require_symmetric(std::span<const double> matrix, std::string_view source, 
 
 }  // namespace
 
-std::vector<double> read_covariance(const std::filesystem::path& file, std::size_t total_rows,
-                                    std::span<const std::size_t> kept_rows) {
-  return parse_covariance(table::read_text_file(file), file.string(), total_rows, kept_rows);
-}
-
 std::vector<double> parse_covariance(std::string_view text, std::string_view source,
-                                     std::size_t total_rows,
-                                     std::span<const std::size_t> kept_rows) {
+                                     std::size_t total_rows, std::span<const std::size_t> kept_rows,
+                                     std::optional<table::DecimalMark> mark) {
   // The values as they grow, the part that is kept, and its factor. Each takes two bytes of text.
   const double count = std::min(std::pow(total_rows, 2), text.size() / 2.0);
   require_memory(text.size() + 4 * count * sizeof(double), source, table::shorten_table);
-  const auto values = read_values(text, source, total_rows);
+  const auto values = read_values(text, source, total_rows, mark);
   const auto matrix = square_part(values, source, total_rows);
   require_symmetric(matrix, source, total_rows);
   std::vector<double> kept;

@@ -3,8 +3,9 @@
 
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "host/table/options.hpp"
 
 namespace tercet {
 
@@ -15,9 +16,9 @@ struct DrawTable {
 };
 
 // Throws InputError.
-DrawTable read_draws(const std::filesystem::path& file);
+DrawTable read_draws(const std::filesystem::path& file, const table::Options& options = {});
 
 // The same for text in memory, which messages call `source`.
-DrawTable parse_draws(std::string_view text, std::string_view source);
+DrawTable parse_draws(std::string text, const std::string& source, table::Options options = {});
 
 }  // namespace tercet

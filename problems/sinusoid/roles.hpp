@@ -7,7 +7,10 @@ namespace tercet {
 
 inline std::vector<Role> time_series_roles() {
   return {
-      {"t", {"time", "jd", "mjd", "bjd", "hjd", "rjd", "bjd_tdb", "epoch", "date"}},
+      {"t",
+       {"time", "jd", "mjd", "bjd", "hjd", "rjd", "bjd_tdb", "epoch", "date", "datetime",
+        "timestamp", "date_obs", "utc"},
+       ValueRange::time},
       {"y",
        {"mag", "magnitude", "flux", "fluxcal", "rv", "vrad", "vel", "velocity", "mnvel", "value"}},
       {"y_err",

@@ -8,12 +8,19 @@ namespace tercet {
 inline std::vector<Role> supernova_roles() {
   return {
       {"z", {"redshift", "zcmb", "z_cmb", "zhd"}, ValueRange::positive},
-      {"mu", {"distmod", "distance_modulus", "modulus", "mu_sh0es", "mb"}},
+      {"mu",
+       {"distmod", "distance_modulus", "modulus", "mu_sh0es", "mb"},
+       ValueRange::finite,
+       true,
+       {"mb",
+        {"x1", "color", "colour", "c", "stretch"},
+        "is a peak magnitude that its stretch and colour have yet to correct. Add the column mu = "
+        "mb + alpha x1 - beta color - M"}},
       {"mu_err",
        {"dmu", "muerr", "mu_error", "e_mu", "sigma_mu", "distmod_err", "mu_sh0es_err_diag", "dmb",
         "err", "error", "sigma"},
        ValueRange::positive},
-      {"z_hel", {}, ValueRange::positive, false},
+      {"z_hel", {"z_helio", "redshift_helio"}, ValueRange::positive, false},
   };
 }
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_numpy
+from ._arrays import as_numpy
+from ._columns import Column, column_of
 from ._core import InputError
 
 TABLE_MODELS = ("lcdm", "wcdm", "sinusoid")
@@ -19,64 +20,90 @@ def has_names(data: Any) -> bool:
 
 
 def _column_names(data: Any) -> Any:
-    return getattr(getattr(data, "dtype", None), "names", None) or getattr(data, "columns", None)
+    """As NumPy, astropy, Arrow, and pandas or polars call them."""
+    found = (getattr(data, each, None) for each in ("colnames", "column_names", "columns"))
+    return getattr(getattr(data, "dtype", None), "names", None) or next(
+        (names for names in found if names is not None), None
+    )
+
+
+def is_pandas(values: Any) -> bool:
+    return hasattr(values, "reindex") and hasattr(values, "iloc")
+
+
+def aligned(columns: Columns) -> Columns:
+    """Series of one length are paired by their index, as pandas pairs them."""
+    series = [(name, values) for name, values in columns if is_pandas(values)]
+    firsts = {len(values): (name, values.index) for name, values in reversed(series)}
+    moved = {}
+    for name, values in series:
+        first, index = firsts[len(values)]
+        if values.index.equals(index):
+            continue
+        has_plain = any(
+            not is_pandas(each) and np.shape(each)[:1] == (len(index),) for _, each in columns
+        )
+        if has_plain or not index.is_unique or not index.isin(values.index).all():
+            raise InputError(
+                f"{first!r} and {name!r} have different indexes, so their rows cannot be paired. "
+                "Align them first or, to pair them by position, pass their .to_numpy()."
+            )
+        moved[name] = values.reindex(index)
+    return [(name, moved.get(name, values)) for name, values in columns]
 
 
 def named_columns(data: Any) -> Columns:
     """A matrix's columns are named by their numbers."""
-    if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2):
+    if isinstance(data, Mapping):
+        return aligned([(str(name), values) for name, values in data.items()])
+    if is_pandas(data) and data.ndim == 2:
         return [(str(name), values) for name, values in data.items()]
     if has_names(data):
         return [(str(name), data[name]) for name in _column_names(data)]
-    matrix = as_numpy(data)
+    matrix = data if isinstance(data, np.ndarray) else as_numpy(data)
     if matrix.ndim != 2:
         raise InputError("data must be a path, a data frame, a dict of arrays or a 2-d array.")
     return [(str(i), column) for i, column in enumerate(matrix.T)]
 
 
-def is_numeric(values: Any) -> bool:
-    return as_numpy(values).dtype.kind in "biuf"
-
-
-def _doubles(values: Any) -> Array:
-    """Without a copy where it can be, since the core makes its own."""
-    return np.asarray(as_numpy(values), dtype=np.float64, order="C")
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return "" if value is None or str(value) in ("nan", "<NA>", "NaT") else str(value)
+def _vectors(name: str, values: Any) -> list[tuple[str, Column]]:
+    """A matrix X gives the columns X1, X2 and so on."""
+    column = column_of(values)
+    if column.numbers is None or column.numbers.ndim != 2:
+        return [(name, column)]
+    parts = np.ascontiguousarray(column.numbers.T)
+    return [(f"{name}{i}", Column(part, [])) for i, part in enumerate(parts, 1)]
 
 
 def table_of(columns: Columns, with_names: bool = True) -> _core.Data:
-    names = [name for name, _ in columns]
-    arrays = [as_numpy(values) for _, values in columns]
-    shapes = {values.shape: name for name, values in zip(names, arrays, strict=True)}
-    if len(shapes) != 1 or arrays[0].ndim != 1:
+    vectors = [each for name, values in columns for each in _vectors(name, values)]
+    shapes = {
+        (len(column.texts),) if column.numbers is None else column.numbers.shape: name
+        for name, column in vectors
+    }
+    if len(shapes) != 1 or len(next(iter(shapes))) != 1:
         examples = {name: shape for shape, name in shapes.items()}
         raise InputError(f"the data's columns must be vectors of one length, not {examples}.")
-    cells: list[Array | list[str]] = [
-        _doubles(values) if is_numeric(values) else [_cell(value) for value in values]
-        for values in arrays
-    ]
-    return _core.table_data(names if with_names else [], cells)
+    return _core.table_data([(name if with_names else "", *column) for name, column in vectors])
 
 
 def arrays_of(columns: Columns) -> _core.Data:
-    return _core.array_data({name: _doubles(values) for name, values in columns})
+    return _core.array_data([(name, *column_of(values)) for name, values in columns])
 
 
 def data_for(model: str, data: Any, options: Mapping[str, Any]) -> _core.Data:
-    """Numbers of any shape go as they are, where the model takes them; the rest as a table."""
+    """A header takes a dict's items in any shapes, as it takes JSON's. The rest is a table."""
     columns = named_columns(data)
-    needs_table = (
-        not isinstance(data, Mapping)
-        or model in TABLE_MODELS
-        or any(options.get(name) is not None for name in ("columns", "where"))
-        or not all(is_numeric(values) for _, values in columns)
-    )
-    if not needs_table:
+    chooses = any(options.get(name) is not None for name in ("columns", "where", "summary_rows"))
+    is_plain = isinstance(data, Mapping) and model not in TABLE_MODELS and not chooses
+    if is_plain and not _is_table_with_text(columns):
         return arrays_of(columns)
     # Columns that are only numbered take their roles in order.
     return table_of(columns, with_names=not all(name.isdigit() for name, _ in columns))
+
+
+def _is_table_with_text(columns: Columns) -> bool:
+    """Its names are then matched as a file's are, and x1, x2 and so on make the matrix x."""
+    shapes = {np.shape(values) for _, values in columns}
+    is_table = len(shapes) == 1 and len(shapes.pop()) == 1
+    return is_table and any(column_of(values).numbers is None for _, values in columns)

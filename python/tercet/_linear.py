@@ -8,15 +8,20 @@ import numpy as np
 
 from . import _core
 from ._arrays import as_numpy
+from ._columns import column_of
 from ._core import InputError
-from ._data import Columns, arrays_of, has_names, is_numeric, named_columns, table_of
+from ._data import Columns, aligned, arrays_of, has_names, is_pandas, named_columns, table_of
 
 COLUMN_OPTIONS = ("response", "predictors", "exclude", "categorical")
-TABLE_OPTIONS = ("categorical", "drop_missing", "where")
+TABLE_OPTIONS = ("categorical", "drop_missing", "where", "summary_rows")
 
 
 def _is_many(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _is_numeric(values: Any) -> bool:
+    return as_numpy(values).dtype.kind in "biuf"
 
 
 def _listed(options: Mapping[str, Any], option: str) -> list[Any]:
@@ -49,19 +54,18 @@ def with_column_lists(options: Mapping[str, Any], names: Iterable[str] = ()) -> 
     }
 
 
-def _with_response(data: Any, columns: Columns, values: Any) -> tuple[Columns, str]:
+def _with_response(columns: Columns, values: Any) -> tuple[Columns, str]:
     """A series such as log(frame.y) takes the place of the column that it is named after."""
-    if hasattr(data, "iloc") and hasattr(values, "iloc") and not data.index.equals(values.index):
-        raise InputError("the data and the response have different indexes. Align them first.")
     names = {name for name, _ in columns}
     name = str(values.name) if getattr(values, "name", None) not in (None, "") else ""
     if not name:
         name = "response"
         while name in names:
             name += "'"
-    vector = as_numpy(values)
-    vector = vector[:, 0] if vector.shape[1:] == (1,) else vector
-    return [*(each for each in columns if each[0] != name), (name, vector)], name
+    if np.shape(values)[1:] == (1,):
+        values = values.iloc[:, 0] if is_pandas(values) else column_of(values).numbers
+    vector = values[:, 0] if np.ndim(values) == 2 and np.shape(values)[1] == 1 else values
+    return aligned([*(each for each in columns if each[0] != name), (name, vector)]), name
 
 
 def _categories(columns: Columns, options: Mapping[str, Any]) -> list[Any]:
@@ -85,10 +89,12 @@ def linear_data(data: Any, options: Mapping[str, Any]) -> tuple[_core.Data, dict
         data, response = data["X"], data["y"]
     if has_names(data):
         columns = named_columns(data)
+    elif is_pandas(data):
+        columns = [("x1", data)]
     else:
-        matrix = as_numpy(data)
+        matrix = data if isinstance(data, np.ndarray) else as_numpy(data)
         matrix = matrix[:, np.newaxis] if matrix.ndim == 1 else matrix
-        is_plain = _is_many(response) and is_numeric(response) and is_numeric(matrix)
+        is_plain = _is_many(response) and _is_numeric(response) and _is_numeric(matrix)
         if is_plain and matrix.ndim == 2 and not any(options.get(each) for each in TABLE_OPTIONS):
             if len(response) != len(matrix):
                 raise InputError(f"the data have {len(matrix)} rows, the response {len(response)}.")
@@ -96,7 +102,7 @@ def linear_data(data: Any, options: Mapping[str, Any]) -> tuple[_core.Data, dict
             return arrays, with_column_lists({**options, "response": None})
         columns = [(f"x{i}", each) for i, (_, each) in enumerate(named_columns(matrix), 1)]
     if _is_many(response):
-        columns, response = _with_response(data, columns, response)
+        columns, response = _with_response(columns, response)
     options = {**options, "response": response}
     options["categorical"] = _categories(columns, options)
     return table_of(columns), with_column_lists(options, (name for name, _ in columns))

@@ -12,14 +12,15 @@
 #include "host/table/groups.hpp"
 #include "host/table/read_covariance.hpp"
 #include "host/table/read_draws.hpp"
-#include "host/table/read_selection.hpp"
+#include "host/table/roles.hpp"
+#include "host/table/summary_rows.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
 namespace {
 
 const std::vector<Role> roles = {
-    {"t", {"time"}}, {"y", {"mag"}}, {"y_err", {"magerr"}, ValueRange::positive}};
+    {"t", {"time"}, ValueRange::time}, {"y", {"mag"}}, {"y_err", {"magerr"}, ValueRange::positive}};
 
 template <class Read>
 void attempt(const Read& read) {
@@ -30,7 +31,7 @@ void attempt(const Read& read) {
   }
 }
 
-void check(const Selection& selection) {
+void check(const table::Selection& selection) {
   for (const auto& [role, values] : selection.columns) {
     if (values.size() != selection.kept_rows.size()) std::abort();
     for (const double value : values) {
@@ -39,13 +40,17 @@ void check(const Selection& selection) {
   }
 }
 
-void read_groups(std::string_view text) {
-  const table::Table data(text, "fuzz", {"id", "t", "y"});
+table::Table open(const std::string& text, const table::Options& options = {}) {
+  return table::without_summary_rows({text, "fuzz", {{"id", "t", "y"}}, options});
+}
+
+void read_groups(const std::string& text) {
+  const table::Table data = open(text);
   const std::size_t column = text.size() % data.width();
   std::size_t rows = 0;
   for (const table::RowGroup& group : table::group_rows(data, column)) {
     rows += group.rows.size();
-    attempt([&] { check(select_columns(data.group(column, group.rows), roles, "", {})); });
+    attempt([&] { check(select_columns(data.subset(group.rows), roles, "", {})); });
   }
   if (rows != data.row_count()) std::abort();
 }
@@ -60,23 +65,26 @@ void read_model_data(ModelData& data) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace tercet;
-  const std::string_view text(reinterpret_cast<const char*>(bytes), size);
-  attempt([&] { check(parse_selection(text, "fuzz", roles, "", {})); });
+  const std::string text(reinterpret_cast<const char*>(bytes), size);
+  attempt([&] { check(select_columns(open(text), roles, "", {})); });
   // The first two lines as --columns and --where.
   attempt([&] {
     const auto lines = table::split_list(text, "\n");
     if (lines.size() < 3) return;
-    check(parse_selection("t y y_err id\n1 2 3 a\n4 5 6 b\n", "fuzz", roles, lines[0],
-                          std::array{std::string(lines[1])}));
+    check(select_columns(open("t y y_err id\n1 2 3 a\n4 5 6 b\n"), roles, lines[0],
+                         std::array{std::string(lines[1])}));
   });
   attempt([&] { read_groups(text); });
   attempt([&] { parse_covariance(text, "fuzz", 2, std::array<std::size_t, 2>{0, 1}); });
   attempt([&] { parse_draws(text, "fuzz"); });
-  attempt([&] { read_model_data(*table_data(std::string(text), "fuzz", {}, {})); });
+  attempt([&] {
+    read_model_data(*table_data([&](auto& /*wanted*/) { return open(text); }, "fuzz", {}, {}));
+  });
   attempt([&] { read_model_data(*json_data(text, "fuzz", {})); });
   attempt([&] {
-    const linear::Options options = {.response = "1", .drop_missing = size % 2 == 0};
-    linear::read_table({text, "fuzz", linear::expected_names(options)}, options, {});
+    table::Options options = {.drop_missing = size % 2 == 0};
+    if (size % 3 > 0) options.header = size % 3 == 1;
+    linear::read_table(open(text, options), {.response = "1"}, {});
   });
   return 0;
 }

@@ -55,5 +55,21 @@ m.observe(m.column("y"), Normal(level[site] + m.matrix("x") * slope, 1));)");
   }
 }
 
+TEST_F(Headers, JsonAsCmdStanPyWritesIt) {
+  write_model("model.hpp", R"(Indices site = m.categories("site");
+auto level = m.parameters("level", site, Normal(0, 1));
+m.observe(minimum(m.column("y"), m.column("upper")), Normal(level[site], 1));)");
+  const std::string rest =
+      R"("y": [4, 6], "site": [9007199254740992, 9007199254740993], "NaN": NaN})";
+  for (const std::string infinity : {"Infinity", "\"+inf\"", "\"Inf\""}) {
+    write("a.json", "{\"upper\": [2, " + infinity + "], \"lower\": -Infinity, " + rest);
+    const auto result = summary("model.hpp --data a.json");
+    expect_mean(result, "level[9007199254740992]", 1);
+    expect_mean(result, "level[9007199254740993]", 3);
+  }
+  write("a.json", "{\"upper\": [2, NaN], " + rest);
+  EXPECT_TRUE(contains(tercet("run model.hpp --data a.json").err, "item 2 of upper"));
+}
+
 }  // namespace
 }  // namespace tercet

@@ -7,7 +7,7 @@ namespace {
 const Columns two_rows{{"z", {0.5, 1.25}}, {"mu", {-42.5, 44}}, {"mu_err", {0.125, 0.25}}};
 
 Columns parse(const std::string& text, const std::string& assignments = "") {
-  return parse_columns(text, "sn.csv", supernova_roles, assignments);
+  return parse_columns(text, "sn.csv", distance_roles, assignments);
 }
 
 void expect_read(const std::string& text, const std::string& assignments = "") {
@@ -69,8 +69,9 @@ TEST(Columns, PrefersAssignmentThenNameThenAlias) {
   expect_read("zcmb,z,mb,dmb\n9,0.5,-42.5,0.125\n9,1.25,44,0.25\n");
   expect_read("z,a,B,c\n9,0.5,-42.5,0.125\n9,1.25,44,0.25\n", "z=a, mu=b,mu_err=4");
   const std::string text = "z,zhel,mu,dmu\n1,2,3,4\n";
-  EXPECT_FALSE(parse(text).contains("z_hel"));
-  EXPECT_EQ(parse(text, "z_hel=zhel").at("z_hel"), Values{2});
+  EXPECT_EQ(parse(text).at("z_hel"), Values{2});
+  EXPECT_FALSE(parse(text, "z_hel=none").contains("z_hel"));
+  EXPECT_FALSE(parse(text, "z=zhel").contains("z_hel"));
 }
 
 TEST(Columns, RefusesDoubtfulRoles) {
@@ -84,7 +85,8 @@ TEST(Columns, RefusesDoubtfulRoles) {
   expect_refused(text, "no column named 'q'. The columns are: 1 'z', 2 'mu'", "z=q");
   expect_refused("zhd,zcmb,mu,dmu\n1,2,3,4\n", "z could be column 1 ('zhd') or 2 ('zcmb')");
   expect_refused("z,mu,mu,dmu\n1,2,3,4\n", "mu could be column 2");
-  expect_refused("a,b,c\n1,2,3\n", "no column for z");
+  expect_refused("a,b,c\n1,2,3\n",
+                 "no column for z; there is no column for mu; there is no column for mu_err");
   expect_refused("z,mu,mu_err\n0,5,42,5,0,1\n", "the header has 3 names, but line 2 has 6 cells");
 }
 
@@ -121,7 +123,6 @@ TEST(Columns, RefusesCommasThatMayGroupThousands) {
 TEST(Columns, RefusesWhatIsNoTable) {
   expect_refused(" \n", "is empty");
   expect_refused("z,mu,mu_err\n", "no rows of numbers");
-  expect_refused(std::string("\xff\xfez\0,\0", 6), "Save it as UTF-8 text");
   expect_refused("1" + std::string(table::max_columns, ','), "limit of 1000000 columns");
 }
 

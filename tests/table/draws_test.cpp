@@ -13,6 +13,7 @@ TEST(Draws, OrdersByChainThenDraw) {
   EXPECT_EQ(draws.chains, 2);
   EXPECT_EQ(draws.names, Names{"x"});
   EXPECT_EQ(draws.values[0], (Values{1, 2, 3, 4}));
+  EXPECT_EQ(draws_from("chain,draw,x\n9007199254740992,0,2\n9007199254740993,0,1\n").chains, 2);
   EXPECT_EQ(draws_from("chain,draw,x\nwarm,0,2\ncold,0,1\n").values[0], (Values{1, 2}));
 }
 
@@ -36,7 +37,7 @@ TEST(Draws, Refuses) {
   expect_refused("chain,draw,x,x\n1,1,5,6\n", "both named 'x'");
   expect_refused("chain,draw,,x\n1,1,5,6\n", "values but no name");
   expect_refused("chain,draw,x,note\n1,1,5,ok\n", "remove the column");
-  expect_refused("chain,draw,\xb5\n1,1,5\n", "UTF-8");
+  expect_refused("chain,draw,\x1b\n1,1,5\n", "control character");
   expect_refused("chain,draw,energy__\n1,1,5\n", "no parameter column");
   expect_refused("draw,x\n1,5\n", "one column named 'chain'");
   expect_refused("1,1,5\n", "no header");

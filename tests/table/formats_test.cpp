@@ -43,7 +43,7 @@ TEST(Formats, Ipac) {
   EXPECT_EQ(read_series(text), light_curve);
   EXPECT_EQ(read_series(replaced(text, " SN 1 a   53000.5", "a 53000.5")), light_curve);
   expect_refusal([&] { read_series(replaced(text, "-1.5", "-999")); },
-                 "line 7, column 3 ('mag'): 'null' is a missing value");
+                 "line 7, column 3 ('mag'): '-999' is a missing value");
   expect_refusal([&] { read_series(replaced(text, "   -1.5", "-1.5000")); }, "line 7");
 }
 
@@ -80,9 +80,19 @@ TEST(Formats, MachineReadableTable) {
   expect_refusal([&] { read_series(replaced(text, "12.0", "99.9")); }, "missing value");
 }
 
-TEST(Formats, NamesThoseThatAreNotRead) {
-  expect_refusal([] { read_series("<?xml version=\"1.0\"?>\n1 2 3\n"); }, "is XML");
-  expect_refusal([] { read_series("SIMPLE  =  T / 1 2 3"); }, "is FITS");
+TEST(Formats, DeclaredNullsMatchByValue) {
+  const std::string top =
+      "|   t|     y|y_err|\n|real|  real| real|\n|    |      |     |\n|null|-1e+30| null|\n";
+  expect_refusal([&] { read_series(top + "    1 -1.E30     1\n"); }, "missing value");
+}
+
+TEST(Formats, EcsvDeclaresText) {
+  const table::Table data(
+      "# %ECSV 1.0\n# datatype:\n# - {name: id, datatype: string}\n# - name: y\n#   datatype: "
+      "int64\nid y\n10 1\n",
+      "t", {{"y"}});
+  EXPECT_TRUE(data.columns()[0].is_text);
+  EXPECT_FALSE(data.columns()[1].is_text);
 }
 
 }  // namespace

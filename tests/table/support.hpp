@@ -6,14 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "host/table/read_selection.hpp"
+#include "host/table/cell_text.hpp"
+#include "host/table/roles.hpp"
+#include "host/table/summary_rows.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
 
+using table::Selection;
 using Values = std::vector<double>;
 
-inline const std::vector<Role> supernova_roles{
+inline const std::vector<Role> distance_roles{
     {"z", {"redshift", "zcmb", "zhd"}, ValueRange::positive},
     {"mu", {"distmod", "mb", "mu_sh0es"}},
     {"mu_err", {"dmu", "dmb"}, ValueRange::positive},
@@ -23,9 +26,20 @@ inline const std::vector<Role> series_roles{{"t", {"time"}},
                                             {"y", {"mag", "mnvel"}},
                                             {"y_err", {"magerr", "errvel"}, ValueRange::positive}};
 
-inline Columns parse_columns(std::string_view text, std::string_view source,
-                             std::span<const Role> roles, std::string_view assignments) {
-  return parse_selection(text, source, roles, assignments, {}).columns;
+inline table::Table table_of(const std::string& text, const std::string& source,
+                             std::span<const Role> roles, const table::Options& options = {}) {
+  table::Wanted wanted;
+  for (const Role& role : roles) {
+    wanted.add(role.name);
+    for (const std::string& alias : role.aliases) wanted.add(alias);
+  }
+  return table::without_summary_rows({text, source, wanted, options});
+}
+
+inline Columns parse_columns(const std::string& text, const std::string& source,
+                             std::span<const Role> roles, std::string_view assignments,
+                             const table::Options& options = {}) {
+  return select_columns(table_of(text, source, roles, options), roles, assignments, {}).columns;
 }
 
 template <class Read>

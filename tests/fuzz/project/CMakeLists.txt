@@ -15,7 +15,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 file(GLOB table_sources CONFIGURE_DEPENDS ${root}/host/table/*.cpp)
 add_library(table STATIC ${table_sources})
 set_target_properties(table PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(table PUBLIC fmt::fmt)
+target_link_libraries(table PUBLIC fmt::fmt csv utf8proc z)
 
 file(GLOB fuzzers CONFIGURE_DEPENDS ${root}/tests/fuzz/*.cpp)
 foreach(fuzzer ${fuzzers})
