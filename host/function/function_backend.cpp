@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/cpu/cpu_backend.hpp"
+#include "host/function/known_points.hpp"
 #include "kernels/stepping/function_call.hpp"
 
 namespace tercet {
@@ -34,8 +35,13 @@ struct Relay {
 
 class FunctionBatch final : public BatchFunction {
  public:
-  FunctionBatch(const UserFunction& function, std::vector<Prior> priors, u64& calls)
-      : function_(function), size_(function.size()), priors_(std::move(priors)), calls_(calls) {}
+  FunctionBatch(const UserFunction& function, std::vector<Prior> priors, u64& calls,
+                CallSample* sample)
+      : function_(function),
+        size_(function.size()),
+        priors_(std::move(priors)),
+        calls_(calls),
+        sample_(sample) {}
 
   int lanes() const override { return 1; }
   int extra_count(Space space, int dim) const override {
@@ -72,8 +78,9 @@ class FunctionBatch final : public BatchFunction {
     rows.resize(columns.size() * size_);
 
     if (space != Space::unconstrained) {
-      const std::vector<double> points = transformed(std::move(rows));
+      const std::vector<double> points = transformed(rows);
       const std::vector<double> values = call(points);
+      remember(rows, values);
       for (std::size_t k = 0; k < columns.size(); ++k) {
         if (!(values[k] < infinity())) refuse(values[k], &points[k * size_]);
         batch.answers[columns[k]] = values[k];
@@ -82,11 +89,17 @@ class FunctionBatch final : public BatchFunction {
     }
     std::vector<double> slopes(rows.size());
     const std::vector<double> values = differentiate(rows, slopes);
+    remember(rows, values);
     for (std::size_t k = 0; k < columns.size(); ++k)
       pass(columns[k], {size_, &rows[k * size_], values[k], &slopes[k * size_]});
   }
 
  private:
+  void remember(std::span<const double> rows, std::span<const double> values) const {
+    for (std::size_t k = 0; sample_ != nullptr && k < values.size(); ++k)
+      sample_->add(rows.subspan(k * size_, size_), values[k]);
+  }
+
   std::vector<double> transformed(std::vector<double> rows) const {
     if (function_.transform) function_.transform(rows);
     return rows;
@@ -145,6 +158,7 @@ class FunctionBatch final : public BatchFunction {
   int size_;
   std::vector<Prior> priors_;
   u64& calls_;
+  CallSample* sample_;
 };
 
 class FunctionBackend final : public Backend {
@@ -172,9 +186,10 @@ class FunctionBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> make_function_backend(const UserFunction& function,
-                                               std::vector<Prior> priors) {
+                                               std::vector<Prior> priors, CallSample* sample) {
   return count_function_calls([&](u64& calls) {
-    return make_batch_backend(std::make_unique<FunctionBatch>(function, std::move(priors), calls));
+    return make_batch_backend(
+        std::make_unique<FunctionBatch>(function, std::move(priors), calls, sample));
   });
 }
 

@@ -8,10 +8,14 @@
 
 namespace tercet {
 
+class CallSample;
+
 // All pending points go to the function as one array, without those outside the priors. It counts
-// the points that the function saw. The function must outlive it.
+// the points that the function saw. The function must outlive it, and so must a sample that is to
+// be told of its calls.
 std::unique_ptr<Backend> make_function_backend(const UserFunction& function,
-                                               std::vector<Prior> priors);
+                                               std::vector<Prior> priors,
+                                               CallSample* sample = nullptr);
 
 // A backend that reports the count of the one that `make` gives it, in place of its workers' calls.
 std::unique_ptr<Backend> count_function_calls(

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "host/data_hash.hpp"
 #include "host/function/function_backend.hpp"
 #include "host/function/gpu_function.hpp"
+#include "host/function/known_points.hpp"
+#include "host/function/rounding.hpp"
 #include "host/run/likelihood.hpp"
 #include "host/run/prior_text.hpp"
 #include "host/run/run.hpp"
@@ -17,21 +18,6 @@
 
 namespace tercet {
 namespace {
-
-// Rounding to 24 bits must be small beside the posterior's own scales.
-void judge_single_precision(const Target& target, Result& result) {
-  constexpr double rounding = std::numeric_limits<float>::epsilon();
-  const std::string advice =
-      "Compute in float64; in JAX, call jax.config.update('jax_enable_x64', True) first.";
-  std::string coarse = std::abs(result.best_log_like) * rounding > 0.01 ? "its value" : "";
-  const Mode& mode = result.modes.front();
-  for (std::size_t i = 0; i < mode.sd.size(); ++i) {
-    if (std::abs(mode.center[i]) * rounding > 0.01 * mode.sd[i]) coarse = target.shown_names()[i];
-  }
-  if (coarse.empty()) return result.notes.push_back("The function works in float32. " + advice);
-  result.findings.push_back(
-      {fmt::format("The function works in float32, which is too coarse for {}.", coarse), advice});
-}
 
 // Quantiles next to 1 are too coarse to reach far into a tail.
 void judge_quantiles(const Target& target, Result& result) {
@@ -69,11 +55,12 @@ void speak_of_starts(Result& result) {
 
 class FunctionLikelihood final : public Likelihood {
  public:
-  explicit FunctionLikelihood(std::shared_ptr<const UserFunction> function)
-      : function_(std::move(function)) {}
+  FunctionLikelihood(std::shared_ptr<const UserFunction> function, bool has_checkpoints)
+      : function_(std::move(function)),
+        calls_(has_checkpoints ? std::make_unique<CallSample>() : nullptr) {}
 
   std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& /*pool*/) const override {
-    auto backend = make_function_backend(*function_, setup.priors());
+    auto backend = make_function_backend(*function_, setup.priors(), calls_.get());
     if (function_->has_gradient) check_gradient(setup.target, *backend);
     return backend;
   }
@@ -95,16 +82,51 @@ class FunctionLikelihood final : public Likelihood {
   void describe(const Setup& setup, ThreadPool& /*pool*/, Run& run) const override {
     if (!function_->starts.empty()) speak_of_starts(run.result);
     if (function_->transform) judge_quantiles(setup.target, run.result);
-    if (function_->is_single_precision()) judge_single_precision(setup.target, run.result);
+    judge_rounding(*function_, setup, run.result);
+  }
+
+  void add_to_checkpoint(Record& origin) const override {
+    if (!calls_) return;
+    Fields fields = Fields::storing(origin.find_or_add(calls_record));
+    calls_->name_state(fields);
+  }
+
+  std::string_view change_since(const Setup& setup, Checkpoint& checkpoint) const override {
+    CallSample earlier;
+    if (Record* stored = checkpoint.origin.find(calls_record)) {
+      Fields fields = Fields::restoring(*stored);
+      earlier.name_state(fields);
+    }
+    if (!has_same_values(*function_, setup, earlier, checkpoint.stages)) {
+      return function_->transform ? "the function, its data or the priors"
+                                  : "the function or its data";
+    }
+    if (function_->has_gradient && !has_same_gradient(*function_, setup, checkpoint.stages))
+      return "the gradient";
+    if (calls_) *calls_ = std::move(earlier);
+    return "";
   }
 
  private:
+  static constexpr std::string_view calls_record = "function_calls";
+
+  // Whether it ignores a change in the 10th digit of its parameters, or answers with 24 bits.
+  static bool rounds(const Target& target, Backend& backend) {
+    Evaluations at = probe_function(target, backend, Space::natural, 8);
+    const std::vector<double> values = at.log_like;
+    for (double& x : at.points) x *= 1 - 1e-10;
+    at.run_on(backend);
+    return std::ranges::equal(values, at.log_like, [](double one, double other) {
+      return one == other || one == static_cast<float>(one);
+    });
+  }
+
   void check_gradient(const Target& target, Backend& backend) const {
     try {
       require_true_gradient(target, backend);
     } catch (const InputError& wrong) {
       // Finite differences in float32 are noise.
-      if (function_->is_single_precision()) return;
+      if (function_->is_single_precision() || rounds(target, backend)) return;
       const std::string_view text = wrong.what();
       throw InputError(fmt::format("{}. Correct it, or leave out gradient=.",
                                    text.substr(0, text.rfind(". Check"))));
@@ -112,6 +134,7 @@ class FunctionLikelihood final : public Likelihood {
   }
 
   std::shared_ptr<const UserFunction> function_;
+  std::unique_ptr<CallSample> calls_;
 };
 
 // Flat, and centred and scaled as the starting points are.
@@ -180,7 +203,8 @@ void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& functi
   };
 }
 
-std::string hash_of_values(const Setup& setup, const UserFunction& function) {
+std::string hash_of_values(const Setup& setup, UserFunction function) {
+  if (function.exact_transform) function.transform = function.exact_transform;
   const auto backend = make_function_backend(function, setup.priors());
   SequenceHash hash;
   hash.add(probe_function(setup.target, *backend, Space::natural, 8).log_like);
@@ -207,7 +231,7 @@ Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFuncti
   Setup setup;
   setup.request = std::move(bare);
   for (int i = 0; i < function->size(); ++i) setup.parameters.push_back(parameter_of(*function, i));
-  setup.likelihood = std::make_shared<FunctionLikelihood>(function);
+  setup.likelihood = std::make_shared<FunctionLikelihood>(function, identify);
   apply_priors(setup);
   setup.target.has_gradient = function->has_gradient;
   setup.target.operations = 1e5;  // An interpreter takes about as long as so many would.

@@ -44,6 +44,8 @@ struct UserFunction {
       evaluate;
   bool has_gradient = false;
   std::function<void(std::span<double> points)> transform;
+  // If `transform` interpolates: the slow original, whose bits saved runs know the function by.
+  std::function<void(std::span<double> points)> exact_transform;
   std::function<bool()> is_single_precision;
 
   // Only once `evaluate` has been called. The points are lent until it returns. Throws DeviceError

@@ -10,6 +10,8 @@
 namespace tercet {
 
 class Gpu;
+struct Checkpoint;
+struct Record;
 struct Run;
 struct Setup;
 
@@ -42,6 +44,13 @@ class Likelihood {
 
   // Adds what the answer means for this model.
   virtual void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& /*run*/) const {}
+
+  // For a model that no hash can identify: stores what `change_since` needs beside the stages.
+  virtual void add_to_checkpoint(Record& /*origin*/) const {}
+  // What of the model is not as it was, or nothing. The priors and settings are the same.
+  virtual std::string_view change_since(const Setup& /*setup*/, Checkpoint& /*checkpoint*/) const {
+    return "";
+  }
 
   virtual double compile_seconds() const { return 0; }
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "host/run/likelihood.hpp"
+
 namespace tercet {
 namespace {
 
@@ -22,7 +24,10 @@ Origin read_origin(const std::filesystem::path& folder) {
 RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
                                std::string_view device, CheckpointFiles& files, bool resumes,
                                Settings& settings, Notice notice)
-    : files_(files), notice_(std::move(notice)), has_progress_(resumes) {
+    : likelihood_(*setup.likelihood),
+      files_(files),
+      notice_(std::move(notice)),
+      has_progress_(resumes) {
   Checkpoint checkpoint = resumes ? files.read(notice_) : Checkpoint();
   std::optional<Origin> earlier;
   if (resumes) {
@@ -31,7 +36,15 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
     settings.start = earlier->start;
   }
   Origin origin = origin_of(request, settings, setup, device);
-  if (earlier) continue_origin(*earlier, origin, request.out);
+  if (earlier) {
+    continue_origin(*earlier, origin, request.out);
+    if (const auto change = likelihood_.change_since(setup, checkpoint); !change.empty()) {
+      throw InputError(
+          fmt::format("cannot resume {}: {} changed since it began. Undo that, or start again with "
+                      "--overwrite.",
+                      request.out, change));
+    }
+  }
   notes_ = origin.notes;
   Fields fields = Fields::storing(origin_);
   origin.name_state(fields);
@@ -46,6 +59,7 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
 
 // The run goes on without: its answer can still be printed, and the disk may have room later.
 bool RunCheckpoints::write(const Record& stages) {
+  likelihood_.add_to_checkpoint(origin_);
   try {
     files_.write(origin_, stages);
     has_progress_ = true;

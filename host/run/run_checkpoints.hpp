@@ -28,6 +28,7 @@ class RunCheckpoints {
  private:
   bool write(const Record& stages);
 
+  const Likelihood& likelihood_;
   CheckpointFiles& files_;
   Notice notice_;
   Record origin_ = {"origin"};

@@ -59,7 +59,8 @@ def test_jax_gets_its_own_arrays_in_few_shapes(device):
     result = tercet.sample(function, BOX, device=device, **options)
     assert_matches(result, MOMENTS, None)
     assert result.summary["device"] == device
-    assert all(kinds[kinds.index(True) :])
+    # Only the look for rounding follows with points from the host: 5 along each parameter.
+    assert all(kinds[kinds.index(True) : -10]) and not any(kinds[-10:])
     assert all(math.log2(rows).is_integer() and rows <= 1024 for rows, _ in shapes)
 
 
