@@ -100,4 +100,22 @@ void parse_options(const std::function<void(const Options&)>& declare,
   }
 }
 
+std::map<std::string, std::string> list_options(
+    const std::function<void(const Options&)>& declare) {
+  CLI::App app;
+  app.set_help_flag();
+  declare(Options(app));
+  std::map<std::string, std::string> types;
+  for (std::vector<const CLI::App*> groups = {&app}; !groups.empty();) {
+    const CLI::App* group = groups.back();
+    groups.pop_back();
+    for (const CLI::App* inner : group->get_subcommands({})) groups.push_back(inner);
+    for (const CLI::Option* option : group->get_options()) {
+      for (const std::string& name : option->get_lnames())
+        types[name] = option->get_expected_min() == 0 ? "" : option->get_type_name();
+    }
+  }
+  return types;
+}
+
 }  // namespace tercet

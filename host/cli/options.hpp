@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -101,5 +102,9 @@ int dispatch(const std::vector<Command>& commands, const std::vector<std::string
 // Fills the fields of one command's options. Throws InputError.
 void parse_options(const std::function<void(const Options&)>& declare,
                    const std::vector<std::string>& words);
+
+// Each option's name without its dashes, and what it takes as --help shows that: N, FILE, a|b|c and
+// so on, or nothing for a flag.
+std::map<std::string, std::string> list_options(const std::function<void(const Options&)>& declare);
 
 }  // namespace tercet

@@ -127,9 +127,18 @@ void copy_out(nb::handle array, std::span<double> to) {
   std::ranges::copy(values_of(from), to.begin());
 }
 
+std::function<void(std::span<double>)> in_place(nb::object transform, std::size_t size) {
+  if (transform.is_none()) return {};
+  return [size, callable = share(std::move(transform))](std::span<double> points) {
+    const nb::gil_scoped_acquire gil;
+    if (!points.empty()) copy_out(call_on(*callable, points, size), points);
+  };
+}
+
 void make_function(UserFunction* self, std::vector<std::string> names,
                    std::vector<std::string> priors, const std::optional<InArray>& starts,
-                   nb::object evaluator, bool has_gradient, nb::object transform) {
+                   nb::object evaluator, bool has_gradient, nb::object transform,
+                   nb::object exact_transform) {
   UserFunction& function = *new (self) UserFunction();
   const std::size_t size = names.size();
   function.names = std::move(names);
@@ -149,11 +158,8 @@ void make_function(UserFunction* self, std::vector<std::string> names,
     return nb::cast<bool>(shared->attr("single_precision"));
   };
   add_gpu_calls(function, shared);
-  if (transform.is_none()) return;
-  function.transform = [size, callable = share(std::move(transform))](std::span<double> points) {
-    const nb::gil_scoped_acquire gil;
-    if (!points.empty()) copy_out(call_on(*callable, points, size), points);
-  };
+  function.transform = in_place(std::move(transform), size);
+  function.exact_transform = in_place(std::move(exact_transform), size);
 }
 
 }  // namespace
@@ -164,7 +170,8 @@ void bind_inputs(nb::module_& module) {
   module.def("array_data", array_data);
   nb::class_<UserFunction>(module, "Function")
       .def("__init__", make_function, nb::arg("names"), nb::arg("priors"), nb::arg("starts").none(),
-           nb::arg("evaluator"), nb::arg("has_gradient"), nb::arg("transform").none());
+           nb::arg("evaluator"), nb::arg("has_gradient"), nb::arg("transform").none(),
+           nb::arg("exact_transform").none());
 }
 
 }  // namespace tercet::python

@@ -1,6 +1,7 @@
 #include "python/bindings/job.hpp"
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -126,6 +127,10 @@ void bind_job(nb::module_& module) {
       .def("table", &Job::table)
       .def("save", &Job::save, without_gil)
       .def_ro("notices", &Job::notices);
+  module.def("run_options", [] {
+    RunRequest request;
+    return list_options([&](const Options& options) { add_run_options(options, request); });
+  });
   module.def("gather_figures", gather, without_gil);
 }
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ._arrays import Array, as_numpy
+from ._blobs import is_by_column, row_length, without_blobs
 from ._core import InputError
 from ._frameworks import Feed, fed, is_on_gpu, library_of
 
@@ -20,6 +22,8 @@ class Answer:
     single_precision: bool
     library: str = "numpy"
     on_gpu: bool = False
+    row_length: int = 1  # Of the plain numbers for each point, of which the value is the first.
+    by_column: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Call:
     names: Sequence[str]
     with_gradient: bool = False
     feed: Feed = "numpy"
+    by_column: bool = False  # A vectorised answer has the values and then each blob, not rows.
 
     def __call__(self, points: Array) -> Answer:
         try:
@@ -48,12 +53,14 @@ class Call:
         if self.with_gradient and callable(self.gradient):
             gradient = self.gradient(copy_points(), *self.args, **self.kwargs)
         elif self.with_gradient:
-            if not isinstance(value, tuple) or len(value) < 2:
+            if not isinstance(value, tuple | list) or len(value) < 2:
                 raise InputError("with gradient=True, return the value and the gradient.")
             gradient = value[1]
-        return without_blobs(value), gradient
+        return value, gradient
 
-    def answer(self, points: Array, value: Any, gradient: Any = None) -> Answer:
+    def answer(self, points: Array, whole: Any, gradient: Any = None) -> Answer:
+        count = len(points) if points.ndim == 2 else None
+        value = without_blobs(whole, count, self.by_column)
         values = as_numpy(value)
         return Answer(
             _shaped("function", values, points.shape[:-1]),
@@ -61,6 +68,8 @@ class Call:
             values.dtype.kind == "f" and values.itemsize < 8,
             library_of(value),
             is_on_gpu(value),
+            1 if self.gradient is True else row_length(whole, count),
+            count == 1 and is_by_column(whole),
         )
 
     def add_point(self, error: Exception, points: Array) -> None:
@@ -73,15 +82,6 @@ class Call:
             error.add_note(f"Tercet was at these {len(points)} points, kept as .point:\n{points}")
 
 
-def without_blobs(value: Any) -> Any:
-    """emcee's blobs, or the gradient, may follow the value."""
-    if isinstance(value, tuple):
-        return value[0]
-    if isinstance(value, list) and value and isinstance(value[0], tuple):
-        return [each[0] for each in value]
-    return value
-
-
 def require_shape(what: str, given: tuple[int, ...], shape: tuple[int, ...]) -> None:
     if given != shape and [n for n in given if n != 1] != [n for n in shape if n != 1]:
         raise InputError(
@@ -91,6 +91,8 @@ def require_shape(what: str, given: tuple[int, ...], shape: tuple[int, ...]) -> 
 
 
 def _shaped(what: str, values: Any, shape: tuple[int, ...]) -> Array:
+    if values.dtype == object and all(isinstance(each, Real) for each in values.flat):
+        values = values.astype(np.float64)
     if values.dtype.kind not in "fiu":
         raise InputError(f"the {what} returned {values.tolist()!r:.60}. Return real numbers.")
     require_shape(what, values.shape, shape)

@@ -7,7 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from ._arrays import Array
-from ._call import Answer, Call, without_blobs
+from ._blobs import refuse_terms, unsummed
+from ._call import Answer, Call
 from ._frameworks import other_feeds
 from ._gpu_call import GpuCall
 
@@ -31,6 +32,9 @@ class Evaluator:
         self._library = "numpy"
         self._gpu_call: GpuCall | None = None
         self._done = 0
+        self._row_length = 1
+        self._is_row_checked = False
+        self._finite: tuple[Array, float] | None = None
         self._pending: list[float] = []
         self.has_pool = pool is not None
         self.single_precision = False
@@ -42,6 +46,31 @@ class Evaluator:
         return self._done + len(self._pending)
 
     def __call__(self, points: Array, with_gradient: bool) -> tuple[Array, Array | None]:
+        values, gradients = self._answer(points, with_gradient)
+        if self._row_length > 1 and not self._is_row_checked:
+            self._check_row(points, values)
+        return values, gradients
+
+    def _check_row(self, points: Array, values: Array) -> None:
+        """A list or array of numbers has blobs after the value, or terms that were not summed."""
+        call, size = self._call, points.shape[1]
+        refuse_terms(self._row_length, size, call.function, [*call.args, *call.kwargs.values()])
+        self._is_row_checked = self._row_length != size
+        if self._is_row_checked:
+            return
+        if self._finite is None and np.isfinite(values).any():
+            best = np.nanargmax(values)
+            self._finite = points[best].copy(), values[best]
+        if self._finite is None:
+            return
+        point, value = self._finite
+        others = points[np.isfinite(values) & (points[:, 1:] != point[1:]).any(axis=1)]
+        if len(others) > 0:
+            self._is_row_checked = True
+            if self._answer(np.append(point[0], others[-1, 1:])[None], False)[0][0] == value:
+                raise unsummed(size, "of which the first depends only on the first parameter")
+
+    def _answer(self, points: Array, with_gradient: bool) -> tuple[Array, Array | None]:
         self._ask_for(with_gradient)
         if self._has_worked and self._is_plain():
             return self._one_by_one(points), None
@@ -72,6 +101,7 @@ class Evaluator:
 
     def _note(self, answers: list[Answer]) -> None:
         self.single_precision |= any(answer.single_precision for answer in answers)
+        self._row_length = max([self._row_length, *(answer.row_length for answer in answers)])
         self.wants_few_shapes |= any(answer.library == "jax" for answer in answers)
 
     def _try_first(self, points: Array) -> list[Answer]:
@@ -90,6 +120,7 @@ class Evaluator:
                     raise error from refusal
                 refusal = error
                 self._call = replace(self._call, feed=feed)
+        self._call = replace(self._call, by_column=answers[0].by_column)
         self._library, self.answers_on_gpu = answers[0].library, answers[0].on_gpu
         self._note(answers)
         return answers
@@ -142,8 +173,9 @@ class Evaluator:
         return np.fromiter(values, np.float64, len(values))
 
     def _as_float(self, point: Array, value: Any) -> float:
-        if isinstance(value, tuple) and isinstance(value[0], float):
+        if isinstance(value, tuple) and value and isinstance(value[0], float):
             return value[0]
-        answer = self._call.answer(point, without_blobs(value))
+        answer = self._call.answer(point, value)
         self.single_precision |= answer.single_precision
+        self._row_length = max(self._row_length, answer.row_length)
         return float(answer.values)

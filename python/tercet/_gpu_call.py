@@ -3,6 +3,7 @@
 from typing import Any
 
 from ._arrays import as_doubles
+from ._blobs import without_blobs
 from ._call import Call, require_shape
 from ._core import InputError
 from ._frameworks import DLPACK_CPU, Framework, GpuRefusal, framework_named, library_of
@@ -24,6 +25,7 @@ class GpuCall:
             raise GpuRefusal("the function does not answer in JAX, PyTorch or CuPy")
         try:
             value, gradient = call.results(lambda: self._framework.adopt(lent))
+            value = without_blobs(value, shape[0], call.by_column)
             answer = (
                 self._taken("function", value, shape[:1], device),
                 self._taken("gradient", gradient, shape, device) if call.with_gradient else None,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from ._arrays import Array, as_doubles
 from ._core import InputError
+from ._quantiles import has_slow_quantiles, tabulated
 
 Transform = Callable[[Array], Any]
 Priors = Mapping[str, Any] | Sequence[Any]
@@ -23,6 +25,7 @@ class Space:
     priors: list[str]
     transform: Callable[[Array], Array] | None = None
     starts: Array | None = None
+    exact_transform: Callable[[Array], Array] | None = None  # If `transform` interpolates.
 
 
 def _form(name: str, *numbers: float) -> str:
@@ -101,6 +104,12 @@ def _checked_names(names: Sequence[str] | None, count: int | None) -> list[str]:
     return listed
 
 
+def _by_column(quantiles: Mapping[int, Transform], points: Array) -> Array:
+    for i, quantile in quantiles.items():
+        points[:, i] = quantile(points[:, i])
+    return points
+
+
 def from_priors(priors: Priors, names: Sequence[str] | None, ndim: int | None) -> Space:
     if isinstance(priors, str) or (isinstance(priors, Mapping) and names is not None):
         raise InputError("give the priors as a dict by name, or as a list with names=.")
@@ -109,15 +118,17 @@ def from_priors(priors: Priors, names: Sequence[str] | None, ndim: int | None) -
         raise InputError(f"ndim is {ndim}, but there are {len(each)} priors. Leave it out.")
     names = _checked_names(list(priors) if isinstance(priors, Mapping) else names, len(each))
     texts = [prior_text(name, prior) for name, prior in zip(names, each, strict=True)]
-    quantiles = {i: _quantile_function(each[i]) for i, text in enumerate(texts) if not text}
-
-    def transform(points: Array) -> Array:
-        for i, quantile in quantiles.items():
-            assert quantile is not None
-            points[:, i] = quantile(points[:, i])
-        return points
-
-    return Space(names, texts, transform if quantiles else None)
+    exact = {
+        i: quantile
+        for i, text in enumerate(texts)
+        if not text and (quantile := _quantile_function(each[i]))
+    }
+    if not exact:
+        return Space(names, texts)
+    slow = {id(each[i]): i for i in exact if has_slow_quantiles(each[i])}
+    tables = {key: tabulated(each[i], exact[i]) for key, i in slow.items()}
+    fast = {i: tables.get(id(each[i]), quantile) for i, quantile in exact.items()}
+    return Space(names, texts, partial(_by_column, fast), None, partial(_by_column, exact))
 
 
 def from_transform(transform: Transform, names: Sequence[str] | None, ndim: int | None) -> Space:

@@ -19,6 +19,7 @@ from . import _core, _display
 from ._arrays import Array
 from ._arviz import to_arviz
 from ._core import InputError
+from ._keywords import errors_with_keywords, reworded
 
 if TYPE_CHECKING:
     from .figures import Report
@@ -56,11 +57,11 @@ def _read_table(path: Path) -> Table:
 class Result:
     """What `sample` and `load` return. It pickles, as the files of its run.
 
-    `summary` is the dict of summary.json.
+    `summary` is the dict of summary.json, with keywords where its sentences name options.
     """
 
     def __init__(self, summary: str, source: _core.Job | Path) -> None:
-        self.summary: dict[str, Any] = json.loads(summary)
+        self.summary: dict[str, Any] = reworded(json.loads(summary))
         self._source = source
 
     @property
@@ -113,14 +114,17 @@ class Result:
 
         names = [parameters] if isinstance(parameters, str) else list(parameters or [])
         with self._folder() as folder, TemporaryDirectory() as bundle:
-            _core.gather_figures(folder, Path(bundle), names)
+            with errors_with_keywords([str(folder), *names]):
+                _core.gather_figures(folder, Path(bundle), names)
+            Path(bundle, "summary.json").write_text(json.dumps(self.summary))
             return draw(bundle)
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Writes the files that `out=` would, but no checkpoint."""
         path = Path(folder)
         if isinstance(self._source, _core.Job):
-            self._source.save(path, overwrite)
+            with errors_with_keywords([str(path)]):
+                self._source.save(path, overwrite)
         elif path.exists() and any(path.iterdir()):
             raise InputError(f"{path} is not empty. Save a loaded result in a new folder.")
         else:
@@ -178,7 +182,8 @@ class Result:
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """The run that `out=`, `Result.save` or `tercet run --out` saved in this folder."""
-    result = Result(_core.load_summary(Path(folder)), Path(folder).absolute())
+    with errors_with_keywords([str(Path(folder))]):
+        result = Result(_core.load_summary(Path(folder)), Path(folder).absolute())
     # Read now, since another run may take the folder.
     if len({values.shape for values in (result.draws | result.sample_stats).values()}) > 1:
         raise InputError(f"draws.csv and sample_stats.csv in {folder} differ in length.")

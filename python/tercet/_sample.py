@@ -16,6 +16,7 @@ from ._call import Call, Function
 from ._core import InputError
 from ._data import data_for
 from ._function import Evaluator, Pool
+from ._keywords import errors_with_keywords, require_keywords, with_keywords
 from ._linear import linear_data, with_column_lists
 from ._priors import Priors, Space, Transform, from_priors, from_starts, from_transform, prior_text
 from ._progress import is_watched, showing_progress
@@ -44,6 +45,15 @@ def _words(name: str, value: Any) -> list[str]:
 
 def _command(model: str, options: Mapping[str, Any]) -> list[str]:
     return [model, *(word for name, value in options.items() for word in _words(name, value))]
+
+
+def _texts(value: Any) -> list[str]:
+    """Those of the user's own among these arguments, which a message may repeat."""
+    if isinstance(value, Mapping):
+        return [text for pair in value.items() for text in _texts(pair)]
+    if isinstance(value, list | tuple):
+        return [text for each in value for text in _texts(each)]
+    return [str(os.fspath(value))] if isinstance(value, str | os.PathLike) else []
 
 
 def _space(priors: Any, transform: Any, start: Any, names: Any, ndim: int | None) -> Space:
@@ -86,7 +96,7 @@ def _run_here(job: _core.Job) -> None:
 def _run_in_thread(job: _core.Job) -> None:
     """Python handles signals only between its own steps, so this thread stays in Python."""
     executor = ThreadPoolExecutor(1)
-    running = executor.submit(job.run)
+    running = executor.submit(lambda: job.run())  # A frame here marks its errors as the core's.
     executor.shutdown(wait=False)
     try:
         while not wait([running], timeout=0.1).done:
@@ -139,36 +149,48 @@ def sample(
     Raises:
         InputError: The data, priors or options are at fault.
     """
-    evaluator = None
-    if callable(model):
-        if data is not None:
-            raise InputError("data= is for a built-in model or a header. Give a function args=.")
-        if not isinstance(batch_size, int) or batch_size < 1:
-            raise InputError(f"batch_size is {batch_size!r}. Give a whole number from 1.")
-        space = _space(priors, prior_transform, start, names, ndim)
-        call = Call(model, gradient, tuple(args), kwargs or {}, space.names)
-        evaluator = Evaluator(call, vectorized, batch_size, pool)
-        function = _core.Function(
-            space.names, space.priors, space.starts, evaluator, bool(gradient), space.transform
-        )
-        given = {name: value for name, value in options.items() if value is not None}
-        defaults = {"frugal": not vectorized, "max_seconds": NO_TIME_LIMIT}
-        job = _core.Job(_command("function", defaults | given), None, function)
-    else:
-        unused = (prior_transform, start, names, ndim, kwargs, pool)
-        if vectorized or gradient or args or any(each is not None for each in unused):
-            raise InputError(f"{model} takes only priors, data= and the options of tercet run.")
-        job = _model_job(os.fspath(model), priors, data, options)
+    require_keywords(name for name, value in options.items() if value is not None)
+    path = data if isinstance(data, str | os.PathLike) else None
+    own = _texts([model, path, priors, names, *options.values()])
+    with errors_with_keywords(own):
+        evaluator = None
+        if callable(model):
+            if data is not None:
+                raise InputError(
+                    "data= is for a built-in model or a header. Give a function args=."
+                )
+            if not isinstance(batch_size, int) or batch_size < 1:
+                raise InputError(f"batch_size is {batch_size!r}. Give a whole number from 1.")
+            space = _space(priors, prior_transform, start, names, ndim)
+            call = Call(model, gradient, tuple(args), kwargs or {}, space.names)
+            evaluator = Evaluator(call, vectorized, batch_size, pool)
+            function = _core.Function(
+                space.names,
+                space.priors,
+                space.starts,
+                evaluator,
+                bool(gradient),
+                space.transform,
+                space.exact_transform,
+            )
+            given = {name: value for name, value in options.items() if value is not None}
+            defaults = {"frugal": not vectorized, "max_seconds": NO_TIME_LIMIT}
+            job = _core.Job(_command("function", defaults | given), None, function)
+        else:
+            unused = (prior_transform, start, names, ndim, kwargs, pool)
+            if vectorized or gradient or args or any(each is not None for each in unused):
+                raise InputError(f"{model} takes only priors, data= and the options of tercet run.")
+            job = _model_job(os.fspath(model), priors, data, options)
 
-    def status() -> tuple[str, float, int | None]:
-        return *job.progress(), evaluator.calls if evaluator else None
+        def status() -> tuple[str, float, int | None]:
+            return *job.progress(), evaluator.calls if evaluator else None
 
-    is_shown = is_watched() if progress is None else progress
-    with showing_progress(status) if is_shown else nullcontext():
-        _run_here(job) if evaluator else _run_in_thread(job)
+        is_shown = is_watched() if progress is None else progress
+        with showing_progress(status) if is_shown else nullcontext():
+            _run_here(job) if evaluator else _run_in_thread(job)
     result = Result(job.summary(), job)
     for notice in job.notices:
-        warnings.warn(notice, stacklevel=2)
+        warnings.warn(with_keywords(notice, own), stacklevel=2)
     if result.verdict != "ok":
         reasons = " ".join(result.summary["reasons"] + result.summary["advice"])
         warnings.warn(f"The run is unreliable. {reasons}", UnreliableWarning, stacklevel=2)

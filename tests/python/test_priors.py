@@ -5,7 +5,8 @@ import math
 import numpy as np
 import pytest
 from known import BOX, assert_matches, assert_same_draws, one_point, vectorized
-from scipy import stats
+from scipy import integrate, stats
+from tercet._quantiles import has_slow_quantiles, tabulated
 
 import tercet
 
@@ -39,6 +40,54 @@ def test_a_frozen_distribution_keeps_its_meaning(prior):
     assert_matches(result, {}, math.log(0.5))
     levels = prior.cdf(result.draws["a"])
     assert abs(levels.mean() - 2 / 3) < 4 * math.sqrt(2 / 18 / levels.size)
+
+
+class Poles(stats.rv_continuous):
+    """The arcsine law, without its ppf."""
+
+    def _pdf(self, x):
+        return 1 / (np.pi * np.sqrt(x * (1 - x)))
+
+    def _cdf(self, x):
+        return 2 / np.pi * np.arcsin(np.sqrt(x))
+
+
+@pytest.mark.parametrize(
+    ("prior", "low", "high"),
+    [
+        (stats.vonmises(30, 1, 2), 1 - 2 * np.pi, 1 + 2 * np.pi),
+        (stats.vonmises(1e4), -1, 1),
+        (stats.exponnorm(1.5, loc=100), 80, 300),
+        (stats.geninvgauss(0.5, 2), 0, 200),
+        (stats.norminvgauss(2, 1), -100, 200),
+        (stats.Mixture([stats.Normal(mu=-4), stats.Normal(mu=5, sigma=0.1)]), -20, 10),
+    ],
+)
+def test_a_slow_ppf_is_tabulated_far_into_both_tails(prior, low, high):
+    assert has_slow_quantiles(prior)
+    quantile = tabulated(prior, getattr(prior, "ppf", None) or prior.icdf)
+    for tail in (2.0**-50, 2.0**-30, 2.0**-10, 0.375):
+        for ends in ((low, quantile(np.array(tail))), (quantile(np.array(1 - tail)), high)):
+            mass = integrate.quad(prior.pdf, *ends, epsabs=0, epsrel=1e-9, limit=200)[0]
+            assert mass == pytest.approx(tail, rel=1e-6, abs=0)
+
+
+def test_poles_and_heavy_tails_are_tabulated():
+    levels = np.array([1e-12, 1e-6, 0.1, 0.5, 0.99, 1 - 1e-5])
+    for prior, exact in [(Poles(a=0, b=1), stats.arcsine), (stats.cauchy(1), stats.cauchy(1))]:
+        quantile = tabulated(prior, prior.ppf)
+        assert quantile != prior.ppf
+        np.testing.assert_allclose(quantile(levels), exact.ppf(levels), rtol=1e-6)
+
+
+def test_a_slow_ppf_is_called_only_a_few_times():
+    prior, seen = stats.vonmises(4), []
+    slow = prior.ppf
+    prior.ppf = lambda levels: seen.append(np.size(levels)) or slow(levels)
+    result = tercet.sample(lambda x: 3 * math.cos(x[0]), {"angle": prior}, seed=1)
+    exact = stats.vonmises_line(7)
+    assert_matches(result, {"angle": (0, exact.std())}, math.log(np.i0(7) / np.i0(4)))
+    assert sum(seen) < 10
 
 
 def test_fixed_text_and_mapped_priors_arrive_in_order():
