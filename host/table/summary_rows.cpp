@@ -1,6 +1,7 @@
 #include "host/table/summary_rows.hpp"
 
 #include <map>
+#include <random>
 
 #include "host/table/cell_text.hpp"
 #include "host/table/refuse.hpp"
@@ -16,7 +17,8 @@ constexpr std::size_t rows_examined = 10'000;
 
 struct Sums {
   double count = 0;
-  double origin = 0;  // The first value, so that the squares keep their digits.
+  double skipped = 0;  // Rows that the sample leaves out.
+  double origin = 0;   // The first value, so that the squares keep their digits.
   double sum = 0;
   double squares = 0;
   double largest = 0;
@@ -31,8 +33,7 @@ struct Sums {
 
 // The chance that a measurement lies as near as `value` to the sum or the mean of the others, given
 // its last digit. Empty if it is not near.
-std::optional<double> chance_of_match(double value, const Sums& others, bool is_sum,
-                                      double stride) {
+std::optional<double> chance_of_match(double value, const Sums& others, bool is_sum) {
   double digit = 1;
   while (digit > 1e-9 * std::abs(value) && std::abs(std::remainder(value, digit)) > 1e-4 * digit)
     digit /= 10;
@@ -41,23 +42,22 @@ std::optional<double> chance_of_match(double value, const Sums& others, bool is_
   const double sd = std::sqrt(std::max(0.0, others.squares / n - std::pow(others.sum / n, 2)));
   // A spreadsheet sums values that it shows rounded.
   double window = digit * (is_sum && digit < 1 ? 0.5 + std::sqrt(n) : 0.6);
-  if (is_sum && stride > 1)
-    window += stride * (5 * sd * std::sqrt(n) + footer_rows * others.largest);
-  if (!(std::abs(value - (is_sum ? stride * n * mean : mean)) <= window)) return std::nullopt;
+  const double total = n + others.skipped;
+  if (is_sum && total > n) window += 5 * total * sd / std::sqrt(n);
+  if (!(std::abs(value - (is_sum ? total * mean : mean)) <= window)) return std::nullopt;
   if (is_sum && std::abs(value) > 2 * others.largest) return 1e-3;
   return value == 0 ? 1 : std::min(1.0, 2 * window / sd);
 }
 
 // Whether the values are the sums, or the means, of the other rows. One column may be an index.
-bool sums_up(std::span<const std::optional<double>> values, std::span<const Sums> others,
-             double stride) {
+bool sums_up(std::span<const std::optional<double>> values, std::span<const Sums> others) {
   for (const bool is_sum : {true, false}) {
     double chance = 1;
     int matches = 0;
     int misses = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (!values[i] || others[i].count < 4) continue;
-      const auto match = chance_of_match(*values[i], others[i], is_sum, stride);
+      const auto match = chance_of_match(*values[i], others[i], is_sum);
       chance *= match.value_or(1);
       ++(match ? matches : misses);
     }
@@ -78,16 +78,21 @@ std::optional<std::pair<std::size_t, std::string>> find_summary(const Table& tab
   std::vector<std::optional<double>> first(width);
   std::map<std::string, std::vector<std::size_t>> labelled;
   std::optional<std::pair<std::size_t, std::string>> found;
+  std::minstd_rand sampler;  // A fixed step could fall in with a pattern of the rows.
   Table::Row row(table);
   for (std::size_t index = 0; index < rows; ++index) {
     const bool is_outer = index == 0 || index + footer_rows >= rows;
-    if ((!is_outer && index % stride != 0) || !row.move_to(index)) continue;
+    if (!is_outer && sampler() % stride != 0) {
+      for (std::size_t i = 0; i < width; ++i) after_first[i].skipped = ++above[i].skipped;
+      continue;
+    }
+    if (!row.move_to(index)) continue;
     for (std::size_t i = 0; i < width; ++i) {
       values[i] = row.number(i);
       if (!values[i] && (is_outer || stride == 1) && is_summary_label(row.text(i)))
         labelled[std::string(row.text(i))].push_back(index);
     }
-    if (!found && is_outer && sums_up(values, above, stride))
+    if (!found && is_outer && sums_up(values, above))
       found = {index, "its values are the sums or means of the rows above"};
     if (index == 0) first = values;
     for (std::size_t i = 0; i < width; ++i) {
@@ -95,7 +100,7 @@ std::optional<std::pair<std::size_t, std::string>> find_summary(const Table& tab
       if (values[i] && index > 0) after_first[i].add(*values[i]);
     }
   }
-  if (sums_up(first, after_first, stride))
+  if (sums_up(first, after_first))
     found = {0, "its values are the sums or means of the rows below"};
   // A label in many rows, such as the method "mean", is a category.
   for (const auto& [label, places] : labelled) {

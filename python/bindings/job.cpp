@@ -15,7 +15,8 @@
 #include "host/run/save.hpp"
 #include "host/run/summary.hpp"
 #include "python/bindings/ctrl_c.hpp"
-#include "python/bindings/inputs.hpp"
+#include "python/bindings/data.hpp"
+#include "python/bindings/function.hpp"
 
 namespace tercet::python {
 namespace {

@@ -9,7 +9,8 @@
 #include "host/interrupt.hpp"
 #include "host/run/saved_run.hpp"
 #include "problems/input_error.hpp"
-#include "python/bindings/inputs.hpp"
+#include "python/bindings/data.hpp"
+#include "python/bindings/function.hpp"
 #include "python/bindings/job.hpp"
 
 namespace tercet::python {
@@ -51,7 +52,8 @@ void bind(nb::module_& module) {
   module.def("run_cli", run_command_line);
   module.def("load_summary",
              [](const std::filesystem::path& folder) { return to_text(load_summary(folder)); });
-  bind_inputs(module);
+  bind_data(module);
+  bind_function(module);
   bind_job(module);
 }
 

@@ -1,64 +1,17 @@
-#include "python/bindings/inputs.hpp"
+#include "python/bindings/function.hpp"
 
-#include <fmt/format.h>
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "host/interrupt.hpp"
-#include "host/table/table.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet::python {
 namespace {
-
-using Column = std::variant<InArray, std::vector<std::string>>;
-
-void append_quoted(std::string& text, std::string_view cell) {
-  text += '"';
-  for (const char letter : cell) text.append(letter == '"' ? 2 : 1, letter);
-  text += '"';
-}
-
-// As CSV, so that the one reader of tables chooses its columns and rows.
-MemoryData table_data(const std::vector<std::string>& names, const std::vector<Column>& columns) {
-  std::string text(names.empty() ? "" : table::declared_names);
-  for (const std::string& name : names) {
-    append_quoted(text, name);
-    text += &name == &names.back() ? '\n' : ',';
-  }
-  const std::size_t rows =
-      std::visit([](const auto& first) { return first.size(); }, columns.at(0));
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const Column& column : columns) {
-      if (const auto* numbers = std::get_if<InArray>(&column)) {
-        char cell[32];
-        text.append(cell, fmt::format_to(cell, "{}", numbers->data()[row]));
-      } else {
-        append_quoted(text, std::get<1>(column).at(row));
-      }
-      text += &column == &columns.back() ? '\n' : ',';
-    }
-  }
-  return {.table = std::make_shared<const std::string>(std::move(text))};
-}
-
-MemoryData array_data(const std::map<std::string, InArray>& given) {
-  auto arrays = std::make_shared<std::map<std::string, DataArray>>();
-  for (const auto& [name, array] : given) {
-    if (array.ndim() > 2)
-      throw InputError(fmt::format("the data '{}' have over two dimensions. Reshape them.", name));
-    (*arrays)[name] = {{array.data(), array.data() + array.size()},
-                       static_cast<int>(array.ndim()),
-                       array.ndim() == 2 ? static_cast<int>(array.shape(1)) : 1};
-  }
-  return {.arrays = std::move(arrays)};
-}
 
 // Copies of a std::function come and go without the GIL.
 template <class Held>
@@ -164,10 +117,7 @@ void make_function(UserFunction* self, std::vector<std::string> names,
 
 }  // namespace
 
-void bind_inputs(nb::module_& module) {
-  const nb::class_<MemoryData> data(module, "Data");
-  module.def("table_data", table_data);
-  module.def("array_data", array_data);
+void bind_function(nb::module_& module) {
   nb::class_<UserFunction>(module, "Function")
       .def("__init__", make_function, nb::arg("names"), nb::arg("priors"), nb::arg("starts").none(),
            nb::arg("evaluator"), nb::arg("has_gradient"), nb::arg("transform").none(),
