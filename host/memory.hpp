@@ -6,33 +6,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <string>
 #include <string_view>
 
+#include "host/control_groups.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
-
-// The least limit on a control group that `membership` lists, or on one above it. Containers and
-// batch systems set them.
-inline double control_group_limit(const std::filesystem::path& membership,
-                                  const std::filesystem::path& root, double otherwise) {
-  std::ifstream groups(membership);
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == line.npos) continue;
-    for (std::filesystem::path group = line.substr(line.find(":/") + 2);;
-         group = group.parent_path()) {
-      std::ifstream file(unified ? root / group / "memory.max"
-                                 : root / "memory" / group / "memory.limit_in_bytes");
-      if (double bytes = 0; file >> bytes) otherwise = std::min(otherwise, bytes);
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return otherwise;
-}
 
 // In bytes: the least that the machine, its control groups and ulimit -v allow.
 inline double memory_limit() {

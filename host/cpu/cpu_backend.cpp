@@ -8,6 +8,7 @@
 
 #include "host/cpu/cpu_device.hpp"
 #include "host/cpu/hmc_lanes.hpp"
+#include "host/cpu/watch.hpp"
 
 namespace tercet {
 namespace {
@@ -60,7 +61,10 @@ template <class Job, class Dim>
       for (int i = 0; i < dim; ++i) points[i * stride + column] = points[i * stride];
     }
     interrupt.check();
-    function.evaluate(Job::space, {count, dim, stride, points, answers});
+    {
+      const WatchedCall call;
+      function.evaluate(Job::space, {count, dim, stride, points, answers});
+    }
     for (int k = 0; k < count; ++k) {
       const Answer answer = {answers[k], answers[stride + k], answers + 2 * stride + k, stride};
       if (answer.is_fault()) [[unlikely]] {

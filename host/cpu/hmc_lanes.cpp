@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/cpu/model_batch.hpp"
+#include "host/cpu/watch.hpp"
 
 namespace tercet {
 namespace {
@@ -37,7 +38,10 @@ namespace {
     }
     if (!goes_on) return calls;
     interrupt.check();
-    function.evaluate(Space::unconstrained, {count, dim, stride, points, answers});
+    {
+      const WatchedCall call;
+      function.evaluate(Space::unconstrained, {count, dim, stride, points, answers});
+    }
     for (int k = 0; k < count; ++k) {
       if (!Answer{answers[k], 0, nullptr, 0}.is_fault()) [[likely]]
         continue;

@@ -4,7 +4,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <utility>
+
+#include "host/control_groups.hpp"
+#include "host/cpu/signal_stack.hpp"
+#include "host/cpu/watch.hpp"
 
 namespace tercet {
 namespace {
@@ -24,15 +29,22 @@ void await(std::unique_lock<std::mutex>& lock, std::condition_variable& signal, 
   signal.wait(lock, ready);
 }
 
-}  // namespace
-
-int available_threads() {
+int allowed_cores() {
 #ifdef __linux__
   // A batch system grants fewer cores than the machine has.
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+}  // namespace
+
+// Threads beyond a quota only make the system pause all of them. A part of a core counts as one.
+int available_threads() {
+  static const double quota =
+      control_group_cores("/proc/self/cgroup", "/sys/fs/cgroup", infinity());
+  return static_cast<int>(std::min<double>(allowed_cores(), std::ceil(quota)));
 }
 
 ThreadPool::ThreadPool(int threads) {
@@ -53,8 +65,12 @@ void ThreadPool::for_each(int count, const std::function<void(int)>& task) {
     for (int index = 0; index < count; ++index) task(index);
     return;
   }
+  const std::function<void(int)> covered = [&task, watch = Watch::current()](int index) {
+    const Watch::Cover cover(watch);
+    task(index);
+  };
   std::unique_lock lock(mutex_);
-  task_ = &task;
+  task_ = &covered;
   count_ = count;
   unclaimed_ = count;
   for (int woken = 1; woken < std::min(count, size()); ++woken) work_posted_.notify_one();
@@ -65,6 +81,7 @@ void ThreadPool::for_each(int count, const std::function<void(int)>& task) {
 }
 
 void ThreadPool::serve() {
+  const SignalStack stack;
   std::unique_lock lock(mutex_);
   const auto posted = [this] { return unclaimed_ > 0; };
   while (!stopping_) {

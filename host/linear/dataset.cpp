@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/cpu/watch.hpp"
 #include "host/memory.hpp"
 #include "host/table/refuse.hpp"
 
@@ -61,6 +62,7 @@ void DatasetBuilder::add(std::span<const double> predictors, double response) {
 }
 
 void DatasetBuilder::flush() {
+  heed_limits();
   for (i64 j = 0; j < stack_.columns(); ++j) {
     for (i64 k = 0; k < pending_count_; ++k) stack_(stacked_ + k, j) = pending_(j, k);
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/cpu/model_batch.hpp"
+#include "host/cpu/watch.hpp"
 #include "host/table/refuse.hpp"
 
 namespace tercet::linear {
@@ -141,7 +142,7 @@ void add_exact_marginals(const Regression& model, const NormalPosterior& posteri
   Matrix intercept_parts(table.means.columns(), tasks);
   std::vector<char> spoilt(tasks);
   context.pool.for_each(tasks, [&](int task) {
-    context.check_interrupt();
+    heed_limits();
     const int first = task * coefficients_per_task;
     Matrix loadings = posterior.axes(first, std::min(coefficients_per_task, size - first));
     for (int j = first; j < first + loadings.columns(); ++j) {

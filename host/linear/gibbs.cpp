@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/cpu/watch.hpp"
 #include "host/linear/chains.hpp"
 #include "host/linear/keeper.hpp"
 #include "host/linear/plan.hpp"
@@ -81,6 +82,7 @@ class GibbsRun {
     Keeper& keeper = *keeper_;
     while (keeper.length() < keeper.planned() &&
            (keeper.length() == 0 || !context_.limit_reached())) {
+      if (keeper.length() > 0) lift_deadline();
       const int draws = next_slice(keeper.planned() - keeper.length());
       const Keep keep = keeper.next();
       chains_->advance(warmed_ + keeper.length(), draws, &keep);

@@ -1,9 +1,11 @@
 #include "host/linear/matrix.hpp"
 
 #include <Eigen/Core>
-#include <Eigen/Eigenvalues>
+#include <Eigen/Householder>
 #include <Eigen/QR>
 #include <algorithm>
+
+#include "host/cpu/watch.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -14,6 +16,9 @@ using Eigen::VectorXd;
 // With so few vectors, reading the matrix once beats packing it for a matrix product.
 constexpr i64 most_narrow = 8;
 constexpr i64 cached_columns = 32;
+// The work between two looks at the limits. A panel is two of Eigen's blocks of reflections.
+constexpr i64 product_columns = 256;
+constexpr i64 panel_columns = 96;
 
 template <class T>
 auto mapped(BlockOf<T> block) {
@@ -50,7 +55,12 @@ void copy(ConstBlock from, Block to) { mapped(to) = mapped(from); }
 
 void multiply(ConstBlock a, ConstBlock b, Block product) {
   if (b.columns > most_narrow) {
-    mapped(product).noalias() = mapped(a) * mapped(b);
+    for (i64 first = 0; first < b.columns; first += product_columns) {
+      heed_limits();
+      const i64 count = std::min(product_columns, b.columns - first);
+      mapped(product.columns_from(first, count)).noalias() =
+          mapped(a) * mapped(b.columns_from(first, count));
+    }
     return;
   }
   mapped(product).setZero();
@@ -78,6 +88,7 @@ void weighted_gram(ConstBlock x, std::span<const double> roots, Block gram) {
   sum.setZero();
   MatrixXd scaled;
   for (i64 first = 0; first < x.columns; first += depth) {
+    heed_limits();
     const i64 count = std::min(depth, x.columns - first);
     scaled =
         mapped(x.columns_from(first, count)) * mapped(roots.subspan(first, count)).asDiagonal();
@@ -87,13 +98,23 @@ void weighted_gram(ConstBlock x, std::span<const double> roots, Block gram) {
 
 void triangularize(Block block) {
   auto map = mapped(block);
-  const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> in_place(map);
+  for (i64 first = 0; first < std::min(block.rows, block.columns); first += panel_columns) {
+    heed_limits();
+    const i64 rows = block.rows - first;
+    const i64 end = std::min(first + panel_columns, block.columns);
+    Eigen::Ref<MatrixXd> panel = map.block(first, first, rows, end - first);
+    const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> in_place(panel);
+    if (end == block.columns) break;
+    Eigen::Ref<MatrixXd> rest = map.bottomRightCorner(rows, block.columns - end);
+    rest.applyOnTheLeft(in_place.householderQ().transpose());
+  }
   map.triangularView<Eigen::StrictlyLower>().setZero();
 }
 
 Matrix inverse_of_upper(ConstBlock triangle) {
   Matrix inverse(triangle.columns, triangle.columns);
   for (i64 j = 0; j < triangle.columns; ++j) {
+    heed_limits();
     const std::span<double> column = inverse.column(j);
     column[j] = 1;
     for (i64 k = j; k >= 0; --k) {
@@ -104,12 +125,39 @@ Matrix inverse_of_upper(ConstBlock triangle) {
   return inverse;
 }
 
-struct Tridiagonal::Factors : Eigen::Tridiagonalization<MatrixXd> {
-  using Tridiagonalization::Tridiagonalization;
+// Householder's reduction (Golub and Van Loan, algorithm 8.3.1). Eigen's own cannot be stopped.
+struct Tridiagonal::Factors {
+  explicit Factors(ConstBlock lower) : packed(mapped(lower)), scales(lower.rows - 1) {
+    for (i64 i = 0; i < scales.size(); ++i) {
+      if (i % cached_columns == 0) heed_limits();
+      const i64 size = scales.size() - i;
+      auto vector = packed.col(i).tail(size);
+      auto corner = packed.bottomRightCorner(size, size);
+      auto image = scales.tail(size);
+      double scale = 0;
+      double remainder = 0;
+      vector.makeHouseholderInPlace(scale, remainder);
+      vector[0] = 1;
+      image.noalias() = corner.selfadjointView<Eigen::Lower>() * (scale * vector);
+      image += (scale * -0.5 * image.dot(vector)) * vector;
+      corner.selfadjointView<Eigen::Lower>().rankUpdate(vector, image, -1);
+      vector[0] = remainder;
+      scales[i] = scale;
+    }
+  }
+
+  Eigen::HouseholderSequence<MatrixXd, VectorXd> reflections() const {
+    return {Eigen::HouseholderSequence<MatrixXd, VectorXd>(packed, scales)
+                .setLength(scales.size())
+                .setShift(1)};
+  }
+
+  MatrixXd packed;  // T's two diagonals, with the reflections' vectors below them.
+  VectorXd scales;
 };
 
-Tridiagonal::Tridiagonal(ConstBlock lower) : factors_(std::make_unique<Factors>(mapped(lower))) {
-  const MatrixXd& packed = factors_->packedMatrix();
+Tridiagonal::Tridiagonal(ConstBlock lower) : factors_(std::make_unique<Factors>(lower)) {
+  const MatrixXd& packed = factors_->packed;
   for (i64 i = 0; i < lower.rows; ++i) {
     diagonal.push_back(packed(i, i));
     below.push_back(i > 0 ? packed(i, i - 1) : 0);
@@ -120,13 +168,13 @@ Tridiagonal::~Tridiagonal() = default;
 
 void Tridiagonal::rotate_in(Block vectors) const {
   MatrixXd rotated = mapped(vectors);
-  rotated.applyOnTheLeft(factors_->matrixQ().transpose());
+  rotated.applyOnTheLeft(factors_->reflections().transpose());
   mapped(vectors) = rotated;
 }
 
 void Tridiagonal::rotate_out(Block vectors) const {
   MatrixXd rotated = mapped(vectors);
-  rotated.applyOnTheLeft(factors_->matrixQ());
+  rotated.applyOnTheLeft(factors_->reflections());
   mapped(vectors) = rotated;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "host/cpu/model_batch.hpp"
+#include "host/cpu/watch.hpp"
 #include "host/linear/singular.hpp"
 #include "host/table/refuse.hpp"
 
@@ -25,7 +26,7 @@ Matrix triangle_of_transpose(ConstBlock x, std::span<const double> sds, RunConte
     Matrix stack(size + chunk, size);
     const i64 end = x.columns * (part + 1) / parts;
     for (i64 first = x.columns * part / parts; first < end; first += chunk) {
-      context.check_interrupt();
+      heed_limits();
       const i64 count = std::min(chunk, end - first);
       constexpr i64 tile = 8;
       for (i64 from = 0; from < count; from += tile) {

@@ -5,6 +5,9 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "host/cpu/watch.hpp"
+#include "host/linear/gram_axes.hpp"
+
 namespace tercet::linear {
 namespace {
 
@@ -22,9 +25,9 @@ void rotate(std::span<double> one, std::span<double> other, double cosine, doubl
 
 class Jacobi {
  public:
-  explicit Jacobi(Matrix& a) : v(a.columns(), a.columns()), a_(a), squares_(a.columns()) {
+  // The columns have been rotated by `so_far`.
+  Jacobi(Matrix& a, Matrix so_far) : v(std::move(so_far)), a_(a), squares_(a.columns()) {
     for (i64 j = 0; j < a.columns(); ++j) {
-      v(j, j) = 1;
       noise_.push_back(jacobi_tolerance * jacobi_tolerance * a.rows() * squared_norm(a.column(j)));
       measure(j);
     }
@@ -85,12 +88,12 @@ class Jacobi {
 
 // Blocks i and j meet in round (i + j) mod their count, so those of one round share no column.
 Matrix orthogonalize(Matrix& a, RunContext& context) {
-  Jacobi jacobi(a);
+  Jacobi jacobi(a, rotate_to_gram_axes(a, context.pool));
   const auto blocks = static_cast<int>((a.columns() + block_columns - 1) / block_columns);
   for (int sweep = 0; sweep < most_sweeps; ++sweep) {
     std::atomic<bool> rotated = false;
     for (int round = 0; round < blocks; ++round) {
-      context.check_interrupt();
+      heed_limits();
       context.pool.for_each(blocks, [&](int one) {
         const int other = (round + blocks - one) % blocks;
         if (one <= other && jacobi.rotate_blocks(one, other)) rotated = true;

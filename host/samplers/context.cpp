@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "host/cpu/watch.hpp"
 #include "host/samplers/state/checkpointer.hpp"
 #include "problems/input_error.hpp"
 
@@ -184,7 +185,9 @@ std::optional<Finding> RunContext::find_limit() const {
     return Finding{fmt::format("The run stopped at its limit of {} calls.", *settings.max_calls),
                    "Raise --max-calls, or lower --ess."};
   }
-  if (costs().seconds >= settings.max_seconds) {
+  const Watch* watch = Watch::current();
+  const double set_up_seconds = watch != nullptr ? watch->spent_before() : 0;
+  if (set_up_seconds + costs().seconds >= settings.max_seconds) {
     return Finding{
         fmt::format("The run stopped at its limit of {:g} seconds.", settings.max_seconds),
         "Raise --max-seconds, or lower --ess."};
