@@ -1,19 +1,19 @@
 #include "host/cli/cli.hpp"
 
-#include <cstdio>
-
 #include "host/cli/commands.hpp"
+#include "host/cli/standard_output.hpp"
 #include "host/ranks/ranks.hpp"
 
 namespace tercet {
 
 int run_cli(const std::vector<std::string>& words) {
+  hold_standard_streams();
   try {
     const int status = dispatch(
         {run_command(), resume_command(), merge_command(), compare_command(), diagnose_command(),
          bayes_command(), plot_command(), export_command(), bench_command(), devices_command()},
         words);
-    if (std::fflush(stdout) != 0) throw std::runtime_error("could not write to standard output.");
+    require_printed();
     leave_ranks();
     return status;
   } catch (const std::exception& error) {
@@ -23,6 +23,9 @@ int run_cli(const std::vector<std::string>& words) {
     fail_ranks(status, is_too_large ? "out of memory. Ask for less, or use a larger machine."
                                     : error.what());
     return status;
+  } catch (...) {
+    fail_ranks(exit_failure, "the model threw something that is not a std::exception.");
+    return exit_failure;
   }
 }
 

@@ -5,10 +5,12 @@
 #include "host/cli/progress_bar.hpp"
 #include "host/cli/report.hpp"
 #include "host/cli/run_options.hpp"
+#include "host/cli/standard_output.hpp"
 #include "host/cli/text.hpp"
 #include "host/export/output_folder.hpp"
 #include "host/measure/comparison.hpp"
-#include "host/program/cache.hpp"
+#include "host/run/derived_files.hpp"
+#include "host/run/durable_file.hpp"
 #include "host/run/run_directory.hpp"
 
 namespace tercet {
@@ -172,14 +174,19 @@ int CompareCommand::run() const {
     const Comparison comparison = compare_samplers(model, plan, pool, ProgressBar().callback());
     json["models"][model] = to_json(comparison, false);
     saved["models"][model] = to_json(comparison, true);
-    if (!as_json) print_comparison(comparison, plan.seeds);
+    if (!as_json) print_answer([&] { print_comparison(comparison, plan.seeds); });
   }
   if (!as_json && !models.empty()) fmt::print("{}", legend);
   if (has_linear) json["linear"] = compare_linear(plan, pool, !as_json);
-  fmt::print("{}",
-             as_json ? to_text(json) : fmt::format("\nDone in {}.\n", duration(clock.seconds())));
-  if (!request.out.empty())
-    write_file(std::filesystem::path(request.out) / comparison_file_name, to_text(saved));
+  print_answer([&] {
+    fmt::print("{}",
+               as_json ? to_text(json) : fmt::format("\nDone in {}.\n", duration(clock.seconds())));
+  });
+  if (request.out.empty()) return 0;
+  const auto file = std::filesystem::path(request.out) / comparison_file_name;
+  const bool replaces = std::filesystem::exists(file);
+  replace_file(file, to_text(saved));
+  if (replaces) remove_files(derived_files(request.out), request.out);
   return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/cli/standard_output.hpp"
 #include "host/cli/terminal_hooks.hpp"
 #include "host/cli/text.hpp"
 #include "host/data_sets/fit_all.hpp"
@@ -79,10 +80,11 @@ int fit_and_print(const RunRequest& request, const DataSetsRequest& many, const 
   if (!ranks.is_first()) return 0;
   const Tally tally(results.rows);
   if (as_json) {
-    print_json(request, results, tally);
+    print_answer([&] { print_json(request, results, tally); });
   } else if (request.out.empty()) {
-    write_results_table(results.rows, [](std::string_view line) { fmt::print("{}", line); });
-    std::fflush(stdout);
+    print_answer([&] {
+      write_results_table(results.rows, [](std::string_view line) { fmt::print("{}", line); });
+    });
     fmt::print(stderr, "{}", format_tally(request, results, tally));
   } else {
     fmt::print("{}The table is {}\n", format_tally(request, results, tally),

@@ -2,6 +2,7 @@
 
 #include "host/cli/commands.hpp"
 #include "host/cli/report.hpp"
+#include "host/cli/standard_output.hpp"
 #include "host/cli/text.hpp"
 #include "host/merge/merge.hpp"
 
@@ -35,15 +36,21 @@ struct MergeCommand {
     ThreadPool pool(available_threads());
     MergedRun merged = merge(pool);
     std::optional<RunDirectory> directory;
-    if (!out.empty()) directory.emplace(out, overwrite);
-    Result& result = merged.run.result;
-    if (as_json) {
-      fmt::print("{}", to_text(merged.files.summary));
-    } else {
-      result.draws = sample_of(merged.files.draws());
-      fmt::print("{}: {}\n\n{}", printable(merged.files.summary.value("model", "")), result.method,
-                 format_outcome(merged.files.draws().names, merged.run));
+    if (!out.empty()) {
+      for (const std::filesystem::path folder : folders)
+        require_kept({folder / summary_file_name}, out);
+      directory.emplace(out, overwrite);
     }
+    Result& result = merged.run.result;
+    print_answer([&] {
+      if (as_json) {
+        fmt::print("{}", to_text(merged.files.summary));
+      } else {
+        result.draws = sample_of(merged.files.draws());
+        fmt::print("{}: {}\n\n{}", printable(merged.files.summary.value("model", "")),
+                   result.method, format_outcome(merged.files.draws().names, merged.run));
+      }
+    });
     if (directory) save_finished_run(*directory, merged.files, pool);
     return exit_status(result.findings);
   }

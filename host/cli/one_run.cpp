@@ -4,6 +4,7 @@
 
 #include "host/cli/commands.hpp"
 #include "host/cli/report.hpp"
+#include "host/cli/standard_output.hpp"
 #include "host/cli/terminal_hooks.hpp"
 #include "host/merge/ranked_run.hpp"
 
@@ -16,8 +17,9 @@ int run_on_ranks(const RunRequest& request, const Ranks& ranks, bool as_json) {
     execute_on_ranks(request, ranks, hooks, [&](const Setup& setup, MergedRun& merged) {
       bar.clear();
       if (!as_json) merged.run.result.draws = sample_of(merged.files.draws());
-      as_json ? fmt::print("{}", to_text(merged.files.summary)) : print_run(setup, merged.run);
-      std::fflush(stdout);
+      print_answer([&] {
+        as_json ? fmt::print("{}", to_text(merged.files.summary)) : print_run(setup, merged.run);
+      });
       status = exit_status(merged.run.result.findings);
     });
   });
@@ -28,14 +30,15 @@ int run_on_ranks(const RunRequest& request, const Ranks& ranks, bool as_json) {
 
 int run_and_print(const RunRequest& request, const Ranks& ranks, bool as_json) {
   if (ranks.size() > 1 || resumes_ranked_run(request)) return run_on_ranks(request, ranks, as_json);
-  const Setup setup = set_up(request.model);
+  const Setup setup = set_up_run(request, {.hung = end_hung_run});
   ThreadPool pool(request.threads);
   int status = 0;
   at_terminal(request, ranks, [&](RunHooks hooks, ProgressBar& bar) {
     hooks.finished = [&](const Run& run) {
       bar.clear();
-      as_json ? fmt::print("{}", to_text(summarize_run(setup, run))) : print_run(setup, run);
-      std::fflush(stdout);
+      print_answer([&] {
+        as_json ? fmt::print("{}", to_text(summarize_run(setup, run))) : print_run(setup, run);
+      });
     };
     status = exit_status(execute(request, setup, pool, hooks).result.findings);
   });

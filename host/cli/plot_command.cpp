@@ -5,6 +5,7 @@
 #include "host/export/output_folder.hpp"
 #include "host/figures/gather.hpp"
 #include "host/figures/painter.hpp"
+#include "host/run/derived_files.hpp"
 
 namespace tercet {
 namespace {
@@ -25,8 +26,7 @@ struct PlotCommand {
   int run() const {
     const OutputFolder to = {
         out.empty() ? std::filesystem::path(folder) / "figures" : std::filesystem::path(out),
-        {"report.html", "@(corner|corner-mode|fit|intervals|modes|traces|nested).png",
-         "@(@(posterior|modes)-@(lcdm|wcdm|sinusoid)|evidence|cost).png"}};
+        figure_patterns};
     if (!out.empty() && !overwrite) to.require_vacant();
     const Painter painter;
     ThreadPool pool(available_threads());

@@ -6,7 +6,9 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/run_command.hpp"
 #include "host/run/manifest.hpp"
+#include "host/run/replacement.hpp"
 #include "host/run/run_checkpoints.hpp"
+#include "host/run/run_directory.hpp"
 
 namespace tercet {
 namespace {
@@ -26,14 +28,19 @@ fs::path working_folder(const Origin& origin, const fs::path& out, const RunComm
   const ModelRequest& model = request.model;
   const DataSetsRequest& many = request.many;
   const bool is_header = model.model.find_first_of("./") != std::string::npos;
-  const std::vector<std::string> files = {
+  std::vector<std::string> files = {
       is_header ? model.model : "", model.data_file, model.covariance_file,
-      model.systematics_file,       many.list_file,  many.files.empty() ? "" : many.files[0]};
+      model.systematics_file,       many.list_file,  ""};
   std::string missing;
   for (const fs::path& folder :
        {fs::path(origin.working_folder), out / origin.working_folder_from_out, fs::path(".")}) {
     std::error_code error;
     const auto is_there = [&](const std::string& file) { return fs::exists(folder / file, error); };
+    // One of many is enough, since the rows of the others are kept.
+    if (!many.files.empty()) {
+      const auto found = std::ranges::find_if(many.files, is_there);
+      files.back() = found != many.files.end() ? *found : many.files[0];
+    }
     const auto absent = std::ranges::find_if_not(files, is_there);
     if (absent == files.end() && fs::is_directory(folder, error)) return folder;
     if (absent != files.end()) missing = *absent;
@@ -46,6 +53,9 @@ fs::path working_folder(const Origin& origin, const fs::path& out, const RunComm
 
 // A run that is replacing one of these leaves checkpoints beside its manifest.
 Origin origin_in(const fs::path& folder) {
+  finish_saving(folder);
+  if (is_being_replaced(folder))
+    return read_manifest(replacement_folder(folder) / data_sets_manifest).origin;
   for (const std::string_view manifest : {data_sets_manifest, ranks_manifest}) {
     if (fs::exists(folder / manifest) && !CheckpointFiles(folder).any())
       return read_manifest(folder / manifest).origin;

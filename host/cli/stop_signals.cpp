@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <cstdlib>
+
+#include "host/second_signal.hpp"
 
 namespace tercet {
 namespace {
@@ -11,7 +12,10 @@ namespace {
 std::atomic<bool> stop_requested = false;
 std::atomic<int> stop_signal = SIGINT;
 
+SecondSignal second_signal;
+
 void request_stop(int signal) {
+  second_signal.note(signal);
   stop_signal = signal;
   stop_requested = true;
 }
@@ -29,6 +33,7 @@ void catch_signal(int signal, struct sigaction& before) {
 
 StopSignals::StopSignals() {
   stop_requested = false;
+  second_signal.reset();
   catch_signal(SIGINT, before_interrupt_);
   catch_signal(SIGTERM, before_terminate_);
 }
@@ -42,10 +47,8 @@ const std::atomic<bool>* StopSignals::flag() { return &stop_requested; }
 
 void StopSignals::pass_on(std::string_view message) {
   fmt::print(stderr, "tercet: {}\n", message);
-  std::fflush(nullptr);
-  std::signal(stop_signal, SIG_DFL);
-  std::raise(stop_signal);
-  std::_Exit(EXIT_FAILURE);  // The first process of a container is not ended by its own signal.
+  std::fflush(stdout);
+  end_by_signal(stop_signal);
 }
 
 }  // namespace tercet

@@ -6,7 +6,8 @@
 
 namespace tercet {
 
-// While it lives, SIGINT and SIGTERM only set a flag. One at a time.
+// While it lives, a first SIGINT or SIGTERM only sets a flag, and a second ends the process. One at
+// a time.
 class StopSignals {
  public:
   StopSignals();

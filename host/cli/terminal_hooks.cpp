@@ -2,9 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "host/cli/options.hpp"
 #include "host/cli/stop_signals.hpp"
 
 namespace tercet {
+
+void end_hung_run(const std::string& message) {
+  if (*StopSignals::flag()) StopSignals::pass_on(message);
+  fmt::print(stderr, "tercet: {}\n", message);
+  std::_Exit(exit_failure);
+}
 
 void at_terminal(const RunRequest& request, const Ranks& ranks,
                  const std::function<void(RunHooks, ProgressBar&)>& work) {
@@ -13,7 +20,11 @@ void at_terminal(const RunRequest& request, const Ranks& ranks,
   std::optional<StopSignals> signals;
   if (!request.out.empty()) signals.emplace();
   try {
-    work({ranks.is_first() ? bar.callback() : Progress(), {}, StopSignals::flag(), notice}, bar);
+    work({.progress = ranks.is_first() ? bar.callback() : Progress(),
+          .interrupt = StopSignals::flag(),
+          .notice = notice,
+          .hung = end_hung_run},
+         bar);
   } catch (const Interrupted&) {
     bar.clear();
     StopSignals::pass_on(fmt::format("stopped. Continue with tercet resume {}", request.out));

@@ -3,14 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
+#include <set>
 
 #include "host/data_sets/fit_one.hpp"
 #include "host/data_sets/journal.hpp"
+#include "host/data_sets/restore.hpp"
 #include "host/data_sets/results_table.hpp"
 #include "host/data_sets/share_out.hpp"
+#include "host/run/derived_files.hpp"
 #include "host/run/durable_file.hpp"
 #include "host/run/manifest.hpp"
+#include "host/run/replacement.hpp"
 #include "host/run/run_directory.hpp"
 #include "problems/input_error.hpp"
 
@@ -19,23 +22,40 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The folder of --out. An earlier result stays until the first new row is there to replace it.
+// Where the rows that the request would resume are, if there are any.
+std::optional<fs::path> folder_to_resume(const RunRequest& request) {
+  if (!request.resume) return std::nullopt;
+  const fs::path out = request.out;
+  finish_saving(out);
+  if (is_being_replaced(out)) return replacement_folder(out);
+  return fs::exists(out / data_sets_manifest) ? std::optional(out) : std::nullopt;
+}
+
+// The folder of --out. An earlier result stays whole until the new table is there to replace it.
 class Folder {
  public:
   explicit Folder(const RunRequest& request)
       : request_(request),
-        path_(request.out),
-        resumes_(request.resume && fs::exists(path_ / data_sets_manifest)),
-        directory_(path_, request.overwrite || resumes_),
-        seed_(seed_for(request, resumes_ ? std::optional(read_manifest(path_ / data_sets_manifest))
+        resumed_(folder_to_resume(request)),
+        directory_(request.out, request.overwrite || resumed_),
+        path_(resumed_.value_or(request.overwrite && directory_.is_taken()
+                                    ? replacement_folder(request.out)
+                                    : fs::path(request.out))),
+        seed_(seed_for(request, resumed_ ? std::optional(read_manifest(path_ / data_sets_manifest))
                                          : std::nullopt)) {}
 
   u64 seed() const { return seed_; }
+  // Where the work goes.
+  const fs::path& path() const { return path_; }
 
   // The rows of earlier attempts that still hold. Then it is ready for more.
-  void begin(const Fitter& fitter, const RunHooks& hooks, std::vector<std::string>& rows) {
-    if (resumes_) restore(fitter, hooks, rows);
-    if (!request_.overwrite) open();
+  Restored begin(const DataSets& sets, const Fitter& fitter, const RunHooks& hooks) {
+    Restored restored;
+    if (resumed_) restored = restore_rows(path_, sets, fitter, request_.threads, hooks);
+    // An earlier attempt at a replacement stays until this one has a row.
+    if (resumed_ || !replaces()) open();
+    for (const std::string& entry : restored.new_entries) add(entry);
+    return restored;
   }
 
   void add(std::string_view entry) {
@@ -48,6 +68,9 @@ class Folder {
     replace_file(path_ / results_file_name, [&](DurableFile& file) {
       write_results_table(rows, [&](std::string_view line) { file.write(line); });
     });
+    if (!replaces()) return;
+    remove_runs_of_other_attempts(rows);
+    directory_.save_replacement();
   }
 
   // Leaves a folder with no row free for the next attempt.
@@ -58,47 +81,47 @@ class Folder {
   }
 
  private:
+  bool replaces() const { return path_ != request_.out; }
+
   void open() {
     const std::string manifest = manifest_text(request_, seed_, 1);
+    if (replaces() && !resumed_) begin_replacement(request_.out);
     ThreadPool alone(1);
-    resumes_ ? replace_file(path_ / data_sets_manifest, manifest)
-             : directory_.save({{data_sets_manifest, manifest}}, {}, alone);
+    resumed_ || replaces() ? replace_file(path_ / data_sets_manifest, manifest)
+                           : directory_.save({{data_sets_manifest, manifest}}, {}, alone);
     journal_.emplace(path_ / journal_file_name);
     sync_folder(path_);
   }
 
-  void restore(const Fitter& fitter, const RunHooks& hooks, std::vector<std::string>& rows) const {
-    std::unordered_map<u64, std::size_t> places;
-    for (std::size_t set = 0; set < rows.size(); ++set) places[fitter.id_of(set)] = set;
-    const std::size_t damaged =
-        read_journal(path_ / journal_file_name, [&](std::string_view entry) {
-          const auto place = places.find(std::strtoull(&entry[entry.find(':') + 1], nullptr, 10));
-          if (place != places.end()) rows[place->second] = entry;
-        });
-    std::atomic<bool> any_other_build = false;
-    ThreadPool(request_.threads).for_each(static_cast<int>(rows.size()), [&](int set) {
-      Interrupt{hooks.interrupt}.check();
-      if (rows[set].empty()) return;
-      bool other_build = false;
-      const bool kept = fitter.can_keep(set, Json::parse(rows[set]), other_build);
-      rows[set] = std::string(kept ? row_of(rows[set]) : "");
-      if (kept && other_build) any_other_build = true;
-    });
-    if (damaged > 0 && hooks.notice) {
-      hooks.notice(fmt::format("{} has {} damaged line{}. What they held is fitted again.",
-                               journal_file_name, damaged, damaged > 1 ? "s" : ""));
+  void remove_runs_of_other_attempts(std::span<const std::string> rows) const {
+    const std::vector<fs::path> runs = files_matching(path_ / "runs", {"*"});
+    if (runs.empty()) return;
+    std::set<fs::path> named;
+    for (const std::string& row : rows) named.insert(path_ / Json::parse(row).value("folder", ""));
+    for (const fs::path& run : runs) {
+      if (!named.contains(run)) fs::remove_all(run);
     }
-    if (any_other_build && hooks.notice)
-      hooks.notice("some rows are from another build. They are as valid, and are kept.");
+    std::error_code not_empty;
+    fs::remove(path_ / "runs", not_empty);
   }
 
   const RunRequest& request_;
-  fs::path path_;
-  bool resumes_;
+  std::optional<fs::path> resumed_;
   RunDirectory directory_;
+  fs::path path_;
   u64 seed_;
   std::optional<Journal> journal_;
 };
+
+void require_inputs_kept(const RunRequest& request, const DataSetsRequest& many,
+                         const DataSets& sets) {
+  const ModelRequest& model = request.model;
+  std::vector<std::string> inputs = {model.data_file, model.covariance_file, model.systematics_file,
+                                     many.list_file};
+  for (std::size_t set = 0; many.group_column.empty() && set < sets.size(); ++set)
+    inputs.push_back(sets.name(set));
+  require_kept(inputs, request.out, true);
+}
 
 std::string fault_of(const std::string& row) { return Json::parse(row).at("reasons").at(0); }
 
@@ -143,16 +166,22 @@ DataSetResults fit_data_sets(const RunRequest& request, const DataSetsRequest& m
   const DataSets sets(many, request.model);
   require_same_list(sets, ranks);
   std::optional<Folder> folder;
-  if (ranks.is_first() && !request.out.empty()) folder.emplace(request);
+  if (ranks.is_first() && !request.out.empty()) {
+    folder.emplace(request);
+    require_inputs_kept(request, many, sets);
+  }
   DataSetResults results;
   results.seed = std::stoull(
       ranks.broadcast(std::to_string(folder ? folder->seed() : seed_for(request, std::nullopt))));
-  const Fitter fitter(sets, request, results.seed, many.save_draws);
+  const Fitter fitter(sets, request, results.seed, many.save_draws,
+                      ranks.broadcast(folder ? folder->path().string() : ""), hooks);
 
   std::vector<std::size_t> waiting;
+  Restored restored;
   if (ranks.is_first()) {
+    if (folder) restored = folder->begin(sets, fitter, hooks);
+    results.rows = std::move(restored.rows);
     results.rows.resize(sets.size());
-    if (folder) folder->begin(fitter, hooks, results.rows);
     for (std::size_t set = 0; set < sets.size(); ++set) {
       if (results.rows[set].empty()) waiting.push_back(set);
     }
@@ -181,6 +210,7 @@ DataSetResults fit_data_sets(const RunRequest& request, const DataSetsRequest& m
                  return fitter.fit(set, pool, &abandoned);
                },
                collect, watch});
+    add_unlisted(std::move(restored.unlisted), results.rows);
     if (ranks.is_first()) require_any_fitted(results.rows);
   } catch (const InputError&) {
     if (folder) folder->abandon();

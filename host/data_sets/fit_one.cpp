@@ -61,8 +61,14 @@ void add_summary(const Setup& setup, const Run& run, Json& row) {
 
 }  // namespace
 
-Fitter::Fitter(const DataSets& sets, RunRequest request, u64 seed, bool save_draws)
-    : sets_(sets), request_(std::move(request)), seed_(seed), save_draws_(save_draws) {
+Fitter::Fitter(const DataSets& sets, RunRequest request, u64 seed, bool save_draws,
+               std::filesystem::path work_folder, const RunHooks& hooks)
+    : sets_(sets),
+      request_(std::move(request)),
+      seed_(seed),
+      save_draws_(save_draws),
+      work_folder_(std::move(work_folder)),
+      hooks_{.interrupt = hooks.interrupt, .hung = hooks.hung} {
   if (save_draws && request_.out.empty()) refuse("--save-draws needs a folder. Give --out DIR.");
   if (request_.pointwise && !save_draws)
     refuse("--pointwise saves a file for each data set. Add --save-draws.");
@@ -78,6 +84,7 @@ RunRequest Fitter::request_for(std::size_t set) const {
   own.model = sets_.model(set);
   own.seed = seed_of_part(seed_, sets_.name(set));
   own.clock = {};
+  own.data_set = sets_.name(set);
   return own;
 }
 
@@ -90,15 +97,16 @@ std::string Fitter::fit(std::size_t set, ThreadPool& pool,
   bool saving = false;
   try {
     RunRequest own = request_for(set);
-    const Setup setup = set_up(own.model);
+    const RunHooks hooks = {
+        .interrupt = interrupt, .gpus = {.open = gpu_of_thread}, .hung = hooks_.hung};
+    const Setup setup = set_up_run(own, hooks);
     if (own.pointwise && (!setup.target.record || setup.rows == 0))
       refuse("--pointwise needs a model's header that observes data.");
     // The journal is the checkpoint, so the run itself has no folder.
     const std::filesystem::path out = std::exchange(own.out, "");
     own.resume = own.pointwise = false;
     own.keeps_details = save_draws_;
-    const Run run =
-        execute(own, setup, pool, {.interrupt = interrupt, .gpus = {.open = gpu_of_thread}});
+    const Run run = execute(own, setup, pool, hooks);
     add_summary(setup, run, row);
     if (!out.empty()) {
       own.out = out;
@@ -110,7 +118,7 @@ std::string Fitter::fit(std::size_t set, ThreadPool& pool,
     if (save_draws_) {
       saving = true;
       const std::string folder = "runs/" + folder_name(sets_.name(set));
-      save_run(RunDirectory(out / folder, true), setup, run, request_.pointwise, pool);
+      save_run(RunDirectory(work_folder_ / folder, true), setup, run, request_.pointwise, pool);
       row["folder"] = folder;
     }
   } catch (const Interrupted&) {
@@ -123,6 +131,45 @@ std::string Fitter::fit(std::size_t set, ThreadPool& pool,
   return entry.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+// A row that is fitted already must not be lost to a lower limit on time.
+Origin Fitter::origin_now(std::size_t set, std::string_view device) const {
+  RunRequest own = request_for(set);
+  own.settings.max_seconds = std::max(own.settings.max_seconds, default_max_seconds);
+  return origin_on(device, own, set_up_run(own, hooks_));
+}
+
+Json Fitter::facts_now(std::size_t set) const {
+  try {
+    return facts_of(origin_now(set, "cpu"));
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
+bool Fitter::has_lost_its_file(std::size_t set) const {
+  try {
+    const ModelRequest model = sets_.model(set);
+    std::error_code error;
+    return !model.rows && !std::filesystem::exists(model.data_file, error);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void Fitter::require_same_model(const Json& entry, const Json& facts) const {
+  const Json& earlier = entry.at("facts");
+  for (const Json* either : {&facts, &earlier}) {
+    for (const auto& fact : either->items()) {
+      const std::string& name = fact.key();
+      if (name == "--seed" || name == "the data" || name.ends_with("priors") ||
+          facts.value(name, "") == earlier.value(name, ""))
+        continue;
+      refuse("cannot resume {}: {} changed. Undo that, or start again with --overwrite.",
+             request_.out, name);
+    }
+  }
+}
+
 bool Fitter::can_keep(std::size_t set, const Json& entry, bool& from_other_build) const {
   const auto refuse_change = [&](std::string_view change) {
     refuse(
@@ -133,8 +180,7 @@ bool Fitter::can_keep(std::size_t set, const Json& entry, bool& from_other_build
   const Json& row = entry.at("row");
   Origin origin;
   try {
-    const RunRequest own = request_for(set);
-    origin = origin_on(row.at("device").get<std::string>(), own, set_up(own.model));
+    origin = origin_now(set, row.at("device").get<std::string>());
   } catch (const InputError& error) {
     refuse_change(fmt::format("something has changed: {}", error.what()));
   }
@@ -152,8 +198,8 @@ bool Fitter::can_keep(std::size_t set, const Json& entry, bool& from_other_build
 
 void Fitter::warm_up() const {
   try {
-    const ModelRequest model = sets_.model(0);
-    if (model.model.find_first_of("./") != std::string::npos) set_up(model);
+    const RunRequest own = request_for(0);
+    if (own.model.model.find_first_of("./") != std::string::npos) set_up_run(own, hooks_);
   } catch (const InputError&) {
     // Its row will say so.
   }

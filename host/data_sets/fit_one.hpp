@@ -5,6 +5,8 @@
 #include <atomic>
 
 #include "host/data_sets/data_sets.hpp"
+#include "host/run/execute.hpp"
+#include "host/run/origin.hpp"
 #include "host/run/summary.hpp"
 
 namespace tercet {
@@ -17,8 +19,10 @@ inline constexpr std::string_view error_verdict = "error";
 
 class Fitter {
  public:
-  // The data sets must outlive it. Throws InputError for options that suit no data set.
-  Fitter(const DataSets& sets, RunRequest request, u64 seed, bool save_draws);
+  // The data sets must outlive it. Draws go in runs/ of `work_folder`. Of the hooks it uses `hung`,
+  // and `interrupt` outside fit(). Throws InputError for options that suit no data set.
+  Fitter(const DataSets& sets, RunRequest request, u64 seed, bool save_draws,
+         std::filesystem::path work_folder, const RunHooks& hooks);
 
   // Thread-safe. Throws only Interrupted, or if draws could not be saved.
   std::string fit(std::size_t set, ThreadPool& pool, const std::atomic<bool>* interrupt) const;
@@ -30,16 +34,26 @@ class Fitter {
   // the data set, the model or the settings have changed. Thread-safe.
   bool can_keep(std::size_t set, const Json& entry, bool& from_other_build) const;
 
+  // Both are thread-safe. The facts that its entry would have, or null if it cannot be read.
+  Json facts_now(std::size_t set) const;
+  bool has_lost_its_file(std::size_t set) const;
+
+  // Throws InputError unless the entry has these facts, but for those that follow the data set.
+  void require_same_model(const Json& entry, const Json& facts) const;
+
   // So that threads and ranks do not all compile a header at once.
   void warm_up() const;
 
  private:
   RunRequest request_for(std::size_t set) const;
+  Origin origin_now(std::size_t set, std::string_view device) const;
 
   const DataSets& sets_;
   RunRequest request_;
   u64 seed_;
   bool save_draws_;
+  std::filesystem::path work_folder_;
+  RunHooks hooks_;
 };
 
 // The entry's row, and that row's verdict, without parsing either.

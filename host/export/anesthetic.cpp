@@ -6,6 +6,7 @@
 
 #include "host/export/formats.hpp"
 #include "host/export/text.hpp"
+#include "host/run/derived_files.hpp"
 #include "host/run/run_directory.hpp"
 
 namespace tercet {
@@ -57,11 +58,7 @@ Export to_anesthetic(const StoredRun& run) {
 }  // namespace
 
 ExportFormat anesthetic_format() {
-  return {"anesthetic",
-          {"run_dead-birth.txt", "run.paramnames"},
-          "run",
-          anesthetic_obstacle,
-          to_anesthetic};
+  return {"anesthetic", anesthetic_patterns, "run", anesthetic_obstacle, to_anesthetic};
 }
 
 }  // namespace tercet

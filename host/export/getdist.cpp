@@ -6,6 +6,7 @@
 
 #include "host/export/formats.hpp"
 #include "host/export/text.hpp"
+#include "host/run/derived_files.hpp"
 
 namespace tercet {
 namespace {
@@ -52,11 +53,8 @@ Export to_getdist(const StoredRun& run) {
 }  // namespace
 
 ExportFormat getdist_format() {
-  return {"getdist",
-          {"run?(_+([0-9])).txt", "run.paramnames", "run.ranges"},
-          "run",
-          [](const StoredRun& /*run*/) { return std::string(); },
-          to_getdist};
+  return {"getdist", getdist_patterns, "run",
+          [](const StoredRun& /*run*/) { return std::string(); }, to_getdist};
 }
 
 }  // namespace tercet

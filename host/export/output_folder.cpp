@@ -1,12 +1,12 @@
 #include "host/export/output_folder.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "host/run/derived_files.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -14,22 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> earlier_files(const OutputFolder& folder) {
-  std::vector<fs::path> files;
-  std::error_code absent;
-  for (const fs::path& file : fs::directory_iterator(folder.path, absent)) {
-    const auto matches = [&](const std::string& pattern) {
-      return fnmatch(pattern.c_str(), file.filename().c_str(), FNM_EXTMATCH) == 0;
-    };
-    if (std::ranges::any_of(folder.patterns, matches)) files.push_back(file);
-  }
-  return files;
-}
-
 }  // namespace
 
 void OutputFolder::require_vacant() const {
-  const std::vector<fs::path> files = earlier_files(*this);
+  const std::vector<fs::path> files = files_matching(path, patterns);
   if (files.empty()) return;
   throw InputError(fmt::format("{} exists already. Choose another --out, or add --overwrite.",
                                std::ranges::min(files).string()));
@@ -46,7 +34,7 @@ void OutputFolder::make() const {
 
 void OutputFolder::clear() const {
   make();
-  for (const fs::path& file : earlier_files(*this)) fs::remove(file);
+  for (const fs::path& file : files_matching(path, patterns)) fs::remove(file);
 }
 
 }  // namespace tercet

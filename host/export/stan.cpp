@@ -7,6 +7,7 @@
 
 #include "host/export/formats.hpp"
 #include "host/export/text.hpp"
+#include "host/run/derived_files.hpp"
 #include "host/run/run_directory.hpp"
 
 namespace tercet {
@@ -155,8 +156,6 @@ Export to_stan(const StoredRun& run) {
 
 }  // namespace
 
-ExportFormat stan_format() {
-  return {"stan", {"run_+([0-9])@(.csv|_config.json)"}, "", stan_obstacle, to_stan};
-}
+ExportFormat stan_format() { return {"stan", stan_patterns, "", stan_obstacle, to_stan}; }
 
 }  // namespace tercet

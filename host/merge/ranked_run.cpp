@@ -69,6 +69,7 @@ Division begin(const RunRequest& request, int ranks, std::optional<RunDirectory>
   const fs::path file = fs::path(request.out) / ranks_manifest;
   const bool resumes = resumes_ranked_run(request);
   directory.emplace(request.out, request.overwrite || resumes);
+  directory->keep_ranks();
   if (!resumes && !request.overwrite && fs::exists(file)) {
     table::refuse(
         "--out {0}: it holds an unfinished run. Continue that with tercet resume {0}, choose "
@@ -157,7 +158,7 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   std::string earlier_manifest;
   if (ranks.is_first()) {
     implied_sampler(request.settings);
-    setup = set_up(request.model);
+    setup = set_up_run(request, hooks);
     division = begin(request, ranks.size(), directory);
     if (directory && fs::exists(manifest)) earlier_manifest = table::read_text_file(manifest);
   }
@@ -171,7 +172,8 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
         division.seed >> division.parts >> division.surplus;
   };
   announce(true);
-  if (!setup) setup = set_up(request.model);
+  if (!setup) setup = set_up_run(request, hooks);
+  const double set_up_seconds = seconds_of_set_up(request, *setup);
 
   ThreadPool pool(request.threads);
   std::map<int, Record> states;
@@ -180,7 +182,9 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
     own.state = &states[part];
     own.wants_draws = true;
     try {
-      const Run run = execute(request_of_part(request, *setup, division, part), *setup, pool, own);
+      RunRequest asked = request_of_part(request, *setup, division, part);
+      asked.set_up_seconds = set_up_seconds;
+      const Run run = execute(asked, *setup, pool, own);
       std::vector<RunTable> tables = tables_of(*setup, run, request.pointwise);
       if (request.out.empty()) tables.resize(1);
       return finished_run(fmt::format("rank {}", part), summarize_run(*setup, run), tables, pool);

@@ -4,13 +4,47 @@
 
 #include <random>
 
+#include "host/run/crash_report.hpp"
+#include "host/run/likelihood.hpp"
 #include "host/run/run_checkpoints.hpp"
 #include "host/run/save.hpp"
 #include "host/run/saved_run.hpp"
+#include "host/run/watchdog.hpp"
+#include "host/table/cell_text.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
 namespace {
+
+bool names_header(const RunRequest& request) {
+  return request.model.model.find_first_of("./") != std::string::npos;
+}
+
+// A header's code is the user's, so it may also crash or hang.
+class RunWatch {
+ public:
+  RunWatch(const RunRequest& request, const RunHooks& hooks, double spent)
+      : watch_({hooks.interrupt}, request.settings.max_seconds, spent) {
+    if (!names_header(request)) return;
+    std::string subject = "the model " + request.model.model;
+    if (!request.data_set.empty())
+      subject += fmt::format(", on the data set {},", table::quote(request.data_set));
+    crash_report_.emplace(watch_, subject);
+    if (!hooks.hung) return;
+    watchdog_ = std::jthread([this, &hooks, subject](const std::stop_token& stop) {
+      if (!finds_hang(watch_, stop)) return;
+      hooks.hung(
+          fmt::format("{} does not return from a call. Check its loops. If it is only slow, raise "
+                      "--max-seconds.",
+                      subject));
+    });
+  }
+
+ private:
+  Watch watch_;
+  std::optional<CrashReport> crash_report_;
+  std::jthread watchdog_;
+};
 
 // Under `auto`, the CPU takes over from a GPU that fails, at the last checkpoint if there is one.
 Run run_with_fallback(const Setup& setup, const Settings& settings, DeviceChoice device,
@@ -37,8 +71,28 @@ void require_resumable(const RunRequest& request) {
     throw InputError("--resume continues the run in a folder. Give --out DIR, and no --overwrite.");
 }
 
+// Compiling does not count, so for a header only the length of a call can show a hang.
+Setup set_up_run(const RunRequest& request, const RunHooks& hooks) {
+  const RunWatch watch(request, hooks,
+                       names_header(request) ? -infinity() : request.clock.seconds());
+  Setup setup = set_up(request.model);
+  if (setup.user_model) {
+    setup.target.record = [record = std::move(setup.target.record)](auto... arguments) {
+      const WatchedCall call;
+      record(arguments...);
+    };
+  }
+  return setup;
+}
+
+double seconds_of_set_up(const RunRequest& request, const Setup& setup) {
+  return request.set_up_seconds.value_or(
+      std::max(0.0, request.clock.seconds() - setup.likelihood->compile_seconds()));
+}
+
 Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
             const RunHooks& hooks) {
+  const RunWatch watch(request, hooks, seconds_of_set_up(request, setup));
   Settings settings = request.settings;
   settings.seed = request.seed ? *request.seed : std::random_device()();
   if (request.mode && request.start_from.empty())
@@ -64,9 +118,7 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
   }
   if (!request.out.empty()) {
     const ModelRequest& model = request.model;
-    for (const std::string& input :
-         {model.data_file, model.covariance_file, model.systematics_file})
-      require_kept(input, request.out);
+    require_kept({model.data_file, model.covariance_file, model.systematics_file}, request.out);
     directory.emplace(request.out, request.overwrite || resumes);
     checkpoints.emplace(request, setup, processor.backend->name(), directory->checkpoints(),
                         resumes, settings, hooks.notice);
@@ -78,6 +130,9 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
     run = run_with_fallback(setup, settings, request.device, processor, pool, hooks.progress,
                             control);
   } catch (const Interrupted&) {
+    if (checkpoints) control.checkpointer->save();
+    throw;
+  } catch (const OutOfTime&) {
     if (checkpoints) control.checkpointer->save();
     throw;
   } catch (...) {

@@ -24,10 +24,19 @@ struct RunHooks {
   GpuSource gpus = {};
   // Without this, `out` or `keeps_details`, a GPU hands over only a sample of its draws.
   bool wants_draws = false;
+  // Called from another thread, with a message, if a header's model hangs past the limit on time or
+  // the interrupt. Only the end of the process can stop it.
+  std::function<void(const std::string&)> hung = {};
 };
 
 // Throws InputError if it has `resume`, but no folder to keep.
 void require_resumable(const RunRequest& request);
+
+// As set_up(request.model), but it heeds the limit on time and the hooks' `interrupt` and `hung`.
+Setup set_up_run(const RunRequest& request, const RunHooks& hooks);
+
+// What the set-up that has just ended took of the limit on time.
+double seconds_of_set_up(const RunRequest& request, const Setup& setup);
 
 // With `out`, a run that throws leaves a checkpoint, unless it failed at its very start.
 Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool, const RunHooks& hooks);

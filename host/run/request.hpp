@@ -29,6 +29,9 @@ struct RunRequest {
 
   std::vector<std::string> words = {};  // The same, as the arguments of tercet run.
   Stopwatch clock = {};
+  // What reading took of the limit on time. By default, the clock's time less that of compiling.
+  std::optional<double> set_up_seconds = {};
+  std::string data_set = {};  // Its name, if it is one of many.
 };
 
 }  // namespace tercet

@@ -1,17 +1,21 @@
 #include "host/run/run_directory.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <iomanip>
+#include <set>
 #include <sstream>
 
+#include "host/run/derived_files.hpp"
 #include "host/run/durable_file.hpp"
 #include "host/run/fitted_data.hpp"
 #include "host/run/manifest.hpp"
+#include "host/run/replacement.hpp"
 #include "problems/input_error.hpp"
 
 namespace tercet {
@@ -100,6 +104,62 @@ void require_absent(const fs::path& folder, std::span<const std::string_view> na
   }
 }
 
+// Each comes before the file by which it is known, so a removal that is cut short can be repeated.
+std::vector<fs::path> files_of_result(const fs::path& folder, bool with_derived = true) {
+  const bool has_data_sets = fs::exists(folder / data_sets_manifest);
+  std::vector<fs::path> files;
+  if (with_derived && (has_data_sets || fs::exists(folder / summary_file_name)))
+    files = derived_files(folder);
+  if (has_data_sets) {
+    for (const fs::path& run : saved_data_sets(folder)) {
+      std::ranges::move(files_of_result(run), std::back_inserter(files));
+      files.push_back(run / ".lock");
+    }
+    for (const std::string_view name : data_sets_file_names) files.push_back(folder / name);
+  }
+  for (const std::string_view name : result_file_names) files.push_back(folder / name);
+  return files;
+}
+
+void remove_ranks(const fs::path& folder) {
+  const fs::path manifest = folder / ranks_manifest;
+  if (!fs::exists(manifest)) return;
+  std::vector<fs::path> files;
+  for (const fs::path& part : files_matching(manifest.parent_path(), {"+([0-9])"})) {
+    for (const fs::path& inner : {part / "checkpoints", part})
+      std::ranges::move(files_matching(inner, {"+([0-9])-+([0-9]).bin?(.partial)", ".lock"}),
+                        std::back_inserter(files));
+  }
+  files.push_back(manifest);
+  remove_files(files, folder);
+}
+
+// As when a finished run is resumed with no new goal. Its figures and exports then still hold.
+bool has_same_summary(const fs::path& one, const fs::path& other) {
+  const auto summary_in = [](const fs::path& folder) {
+    auto summary = nlohmann::json::parse(contents_of(folder / summary_file_name), nullptr, false);
+    if (!summary.is_object()) return nlohmann::json();
+    for (const char* key : {"seconds", "threads", "gpu_traffic"}) summary.erase(key);
+    return summary;
+  };
+  const nlohmann::json summary = summary_in(one);
+  return !summary.is_null() && summary == summary_in(other);
+}
+
+// runs/ may be a link to another disk, and its folders may hold files of the user's.
+void move_runs(const fs::path& from, const fs::path& to) {
+  for (const fs::path& run : files_matching(from / "runs", {"*"})) {
+    const fs::path target = to / "runs" / run.filename();
+    fs::create_directories(target);
+    for (const fs::path& file : files_matching(run, {"*"})) {
+      std::error_code other_disk;
+      fs::rename(file, target / file.filename(), other_disk);
+      if (other_disk)
+        fs::copy(file, target / file.filename(), fs::copy_options::overwrite_existing);
+    }
+  }
+}
+
 }  // namespace
 
 DrawColumns columns_of(std::vector<std::string> names, const Draws& draws) {
@@ -108,17 +168,29 @@ DrawColumns columns_of(std::vector<std::string> names, const Draws& draws) {
           }};
 }
 
-void require_kept(const fs::path& input, const fs::path& out) {
-  const auto is_input = [&](std::string_view name) {
-    std::error_code absent;
-    return fs::equivalent(input, out / name, absent);
-  };
-  if (std::ranges::any_of(result_file_names, is_input) ||
-      (fs::exists(out / data_sets_manifest) &&
-       std::ranges::any_of(data_sets_file_names, is_input))) {
+void require_kept(const std::vector<std::string>& inputs, const fs::path& out,
+                  bool is_of_data_sets) {
+  std::error_code absent;
+  std::set<fs::path> doomed;
+  for (const fs::path& file : files_of_result(out)) doomed.insert(fs::canonical(file, absent));
+  if (is_of_data_sets) {
+    for (const std::string_view name : data_sets_file_names)
+      doomed.insert(fs::canonical(out / name, absent));
+  }
+  doomed.erase(fs::path());
+  if (doomed.empty()) return;
+  for (const std::string& input : inputs) {
+    if (!doomed.contains(fs::canonical(input, absent))) continue;
     throw InputError(
         fmt::format("--out {}: the result would replace the input {}. Choose another folder.",
-                    out.string(), input.string()));
+                    out.string(), input));
+  }
+}
+
+void finish_saving(const fs::path& out) {
+  std::error_code absent;
+  if (fs::exists(out / written, absent) || fs::exists(out / moving, absent)) {
+    const RunDirectory publishing(out, true);
   }
 }
 
@@ -128,12 +200,19 @@ RunDirectory::RunDirectory(const fs::path& path, bool overwrite)
   fs::remove_all(path_ / writing);
   if (overwrite) return;
   require_absent(path_, result_file_names);
-  if (checkpoints_.any()) {
+  if (checkpoints_.any() || is_being_replaced(path_)) {
     throw InputError(
         fmt::format("--out {0}: it holds an unfinished run. Continue that with tercet resume {0}, "
                     "choose another folder, or add --overwrite.",
                     path_.string()));
   }
+}
+
+bool RunDirectory::is_taken() const {
+  const auto is_there = [&](std::string_view name) { return fs::exists(path_ / name); };
+  return std::ranges::any_of(result_file_names, is_there) ||
+         std::ranges::any_of(data_sets_file_names, is_there) || is_there(ranks_manifest) ||
+         checkpoints_.any() || is_being_replaced(path_);
 }
 
 void RunDirectory::save(const std::vector<RunText>& texts, const std::vector<RunTable>& tables,
@@ -162,24 +241,43 @@ void RunDirectory::save(const std::vector<RunText>& texts, const std::vector<Run
     fs::remove_all(staging, ignored);
     throw;
   }
-  publish();
+  publish(has_same_summary(path_, path_ / written));
   checkpoints_.remove_others();
+  if (!keeps_ranks_) remove_ranks(path_);
 }
 
-void RunDirectory::publish() const {
+void RunDirectory::save_replacement() const {
+  const fs::path folder = replacement_folder(path_);
+  // If this cannot be, it must fail while the old result is whole.
+  if (fs::exists(folder / "runs")) fs::create_directories(path_ / "runs");
+  fs::rename(folder, path_ / written);
+  publish();
+}
+
+void RunDirectory::clear_for(const fs::path& successor, bool keeps_derived) const {
+  fs::remove_all(replacement_folder(path_));
+  remove_files(files_of_result(path_, !keeps_derived), path_);
+  if (!fs::exists(successor / data_sets_manifest)) return;
+  for (const std::string_view name : data_sets_file_names) fs::remove(path_ / name);
+  for (const fs::path& run : files_matching(successor / "runs", {"*"}))
+    remove_files(files_of_result(path_ / "runs" / run.filename()), path_);
+  checkpoints_.remove_others();
+  remove_ranks(path_);
+}
+
+void RunDirectory::publish(bool keeps_derived) const {
   if (fs::exists(path_ / written)) {
     sync_folder(path_);
-    if (fs::exists(path_ / data_sets_manifest) ||
-        fs::exists(path_ / written / data_sets_manifest)) {
-      for (const std::string_view name : data_sets_file_names) fs::remove(path_ / name);
-    }
-    for (const std::string_view name : result_file_names) fs::remove(path_ / name);
+    clear_for(path_ / written, keeps_derived);
     fs::rename(path_ / written, path_ / moving);
   }
   if (!fs::exists(path_ / moving)) return;
-  for (auto name = result_file_names.rbegin(); name != result_file_names.rend(); ++name) {
-    if (fs::exists(path_ / moving / *name)) fs::rename(path_ / moving / *name, path_ / *name);
-  }
+  const auto move_in = [&](std::string_view name) {
+    if (fs::exists(path_ / moving / name)) fs::rename(path_ / moving / name, path_ / name);
+  };
+  move_runs(path_ / moving, path_);
+  std::ranges::for_each(data_sets_file_names, move_in);
+  std::for_each(result_file_names.rbegin(), result_file_names.rend(), move_in);
   fs::remove_all(path_ / moving);
   sync_folder(path_);
 }

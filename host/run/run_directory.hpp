@@ -43,8 +43,12 @@ struct RunText {
   std::string text;
 };
 
-// Throws InputError if saving a result in `out` would remove that file.
-void require_kept(const std::filesystem::path& input, const std::filesystem::path& out);
+// Throws InputError if saving a result in `out` would remove one of these files.
+void require_kept(const std::vector<std::string>& inputs, const std::filesystem::path& out,
+                  bool is_of_data_sets = false);
+
+// Completes a replacement that a kill cut short among its renames, if there is one.
+void finish_saving(const std::filesystem::path& out);
 
 // It holds the folder's lock.
 class RunDirectory {
@@ -54,16 +58,27 @@ class RunDirectory {
 
   CheckpointFiles& checkpoints() { return checkpoints_; }
 
-  // Replaces an earlier result, and the checkpoints of other runs, all at once or not at all. Each
-  // file's name must be listed in run_directory.cpp.
+  // Whether it holds a result, or work towards one.
+  bool is_taken() const;
+
+  // The checkpoints in ranks/ are this run's own.
+  void keep_ranks() { keeps_ranks_ = true; }
+
+  // Replaces an earlier result, what was made from it, and the checkpoints of other runs, all at
+  // once or not at all. Each file's name must be listed in run_directory.cpp.
   void save(const std::vector<RunText>& texts, const std::vector<RunTable>& tables,
             ThreadPool& pool, Interrupt interrupt = {}) const;
 
+  // The same, with the data sets that are now whole in replacement_folder().
+  void save_replacement() const;
+
  private:
-  void publish() const;
+  void publish(bool keeps_derived = false) const;
+  void clear_for(const std::filesystem::path& successor, bool keeps_derived) const;
 
   std::filesystem::path path_;
   bool overwrite_;
+  bool keeps_ranks_ = false;
   FolderLock lock_;
   CheckpointFiles checkpoints_;
 };

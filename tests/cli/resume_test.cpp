@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <spawn.h>
 
 #include <chrono>
 #include <cmath>
@@ -10,40 +9,15 @@
 #include "host/run/checkpoint_files.hpp"
 #include "host/run/folder_lock.hpp"
 #include "kernels/random.hpp"
-#include "tests/cli/program.hpp"
+#include "tests/cli/background.hpp"
 
 namespace tercet {
 namespace {
 
 namespace fs = std::filesystem;
 
-class Resume : public Program {
+class Resume : public Background {
  protected:
-  // `setting` is a command for the shell that then becomes the program.
-  pid_t start(const std::string& arguments, const std::string& setting = ":") const {
-    const std::string command = fmt::format("cd '{}' && {} && exec '{}' {} >.out 2>.err",
-                                            folder.string(), setting, TERCET_PROGRAM, arguments);
-    // Whatever started the tests may have ignored SIGINT.
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-    const char* words[] = {"sh", "-c", command.c_str(), nullptr};
-    pid_t child = 0;
-    if (posix_spawnp(&child, "sh", nullptr, &attributes, const_cast<char**>(words), environ) != 0)
-      throw std::runtime_error("could not start a shell");
-    return child;
-  }
-
-  static int wait_for(pid_t child) {
-    int status = 0;
-    waitpid(child, &status, 0);
-    return status;
-  }
-
   // Returns once the run has written so many checkpoints, or has ended.
   void await_checkpoint(pid_t child, const std::string& run, int number) const {
     for (siginfo_t ended = {}; ended.si_pid == 0 && last_checkpoint(run) < number;) {
