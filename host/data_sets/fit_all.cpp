@@ -49,9 +49,11 @@ class Folder {
   const fs::path& path() const { return path_; }
 
   // The rows of earlier attempts that still hold. Then it is ready for more.
-  Restored begin(const DataSets& sets, const Fitter& fitter, const RunHooks& hooks) {
+  Restored begin(const DataSetsRequest& many, const DataSets& sets, const Fitter& fitter,
+                 const RunHooks& hooks) {
     Restored restored;
-    if (resumed_) restored = restore_rows(path_, sets, fitter, request_.threads, hooks);
+    if (resumed_)
+      restored = restore_rows(path_, many.list_file, sets, fitter, request_.threads, hooks);
     // An earlier attempt at a replacement stays until this one has a row.
     if (resumed_ || !replaces()) open();
     for (const std::string& entry : restored.new_entries) add(entry);
@@ -179,7 +181,7 @@ DataSetResults fit_data_sets(const RunRequest& request, const DataSetsRequest& m
   std::vector<std::size_t> waiting;
   Restored restored;
   if (ranks.is_first()) {
-    if (folder) restored = folder->begin(sets, fitter, hooks);
+    if (folder) restored = folder->begin(many, sets, fitter, hooks);
     results.rows = std::move(restored.rows);
     results.rows.resize(sets.size());
     for (std::size_t set = 0; set < sets.size(); ++set) {

@@ -8,6 +8,7 @@
 
 #include "host/data_sets/journal.hpp"
 #include "host/data_sets/results_table.hpp"
+#include "host/run/manifest.hpp"
 #include "host/table/cell_text.hpp"
 
 namespace tercet {
@@ -28,8 +29,9 @@ class Restorer {
   Restorer(const DataSets& sets, const Fitter& fitter, int threads, const RunHooks& hooks)
       : sets_(sets), fitter_(fitter), hooks_(hooks), pool_(threads), entries_(sets.size()) {}
 
-  Restored restore(const fs::path& folder) && {
+  Restored restore(const fs::path& folder, const fs::path& list_file) && {
     read(folder / journal_file_name);
+    if (!unlisted_.empty()) find_those_beside_list(list_file.parent_path());
     if (!unlisted_.empty()) follow_moves(fs::exists(folder / results_file_name));
     keep_listed();
     for (const auto& [id, entry] : unlisted_) {
@@ -71,6 +73,15 @@ class Restorer {
     if (damaged > 0) {
       notify(fmt::format("{} has {} damaged line{}. What they held is fitted again.",
                          journal_file_name, damaged, damaged > 1 ? "s" : ""));
+    }
+  }
+
+  // A file that was found beside its list has only the list's name for it once it has gone.
+  void find_those_beside_list(const fs::path& list_folder) {
+    for (std::size_t set = 0; set < sets_.size(); ++set) {
+      if (!entries_[set].empty() || !fitter_.has_lost_its_file(set)) continue;
+      if (auto found = unlisted_.extract(hash_text((list_folder / sets_.name(set)).string())))
+        entries_[set] = std::move(found.mapped());
     }
   }
 
@@ -140,9 +151,9 @@ class Restorer {
 
 }  // namespace
 
-Restored restore_rows(const fs::path& folder, const DataSets& sets, const Fitter& fitter,
-                      int threads, const RunHooks& hooks) {
-  return Restorer(sets, fitter, threads, hooks).restore(folder);
+Restored restore_rows(const fs::path& folder, const fs::path& list_file, const DataSets& sets,
+                      const Fitter& fitter, int threads, const RunHooks& hooks) {
+  return Restorer(sets, fitter, threads, hooks).restore(folder, list_file);
 }
 
 void add_unlisted(std::vector<std::string> unlisted, std::vector<std::string>& rows) {

@@ -12,8 +12,9 @@ struct Restored {
 };
 
 // Throws InputError if a fitted data set, the model or the settings have changed.
-Restored restore_rows(const std::filesystem::path& folder, const DataSets& sets,
-                      const Fitter& fitter, int threads, const RunHooks& hooks);
+Restored restore_rows(const std::filesystem::path& folder, const std::filesystem::path& list_file,
+                      const DataSets& sets, const Fitter& fitter, int threads,
+                      const RunHooks& hooks);
 
 // At the end, or among the others if those are in the order of their names, as a folder's are.
 void add_unlisted(std::vector<std::string> unlisted, std::vector<std::string>& rows);

@@ -68,6 +68,8 @@ Division begin(const RunRequest& request, int ranks, std::optional<RunDirectory>
   if (request.out.empty()) return {seed_for(request, std::nullopt), ranks};
   const fs::path file = fs::path(request.out) / ranks_manifest;
   const bool resumes = resumes_ranked_run(request);
+  const ModelRequest& model = request.model;
+  require_kept({model.data_file, model.covariance_file, model.systematics_file}, request.out);
   directory.emplace(request.out, request.overwrite || resumes);
   directory->keep_ranks();
   if (!resumes && !request.overwrite && fs::exists(file)) {

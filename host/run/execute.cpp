@@ -33,10 +33,9 @@ class RunWatch {
     if (!hooks.hung) return;
     watchdog_ = std::jthread([this, &hooks, subject](const std::stop_token& stop) {
       if (!finds_hang(watch_, stop)) return;
-      hooks.hung(
-          fmt::format("{} does not return from a call. Check its loops. If it is only slow, raise "
-                      "--max-seconds.",
-                      subject));
+      const bool is_stopped = hooks.interrupt != nullptr && *hooks.interrupt;
+      hooks.hung(fmt::format("{} does not return from a call. Check its loops.{}", subject,
+                             is_stopped ? "" : " If it is only slow, raise --max-seconds."));
     });
   }
 

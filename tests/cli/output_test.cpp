@@ -39,7 +39,7 @@ TEST_F(FailedOutput, LosesNoResult) {
   EXPECT_EQ(status_of(run + " --out full >/dev/full"), 1);
   EXPECT_EQ(status_of(run + " --out closed >&-"), 1);
   EXPECT_EQ(status_of("merge full closed --json --out merged >/dev/full"), 1);
-  status_of(run + " --out piped | true");
+  status_of(run + " --out piped 2>.err | true");
   for (const std::string name : {"full", "closed", "merged", "piped"})
     EXPECT_GT(read(name + "/summary.json").size(), std::size_t{BUFSIZ}) << name;
 }

@@ -81,8 +81,8 @@ TEST_F(Replacement, TakesTheRunsOfDataSetsButNoRunOfTheUsers) {
   succeed(single + " --seed 1 --out fit/runs/mine");
   write("fit/runs/s0/notes.txt", "mine");
   const std::string draws = read("fit/runs/s0/draws.csv");
-  const Outcome refused =
-      tercet("run linear --data fit/runs/s1/draws.csv --response f --out fit --overwrite");
+  const Outcome refused = tercet(
+      "run linear --data fit/runs/s1/draws.csv --response f --predictors a --out fit --overwrite");
   EXPECT_TRUE(contains(refused.err, "would replace the input"));
 
   succeed(survey + " --overwrite --ess 500 --where star!=s2");
@@ -149,6 +149,16 @@ TEST_F(Replacement, AFileThatHasGoneKeepsItsRow) {
       }
     }
   }
+}
+
+TEST_F(Replacement, AListedFileThatHasGoneKeepsItsRow) {
+  write_curves();
+  write("lc/list.txt", "2.csv\n1.csv\n0.csv\n");
+  succeed("run sinusoid --seed 1 --out fit --data-list lc/list.txt" + curve_priors);
+  const std::string table = read("fit/results.csv");
+  fs::remove(folder / "lc/1.csv");
+  succeed("resume fit");
+  EXPECT_EQ(read("fit/results.csv"), table);
 }
 
 TEST_F(Replacement, AFileThatHasMovedTakesItsRowAlong) {
