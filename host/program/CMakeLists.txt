@@ -14,5 +14,5 @@ add_custom_command(OUTPUT embedded_headers.cpp
 
 tercet_part(program)
 target_sources(tercet_program PRIVATE embedded_headers.cpp)
-target_link_libraries(tercet_program PUBLIC tercet_cpu tercet_cuda tercet_table
+target_link_libraries(tercet_program PUBLIC tercet_cpu tercet_cuda tercet_host_base tercet_table
                                      PRIVATE deps::fmt deps::nlohmann_json ${CMAKE_DL_LIBS})

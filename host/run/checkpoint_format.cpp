@@ -98,15 +98,6 @@ class Decoder {
 
 }  // namespace
 
-// Each step is one-to-one, in the state and in the word.
-u64 checksum(std::string_view bytes, u64 state) {
-  for (std::size_t offset = 0; offset + word_size <= bytes.size(); offset += word_size) {
-    state = (state ^ word_at(bytes, offset)) * 0x9e3779b97f4a7c15;
-    state = (state ^ state >> 32) + 1;
-  }
-  return state;
-}
-
 void encode_checkpoint(const Record& origin, const Record& stages,
                        const std::function<void(std::string_view)>& write) {
   Encoder encoder(write);

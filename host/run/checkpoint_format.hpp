@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "host/base/format_1_hashes.hpp"
 #include "host/samplers/state/record.hpp"
 #include "problems/input_error.hpp"
 
@@ -27,8 +28,5 @@ void encode_checkpoint(const Record& origin, const Record& stages,
 
 // Throws DamagedCheckpoint, or InputError for a whole checkpoint of a later format.
 Checkpoint decode_checkpoint(std::string_view bytes);
-
-// Of whole 8-byte words, continuing from `state`. A change within one word always changes it.
-u64 checksum(std::string_view bytes, u64 state = 1);
 
 }  // namespace tercet

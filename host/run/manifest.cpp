@@ -7,7 +7,6 @@
 #include "host/run/summary.hpp"
 #include "host/table/refuse.hpp"
 #include "host/table/text_file.hpp"
-#include "kernels/random.hpp"
 
 namespace tercet {
 namespace {
@@ -59,17 +58,6 @@ u64 seed_for(const RunRequest& request, const std::optional<Manifest>& resumed) 
         request.out, seed);
   }
   return seed;
-}
-
-// Philox serves as the hash of sixteen bytes, under the hash of those before them.
-u64 hash_text(std::string_view text, u64 key) {
-  key = philox(static_cast<u32>(text.size()), 0, 0, ~u32{0}, key).low;
-  for (std::size_t first = 0; first < text.size(); first += 16) {
-    std::array<u32, 4> words = {};
-    text.copy(reinterpret_cast<char*>(words.data()), sizeof words, first);
-    key ^= philox(words[0], words[1], words[2], words[3], key).low;
-  }
-  return key;
 }
 
 }  // namespace tercet

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "host/base/hash.hpp"
 #include "host/run/origin.hpp"
 
 namespace tercet {
@@ -25,9 +26,6 @@ Manifest read_manifest(const std::filesystem::path& file);
 // The seed of a command: the request's, that of the manifest being resumed, or a fresh one.
 // Throws InputError if the first two differ.
 u64 seed_for(const RunRequest& request, const std::optional<Manifest>& resumed);
-
-// Of any text. Saved results hold it, so it must not change.
-u64 hash_text(std::string_view text, u64 key = 0);
 
 // The seed of the run with this name, short enough for a spreadsheet to keep.
 inline u64 seed_of_part(u64 seed, std::string_view name) { return hash_text(name, seed) >> 16; }
