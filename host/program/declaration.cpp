@@ -10,7 +10,7 @@
 #include <deque>
 #include <set>
 
-#include "host/data_hash.hpp"
+#include "host/base/format_1_hashes.hpp"
 #include "host/program/data_entry.hpp"
 #include "host/table/refuse.hpp"
 
@@ -216,6 +216,11 @@ class Trial final : public Declarations {
       inputs.add(entry.values);
       if (!observes) observed_.insert(observed_.end(), entry.values.begin(), entry.values.end());
     }
+    // One term for many data is their joint likelihood, which has no pointwise values.
+    const auto is_single = [](const auto& named) { return named.second.values.size() == 1; };
+    if (layout.observations == 1 && !observes &&
+        (cache_.empty() || !std::ranges::all_of(cache_, is_single)))
+      layout.observations = 0;
     result_.inputs_hash = inputs.text();
     result_.data_hash = hash_values(observed_);
     return std::move(result_);

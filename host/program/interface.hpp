@@ -7,6 +7,10 @@ namespace tercet {
 
 class BatchFunction;
 
+namespace model {
+struct Observations;
+}
+
 enum class RowOrder { forwards, backwards, skip };
 
 // An element of a vector of observations. Elsewhere in the model the count is 0.
@@ -47,7 +51,7 @@ struct ScalarProgram {
   void (*declare)(Declarations&);
   // Fills the outputs and, unless that is null, the log likelihood of each observation.
   void (*record)(const model::Layout&, const double* latents, void* cells, double* outputs,
-                 double* pointwise);
+                 model::Observations* pointwise);
 };
 
 // Runs the shards of one evaluation.

@@ -90,6 +90,8 @@ class Declaring {
     host_.trace(-1, raw(value));
   }
 
+  void at_line(int /*line*/) {}
+
   template <class X>
   void observed([[maybe_unused]] const X& x) {
     if constexpr (Constant<decltype(element(x, 0))>) {
@@ -186,7 +188,7 @@ constexpr ScalarProgram scalar_program() {
             pass.finish();
           },
           [](const Layout& layout, const double* latents, void* cells, double* outputs,
-             double* pointwise) {
+             Observations* pointwise) {
             record_outputs<Program>(layout, latents, cells, outputs, 1, pointwise);
           }};
 }

@@ -116,7 +116,8 @@ std::unique_ptr<Backend> UserModel::gpu_backend(std::shared_ptr<Gpu> gpu,
       {priors, declared_.layout.first_coefficient, declared_.layout.coefficients});
 }
 
-void UserModel::record(const double* latents, double* outputs, double* pointwise) const {
+void UserModel::replay(const double* latents, double* outputs,
+                       model::Observations* pointwise) const {
   using Plain = model::Replay<model::Number<double, model::Untracked>>;
   thread_local std::vector<double> cells;
   const model::Layout& layout = declared_.layout;

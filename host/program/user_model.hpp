@@ -40,8 +40,11 @@ class UserModel {
   std::unique_ptr<Backend> gpu_backend(std::shared_ptr<Gpu> gpu,
                                        std::span<const Prior> priors) const;
 
-  // As ScalarProgram::record, for all latents. Thread-safe.
-  void record(const double* latents, double* outputs, double* pointwise) const;
+  // As ScalarProgram::record, for all latents. Both are thread-safe.
+  void record(const double* latents, double* outputs, double* /*pointwise*/) const {
+    replay(latents, outputs, nullptr);
+  }
+  void replay(const double* latents, double* outputs, model::Observations* pointwise) const;
 
  private:
   void finish_layout();

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "host/program/pointwise.hpp"
 #include "host/run/fitted_data.hpp"
 #include "host/run/summary.hpp"
 
@@ -49,15 +50,24 @@ DrawColumns sample_stats(const Target& target, const Result& result) {
           }};
 }
 
-DrawColumns pointwise_log_like(const Setup& setup, const Draws& latents) {
-  std::vector<std::string> names(setup.rows);
+// `picks` are the draws that are saved.
+DrawColumns pointwise_log_like(const Setup& setup, const Draws& draws,
+                               std::span<const std::size_t> picks) {
+  const auto latents_of = [&draws, priors = setup.priors()](i64 draw) {
+    std::vector<double> latents;
+    latents.reserve(priors.size());
+    int next = 0;
+    for (const Prior& prior : priors)
+      latents.push_back(prior.is_free() ? draws.parameter(next++)[draw] : prior.center);
+    return latents;
+  };
+  const PointwiseLikelihood pointwise(*setup.user_model, picks.size(), [&](std::size_t k) {
+    return latents_of(static_cast<i64>(picks[k]));
+  });
+  std::vector<std::string> names(pointwise.size());
   for (std::size_t k = 0; k < names.size(); ++k) names[k] = fmt::format("log_lik[{}]", k + 1);
-  return {std::move(names), 0, 0, [&](i64 draw, double* values) {
-            std::vector<double> point(latents.dim());
-            std::vector<double> outputs(setup.target.outputs.size());
-            copy_draw(latents, draw, point.data());
-            setup.target.record(point, outputs.data(), values);
-          }};
+  return {std::move(names), 0, 0,
+          [=](i64 draw, double* values) { pointwise.fill(latents_of(draw), values); }};
 }
 
 DrawColumns dead_points(const Target& target, const Result& result) {
@@ -82,11 +92,11 @@ std::vector<RunTable> tables_of(const Setup& setup, const Run& run, bool pointwi
       {draws_file_name, columns_of(setup.target.shown_names(), result.draws)}};
   if (result.sampled().has(trait_log_like))
     tables.push_back({sample_stats_file_name, sample_stats(setup.target, result)});
-  if (pointwise)
-    tables.push_back({pointwise_file_name, pointwise_log_like(setup, result.sampled())});
 
   const auto picks = std::make_shared<const std::vector<std::size_t>>(
       result.draws.equal_weight_picks(run.settings.seed));
+  if (pointwise && setup.user_model)
+    tables.push_back({pointwise_file_name, pointwise_log_like(setup, result.sampled(), *picks)});
   for (RunTable& table : tables) {
     DrawColumns& columns = table.columns;
     columns.chains = result.draws.chains();

@@ -181,6 +181,7 @@ class Context {
   template <Operand X, class Of, class... Arguments>
   TERCET_HD void observe(const X& x, const Distribution<Of, Arguments...>& of,
                          int line = TERCET_CALLING_LINE) {
+    pass_.at_line(line);
     pass_.observed(x);
     const int size = common_size(line, x, of.a, of.b, of.c, of.d);
     if (size < 0) return pass_.once(true, [&](auto& out) { score(out, x, of, 0); });
@@ -201,7 +202,8 @@ class Context {
   // Element i has the distribution function(i), which must change nothing outside itself.
   template <Vector X, class Function>
   requires requires(Function function) { function(0).at(0); }
-  TERCET_HD void observe(const X& x, const Function& function) {
+  TERCET_HD void observe(const X& x, const Function& function, int line = TERCET_CALLING_LINE) {
+    pass_.at_line(line);
     pass_.observed(x);
     pass_.each_row(x.size(), [&](auto& out, int i) { score(out, element(x, i), function(i), 0); });
   }
@@ -216,6 +218,7 @@ class Context {
             "observe_linear() needs one term for each coefficient()", line);
     require(!has_linear_rows_, "a model may call observe_linear() once", line);
     has_linear_rows_ = true;
+    pass_.at_line(line);
     pass_.observed(x);
     const double* weights = nullptr;
     if constexpr (Row::has_constant_variance) {
@@ -239,14 +242,29 @@ class Context {
     }
   }
 
-  // Adds to the log likelihood. The elements of a vector count as observations.
+  // Adds to the log likelihood. A number is one observation, and so is each element of a vector.
   template <Operand A>
-  TERCET_HD void add(const A& a) {
+  TERCET_HD void add(const A& a, int line = TERCET_CALLING_LINE) {
+    pass_.at_line(line);
     if constexpr (Vector<A>) {
       pass_.each(a.size(), 0.0, [&](auto& out, int i) { out.add(element(a, i)); });
     } else {
-      pass_.once(false, [&](auto& out) { out.add(a); });
+      bool is_observation = true;
+      if constexpr (Constant<A>) is_observation = a > -inf;  // Otherwise it excludes a region.
+      pass_.once(is_observation, [&](auto& out) { out.add(a); });
     }
+  }
+
+  // As add(), for a term that belongs to no observation, such as a Jacobian.
+  template <Operand A>
+  TERCET_HD void add_log_prior(const A& a) {
+    pass_.once(false, [&](auto& out) {
+      if constexpr (Vector<A>) {
+        for (int i = 0; i < a.size(); ++i) out.add(element(a, i));
+      } else {
+        out.add(a);
+      }
+    });
   }
 
   // Gives zero likelihood there, even if other terms are NaN.

@@ -104,6 +104,8 @@ class Replay {
     return {items, size};
   }
 
+  TERCET_HD void at_line(int /*line*/) {}
+
   template <class X>
   TERCET_HD void observed(const X& /*values*/) {}
 
