@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "host/program/source_hash.hpp"
 #include "host/table/refuse.hpp"
 
 namespace tercet {
@@ -76,10 +77,12 @@ void require_same_posterior(const FinishedRun& one, const FinishedRun& other) {
     return std::ranges::any_of(paths, [&](const char* path) { return differ(one, other, path); });
   };
   // A header is known by its contents, whatever path it was given by.
-  const bool hashed = one.summary.value("model_hash", Json()).is_string() &&
-                      other.summary.value("model_hash", Json()).is_string();
-  const char* what = any_differs({hashed ? "/model_hash" : "/model", "/settings/compile_flags"})
-                         ? "models"
+  const Json hash = one.summary.value("model_hash", Json());
+  const Json other_hash = other.summary.value("model_hash", Json());
+  const bool is_same_model = hash.is_string() && other_hash.is_string()
+                                 ? SourceHash::agree(hash, other_hash)
+                                 : !any_differs({"/model"});
+  const char* what = !is_same_model || any_differs({"/settings/compile_flags"})       ? "models"
                      : any_differs({"/data/hash", "/data/inputs_hash", "/constants"}) ? "data"
                      : any_differs({"/priors"})                                       ? "priors"
                      : one.draws().names != other.draws().names                       ? "parameters"
@@ -91,6 +94,11 @@ void require_same_posterior(const FinishedRun& one, const FinishedRun& other) {
 }
 
 }  // namespace
+
+std::size_t Constituent::model_hash_size() const {
+  const Json hash = run->summary.value("model_hash", Json());
+  return hash.is_string() ? hash.get<std::string>().size() : 0;
+}
 
 std::vector<Constituent> parts_of(std::span<const FinishedRun> runs) {
   std::vector<Constituent> parts;
@@ -109,6 +117,9 @@ std::vector<Constituent> parts_of(std::span<const FinishedRun> runs) {
       }
     }
   }
+  // Two runs may each agree with an early one, and yet differ.
+  const auto fullest = std::ranges::max_element(parts, {}, &Constituent::model_hash_size);
+  for (const FinishedRun& run : runs) require_same_posterior(*fullest->run, run);
   std::ranges::sort(parts, {}, &Constituent::seeds);
   return parts;
 }

@@ -24,6 +24,8 @@ struct Constituent {
   double share = 0;     // Of the merged posterior.
 
   bool is_thinned() const { return thinning > 1; }
+  // An early run's hash of its model is shorter, and covers fewer files.
+  std::size_t model_hash_size() const;
 };
 
 // In the order of their seeds, so that the order given does not matter. Throws InputError unless

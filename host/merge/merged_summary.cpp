@@ -95,6 +95,8 @@ Json summarize_merged(std::span<const Constituent> parts, std::span<const std::s
     return part.run->summary.at("sampler") == summary["sampler"];
   };
   if (!std::ranges::all_of(parts, is_alike)) summary["sampler"] = "mixed";
+  const Json& fullest = std::ranges::max(parts, {}, &Constituent::model_hash_size).run->summary;
+  if (fullest.contains("model_hash")) summary["model_hash"] = fullest["model_hash"];
   summary["version"] = TERCET_VERSION;
   summary["method"] = result.method;
   summary.update(summarize_result(names, result));

@@ -3,10 +3,12 @@
 
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <string>
-#include <vector>
 
 #include "cuda/nvrtc.hpp"
+#include "host/program/build_inputs.hpp"
+#include "host/program/cache.hpp"
 #include "host/program/interface.hpp"
 
 namespace tercet {
@@ -41,29 +43,19 @@ class ModelCompiler {
   // The path of a shared library. Throws DeviceError.
   std::string for_simulated_gpu(const KernelSource& source) const;
 
-  // Of the header and the user's files that it includes.
-  const std::string& source_hash() const { return source_hash_; }
+  const SourceHash& source_hash() const { return inputs_.source_hash; }
   double seconds() const { return seconds_; }  // Spent compiling.
 
  private:
-  struct Outcome {
-    bool succeeded;
-    std::string log;
-  };
+  using Build = std::function<CacheEntry(const std::filesystem::path& folder)>;
 
-  Outcome build(const std::string& source, const std::vector<std::string>& options,
-                const std::filesystem::path& folder) const;
-  std::string key_with_includes(const std::string& base);
-  [[noreturn]] void refuse(const Outcome& outcome) const;
-  [[noreturn]] static void refuse_gpu(const std::string& log);
+  std::string name_of(std::string_view kind) const;
+  CacheEntry built(std::string_view kind, const Build& build) const;
+  const void* entry_point(std::string_view kind, const Build& build, std::string& note) const;
 
-  std::filesystem::path header_;
-  std::vector<std::string> command_;
-  std::vector<std::string> flags_;
-  // Of the header, the user's files that it includes, Tercet's headers, the compiler and the CPU.
-  std::string key_;
-  std::string source_hash_;
-  mutable std::atomic<double> seconds_ = 0;
+  Toolchain toolchain_;
+  BuildInputs inputs_;
+  mutable std::atomic<double> seconds_;
 };
 
 }  // namespace tercet

@@ -28,7 +28,8 @@ class UserModel {
   Fitness fitness() const { return fast_.fitness; }
   // Why it runs slowly, or empty.
   std::string note() const;
-  std::string source_hash() const { return compiler_ ? compiler_->source_hash() : ""; }
+  SourceHash source_hashes() const { return compiler_ ? compiler_->source_hash() : SourceHash(); }
+  std::string source_hash() const { return source_hashes().text(); }
   double compile_seconds() const { return compiler_ ? compiler_->seconds() : 0; }
 
   // The model and the pool must outlive it.

@@ -8,7 +8,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "host/data_hash.hpp"
+#include "host/base/format_1_hashes.hpp"
+#include "host/program/user_model.hpp"
 #include "host/run/summary.hpp"
 #include "problems/input_error.hpp"
 
@@ -114,7 +115,9 @@ Origin origin_of(const RunRequest& request, const Settings& settings, const Setu
   origin.working_folder_from_out = std::filesystem::relative(here, request.out).string();
   origin.seed = settings.seed;
   origin.start = settings.start;
-  origin.facts = {{"the model", setup.model_hash.empty() ? model.model : setup.model_hash},
+  const SourceHash source = setup.user_model ? setup.user_model->source_hashes() : SourceHash();
+  origin.facts = {{"the model", source.header.empty() ? model.model : source.header},
+                  {other_sources_fact, source.others.empty() ? "null" : source.others},
                   {"the data", setup.inputs_hash},
                   {"the priors", hash_priors(setup)},
                   {"--seed", std::to_string(settings.seed)}};

@@ -10,6 +10,9 @@
 
 namespace tercet {
 
+// The name of a fact that early runs lack.
+inline constexpr const char* other_sources_fact = "a file that the model includes or links";
+
 struct Origin {
   // Something that must be the same when the run is resumed.
   struct Fact {

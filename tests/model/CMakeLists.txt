@@ -5,7 +5,8 @@ tercet_test(model_test
 target_sources(model_test PRIVATE ${PROJECT_SOURCE_DIR}/host/library/sample_program.cpp)
 
 tercet_test(headers_test
-  SOURCES compiling_test.cpp data_test.cpp examples_test.cpp gpu_test.cpp installed_test.cpp
+  SOURCES cache_test.cpp compiling_test.cpp data_test.cpp examples_test.cpp gpu_test.cpp installed_test.cpp
+          pointwise_test.cpp
   LIBRARIES tercet_run)
 add_dependencies(headers_test tercet tercet_library)
 target_compile_definitions(headers_test PRIVATE TERCET_PROGRAM="$<TARGET_FILE:tercet>"

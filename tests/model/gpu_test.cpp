@@ -303,10 +303,10 @@ TEST_P(HeadersOnAGpu, ALongRunOfHmcIsFusedAndExact) {
   const double sd = std::sqrt(2.0 / 3);
   EXPECT_TRUE(is_ok_and_matches(run(setup, {.sampler = Sampler::hmc, .ess = 2e6}, GetParam()),
                                 {.moments = {{0, 1, sd}, {1, 2, sd}}}));
-  std::string sources;
+  std::string names;
   for (const auto& entry : std::filesystem::directory_iterator(folder / "cache"))
-    sources += read(entry.path() / "model.cpp") + read(entry.path() / "model.cu");
-  EXPECT_TRUE(contains(sources, "FusedHmc"));
+    names += entry.path().filename();
+  EXPECT_TRUE(contains(names, "-fused"));
 }
 
 // The tests above do the same on the simulated device.

@@ -1,0 +1,1 @@
+constexpr double sd = 1;

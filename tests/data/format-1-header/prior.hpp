@@ -1,0 +1,1 @@
+constexpr double prior_sd = 10;
