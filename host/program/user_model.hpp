@@ -28,7 +28,8 @@ class UserModel {
   Fitness fitness() const { return fast_.fitness; }
   // Why it runs slowly, or empty.
   std::string note() const;
-  std::string source_hash() const { return compiler_ ? compiler_->source_hash() : ""; }
+  SourceHash source_hashes() const { return compiler_ ? compiler_->source_hash() : SourceHash(); }
+  std::string source_hash() const { return source_hashes().text(); }
   double compile_seconds() const { return compiler_ ? compiler_->seconds() : 0; }
 
   // The model and the pool must outlive it.
@@ -40,8 +41,11 @@ class UserModel {
   std::unique_ptr<Backend> gpu_backend(std::shared_ptr<Gpu> gpu,
                                        std::span<const Prior> priors) const;
 
-  // As ScalarProgram::record, for all latents. Thread-safe.
-  void record(const double* latents, double* outputs, double* pointwise) const;
+  // As ScalarProgram::record, for all latents. Both are thread-safe.
+  void record(const double* latents, double* outputs, double* /*pointwise*/) const {
+    replay(latents, outputs, nullptr);
+  }
+  void replay(const double* latents, double* outputs, model::Observations* pointwise) const;
 
  private:
   void finish_layout();
