@@ -70,7 +70,9 @@ struct GridLine {
   }
 
   // A concave function lies below the extensions of its chords. The bend covers mild convexity.
-  TERCET_HD double ceiling() const {
+  // A line that starts at no scatter may climb a wall, -RSS / 2 jitter^2 - n ln jitter. The middle
+  // chord then overshoots 45 times more than any peak can, and more with each split of the cell.
+  TERCET_HD double ceiling(bool from_no_scatter = false) const {
     const double margin = GridCell::abscissa(0);
     const double outer = GridCell::abscissa(1) - margin;
     const double inner = 1 - 2 * GridCell::abscissa(1);
@@ -80,7 +82,9 @@ struct GridLine {
     double top = larger(larger(v[0], v[1]), larger(v[2], v[3]));
     if (!(bend() < infinity())) return top + 1;
     top = larger(top, larger(v[0] - left * margin, v[3] + right * margin));
-    top = larger(top, larger(v[1] - middle * outer, v[2] + middle * outer));
+    const bool is_wall = from_no_scatter && middle > 0 && left > 30 * middle;
+    top = is_wall ? top + 0.1 * middle * outer
+                  : larger(top, larger(v[1] - middle * outer, v[2] + middle * outer));
     top = larger(top, smaller(v[1] + left * inner, v[2] - right * inner));
     return top + smaller(bend(), 1.0);
   }
@@ -95,6 +99,7 @@ struct GridJob : JobShape {
   GridCell* cells;
   int scanned_axis = -1;
   double low_ends[max_grid_dim] = {};  // Of the whole grid.
+  int scatter_axis = -1;
 
   template <class Dim, class Team>
   class Worker {
@@ -139,7 +144,7 @@ struct GridJob : JobShape {
       double worst = 1e-4;
       for (int axis = 0; axis < dim_; ++axis) {
         const GridLine line = line_through(best_, axis);
-        cell_.log_ceiling += line.ceiling();
+        cell_.log_ceiling += line.ceiling(starts_at_no_scatter(axis));
         if (line.roughness() > worst) {
           worst = line.roughness();
           cell_.roughest_axis = axis;
@@ -159,7 +164,8 @@ struct GridJob : JobShape {
         const int node = best_ + (k - GridCell::digit(best_, axis)) * (1 << 2 * axis);
         crests.v[k] = line_through(node, job_.scanned_axis).ceiling();
       }
-      const double hidden = values_[best_] + crests.ceiling() - cell_.log_ceiling;
+      const double hidden =
+          values_[best_] + crests.ceiling(starts_at_no_scatter(axis)) - cell_.log_ceiling;
       // As the jitter falls to 0 the density may grow as a power, which no chord bounds.
       const bool unbounded = cell_.low[axis] <= job_.low_ends[axis] && crests.soars_at_start();
       const bool is_rough = roughness > 1;
@@ -171,6 +177,10 @@ struct GridJob : JobShape {
       }
       constexpr double beyond_any_rival = 1e12;
       if (unbounded) cell_.log_error += beyond_any_rival;
+    }
+
+    TERCET_HD bool starts_at_no_scatter(int axis) const {
+      return axis == job_.scatter_axis && cell_.low[axis] == 0;
     }
 
     // Less the best value.

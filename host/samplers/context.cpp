@@ -151,7 +151,12 @@ i64 RunContext::calls_per_launch() const {
   }
   if (const std::optional<double> calls = backend.calls_per_launch())
     return std::max(fewest, *calls);
-  return std::max(fewest, work_per_worker * backend.full_width() / (1000 + target.data_size));
+  // Launches shrink as the time limit nears, so that the last ends soon after it.
+  constexpr double seconds_for_full_launches = 20;
+  const double share =
+      std::min(1.0, (settings.max_seconds - costs().seconds) / seconds_for_full_launches);
+  return std::max(fewest,
+                  share * work_per_worker * backend.full_width() / (1000 + target.data_size));
 }
 
 void RunContext::safe_point() const {

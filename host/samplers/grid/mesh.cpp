@@ -98,6 +98,7 @@ GridJob job_for(const Target& target, const std::vector<int>& axes) {
     const Parameter& parameter = target.parameters[axes[axis]];
     job.low_ends[axis] = natural_range(parameter.prior, grid_reach(parameter)).low;
     if (axes[axis] == target.scanned()) job.scanned_axis = axis;
+    if (parameter.part == Part::scatter && !parameter.prior.logarithmic) job.scatter_axis = axis;
   }
   return job;
 }
@@ -105,15 +106,11 @@ GridJob job_for(const Target& target, const std::vector<int>& axes) {
 // Those from `first` on.
 void evaluate(RunContext& context, GridJob job, std::vector<GridCell>& cells, std::size_t& first,
               std::string_view stage) {
-  const auto per_launch = std::min<std::size_t>(
-      cells_per_launch, context.calls_per_launch() / GridCell::node_count(job.dim));
   job.expected_steps = GridCell::node_count(job.dim);
   for (; first < cells.size(); first += job.workers) {
-    if (context.limit_reached()) {
-      throw GridRefusal(
-          "it was not complete within the limit on time or calls, which narrower priors would "
-          "help");
-    }
+    require_within_limits(context);
+    const auto per_launch = std::min<std::size_t>(
+        cells_per_launch, context.calls_per_launch() / GridCell::node_count(job.dim));
     job.workers = static_cast<int>(std::min(per_launch, cells.size() - first));
     Mirror<GridCell> batch(context.device(), std::span(cells).subspan(first, job.workers));
     job.cells = batch.data();
@@ -180,6 +177,12 @@ void rescan_best(const Parameter& scanned, int axis, Mesh& mesh, std::vector<Gri
 }
 
 }  // namespace
+
+void require_within_limits(const RunContext& context) {
+  if (!context.limit_reached()) return;
+  throw GridRefusal(
+      "it was not complete within the limit on time or calls, which narrower priors would help");
+}
 
 double grid_reach(const Parameter& parameter) {
   // A scan costs in proportion to its range.

@@ -21,6 +21,9 @@ struct Mesh {
   double relative_error = 0;
 };
 
+// Throws GridRefusal once the run has reached its limit on time or calls.
+void require_within_limits(const RunContext& context);
+
 // How far the grid follows a normal prior's tails, in sds.
 double grid_reach(const Parameter& parameter);
 

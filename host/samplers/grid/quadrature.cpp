@@ -48,9 +48,11 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
   result.variances.resize(target.dim());
   std::vector<double> cut_by_parameter(target.dim());
   std::vector<double> work(linear_count);
-  for (i64 first = 0; first < count; first += cells_per_batch * per_cell) {
-    Evaluations at = context.allocate_points(
-        Space::collapsed, static_cast<int>(std::min(cells_per_batch * per_cell, count - first)));
+  for (i64 first = 0, batch = 0; first < count; first += batch) {
+    if (first > 0) require_within_limits(context);
+    batch = per_cell * std::min(cells_per_batch, context.calls_per_launch() / per_cell);
+    Evaluations at =
+        context.allocate_points(Space::collapsed, static_cast<int>(std::min(batch, count - first)));
     const auto cell_of = [&](int k) -> const GridCell& {
       return mesh.cells[(first + k) / per_cell];
     };

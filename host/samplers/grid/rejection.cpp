@@ -10,8 +10,12 @@ namespace tercet {
 GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
   // A CPU's round stays in its caches, and a GPU's fills it.
   constexpr i64 smallest_round = 1 << 14;
+  // In numbers read: a fraction of a second, so that a limit is heeded soon.
+  constexpr double most_round_data = 4e8;
+  const auto host_round = static_cast<i64>(
+      std::clamp<double>(most_round_data / (1 + context.target.data_size), 1024, smallest_round));
   const i64 round_size = context.device().is_host()
-                             ? smallest_round
+                             ? host_round
                              : std::clamp<i64>(context.calls_per_launch(), smallest_round, 1 << 20);
   Candidates candidates(context.device(), context.target, context.priors(), mesh,
                         static_cast<int>(std::min(wanted, round_size)));

@@ -107,6 +107,7 @@ Scan scan_along(RunContext& context, int scanned) {
   scan.nodes = std::move(grid.nodes);
   scan.cut = grid.total_cut;
   for (const Band& band : covering_bands(mesh, target.parameters[scanned], axis)) {
+    require_within_limits(context);
     if (auto peak = fit_band(context, band, scan.peaks.size()))
       scan.peaks.push_back(std::move(*peak));
   }

@@ -127,6 +127,7 @@ class Descender {
                                             nullptr,
                                             0});
       context_.safe_point();
+      if (live() >= wanted_ && live() < total && context_.limit_reached()) return;
     }
   }
 
