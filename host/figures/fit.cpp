@@ -131,15 +131,16 @@ Fit folded_curve(const Setup& setup, const StoredRun& run, Point best, const Sav
 
   const double f = best.at("f");
   const ArrayXd phase = ArrayXd::LinSpaced(curve_points, 0, 1);
-  Fit fit = {{{"x", as_vector(f * t - (f * t).floor())},
-              {"y", as_vector(y)},
-              {"error", columns.at("y_err")},
-              {"residual", as_vector(y - series_at(t, setup.data.harmonics)(best))},
-              {"curve_x", as_vector(phase)}},
-             {{"period", 1 / f},
-              {"jitter", best.at("jitter")},
-              {"period_sd", f_sd / (f * f)},
-              {"share", static_cast<double>(rows.size()) / static_cast<double>(draws.rows())}}};
+  Fit fit = {
+      {{"x", as_vector(f * t - (f * t).floor())},
+       {"y", as_vector(y)},
+       {"error", columns.contains("y_err") ? columns.at("y_err") : std::vector<double>(y.size())},
+       {"residual", as_vector(y - series_at(t, setup.data.harmonics)(best))},
+       {"curve_x", as_vector(phase)}},
+      {{"period", 1 / f},
+       {"jitter", best.at("jitter")},
+       {"period_sd", f_sd / (f * f)},
+       {"share", static_cast<double>(rows.size()) / static_cast<double>(draws.rows())}}};
   const ArrayXd middle_cycle = (std::floor(f * t.mean()) + phase) / f;
   add_curves(series_at(middle_cycle, setup.data.harmonics), best, spread_points(setup, draws, rows),
              fit);

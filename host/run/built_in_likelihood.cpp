@@ -8,8 +8,11 @@
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/run/gpu_check.hpp"
+#include "host/run/period_range.hpp"
 #include "host/run/run.hpp"
 #include "host/samplers/grid/quadrature.hpp"
+#include "host/samplers/review.hpp"
+#include "problems/sinusoid/other_peaks.hpp"
 
 namespace tercet {
 namespace {
@@ -30,7 +33,16 @@ double chi_squared_at(const Setup& setup, std::span<const double> free_values) {
   return -2 * (log_like - setup.prepared.log_norm);
 }
 
-void judge_fit(const Setup& setup, Run& run) {
+bool has_errors(const Data& data) {
+  return !data.columns.contains("y") || data.columns.contains("y_err");
+}
+
+// Returns whether it is poor.
+bool judge_fit(const Setup& setup, Run& run) {
+  if (!has_errors(setup.data)) {
+    run.result.notes.emplace_back("The table has no errors, so the jitter is all the scatter.");
+    return false;
+  }
   int fitted = 0;
   bool has_scatter = false;
   for (const Parameter& parameter : setup.target.parameters) {
@@ -40,29 +52,81 @@ void judge_fit(const Setup& setup, Run& run) {
   run.chi_squared = std::max(0.0, chi_squared_at(setup, run.result.best_fit));
   run.degrees_of_freedom = static_cast<int>(setup.rows) - fitted;
   const double dof = run.degrees_of_freedom;
-  if (dof < 1 || !run.result.findings.empty()) return;
-  // Wilson and Hilferty: the cube root of chi-squared per degree of freedom is close to normal.
-  const double z =
-      (std::cbrt(run.chi_squared / dof) - 1 + 2 / (9 * dof)) / std::sqrt(2 / (9 * dof));
+  if (dof < 1 || !run.result.findings.empty()) return false;
+  const double z = chi_squared_sds(run.chi_squared, dof);
   if (z > 4) {
     run.result.notes.push_back(fmt::format(
-        "The model fits poorly: the data scatter {:.3g} times more than their errors allow{}. The "
-        "verdict "
-        "judges only the sampling.",
+        "The model fits poorly: the data scatter {:.3g} times more than their errors allow{}.",
         std::sqrt(run.chi_squared / dof), has_scatter ? ", which the jitter takes up" : ""));
   } else if (z < -4) {
     run.result.notes.emplace_back(
         "The data scatter less than their errors say, so the errors may be too large.");
   }
+  return z > 4;
 }
 
-std::optional<Estimate> log_evidence(const Setup& setup, const Settings& limits, ThreadPool& pool) {
-  const auto backend = make_backend(setup, DeviceChoice::cpu, pool);
-  const Settings settings = {.sampler = Sampler::nested,
-                             .seed = limits.seed,
-                             .max_seconds = limits.max_seconds,
-                             .max_calls = limits.max_calls};
-  RunContext context(setup.target, settings, *backend, pool);
+bool is_given(const Setup& setup, const std::string& name) {
+  return std::ranges::any_of(setup.request.priors, [&](std::string text) {
+    std::erase(text, ' ');
+    return text.starts_with(name + '=');
+  });
+}
+
+// Magnitudes taken for distance moduli are the usual cause: those lie some 19 below.
+std::optional<std::string> advice_on_offset(const Setup& setup) {
+  const Columns& columns = setup.data.columns;
+  if (!columns.contains("mu") || is_given(setup, "M")) return std::nullopt;
+  const std::vector<double>& z = columns.at("z");
+  double offset = 0;
+  for (std::size_t i = 0; i < z.size(); ++i) {
+    // The luminosity distance in Mpc for H0 = 70, to 0.3 mag up to z = 2.
+    const double distance = 4283 * z[i] * (1 + z[i] / (1 + 0.7 * z[i]));
+    offset += (columns.at("mu")[i] - 25 - 5 * std::log10(distance)) / z.size();
+  }
+  if (std::abs(offset) < 3) return std::nullopt;
+  const double middle = std::round(offset);
+  return fmt::format(
+      "The values lie {:.0f} mag from distance moduli, and M is 0. If they are apparent "
+      "magnitudes, add --prior H0=70 --prior 'M=uniform({:.0f},{:.0f})'.",
+      std::abs(middle), middle - 2, middle + 2);
+}
+
+void judge_default_priors(const Setup& setup, Result& result) {
+  if (setup.data.is_reference) return;
+  for (int i = 0; i < setup.target.dim(); ++i) {
+    const Parameter& parameter = setup.target.parameters[i];
+    if (parameter.scaled_from_data || is_given(setup, parameter.name)) continue;
+    if (std::optional<Finding> finding = judge_crushing(parameter, result.marginals[i])) {
+      finding->advice = advice_on_offset(setup).value_or(finding->advice);
+      result.findings.push_back(std::move(*finding));
+    }
+  }
+}
+
+void advise_harmonics(const Setup& setup, bool fits_poorly, Run& run) {
+  const int harmonics = setup.data.harmonics;
+  if (!run.period || setup.data.is_reference || harmonics == most_harmonics) return;
+  if (lacks_harmonics(setup.data.columns, 1 / run.period->value, harmonics)) {
+    run.result.notes.push_back(fmt::format(
+        "The residuals repeat with the period, or with twice it, so the curve has more shape than "
+        "the model. Try --harmonics {}, and compare ln Z.",
+        harmonics + 1));
+  } else if (fits_poorly && harmonics == 1) {
+    run.result.notes.emplace_back(
+        "For a curve with sharp features, try --harmonics 3. The residuals show no second "
+        "harmonic, so a second signal or errors that are too small may be the cause.");
+  }
+}
+
+// In what is left of the run's time.
+std::optional<Estimate> log_evidence(const Setup& setup, RunContext& whole, const Result& so_far) {
+  const auto backend = make_backend(setup, DeviceChoice::cpu, whole.pool);
+  const Settings settings = {
+      .sampler = Sampler::nested,
+      .seed = whole.settings.seed,
+      .max_seconds = whole.settings.max_seconds - so_far.sampling_seconds - so_far.check_seconds,
+      .max_calls = whole.settings.max_calls};
+  RunContext context(setup.target, settings, *backend, whole.pool, {}, {whole.backend.interrupt});
   try {
     const Mesh mesh = build_mesh(context);
     const double error = mesh.relative_error + evaluate_nodes(context, mesh).total_cut;
@@ -70,13 +134,14 @@ std::optional<Estimate> log_evidence(const Setup& setup, const Settings& limits,
   } catch (const GridRefusal&) {
     // Nested sampling serves as well.
   }
+  if (context.limit_reached()) return std::nullopt;
   const Result result = sample(context);
   if (!result.findings.empty()) return std::nullopt;
   return Estimate{result.log_z, result.log_z_err};
 }
 
-void describe_signal(const Setup& setup, ThreadPool& pool, Run& run) {
-  const Result& result = run.result;
+void describe_signal(const Setup& setup, RunContext& context, Run& run) {
+  Result& result = run.result;
   if (const int f = setup.target.scanned(); f >= 0) {
     const Mode& mode = result.modes.front();
     if (std::ranges::count(result.unconstrained, setup.target.parameters[f].name) == 0) {
@@ -85,14 +150,20 @@ void describe_signal(const Setup& setup, ThreadPool& pool, Run& run) {
   }
   if (std::isnan(result.log_z)) return;
   const std::optional<Setup> quiet = without_signal(setup);
-  if (const auto null = quiet ? log_evidence(*quiet, run.settings, pool) : std::nullopt) {
+  if (!quiet) return;
+  if (const auto null = log_evidence(*quiet, context, result)) {
     run.log_odds_of_signal = {result.log_z - null->value,
                               std::hypot(result.log_z_err, null->error)};
+  } else {
+    result.notes.emplace_back(
+        "There are no odds of a signal: the evidence for none failed, or met the run's limit.");
   }
 }
 
 class BuiltInLikelihood final : public Likelihood {
  public:
+  explicit BuiltInLikelihood(std::optional<SinePeak> outside) : outside_(outside) {}
+
   std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const override {
     return make_cpu_backend(make_batch_function(setup.prepared, setup.priors(), Arithmetic::simd),
                             pool);
@@ -112,16 +183,27 @@ class BuiltInLikelihood final : public Likelihood {
     return make(true);
   }
 
-  void describe(const Setup& setup, ThreadPool& pool, Run& run) const override {
-    judge_fit(setup, run);
-    if (run.result.findings.empty()) describe_signal(setup, pool, run);
+  // A run that is too short alone may pass once merged, so its priors are judged too.
+  void review(const Setup& setup, RunContext& context, Run& run) const override {
+    Result& result = run.result;
+    const bool fits_poorly = judge_fit(setup, run);
+    if (!result.findings.empty() && context.limit_reached()) return;
+    if (!result.findings.empty()) review_scaled_edges(setup.target, result);
+    if (outside_) judge_against_peak(setup, *outside_, result);
+    judge_default_priors(setup, result);
+    if (!result.findings.empty()) return;
+    describe_signal(setup, context, run);
+    advise_harmonics(setup, fits_poorly, run);
   }
+
+ private:
+  std::optional<SinePeak> outside_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Likelihood> built_in_likelihood() {
-  return std::make_shared<BuiltInLikelihood>();
+std::shared_ptr<const Likelihood> built_in_likelihood(std::optional<SinePeak> outside) {
+  return std::make_shared<BuiltInLikelihood>(outside);
 }
 
 }  // namespace tercet

@@ -43,6 +43,9 @@ class Likelihood {
   // Adds what the answer means for this model.
   virtual void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& /*run*/) const {}
 
+  // The same for what needs the run's limits and its interrupt.
+  virtual void review(const Setup& /*setup*/, RunContext& /*context*/, Run& /*run*/) const {}
+
   virtual double compile_seconds() const { return 0; }
 };
 

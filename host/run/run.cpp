@@ -14,6 +14,7 @@ Run run_model(const Setup& setup, const Settings& settings, Backend& backend, Th
   run.device = backend.name();
   run.threads = pool.size();
   setup.likelihood->describe(setup, pool, run);
+  setup.likelihood->review(setup, context, run);
   return run;
 }
 

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "host/run/period_range.hpp"
+
 namespace tercet {
 namespace {
 
@@ -10,6 +14,11 @@ Origin restore_origin(Record& record) {
   Fields fields = Fields::restoring(record);
   origin.name_state(fields);
   return origin;
+}
+
+std::string priors_in(const Origin& origin) {
+  const auto found = std::ranges::find(origin.facts, "the priors", &Origin::Fact::name);
+  return found == origin.facts.end() ? "" : found->value;
 }
 
 }  // namespace
@@ -31,6 +40,16 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
     settings.start = earlier->start;
   }
   Origin origin = origin_of(request, settings, setup, device);
+  // The state of a search on too narrow a range is of no use on the wider one.
+  if (const auto usual = earlier ? before_widening(setup) : std::nullopt) {
+    Origin narrow = origin_of(request, settings, *usual, device);
+    if (priors_in(narrow) == priors_in(*earlier)) {
+      continue_origin(*earlier, narrow, request.out);
+      earlier.reset();
+      checkpoint = {};
+      origin.notes.emplace_back("The saved run missed the best peak, so it began again.");
+    }
+  }
   if (earlier) continue_origin(*earlier, origin, request.out);
   notes_ = origin.notes;
   Fields fields = Fields::storing(origin_);

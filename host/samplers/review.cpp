@@ -121,4 +121,35 @@ void review_priors(const Target& target, Result& result) {
   note_ties(target, result);
 }
 
+void review_scaled_edges(const Target& target, Result& result) {
+  for (int i = 0; i < target.dim(); ++i) {
+    const Parameter& parameter = target.parameters[i];
+    if (parameter.scaled_from_data && parameter.prior.kind == PriorKind::uniform &&
+        std::ranges::count(result.at_prior_edge, parameter.name) == 0 &&
+        !is_unconstrained(parameter.prior, result.marginals[i], result.modes.front(), i))
+      review_edges(parameter, i, result);
+  }
+}
+
+std::optional<Finding> judge_crushing(const Parameter& parameter, const Marginal& marginal) {
+  // A normal that peaks at the edge has its mean 1.32 sd inside, and one far beyond it 1 sd.
+  constexpr double most_sds = 1.4;
+  // A broader posterior leans on an edge by chance.
+  constexpr double most_share_of_range = 0.25;
+  const Prior& prior = parameter.prior;
+  if (prior.kind != PriorKind::uniform) return std::nullopt;
+  const bool upper = prior.high - marginal.mean < marginal.mean - prior.low;
+  const double edge = upper ? prior.high : prior.low;
+  const double extent = std::abs((upper ? marginal.q05 : marginal.q95) - edge);
+  if (edge == (upper ? parameter.domain.high : parameter.domain.low) ||
+      std::abs(marginal.mean - edge) > most_sds * marginal.sd ||
+      extent > most_share_of_range * (prior.high - prior.low))
+    return std::nullopt;
+  return Finding{
+      fmt::format("{} is crushed against the {} edge of its default prior, {:.6g} to {:.6g}.",
+                  parameter.name, upper ? "upper" : "lower", prior.low, prior.high),
+      fmt::format("Check the columns and their units, or give a wider prior with --prior '{}=...'.",
+                  parameter.name)};
+}
+
 }  // namespace tercet

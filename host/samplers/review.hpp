@@ -10,4 +10,11 @@ namespace tercet {
 // an edge. The last is a finding if the prior was not the user's own.
 void review_priors(const Target& target, Result& result);
 
+// Only the edges of priors scaled from the data, and not those that are listed already.
+void review_scaled_edges(const Target& target, Result& result);
+
+// For a posterior with one mode under a default prior: a finding if the data want the parameter
+// beyond an edge that is not natural.
+std::optional<Finding> judge_crushing(const Parameter& parameter, const Marginal& marginal);
+
 }  // namespace tercet

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace tercet {
 namespace {
 
 // Cycles per unit of time: for days, periods down to an hour.
 constexpr double usual_highest = 24;
-// Cycles over the whole span, which sets the cost of a scan. It matters for times in seconds.
-constexpr double most_cycles = 3e5;
 
 // The step of the lattice on which all gaps lie, or 0. Sorted gaps.
 double lattice_step(const std::vector<double>& gaps, double rounding) {
@@ -44,9 +43,9 @@ FrequencyRange default_frequency_range(std::vector<double> times, double signal_
   // Visits often come in groups, whose short gaps say nothing of the cadence.
   const double usual_nyquist = 0.5 / gaps[gaps.size() * 3 / 4];
   const double wanted = std::max(usual_highest, usual_nyquist);
-  const double highest =
-      std::min(step > 0 ? std::min(0.5 / step, wanted) : wanted, most_cycles / span);
-  return {std::min(0.5 / span, 0.1 * highest), highest, step > 0 && highest == 0.5 / step};
+  const double nyquist = step > 0 ? 0.5 / step : std::numeric_limits<double>::infinity();
+  const double highest = std::min({nyquist, wanted, most_scanned_cycles / span});
+  return {std::min(0.5 / span, 0.1 * highest), highest, highest == nyquist, nyquist};
 }
 
 }  // namespace tercet

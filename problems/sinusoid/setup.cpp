@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <string>
 
 #include "problems/input_error.hpp"
-#include "problems/sinusoid/frequency_range.hpp"
 #include "problems/sinusoid/roles.hpp"
+#include "problems/sinusoid/scales.hpp"
 
 namespace tercet {
 namespace {
@@ -17,27 +16,6 @@ namespace {
 constexpr std::string_view reference_csv =
 #include "problems/sinusoid/reference.csv.inc"
     ;
-
-double mean(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / values.size();
-}
-
-double rms_about(double center, const std::vector<double>& values) {
-  double sum = 0;
-  for (const double value : values) sum += (value - center) * (value - center);
-  return std::sqrt(sum / values.size());
-}
-
-// So that a printed prior is exactly the one in force.
-double rounded(double value, int digits) {
-  return std::stod(fmt::format("{:.{}g}", value, digits));
-}
-
-// Of the data's scatter, or of their errors if those are larger.
-double spread(const Data& data) {
-  const std::vector<double>& y = data.columns.at("y");
-  return rounded(std::max(rms_about(mean(y), y), rms_about(0, data.columns.at("y_err"))), 2);
-}
 
 Interval time_range(const Data& data) {
   const std::vector<double>& t = data.columns.at("t");
@@ -50,34 +28,50 @@ Interval time_range(const Data& data) {
   return {*first, *last};
 }
 
+std::vector<double> errors_of(const Data& data, const Prior& jitter) {
+  if (data.columns.contains("y_err")) return data.columns.at("y_err");
+  if (!jitter.is_free() && jitter.center == 0) {
+    throw InputError(
+        "the table has no errors, so the jitter is all the scatter and cannot be 0. Leave it free, "
+        "fix it at the size of the errors, or name their column with --columns y_err=NAME.");
+  }
+  std::vector<double> errors(data.columns.at("y").size(), least_scatter * scale_of(data.columns));
+  return errors;
+}
+
+void require_scatter(const Data& data) {
+  const auto [least, most] = std::ranges::minmax(data.columns.at("y"));
+  if (least < most || data.columns.contains("y_err")) return;
+  throw InputError(
+      "all rows have the same value and no errors, which leaves nothing to fit. Check the y "
+      "column, or choose it with --columns y=NAME.");
+}
+
 void refine(const Data& data, std::span<Parameter> all) {
   for (Parameter& amplitude : all.subspan(1, 2 * data.harmonics)) amplitude.part = Part::amplitude;
   all.back().part = Part::scatter;
   all.back().domain.low = 0;
   if (data.is_reference) return;
+  require_scatter(data);
 
-  const double scale = spread(data);
-  double signal_to_noise2 = 0;
-  for (const double error : data.columns.at("y_err"))
-    signal_to_noise2 += std::pow(scale / error, 2);
-  const FrequencyRange frequencies =
-      default_frequency_range(data.columns.at("t"), std::sqrt(signal_to_noise2));
+  const double scale = scale_of(data.columns);
+  const FrequencyRange frequencies = usual_frequencies(data.columns);
   if (frequencies.stops_at_nyquist) {
     all.front().remark = fmt::format(
         "The times are regular, so f stops at the Nyquist frequency. Any k x {:.6g} ± f fits as "
         "well.",
-        2 * frequencies.high);
+        2 * frequencies.nyquist);
   }
-  const double level = mean(data.columns.at("y"));
+  const double level = mean_of(data.columns.at("y"));
   const int level_digits = 3 + static_cast<int>(std::log10(1 + std::abs(level) / scale));
   // Normal priors on the linear parameters keep their integral exact.
   for (Parameter& parameter : all) {
-    parameter.prior =
-        normal(parameter.part == Part::amplitude ? 0 : rounded(level, level_digits), 2 * scale);
+    parameter.prior = normal(parameter.part == Part::amplitude ? 0 : to_digits(level, level_digits),
+                             prior_widths * scale);
     parameter.scaled_from_data = true;
   }
-  all.front().prior = uniform(rounded(frequencies.low, 3), rounded(frequencies.high, 6));
-  all.back().prior = uniform(0, 2 * scale);
+  all.front().prior = uniform(frequencies.low, frequencies.high);
+  all.back().prior = uniform(0, prior_widths * scale);
 }
 
 AnyModel kernel(const Data& data) {
@@ -87,7 +81,7 @@ AnyModel kernel(const Data& data) {
 ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
   const Interval times = time_range(data);
   const double t0 = data.is_reference ? 0 : std::midpoint(times.low, times.high);
-  const double level = mean(data.columns.at("y"));
+  const double level = mean_of(data.columns.at("y"));
   ModelInputs given = {{{"span", {{times.high - times.low}}},
                         {"harmonics", {{1.0 * data.harmonics}}},
                         {"level", {{level}}}},
@@ -99,7 +93,7 @@ ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
   given.arrays["free_jitter"] = {{jitter.is_free() ? 1.0 : 0.0}};
   for (double& t : given.arrays["t"].values = data.columns.at("t")) t -= t0;
   for (double& y : given.arrays["y"].values = data.columns.at("y")) y -= level;
-  for (double& error : given.arrays["variance"].values = data.columns.at("y_err")) {
+  for (double& error : given.arrays["variance"].values = errors_of(data, jitter)) {
     error = error * error + (jitter.is_free() ? 0 : jitter.center * jitter.center);
     given.log_norm -= half_log_two_pi + 0.5 * std::log(error);
   }
