@@ -69,10 +69,12 @@ struct GridLine {
     return v[0] - v[1] > 2 && v[0] - v[1] > v[1] - v[2] && v[1] > -infinity();
   }
 
+  // From no scatter, -RSS / 2 jitter^2 - n ln jitter rises at least 28 times more across the
+  // first gap than the second. The middle chord then overshoots 45 times more than any peak can.
+  TERCET_HD bool climbs_wall() const { return v[2] > v[1] && v[1] - v[0] > 23 * (v[2] - v[1]); }
+
   // A concave function lies below the extensions of its chords. The bend covers mild convexity.
-  // A line that starts at no scatter may climb a wall, -RSS / 2 jitter^2 - n ln jitter. The middle
-  // chord then overshoots 45 times more than any peak can, and more with each split of the cell.
-  TERCET_HD double ceiling(bool from_no_scatter = false) const {
+  TERCET_HD double ceiling(bool on_wall = false) const {
     const double margin = GridCell::abscissa(0);
     const double outer = GridCell::abscissa(1) - margin;
     const double inner = 1 - 2 * GridCell::abscissa(1);
@@ -82,9 +84,8 @@ struct GridLine {
     double top = larger(larger(v[0], v[1]), larger(v[2], v[3]));
     if (!(bend() < infinity())) return top + 1;
     top = larger(top, larger(v[0] - left * margin, v[3] + right * margin));
-    const bool is_wall = from_no_scatter && middle > 0 && left > 30 * middle;
-    top = is_wall ? top + 0.1 * middle * outer
-                  : larger(top, larger(v[1] - middle * outer, v[2] + middle * outer));
+    top = on_wall && middle > 0 ? top + 0.1 * middle * outer
+                                : larger(top, larger(v[1] - middle * outer, v[2] + middle * outer));
     top = larger(top, smaller(v[1] + left * inner, v[2] - right * inner));
     return top + smaller(bend(), 1.0);
   }
@@ -144,7 +145,7 @@ struct GridJob : JobShape {
       double worst = 1e-4;
       for (int axis = 0; axis < dim_; ++axis) {
         const GridLine line = line_through(best_, axis);
-        cell_.log_ceiling += line.ceiling(starts_at_no_scatter(axis));
+        cell_.log_ceiling += line.ceiling(is_on_wall(axis));
         if (line.roughness() > worst) {
           worst = line.roughness();
           cell_.roughest_axis = axis;
@@ -164,8 +165,7 @@ struct GridJob : JobShape {
         const int node = best_ + (k - GridCell::digit(best_, axis)) * (1 << 2 * axis);
         crests.v[k] = line_through(node, job_.scanned_axis).ceiling();
       }
-      const double hidden =
-          values_[best_] + crests.ceiling(starts_at_no_scatter(axis)) - cell_.log_ceiling;
+      const double hidden = values_[best_] + crests.ceiling(is_on_wall(axis)) - cell_.log_ceiling;
       // As the jitter falls to 0 the density may grow as a power, which no chord bounds.
       const bool unbounded = cell_.low[axis] <= job_.low_ends[axis] && crests.soars_at_start();
       const bool is_rough = roughness > 1;
@@ -179,8 +179,10 @@ struct GridJob : JobShape {
       if (unbounded) cell_.log_error += beyond_any_rival;
     }
 
-    TERCET_HD bool starts_at_no_scatter(int axis) const {
-      return axis == job_.scatter_axis && cell_.low[axis] == 0;
+    // One line decides for the whole cell, so that its crests and its ceiling can be compared.
+    TERCET_HD bool is_on_wall(int axis) const {
+      return axis == job_.scatter_axis && cell_.low[axis] == 0 &&
+             line_through(best_, axis).climbs_wall();
     }
 
     // Less the best value.
