@@ -52,6 +52,9 @@ class Likelihood {
     return "";
   }
 
+  // The same for what needs the run's limits and its interrupt.
+  virtual void review(const Setup& /*setup*/, RunContext& /*context*/, Run& /*run*/) const {}
+
   virtual double compile_seconds() const { return 0; }
 };
 
