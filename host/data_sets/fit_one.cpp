@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host/run/execute.hpp"
+#include "host/run/former_setup.hpp"
 #include "host/run/manifest.hpp"
 #include "host/run/save.hpp"
 #include "host/table/cell_text.hpp"
@@ -37,6 +38,10 @@ Json facts_of(const Origin& origin) {
     if (!fact.value.starts_with("null")) facts[fact.name] = fact.value;
   }
   return facts;
+}
+
+bool is_unrecorded(const std::string& name, const Json& facts) {
+  return name == other_sources_fact && !facts.contains(name);
 }
 
 // Each thread keeps its stream, memory and loaded kernels from one data set to the next. The
@@ -132,15 +137,16 @@ std::string Fitter::fit(std::size_t set, ThreadPool& pool,
 }
 
 // A row that is fitted already must not be lost to a lower limit on time.
-Origin Fitter::origin_now(std::size_t set, std::string_view device) const {
+RunRequest Fitter::unhurried_request(std::size_t set) const {
   RunRequest own = request_for(set);
   own.settings.max_seconds = std::max(own.settings.max_seconds, default_max_seconds);
-  return origin_on(device, own, set_up_run(own, hooks_));
+  return own;
 }
 
 Json Fitter::facts_now(std::size_t set) const {
   try {
-    return facts_of(origin_now(set, "cpu"));
+    const RunRequest own = unhurried_request(set);
+    return facts_of(origin_on("cpu", own, set_up_run(own, hooks_)));
   } catch (const InputError&) {
     return nullptr;
   }
@@ -162,7 +168,7 @@ void Fitter::require_same_model(const Json& entry, const Json& facts) const {
     for (const auto& fact : either->items()) {
       const std::string& name = fact.key();
       if (name == "--seed" || name == "the data" || name.ends_with("priors") ||
-          facts.value(name, "") == earlier.value(name, ""))
+          is_unrecorded(name, earlier) || facts.value(name, "") == earlier.value(name, ""))
         continue;
       refuse("cannot resume {}: {} changed. Undo that, or start again with --overwrite.",
              request_.out, name);
@@ -180,13 +186,19 @@ bool Fitter::can_keep(std::size_t set, const Json& entry, bool& from_other_build
   const Json& row = entry.at("row");
   Origin origin;
   try {
-    origin = origin_now(set, row.at("device").get<std::string>());
+    const RunRequest own = unhurried_request(set);
+    const std::string device = row.at("device");
+    const Setup setup = set_up_run(own, hooks_);
+    const std::optional<Setup> former = former_setup(setup);
+    if (former && facts_of(origin_on(device, own, *former)) == entry.at("facts")) return false;
+    origin = origin_on(device, own, setup);
   } catch (const InputError& error) {
     refuse_change(fmt::format("something has changed: {}", error.what()));
   }
   const Json facts = facts_of(origin);
   for (const Origin::Fact& fact : origin.facts) {
-    if (facts.value(fact.name, "") != entry.at("facts").value(fact.name, ""))
+    if (!is_unrecorded(fact.name, entry.at("facts")) &&
+        facts.value(fact.name, "") != entry.at("facts").value(fact.name, ""))
       refuse_change(fact.name + " changed.");
   }
   from_other_build = origin.build != entry.at("build").get<std::string>();

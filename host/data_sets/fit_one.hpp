@@ -46,7 +46,7 @@ class Fitter {
 
  private:
   RunRequest request_for(std::size_t set) const;
-  Origin origin_now(std::size_t set, std::string_view device) const;
+  RunRequest unhurried_request(std::size_t set) const;
 
   const DataSets& sets_;
   RunRequest request_;

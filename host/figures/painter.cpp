@@ -1,14 +1,13 @@
 #include "host/figures/painter.hpp"
 
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
 #include <vector>
 
+#include "host/base/process.hpp"
 #include "host/program/cache.hpp"
 #include "problems/input_error.hpp"
 
@@ -35,16 +34,6 @@ sys.path[0] = sys.argv[1]
 import figures.__main__
 )";
 
-// Without a shell, so that a folder's name stays a name.
-bool succeeds(std::vector<const char*> command) {
-  command.push_back(nullptr);
-  pid_t child = 0;
-  int status = 0;
-  return posix_spawnp(&child, command[0], nullptr, nullptr, const_cast<char**>(command.data()),
-                      environ) == 0 &&
-         waitpid(child, &status, 0) == child && status == 0;
-}
-
 std::string find_python() {
   std::string python = "python3";
   std::error_code error;
@@ -54,7 +43,7 @@ std::string find_python() {
   } else if (fs::exists(beside.parent_path() / "../pyvenv.cfg", error)) {
     python = beside;
   }
-  if (succeeds({python.c_str(), "-c", has_matplotlib})) return python;
+  if (run_process({python, "-c", has_matplotlib}).succeeded) return python;
   throw InputError(fmt::format(
       "figures need Python 3.10 with matplotlib 3.6, or later ones, and '{0}' is not that. Run "
       "'{0} -m pip install matplotlib', or set TERCET_PYTHON to a Python that has it.",
@@ -78,7 +67,7 @@ Painter::~Painter() {
 void Painter::draw(const fs::path& folder) const {
   fs::create_directory(bundle_ / "figures");
   for (const auto& [name, text] : modules) write_file(bundle_ / "figures" / name, text);
-  if (!succeeds({python_.c_str(), "-c", draw_bundle, bundle_.c_str(), folder.c_str()}))
+  if (!run_process({python_, "-c", draw_bundle, bundle_, folder}).succeeded)
     throw std::runtime_error("Python could not draw the figures. Its message is above.");
 }
 

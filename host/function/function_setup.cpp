@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/data_hash.hpp"
+#include "host/base/format_1_hashes.hpp"
 #include "host/function/function_backend.hpp"
 #include "host/function/gpu_function.hpp"
 #include "host/function/known_points.hpp"
@@ -194,7 +194,7 @@ void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& functi
     }
   };
   target.record = [all = target.record_all, count = static_cast<int>(made.size())](
-                      std::span<const double> point, double* outputs, double* /*pointwise*/) {
+                      std::span<const double> point, double* outputs) {
     Draws one(static_cast<int>(point.size()), 1, 1);
     Draws result(count, 1, 1);
     for (int i = 0; i < one.dim(); ++i) one.parameter(i)[0] = point[i];

@@ -56,8 +56,7 @@ void DatasetBuilder::add(std::span<const double> predictors, double response) {
   responses_.push_back(response);
   hash_.add(row);
   const std::string_view bytes(reinterpret_cast<const char*>(row.data()), row.size_bytes());
-  if (!reduces_ && !row_hashes_.insert(std::hash<std::string_view>()(bytes)).second)
-    ++data_.repeated_rows;
+  if (!reduces_ && !row_hashes_.insert(hash_text(bytes)).second) ++data_.repeated_rows;
   if (pending_count_ == pending_rows || stacked_ + pending_count_ == stack_.rows()) flush();
 }
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "host/data_hash.hpp"
+#include "host/base/format_1_hashes.hpp"
 #include "host/linear/matrix.hpp"
 #include "host/table/table.hpp"
 

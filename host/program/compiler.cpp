@@ -6,6 +6,7 @@
 
 #include "host/base/device.hpp"
 #include "host/base/hash.hpp"
+#include "host/cpu/watch.hpp"
 #include "host/program/compiler_log.hpp"
 #include "host/program/watched_files.hpp"
 #include "host/stopwatch.hpp"
@@ -77,6 +78,7 @@ const void* ModelCompiler::entry_point(std::string_view kind, const Build& build
                                        std::string& note) const {
   for (bool may_retry = true;; may_retry = false) {
     note = built(kind, build).note;
+    const WatchedCall call;  // Loading runs the header's static initialisers.
     void* library = dlopen(cache_path(name_of(kind)).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (const void* entry = library != nullptr ? dlsym(library, "tercet_entry") : nullptr)
       return entry;

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "host/base/format_1_hashes.hpp"
+#include "host/cpu/watch.hpp"
 #include "host/program/data_entry.hpp"
 #include "host/table/refuse.hpp"
 
@@ -324,6 +325,7 @@ Declaration declare_model(const ScalarProgram& program, ModelData& data, const s
   const auto run = [&](TrialPlan plan) {
     auto trial = std::make_unique<Trial>(data, cache, file, plan);
     try {
+      const WatchedCall call;
       program.declare(*trial);
     } catch (const model::Mistake& mistake) {
       throw InputError(describe(mistake, file));

@@ -42,9 +42,7 @@ class UserModel {
                                        std::span<const Prior> priors) const;
 
   // As ScalarProgram::record, for all latents. Both are thread-safe.
-  void record(const double* latents, double* outputs, double* /*pointwise*/) const {
-    replay(latents, outputs, nullptr);
-  }
+  void record(const double* latents, double* outputs) const { replay(latents, outputs, nullptr); }
   void replay(const double* latents, double* outputs, model::Observations* pointwise) const;
 
  private:

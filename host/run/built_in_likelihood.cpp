@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 #include "cuda/built_in_model.hpp"
@@ -17,12 +18,13 @@
 namespace tercet {
 namespace {
 
-double chi_squared_at(const Setup& setup, std::span<const double> free_values) {
+double chi_squared_at(const Setup& setup, std::span<const double> free_values, double offset = 0) {
   std::vector<double> values;
   auto next = free_values.begin();
   for (const Parameter& parameter : setup.parameters) {
     values.push_back(parameter.prior.is_free() ? *next++ : parameter.prior.center);
     if (parameter.prior.is_free() && parameter.part == Part::scatter) values.back() = 0;
+    if (parameter.name == "M") values.back() += offset;
   }
   const double log_like = std::visit(
       [&](auto model) {
@@ -89,6 +91,40 @@ std::optional<std::string> advice_on_offset(const Setup& setup) {
       "The values lie {:.0f} mag from distance moduli, and M is 0. If they are apparent "
       "magnitudes, add --prior H0=70 --prior 'M=uniform({:.0f},{:.0f})'.",
       std::abs(middle), middle - 2, middle + 2);
+}
+
+// With H0 and M both fixed, a sample on another distance scale bends Om and w to make up for it.
+void judge_distance_scale(const Setup& setup, Run& run) {
+  constexpr int nodes = 40;
+  constexpr double most_gain = 16;  // In chi-squared, so 4 sd.
+  const std::vector<Parameter>& free = setup.target.parameters;
+  if (setup.data.is_reference || setup.request.model != "wcdm" || free.size() != 2 ||
+      is_given(setup, "H0") || is_given(setup, "M"))
+    return;
+  double least = run.chi_squared;
+  double best_offset = 0;
+  for (int row = 0; row < nodes; ++row) {
+    for (int column = 0; column < nodes; ++column) {
+      const std::array point = {quantile_of(free[0].prior, (row + 0.5) / nodes),
+                                quantile_of(free[1].prior, (column + 0.5) / nodes)};
+      // Chi-squared is a parabola in M.
+      const double above = chi_squared_at(setup, point, 1);
+      const double below = chi_squared_at(setup, point, -1);
+      const double offset =
+          (below - above) / (2 * (above + below - 2 * chi_squared_at(setup, point)));
+      if (const double value = chi_squared_at(setup, point, offset); value < least) {
+        least = value;
+        best_offset = offset;
+      }
+    }
+  }
+  // Errors that are too small inflate the gain.
+  if (run.chi_squared - least < most_gain * std::max(1.0, least / setup.rows)) return;
+  run.result.findings.push_back(
+      {fmt::format(
+           "The model fixes H0 at 70 and M at 0, but the data lie {:.2g} mag from that scale.",
+           std::abs(best_offset)),
+       advice_on_offset(setup).value_or("Free the scale with --prior 'H0=uniform(55,85)'.")});
 }
 
 void judge_default_priors(const Setup& setup, Result& result) {
@@ -191,6 +227,7 @@ class BuiltInLikelihood final : public Likelihood {
     if (!result.findings.empty()) review_scaled_edges(setup.target, result);
     if (outside_) judge_against_peak(setup, *outside_, result);
     judge_default_priors(setup, result);
+    judge_distance_scale(setup, run);
     if (!result.findings.empty()) return;
     describe_signal(setup, context, run);
     advise_harmonics(setup, fits_poorly, run);

@@ -206,8 +206,7 @@ Target target_of(const std::shared_ptr<const LinearLikelihood>& likelihood) {
   target.data_size = 3.0 * model.size() * model.x().rows;
   target.operations = linear::density_operations(model);
   target.longest_vector = model.size() * model.x().rows;  // Its products fill a card.
-  target.record = [likelihood](std::span<const double> point, double* outputs,
-                               double* /*pointwise*/) {
+  target.record = [likelihood](std::span<const double> point, double* outputs) {
     likelihood->general_form().record(point, outputs);
   };
   return target;

@@ -15,6 +15,7 @@ Run run_model(const Setup& setup, const Settings& settings, Backend& backend, Th
   run.threads = pool.size();
   setup.likelihood->describe(setup, pool, run);
   setup.likelihood->review(setup, context, run);
+  std::ranges::copy(setup.reading.notes, std::back_inserter(run.result.notes));
   return run;
 }
 

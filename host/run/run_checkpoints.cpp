@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "host/run/former_setup.hpp"
 #include "host/run/likelihood.hpp"
-#include "host/run/period_range.hpp"
 
 namespace tercet {
 namespace {
@@ -17,9 +17,13 @@ Origin restore_origin(Record& record) {
   return origin;
 }
 
-std::string priors_in(const Origin& origin) {
-  const auto found = std::ranges::find(origin.facts, "the priors", &Origin::Fact::name);
-  return found == origin.facts.end() ? "" : found->value;
+bool has_same_inputs(const Origin& first, const Origin& second) {
+  const auto value = [](const Origin& origin, const char* name) {
+    const auto found = std::ranges::find(origin.facts, name, &Origin::Fact::name);
+    return found == origin.facts.end() ? "" : found->value;
+  };
+  return value(first, "the priors") == value(second, "the priors") &&
+         value(first, "the data") == value(second, "the data");
 }
 
 }  // namespace
@@ -44,14 +48,14 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
     settings.start = earlier->start;
   }
   Origin origin = origin_of(request, settings, setup, device);
-  // The state of a search on too narrow a range is of no use on the wider one.
-  if (const auto usual = earlier ? before_widening(setup) : std::nullopt) {
-    Origin narrow = origin_of(request, settings, *usual, device);
-    if (priors_in(narrow) == priors_in(*earlier)) {
-      continue_origin(*earlier, narrow, request.out);
+  if (const auto former = earlier ? former_setup(setup) : std::nullopt) {
+    Origin as_saved = origin_of(request, settings, *former, device);
+    if (has_same_inputs(as_saved, *earlier)) {
+      continue_origin(*earlier, as_saved, request.out);
       earlier.reset();
       checkpoint = {};
-      origin.notes.emplace_back("The saved run missed the best peak, so it began again.");
+      origin.notes.emplace_back(
+          "The saved run left out z_hel or missed the best peak, so it began again.");
     }
   }
   if (earlier) {

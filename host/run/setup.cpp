@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "host/data_hash.hpp"
+#include "host/base/format_1_hashes.hpp"
 #include "host/program/scalar_program.hpp"
 #include "host/run/built_in_likelihood.hpp"
 #include "host/run/open_table.hpp"
+#include "host/run/period_range.hpp"
 #include "host/run/prior_text.hpp"
 #include "host/table/read_covariance.hpp"
 #include "host/table/roles.hpp"
@@ -214,6 +215,7 @@ Setup set_up(const ModelRequest& request, Data data) {
   problem.refine(data, setup.parameters);
   setup.data = std::move(data);
   apply_priors(setup);
+  widen_period_search(setup);
   prepare(setup);
   return setup;
 }

@@ -76,12 +76,12 @@ void add_outputs(Setup& setup) {
     if (index >= 0) target.shown.push_back({shown.is_output, index});
   }
   target.record = [model = setup.user_model, priors = setup.priors()](
-                      std::span<const double> values, double* outputs, double* pointwise) {
+                      std::span<const double> values, double* outputs) {
     thread_local std::vector<double> latents;
     latents.clear();
     auto next = values.begin();
     for (const Prior& prior : priors) latents.push_back(prior.is_free() ? *next++ : prior.center);
-    model->record(latents.data(), outputs, pointwise);
+    model->record(latents.data(), outputs);
   };
 }
 

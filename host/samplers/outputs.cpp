@@ -81,7 +81,7 @@ Draws record_outputs(RunContext& context, const Draws& draws) {
         std::vector<double> values(count);
         for (i64 k = task * per_task; k < std::min((task + 1) * per_task, draws.count()); ++k) {
           for (int i = 0; i < draws.dim(); ++i) point[i] = draws.parameter(i)[k];
-          target.record(point, values.data(), nullptr);
+          target.record(point, values.data());
           for (int i = 0; i < count; ++i) outputs.parameter(i)[k] = values[i];
         }
       });
@@ -148,7 +148,7 @@ void show_outputs(const Target& target, const OutputSummary& outputs, Result& re
     }
   }
   std::vector<double> best(target.outputs.size());
-  target.record(result.best_fit, best.data(), nullptr);
+  target.record(result.best_fit, best.data());
   result.best_fit = merged(result.best_fit, best);
 
   Draws draws = arrange_shown(target, result.draws, outputs.draws);

@@ -44,8 +44,7 @@ struct Target {
   std::vector<Output> outputs = {};
   std::vector<Shown> shown = {};
   // Fills the outputs at a point and, unless that is null, each observation's log likelihood.
-  std::function<void(std::span<const double> point, double* outputs, double* pointwise)> record =
-      {};
+  std::function<void(std::span<const double> point, double* outputs)> record = {};
 
   // If set, it fills the outputs of all draws at once, on the calling thread, in place of `record`.
   std::function<void(const Draws& draws, Draws& outputs)> record_all = {};

@@ -25,6 +25,11 @@ bool starts_with_three_digits(std::string_view text) {
   return std::ranges::find_if_not(text, is_digit) - text.begin() == 3;
 }
 
+// The length of a no-break space, with which French and SI notation group thousands.
+std::size_t thin_space(std::string_view text) {
+  return text.starts_with("\u00A0") ? 2 : text.starts_with("\u202F") ? 3 : 0;
+}
+
 }  // namespace
 
 std::optional<double> parse_number(std::string_view cell, std::optional<DecimalMark> mark) {
@@ -40,6 +45,10 @@ std::optional<double> parse_number(std::string_view cell, std::optional<DecimalM
     if (cell.substr(i).starts_with(unicode_minus)) {
       c = '-';
       i += unicode_minus.size() - 1;
+    } else if (const std::size_t space = thin_space(cell.substr(i)); space > 0 && !plain.empty()) {
+      if (!starts_with_three_digits(cell.substr(i + space))) return std::nullopt;
+      i += space - 1;
+      continue;
     } else if (mark && c == (mark == DecimalMark::comma ? '.' : ',')) {
       const bool follows_zero = plain.find_first_not_of("-0") == plain.npos;
       if (follows_zero || !starts_with_three_digits(cell.substr(i + 1))) return std::nullopt;

@@ -164,7 +164,8 @@ double read_value(Table::Row& row, std::size_t column, const Role& role, bool ho
                     quote(row.text(column)) +
                         " is not a time like the first, such as 2024-01-20T17:10:39. Correct it.");
   }
-  const double value = row.require_number(column);
+  const double value = row.require_number(
+      column, role.range == ValueRange::time ? " Write a date like 2024-01-20T17:10:39." : "");
   if (role.range == ValueRange::positive && value <= 0) {
     row.refuse_cell(column, fmt::format("{} must be positive, but is {}. Correct it or, if it "
                                         "stands for no value, give --missing {}.",

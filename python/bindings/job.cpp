@@ -39,11 +39,15 @@ class Job {
   void run(bool hears_ctrl_c) {
     std::optional<CtrlC> ctrl_c;
     if (hears_ctrl_c) ctrl_c.emplace(interrupt_);
-    setup_ = function_ ? set_up(request_.model, function_, !request_.out.empty())
-                       : set_up(request_.model);
-    ThreadPool pool(request_.threads);
     RunHooks hooks;
     hooks.interrupt = &interrupt_;
+    hooks.hung = [this](const std::string& message) {
+      const std::lock_guard lock(mutex_);
+      hang_ = message;
+    };
+    setup_ = function_ ? set_up(request_.model, function_, !request_.out.empty())
+                       : set_up_run(request_, hooks);
+    ThreadPool pool(request_.threads);
     hooks.progress = [this](std::string_view stage, double fraction) {
       const std::lock_guard lock(mutex_);
       progress_ = {std::string(stage), fraction};
@@ -52,7 +56,11 @@ class Job {
     run_ = execute(request_, setup_, pool, hooks);
   }
 
-  // These two are for another thread, while it runs.
+  // These three are for another thread, while it runs.
+  std::string hang() {
+    const std::lock_guard lock(mutex_);
+    return hang_;
+  }
   void interrupt() { interrupt_ = true; }
   std::pair<std::string, double> progress() {
     const std::lock_guard lock(mutex_);
@@ -104,6 +112,7 @@ class Job {
   Run run_;
   std::atomic<bool> interrupt_ = false;
   std::mutex mutex_;
+  std::string hang_;  // A message, once the model is found to hang.
   std::pair<std::string, double> progress_ = {"starting", 0};
 };
 
@@ -121,6 +130,7 @@ void bind_job(nb::module_& module) {
       .def(nb::init<const std::vector<std::string>&, const MemoryData*, const UserFunction*>(),
            nb::arg("words"), nb::arg("data").none(), nb::arg("function").none())
       .def("run", &Job::run, nb::arg("hears_ctrl_c") = false, without_gil)
+      .def("hang", &Job::hang)
       .def("interrupt", &Job::interrupt)
       .def("progress", &Job::progress)
       .def("summary", &Job::summary)

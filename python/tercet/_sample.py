@@ -1,11 +1,12 @@
 """Turns the arguments of `sample` into a job for the core, and runs it."""
 
+import atexit
 import os
 import signal
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import nullcontext
 from typing import Any
 
@@ -95,16 +96,31 @@ def _run_here(job: _core.Job) -> None:
 
 def _run_in_thread(job: _core.Job) -> None:
     """Python handles signals only between its own steps, so this thread stays in Python."""
-    executor = ThreadPoolExecutor(1)
-    running = executor.submit(lambda: job.run())  # A frame here marks its errors as the core's.
-    executor.shutdown(wait=False)
-    try:
-        while not wait([running], timeout=0.1).done:
+    running: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            job.run()
+        except BaseException as error:
+            running.set_exception(error)
+        else:
+            running.set_result(None)
+
+    def await_end() -> None:
+        while not wait([running], timeout=0.1).done and not job.hang():
             pass
+
+    # A daemon, since a model that hangs cannot be stopped and must not hold up the exit.
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        await_end()
     except BaseException:
         job.interrupt()
-        wait([running], timeout=SECONDS_TO_STOP)
+        if not wait([running], timeout=SECONDS_TO_STOP).done:
+            atexit.register(await_end)  # It may be writing a checkpoint.
         raise
+    if not running.done():
+        raise RuntimeError(job.hang())
     running.result()
 
 

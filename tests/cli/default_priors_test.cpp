@@ -63,6 +63,13 @@ class DefaultPriors : public Program {
   std::normal_distribution<> normal_;
 };
 
+TEST_F(DefaultPriors, AnotherDistanceScaleDoesNotPassForDarkEnergy) {
+  write_supernovae(0.3, 70, 1.5);
+  summary("wcdm --data sn.csv");
+  write_supernovae(0.3, 80, 1.5);
+  EXPECT_TRUE(contains(complaints("run wcdm --data sn.csv --seed 1"), "from that scale"));
+}
+
 TEST_F(DefaultPriors, APeriodAboveTheUsualRangeIsFound) {
   EXPECT_NEAR(summary(input("short-period.csv"))["period"], 0.039526, 1e-6);
   EXPECT_NEAR(summary(input("decimal-years.csv"))["period"], 0.001690, 1e-6);

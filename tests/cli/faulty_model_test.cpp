@@ -94,6 +94,9 @@ TEST_F(FaultyModel, AHangEndsOnASignalOrAfterTheLimit) {
   EXPECT_TRUE(contains(read(".err"), "the model faulty.hpp does not return"));
   EXPECT_EQ(wait_for(start_with("NO=FAULT", "resume fit --max-seconds 600")), 0) << read(".err");
 
+  EXPECT_EQ(WEXITSTATUS(wait_for(start_with("FAULT=hang AFTER=0", run + " --max-seconds 1"))), 1);
+  EXPECT_TRUE(contains(read(".err"), "the model faulty.hpp does not return"));
+
   // A slow model is not a hung one.
   EXPECT_EQ(WEXITSTATUS(wait_for(start_with("FAULT=slow AFTER=0", run + " --max-seconds 0.1"))), 3);
 }

@@ -224,9 +224,7 @@ SimulatedRun run_simulated(const Settings& settings, bool wants_draws, bool has_
   // An output, for which the backend has no kernel.
   target.outputs = {{"twice", true}};
   target.shown = {{false, 0}, {true, 0}};
-  target.record = [](std::span<const double> point, double* outputs, double* /*pointwise*/) {
-    outputs[0] = 2 * point[0];
-  };
+  target.record = [](std::span<const double> point, double* outputs) { outputs[0] = 2 * point[0]; };
   ThreadPool pool(1);
   const Processor processor = choose_processor(setup, settings, DeviceChoice::simulated, pool);
   const auto host = make_backend(setup, DeviceChoice::cpu, pool);

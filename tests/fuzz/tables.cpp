@@ -1,5 +1,6 @@
 // Sources: host/program/model_data.cpp host/program/json_data.cpp
 // Sources: host/linear/read_table.cpp host/linear/dataset.cpp host/linear/matrix.cpp
+// Sources: host/cpu/watch.cpp host/base/hash.cpp host/base/format_1_hashes.cpp
 // Every reader of users' data, on the same bytes. Anything but InputError is a fault.
 #include <array>
 #include <cmath>

@@ -108,7 +108,7 @@ TEST_P(LinearOnGpu, OutputsMatchTheHosts) {
     std::vector<double> expected(outputs.dim());
     for (int k = 0; k < count; ++k) {
       for (int i = 0; i < target.dim(); ++i) point[i] = draws.parameter(i)[k];
-      target.record(point, expected.data(), nullptr);
+      target.record(point, expected.data());
       for (int j = 0; j < outputs.dim(); ++j)
         ASSERT_NEAR(outputs.parameter(j)[k], expected[j], 1e-10 * (1 + std::abs(expected[j])));
     }

@@ -38,7 +38,7 @@ RunRequest regression_of(i64 rows, i64 columns, linear::Family family) {
   RunRequest request;
   request.model.model = "linear";
   request.model.data_file = "<data>";
-  request.model.table = std::make_shared<std::string>(text + '\n');
+  request.model.rows = std::make_shared<table::Table>(text, "<data>", table::Wanted{{"y"}});
   request.model.linear.family = family;
   request.device = DeviceChoice::cpu;
   request.seed = 1;

@@ -67,7 +67,7 @@ void expect_recorded_outputs(const Target& target, Backend& backend) {
       point[i] = value_at(target.parameters[i].prior, Space::unit, random.uniform());
       parameters[i * draws + draw] = point[i];
     }
-    target.record(point, outputs.data(), nullptr);
+    target.record(point, outputs.data());
     for (int k = 0; k < count; ++k) recorded[k * draws + draw] = outputs[k];
   }
   const Buffer<double> lent(backend.device(), parameters);

@@ -55,3 +55,16 @@ def test_the_command_fails_if_its_output_does():
         ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
     assert ended.returncode == 1
     assert b"could not write to standard output" in ended.stderr
+
+
+def test_a_header_that_hangs_raises_after_the_limit_and_lets_python_exit(tmp_path):
+    (tmp_path / "hang.hpp").write_text(
+        "#include <tercet/model.hpp>\n#include <unistd.h>\n"
+        'TERCET_MODEL(Hang, m) { m.parameter("mu", Normal(0, 1)); while (true) pause(); }\n'
+    )
+    script = f"import tercet; tercet.sample({str(tmp_path / 'hang.hpp')!r}, max_seconds=1)"
+    ended = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, timeout=200, check=False
+    )
+    assert ended.returncode == 1
+    assert b"hang.hpp does not return" in ended.stderr

@@ -80,7 +80,7 @@ def test_categories_become_indicators():
     [
         (X, {"response": 1}, "first column is 'x1'"),
         (X, {"response": Y[1:]}, "40 rows, the response 39"),
-        (FRAME, {"response": FRAME.y[::-1]}, "different indexes"),
+        (FRAME, {"response": FRAME.y.rename(lambda row: row + 1)}, "different indexes"),
         (FRAME, {"predictors": []}, "empty"),
         (FRAME.assign(a=FRAME.a.where(FRAME.a < 0)), {}, "missing value"),
         (FRAME[:0], {}, "no rows"),

@@ -32,6 +32,7 @@ TEST(Columns, ReadsDelimitersAndLineEnds) {
 }
 
 TEST(Columns, ReadsNumberSpellings) {
+  EXPECT_EQ(parse("1;7\u00A0612,5;2\n").at("mu"), Values{7612.5});
   expect_read("+.5 \u221242.5 1.25D-1\n125e\u22122 44. 2.5d-01\n");
   expect_read("z,mu,mu_err\n\"0,5\",\"-42,5\",\"0,125\"\n\"1,25\",44,\"0,25\"\n");
 }

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "host/base/format_1_hashes.hpp"
