@@ -5,8 +5,8 @@
 
 #include "examples/logistic.hpp"
 #include "host/cpu/cpu_backend.hpp"
-#include "host/measure/throughput.hpp"
-#include "host/run/device.hpp"
+#include "host/app/measure/throughput.hpp"
+#include "host/inference/processor.hpp"
 #include "tercet/sample.hpp"
 
 namespace tercet {

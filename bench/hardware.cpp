@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/cpu/model_batch.hpp"
-#include "host/stopwatch.hpp"
+#include "host/base/stopwatch.hpp"
 
 namespace tercet {
 namespace {

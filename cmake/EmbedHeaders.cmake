@@ -13,7 +13,7 @@ embed(${XSIMD} ${xsimd_headers})
 
 string(SHA256 hash "${entries}")
 string(SUBSTRING ${hash} 0 16 hash)
-file(WRITE embedded_headers.cpp "#include \"host/program/embedded_headers.hpp\"
+file(WRITE embedded_headers.cpp "#include \"host/models/header/embedded_headers.hpp\"
 namespace tercet {
 using namespace std::literals;
 static constexpr EmbeddedHeader headers[] = {${entries}};

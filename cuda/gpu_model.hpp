@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "cuda/gpu.hpp"
-#include "host/backend.hpp"
+#include "host/base/backend.hpp"
 #include "kernels/stepping/model_call.hpp"
 #include "kernels/stepping/report.hpp"
 

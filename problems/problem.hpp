@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "problems/columns.hpp"
-#include "problems/parameter.hpp"
+#include "host/io/table/columns.hpp"
+#include "host/base/parameter.hpp"
 #include "problems/registry.hpp"
 
 namespace tercet {

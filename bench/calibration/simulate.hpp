@@ -1,7 +1,7 @@
 // Data sets of varied size, cadence and signal strength.
 #pragma once
 
-#include "host/run/setup.hpp"
+#include "host/models/setup.hpp"
 
 namespace tercet {
 

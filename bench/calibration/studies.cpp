@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "bench/calibration/truth.hpp"
-#include "host/measure/comparison.hpp"
+#include "host/app/measure/comparison.hpp"
 #include "host/samplers/samplers.hpp"
 
 namespace tercet {

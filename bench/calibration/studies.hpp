@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/run/setup.hpp"
+#include "host/models/setup.hpp"
 #include "host/samplers/context.hpp"
 
 namespace tercet {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "host/samplers/grid/rejection.hpp"
-#include "host/samplers/mode_map.hpp"
+#include "host/stats/mode_map.hpp"
 
 namespace tercet {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "host/run/setup.hpp"
+#include "host/models/setup.hpp"
 #include "host/samplers/context.hpp"
 
 namespace tercet {

@@ -8,7 +8,7 @@
 
 #include "host/cpu/cpu_device.hpp"
 #include "host/cpu/hmc_lanes.hpp"
-#include "host/cpu/watch.hpp"
+#include "host/base/watch.hpp"
 
 namespace tercet {
 namespace {

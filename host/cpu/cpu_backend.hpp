@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "host/backend.hpp"
+#include "host/base/backend.hpp"
 #include "host/cpu/batch_function.hpp"
-#include "host/cpu/thread_pool.hpp"
+#include "host/base/thread_pool.hpp"
 
 namespace tercet {
 

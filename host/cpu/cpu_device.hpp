@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/base/device.hpp"
-#include "host/cpu/thread_pool.hpp"
+#include "host/base/thread_pool.hpp"
 
 namespace tercet {
 

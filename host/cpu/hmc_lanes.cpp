@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/cpu/model_batch.hpp"
-#include "host/cpu/watch.hpp"
+#include "host/base/watch.hpp"
 
 namespace tercet {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/backend.hpp"
+#include "host/base/backend.hpp"
 #include "host/cpu/batch_function.hpp"
 
 namespace tercet {

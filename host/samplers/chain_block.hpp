@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/samplers/chain_source.hpp"
-#include "host/samplers/running_summary.hpp"
+#include "host/stats/running_summary.hpp"
 
 namespace tercet {
 

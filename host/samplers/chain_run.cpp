@@ -10,7 +10,7 @@
 #include "host/samplers/chain_summary.hpp"
 #include "host/samplers/state/stage.hpp"
 #include "host/samplers/storage.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

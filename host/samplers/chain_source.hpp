@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "host/samplers/context.hpp"
-#include "host/samplers/state/record.hpp"
+#include "host/base/state_record.hpp"
 
 namespace tercet {
 

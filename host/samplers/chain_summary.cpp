@@ -1,9 +1,9 @@
 #include "host/samplers/chain_summary.hpp"
 
-#include "host/diagnostics/chains.hpp"
-#include "host/samplers/mode_map.hpp"
+#include "host/stats/chains.hpp"
+#include "host/stats/mode_map.hpp"
 #include "host/samplers/outputs.hpp"
-#include "host/samplers/periodic.hpp"
+#include "host/stats/periodic.hpp"
 
 namespace tercet {
 

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "host/cpu/watch.hpp"
+#include "host/base/watch.hpp"
 #include "host/samplers/state/checkpointer.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

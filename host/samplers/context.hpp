@@ -5,13 +5,13 @@
 #include <optional>
 #include <string_view>
 
-#include "host/backend.hpp"
-#include "host/cpu/thread_pool.hpp"
-#include "host/samplers/evaluations.hpp"
-#include "host/samplers/result.hpp"
-#include "host/samplers/settings.hpp"
-#include "host/samplers/target.hpp"
-#include "host/stopwatch.hpp"
+#include "host/base/backend.hpp"
+#include "host/base/thread_pool.hpp"
+#include "host/base/evaluations.hpp"
+#include "host/stats/result.hpp"
+#include "host/base/settings.hpp"
+#include "host/base/target.hpp"
+#include "host/base/stopwatch.hpp"
 
 namespace tercet {
 

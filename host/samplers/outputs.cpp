@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/diagnostics/chains.hpp"
-#include "host/diagnostics/weighted.hpp"
-#include "host/samplers/mode_map.hpp"
+#include "host/stats/chains.hpp"
+#include "host/stats/weighted.hpp"
+#include "host/stats/mode_map.hpp"
 
 namespace tercet {
 namespace {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/samplers/context.hpp"
-#include "host/samplers/survey.hpp"
+#include "host/inference/survey.hpp"
 
 namespace tercet {
 

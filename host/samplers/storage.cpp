@@ -1,6 +1,6 @@
 #include "host/samplers/storage.hpp"
 
-#include "host/memory.hpp"
+#include "host/base/memory.hpp"
 
 namespace tercet {
 namespace {

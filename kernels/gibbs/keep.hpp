@@ -1,5 +1,5 @@
 // What becomes of each draw of a Gibbs chain, on the device that made it. See
-// host/linear/keeper.hpp.
+// host/samplers/gibbs/keeper.hpp.
 #pragma once
 
 #include "kernels/draw_sink.hpp"

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "problems/priors.hpp"
+#include "host/base/priors.hpp"
 
 namespace tercet {
 

@@ -1,7 +1,7 @@
 // The columns of a time series.
 #pragma once
 
-#include "problems/columns.hpp"
+#include "host/io/table/columns.hpp"
 
 namespace tercet {
 

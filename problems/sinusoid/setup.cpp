@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 #include "problems/sinusoid/roles.hpp"
 #include "problems/sinusoid/scales.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "problems/columns.hpp"
-#include "problems/priors.hpp"
+#include "host/io/table/columns.hpp"
+#include "host/base/priors.hpp"
 
 namespace tercet {
 

@@ -6,7 +6,7 @@
 #include <numbers>
 #include <vector>
 
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <Eigen/Core>
 
-#include "problems/priors.hpp"
+#include "host/base/priors.hpp"
 
 namespace tercet {
 

@@ -5,7 +5,7 @@
 #include <Eigen/Householder>
 #include <cmath>
 
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 #include "problems/supernovae/distance_rule.hpp"
 #include "problems/supernovae/roles.hpp"
 

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "host/second_signal.hpp"
+#include "host/base/second_signal.hpp"
 
 namespace tercet::python {
 

@@ -6,7 +6,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet::python {
 namespace {

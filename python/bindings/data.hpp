@@ -1,7 +1,7 @@
 // Data in memory, from Python.
 #pragma once
 
-#include "host/run/setup.hpp"
+#include "host/models/setup.hpp"
 #include "python/bindings/arrays.hpp"
 
 namespace tercet::python {

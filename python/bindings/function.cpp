@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/interrupt.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/interrupt.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet::python {
 namespace {

@@ -1,7 +1,7 @@
 // A Python function as a likelihood.
 #pragma once
 
-#include "host/function/user_function.hpp"
+#include "host/models/function/user_function.hpp"
 #include "python/bindings/arrays.hpp"
 
 namespace tercet::python {

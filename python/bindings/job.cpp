@@ -8,12 +8,12 @@
 
 #include <mutex>
 
-#include "host/cli/run_options.hpp"
-#include "host/figures/gather.hpp"
-#include "host/function/function_setup.hpp"
-#include "host/run/execute.hpp"
-#include "host/run/save.hpp"
-#include "host/run/summary.hpp"
+#include "host/app/cli/run_options.hpp"
+#include "host/app/figures/gather.hpp"
+#include "host/models/function/function_setup.hpp"
+#include "host/app/run/execute.hpp"
+#include "host/app/run/save.hpp"
+#include "host/app/run/summary.hpp"
 #include "python/bindings/ctrl_c.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"

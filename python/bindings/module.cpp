@@ -5,10 +5,10 @@
 
 #include <cstring>
 
-#include "host/cli/cli.hpp"
-#include "host/interrupt.hpp"
-#include "host/run/saved_run.hpp"
-#include "problems/input_error.hpp"
+#include "host/app/cli/cli.hpp"
+#include "host/base/interrupt.hpp"
+#include "host/io/results/saved_run.hpp"
+#include "host/base/input_error.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
 #include "python/bindings/job.hpp"

@@ -12,7 +12,7 @@ if(TERCET_HAS_TSAN)
 endif()
 tercet_test(threads_test
   SOURCES drive_worker_test.cpp nuts_team_test.cpp thread_pool_test.cpp
-          ${PROJECT_SOURCE_DIR}/host/cpu/thread_pool.cpp
+          ${PROJECT_SOURCE_DIR}/host/base/thread_pool.cpp
   LIBRARIES tercet_run)
 if(TERCET_HAS_TSAN)
   target_compile_options(threads_test PRIVATE -fsanitize=thread)

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "host/samplers/evaluations.hpp"
-#include "problems/priors.hpp"
+#include "host/base/evaluations.hpp"
+#include "host/base/priors.hpp"
 
 namespace tercet {
 namespace {

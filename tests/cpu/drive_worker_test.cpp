@@ -9,8 +9,8 @@
 
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
-#include "host/run/device.hpp"
-#include "host/run/gpu_check.hpp"
+#include "host/inference/processor.hpp"
+#include "host/inference/gpu_check.hpp"
 #include "host/samplers/samplers.hpp"
 #include "kernels/drive.hpp"
 #include "tests/support/models.hpp"

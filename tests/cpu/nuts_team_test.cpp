@@ -8,7 +8,7 @@
 
 #include "host/samplers/hamiltonian/curved_metric.hpp"
 #include "kernels/nuts.hpp"
-#include "problems/priors.hpp"
+#include "host/base/priors.hpp"
 
 namespace tercet {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
-#include "host/run/gpu_check.hpp"
-#include "host/run/likelihood.hpp"
-#include "host/samplers/evaluations.hpp"
+#include "host/inference/gpu_check.hpp"
+#include "host/models/model.hpp"
+#include "host/base/evaluations.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/models.hpp"
 

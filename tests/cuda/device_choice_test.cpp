@@ -1,5 +1,5 @@
 // Which device a run takes, and what happens when a GPU lets it down.
-#include "host/run/device_choice.hpp"
+#include "host/inference/device_choice.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,17 +7,17 @@
 
 #include "cuda/gpu_backend.hpp"
 #include "cuda/simulated/simulated_gpu.hpp"
-#include "host/run/execute.hpp"
-#include "host/run/gpu_check.hpp"
+#include "host/app/run/execute.hpp"
+#include "host/inference/gpu_check.hpp"
 #include "host/samplers/samplers.hpp"
-#include "host/samplers/state/record.hpp"
+#include "host/base/state_record.hpp"
 #include "kernels/hamiltonian/adaptation.hpp"
 #include "kernels/hamiltonian/window.hpp"
 #include "kernels/priors.hpp"
 #include "kernels/reductions/ensemble_sums.hpp"
 #include "kernels/reductions/running_sums.hpp"
 #include "kernels/stepping/step.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

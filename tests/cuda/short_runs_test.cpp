@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "cuda/simulated/simulated_gpu.hpp"
-#include "host/run/gpu_check.hpp"
-#include "host/run/run.hpp"
+#include "host/inference/gpu_check.hpp"
+#include "host/inference/run.hpp"
 #include "kernels/hamiltonian/adaptation.hpp"
 
 namespace tercet {

@@ -1,7 +1,7 @@
 // What a whole run on a GPU costs in traffic, and that it can move to another device.
 #include <gtest/gtest.h>
 
-#include "host/run/execute.hpp"
+#include "host/app/run/execute.hpp"
 #include "host/samplers/state/checkpointer.hpp"
 #include "tests/samplers/harness.hpp"
 #include "tests/support/backends.hpp"

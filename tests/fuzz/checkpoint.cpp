@@ -1,4 +1,4 @@
-// Sources: host/run/checkpoint_format.cpp host/samplers/state/record.cpp
+// Sources: host/io/checkpoints/checkpoint_format.cpp host/base/state_record.cpp
 #include <cstdint>
 #include <string>
 

@@ -1,6 +1,6 @@
-// Sources: host/linear/npy.cpp
+// Sources: host/models/linear/npy.cpp
 // NumPy's files. Anything but InputError is a fault.
-#include "host/linear/npy.hpp"
+#include "host/models/linear/npy.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   static const int file = memfd_create("npy", 0);

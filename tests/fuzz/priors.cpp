@@ -1,11 +1,11 @@
-// Sources: host/run/prior_text.cpp
+// Sources: host/base/prior_text.cpp
 // The text of --prior. Anything but InputError is a fault.
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
 
-#include "host/run/prior_text.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/prior_text.hpp"
+#include "host/base/input_error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace tercet;

@@ -1,21 +1,21 @@
-// Sources: host/program/model_data.cpp host/program/json_data.cpp
-// Sources: host/linear/read_table.cpp host/linear/dataset.cpp host/linear/matrix.cpp
-// Sources: host/cpu/watch.cpp host/base/hash.cpp host/base/format_1_hashes.cpp
+// Sources: host/models/header/model_data.cpp host/models/header/json_data.cpp
+// Sources: host/models/linear/read_table.cpp host/models/linear/dataset.cpp host/models/linear/matrix.cpp
+// Sources: host/base/watch.cpp host/base/hash.cpp host/base/format_1_hashes.cpp
 // Every reader of users' data, on the same bytes. Anything but InputError is a fault.
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
 
-#include "host/linear/read_table.hpp"
-#include "host/program/json_data.hpp"
-#include "host/table/cell_text.hpp"
-#include "host/table/groups.hpp"
-#include "host/table/read_covariance.hpp"
-#include "host/table/read_draws.hpp"
-#include "host/table/roles.hpp"
-#include "host/table/summary_rows.hpp"
-#include "problems/input_error.hpp"
+#include "host/models/linear/read_table.hpp"
+#include "host/models/header/json_data.hpp"
+#include "host/io/table/cell_text.hpp"
+#include "host/app/data_sets/groups.hpp"
+#include "problems/supernovae/read_covariance.hpp"
+#include "host/io/results/read_draws.hpp"
+#include "problems/roles.hpp"
+#include "host/io/table/summary_rows.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

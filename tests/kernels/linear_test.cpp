@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "problems/priors.hpp"
+#include "host/base/priors.hpp"
 
 namespace tercet {
 namespace {

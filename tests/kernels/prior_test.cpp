@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "problems/priors.hpp"
+#include "host/base/priors.hpp"
 #include "tests/support/calculus.hpp"
 
 namespace tercet {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/cpu/built_in.hpp"
-#include "host/run/setup.hpp"
+#include "host/models/setup.hpp"
 #include "kernels/random.hpp"
 
 namespace tercet {

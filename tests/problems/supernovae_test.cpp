@@ -3,7 +3,7 @@
 #include <cmath>
 #include <string>
 
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 #include "tests/problems/evaluator.hpp"
 #include "tests/support/calculus.hpp"
 #include "tests/support/models.hpp"

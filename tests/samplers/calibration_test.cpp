@@ -2,7 +2,7 @@
 #include "bench/calibration/simulate.hpp"
 #include "bench/calibration/studies.hpp"
 #include "bench/calibration/truth.hpp"
-#include "host/run/device.hpp"
+#include "host/inference/processor.hpp"
 #include "host/samplers/samplers.hpp"
 #include "tests/samplers/harness.hpp"
 

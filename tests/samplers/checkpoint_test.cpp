@@ -1,10 +1,10 @@
 // The samplers' named state, without files.
 #include <map>
 
-#include "host/run/run.hpp"
+#include "host/inference/run.hpp"
 #include "host/samplers/nested/repeats.hpp"
 #include "host/samplers/state/checkpointer.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {

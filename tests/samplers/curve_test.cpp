@@ -4,7 +4,7 @@
 #include <array>
 
 #include "host/samplers/hamiltonian/curved_metric.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {

@@ -1,5 +1,5 @@
-#include "host/run/run.hpp"
-#include "problems/input_error.hpp"
+#include "host/inference/run.hpp"
+#include "host/base/input_error.hpp"
 #include "tests/samplers/harness.hpp"
 
 namespace tercet {

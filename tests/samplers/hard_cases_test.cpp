@@ -1,6 +1,6 @@
 #include "tests/samplers/hard_cases.hpp"
 
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

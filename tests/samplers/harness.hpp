@@ -8,7 +8,7 @@
 #include <cmath>
 #include <vector>
 
-#include "host/samplers/result.hpp"
+#include "host/stats/result.hpp"
 
 namespace tercet {
 

@@ -3,9 +3,9 @@
 
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
-#include "host/diagnostics/chains.hpp"
-#include "host/measure/comparison.hpp"
-#include "host/run/summary.hpp"
+#include "host/stats/chains.hpp"
+#include "host/app/measure/comparison.hpp"
+#include "host/app/run/summary.hpp"
 
 #include "host/samplers/samplers.hpp"
 #include "tests/samplers/harness.hpp"

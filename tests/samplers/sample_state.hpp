@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "host/run/checkpoint_format.hpp"
+#include "host/io/checkpoints/checkpoint_format.hpp"
 
 namespace tercet {
 

@@ -2,9 +2,9 @@
 #include <map>
 #include <numeric>
 
-#include "host/diagnostics/chains.hpp"
-#include "host/run/save.hpp"
-#include "host/samplers/log_sum.hpp"
+#include "host/stats/chains.hpp"
+#include "host/app/run/save.hpp"
+#include "host/stats/log_sum.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {

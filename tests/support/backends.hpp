@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cuda/simulated/simulated_gpu.hpp"
-#include "host/run/device.hpp"
+#include "host/inference/processor.hpp"
 
 namespace tercet {
 

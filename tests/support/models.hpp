@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/run/setup.hpp"
+#include "host/models/setup.hpp"
 #include "kernels/job.hpp"
 
 namespace tercet {

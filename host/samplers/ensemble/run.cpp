@@ -9,7 +9,7 @@
 #include "host/samplers/chain_summary.hpp"
 #include "host/samplers/ensemble/walkers.hpp"
 #include "host/samplers/samplers.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

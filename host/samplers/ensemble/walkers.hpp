@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/samplers/context.hpp"
-#include "host/samplers/state/record.hpp"
+#include "host/base/state_record.hpp"
 
 namespace tercet {
 

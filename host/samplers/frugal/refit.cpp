@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/diagnostics/weighted.hpp"
+#include "host/stats/weighted.hpp"
 #include "host/samplers/frugal/bump_algebra.hpp"
 #include "host/samplers/nested/clusters.hpp"
 

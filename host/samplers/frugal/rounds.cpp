@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/samplers/log_sum.hpp"
+#include "host/stats/log_sum.hpp"
 
 namespace tercet::frugal {
 namespace {

@@ -1,7 +1,7 @@
 // One round of a grid's rejection sampling, in the device's memory.
 #pragma once
 
-#include "host/samplers/draws.hpp"
+#include "host/stats/draws.hpp"
 #include "host/samplers/grid/mesh.hpp"
 
 namespace tercet {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/memory.hpp"
+#include "host/base/memory.hpp"
 #include "host/samplers/state/stage.hpp"
 
 namespace tercet {

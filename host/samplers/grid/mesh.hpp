@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/samplers/context.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 

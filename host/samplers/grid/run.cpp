@@ -4,11 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/diagnostics/weighted.hpp"
+#include "host/stats/weighted.hpp"
 #include "host/samplers/grid/brief.hpp"
 #include "host/samplers/grid/quadrature.hpp"
 #include "host/samplers/grid/rejection.hpp"
-#include "host/samplers/mode_map.hpp"
+#include "host/stats/mode_map.hpp"
 #include "host/samplers/samplers.hpp"
 
 namespace tercet {

@@ -7,9 +7,9 @@
 #include <map>
 #include <numeric>
 
-#include "host/diagnostics/weighted.hpp"
+#include "host/stats/weighted.hpp"
 #include "host/samplers/grid/quadrature.hpp"
-#include "host/samplers/mode_map.hpp"
+#include "host/stats/mode_map.hpp"
 #include "kernels/reductions/grid_draws.hpp"
 
 namespace tercet {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/samplers/hamiltonian/window.hpp"
-#include "host/samplers/settings.hpp"
+#include "host/base/settings.hpp"
 
 namespace tercet {
 

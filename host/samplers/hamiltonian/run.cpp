@@ -6,7 +6,7 @@
 
 #include "host/samplers/chain_run.hpp"
 #include "host/samplers/hamiltonian/warmup.hpp"
-#include "host/samplers/running_summary.hpp"
+#include "host/stats/running_summary.hpp"
 #include "host/samplers/samplers.hpp"
 
 namespace tercet {

@@ -6,9 +6,9 @@
 #include <array>
 #include <cmath>
 
-#include "host/memory.hpp"
+#include "host/base/memory.hpp"
 #include "host/samplers/hamiltonian/curved_metric.hpp"
-#include "problems/input_error.hpp"
+#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/base/buffer.hpp"
-#include "host/samplers/state/record.hpp"
+#include "host/base/state_record.hpp"
 #include "kernels/hamiltonian/adaptation.hpp"
 
 namespace tercet {

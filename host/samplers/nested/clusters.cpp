@@ -8,7 +8,7 @@
 #include <numbers>
 #include <optional>
 
-#include "host/samplers/log_sum.hpp"
+#include "host/stats/log_sum.hpp"
 
 namespace tercet {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "host/backend.hpp"
-#include "host/samplers/state/record.hpp"
+#include "host/base/backend.hpp"
+#include "host/base/state_record.hpp"
 
 namespace tercet {
 

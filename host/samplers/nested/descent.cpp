@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "host/memory.hpp"
-#include "host/samplers/log_sum.hpp"
+#include "host/base/memory.hpp"
+#include "host/stats/log_sum.hpp"
 #include "host/samplers/nested/graveyard.hpp"
 #include "host/samplers/state/stage.hpp"
 #include "host/samplers/storage.hpp"

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "host/samplers/log_sum.hpp"
+#include "host/stats/log_sum.hpp"
 #include "host/samplers/nested/descent.hpp"
 #include "host/samplers/nested/live_points.hpp"
 

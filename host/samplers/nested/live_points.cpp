@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "host/diagnostics/point_cloud.hpp"
+#include "host/stats/point_cloud.hpp"
 #include "kernels/reductions/unit_points.hpp"
 
 namespace tercet {

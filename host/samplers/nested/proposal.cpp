@@ -6,8 +6,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "host/diagnostics/strata.hpp"
-#include "host/diagnostics/weighted.hpp"
+#include "host/stats/strata.hpp"
+#include "host/stats/weighted.hpp"
 #include "host/samplers/state/stage.hpp"
 
 namespace tercet {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/diagnostics/weighted.hpp"
-#include "host/samplers/log_sum.hpp"
-#include "host/samplers/mode_map.hpp"
+#include "host/stats/weighted.hpp"
+#include "host/stats/log_sum.hpp"
+#include "host/stats/mode_map.hpp"
 #include "host/samplers/storage.hpp"
 
 namespace tercet {

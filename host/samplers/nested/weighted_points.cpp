@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/diagnostics/weighted.hpp"
-#include "host/samplers/mode_map.hpp"
-#include "host/samplers/periodic.hpp"
+#include "host/stats/weighted.hpp"
+#include "host/stats/mode_map.hpp"
+#include "host/stats/periodic.hpp"
 #include "kernels/reductions/unit_points.hpp"
 
 namespace tercet {

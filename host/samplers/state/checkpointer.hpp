@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 
-#include "host/samplers/state/record.hpp"
-#include "host/stopwatch.hpp"
+#include "host/base/state_record.hpp"
+#include "host/base/stopwatch.hpp"
 
 namespace tercet {
 

@@ -15,7 +15,7 @@
 #include <string>
 
 #include "host/samplers/context.hpp"
-#include "host/samplers/state/record.hpp"
+#include "host/base/state_record.hpp"
 
 namespace tercet {
 

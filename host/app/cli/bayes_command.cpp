@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/app/cli/commands.hpp"
+#include "host/app/cli/report.hpp"
+#include "host/app/cli/text.hpp"
+#include "host/io/results/saved_run.hpp"
+
+namespace tercet {
+namespace {
+
+struct BayesCommand {
+  std::vector<std::string> folders;
+  bool as_json = false;
+
+  void declare(const Options& options) {
+    options.texts("DIR", folders, "Two or more; each is set against the first", 2);
+    options.flag("--json", as_json, "Print JSON");
+  }
+
+  int run() const;
+};
+
+int BayesCommand::run() const {
+  std::vector<SavedRun> runs(folders.size());
+  std::ranges::transform(folders, runs.begin(), load_run);
+
+  Findings findings;
+  Json entries = Json::array();
+  std::vector<std::vector<std::string>> rows = {{"run", "model", "ln Z", "ln B", "odds"}};
+  for (const SavedRun& run : runs) {
+    const bool first = &run == runs.data();
+    Estimate factor = log_bayes_factor(run, runs[0]);
+    if (first) factor.error = 0;
+    entries.push_back({{"run", run.folder},
+                       {"model", run.model},
+                       {"log_z", run.log_z->value},
+                       {"log_z_err", run.log_z->error},
+                       {"log_bayes_factor", factor.value},
+                       {"log_bayes_factor_err", factor.error}});
+    rows.push_back({run.folder, run.model, log_with_error(run.log_z->value, run.log_z->error),
+                    first ? "-" : log_with_error(factor.value, factor.error),
+                    first ? "-" : odds(factor.value)});
+    if (!run.reliable) {
+      findings.push_back({fmt::format("The run in {} is unreliable.", run.folder),
+                          "Follow its advice, and run it again."});
+    }
+  }
+  if (as_json) {
+    Json summary = summarize_verdict(findings);
+    summary["runs"] = entries;
+    fmt::print("{}", to_text(summary));
+  } else {
+    print_table(rows, 2);
+    fmt::print(
+        "\nB is the Bayes factor for each run over the first. It depends on the priors' widths.\n");
+    print_verdict(findings);
+  }
+  return exit_status(findings);
+}
+
+}  // namespace
+
+Command bayes_command() {
+  return make_command<BayesCommand>("bayes", "Bayes factors between saved runs on the same data");
+}
+
+}  // namespace tercet

@@ -1,0 +1,110 @@
+// Declares commands and options. Only options.cpp includes CLI11, which is slow to compile.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/base/input_error.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace tercet {
+
+inline constexpr int exit_failure = 1;
+inline constexpr int exit_bad_input = 2;
+inline constexpr int exit_unreliable = 3;
+
+// A name without dashes is positional. The fields must outlive the parsing.
+class Options {
+ public:
+  explicit Options(CLI::App& app) : app_(app) {}
+
+  Options group(const std::string& title) const;
+  void flag(const std::string& name, bool& field, const std::string& help) const;
+  // Required if it is positional.
+  void text(const std::string& name, std::string& field, const std::string& help) const;
+  // Repeatable or, if it is positional, at least `fewest`.
+  void texts(const std::string& name, std::vector<std::string>& field, const std::string& help,
+             int fewest = 0) const;
+  // One or more after the option, as from a shell's wildcard.
+  void paths(const std::string& name, std::vector<std::string>& field,
+             const std::string& help) const;
+  // An empty path, as from an unset shell variable, must not pass for an option left out.
+  void path(const std::string& name, std::string& field, const std::string& type,
+            const std::string& help) const;
+  void parsed(const std::string& name, const std::string& type,
+              const std::function<void(const std::string&)>& parse, const std::string& help) const;
+
+  template <class Number, class Field>
+  void number(const std::string& name, Field& field, Number least, Number most,
+              const std::string& help) const {
+    constexpr bool whole = std::is_integral_v<Number>;
+    const auto parse = [=, &field](const std::string& text) {
+      const long double value = parse_number(text, whole);
+      if (!(value >= least && value <= most)) {
+        throw InputError(fmt::format("{} {}: give a {}number from {} to {}.", name, text,
+                                     whole ? "whole " : "", least, most));
+      }
+      field = static_cast<Number>(value);
+    };
+    parsed(name, "N", parse, help);
+  }
+
+  // The names are in the order of the enumeration.
+  template <class Enum, class Field>
+  void choice(const std::string& name, Field& field, const std::vector<std::string_view>& names,
+              const std::string& help) const {
+    choose(
+        name, names, [&field](int index) { field = static_cast<Enum>(index); }, help);
+  }
+
+ private:
+  // NaN if it is not one. A long double holds any 64-bit seed exactly.
+  static long double parse_number(const std::string& text, bool whole);
+  void choose(const std::string& name, const std::vector<std::string_view>& names,
+              const std::function<void(int)>& store, const std::string& help) const;
+
+  CLI::App& app_;
+};
+
+struct Command {
+  std::string name;
+  std::string help;
+  std::function<void(const Options&)> declare;
+  // Given the words after the command's name.
+  std::function<int(std::span<const std::string> words)> run;
+};
+
+// `Arguments` has the members declare(options) and run(), and may have the field `words`.
+template <class Arguments>
+Command make_command(std::string name, std::string help) {
+  auto arguments = std::make_shared<Arguments>();
+  return {std::move(name), std::move(help),
+          [arguments](const Options& options) { arguments->declare(options); },
+          [arguments]([[maybe_unused]] std::span<const std::string> words) {
+            if constexpr (requires { arguments->words; })
+              arguments->words.assign(words.begin(), words.end());
+            return arguments->run();
+          }};
+}
+
+// Runs the command that the words name. Throws InputError.
+int dispatch(const std::vector<Command>& commands, const std::vector<std::string>& words);
+
+// Fills the fields of one command's options. Throws InputError.
+void parse_options(const std::function<void(const Options&)>& declare,
+                   const std::vector<std::string>& words);
+
+// Each option's name without its dashes, and what it takes as --help shows that: N, FILE, a|b|c and
+// so on, or nothing for a flag.
+std::map<std::string, std::string> list_options(const std::function<void(const Options&)>& declare);
+
+}  // namespace tercet

@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "host/app/cli/commands.hpp"
+#include "host/app/cli/run_command.hpp"
+#include "host/io/results/manifest.hpp"
+#include "host/io/results/replacement.hpp"
+#include "host/app/run/run_checkpoints.hpp"
+#include "host/io/results/run_directory.hpp"
+
+namespace tercet {
+namespace {
+
+namespace fs = std::filesystem;
+
+// With its value.
+void remove_option(std::vector<std::string>& words, const std::string& name) {
+  std::erase_if(words, [&](const std::string& word) { return word.starts_with(name + '='); });
+  const auto found = std::ranges::find(words, name);
+  words.erase(found, found + std::min<std::ptrdiff_t>(2, words.end() - found));
+}
+
+// Where the run's relative paths lead to its files: where it began, the same place beside a folder
+// that has moved, or else here.
+fs::path working_folder(const Origin& origin, const fs::path& out, const RunCommand& request) {
+  const ModelRequest& model = request.model;
+  const DataSetsRequest& many = request.many;
+  const bool is_header = model.model.find_first_of("./") != std::string::npos;
+  std::vector<std::string> files = {
+      is_header ? model.model : "", model.data_file, model.covariance_file,
+      model.systematics_file,       many.list_file,  ""};
+  std::string missing;
+  for (const fs::path& folder :
+       {fs::path(origin.working_folder), out / origin.working_folder_from_out, fs::path(".")}) {
+    std::error_code error;
+    const auto is_there = [&](const std::string& file) { return fs::exists(folder / file, error); };
+    // One of many is enough, since the rows of the others are kept.
+    if (!many.files.empty()) {
+      const auto found = std::ranges::find_if(many.files, is_there);
+      files.back() = found != many.files.end() ? *found : many.files[0];
+    }
+    const auto absent = std::ranges::find_if_not(files, is_there);
+    if (absent == files.end() && fs::is_directory(folder, error)) return folder;
+    if (absent != files.end()) missing = *absent;
+  }
+  throw InputError(
+      fmt::format("cannot find {}, which the run read from {}. Put it back, or give the run's own "
+                  "command with the new path and --resume.",
+                  missing, origin.working_folder));
+}
+
+// A run that is replacing one of these leaves checkpoints beside its manifest.
+Origin origin_in(const fs::path& folder) {
+  finish_saving(folder);
+  if (is_being_replaced(folder))
+    return read_manifest(replacement_folder(folder) / data_sets_manifest).origin;
+  for (const std::string_view manifest : {data_sets_manifest, ranks_manifest}) {
+    if (fs::exists(folder / manifest) && !CheckpointFiles(folder).any())
+      return read_manifest(folder / manifest).origin;
+  }
+  return read_origin(folder);
+}
+
+struct ResumeCommand {
+  std::string folder;
+  std::vector<std::string> changes;  // Options of run, each followed by its value.
+  bool as_json = false;
+
+  void declare(const Options& options) {
+    options.text("DIR", folder, "The folder of a run that was made with --out");
+    const auto pass = [&](const std::string& name, const std::string& type,
+                          const std::string& help) {
+      const auto store = [this, name](const std::string& value) {
+        changes.insert(changes.end(), {name, value});
+      };
+      options.parsed(name, type, store, help);
+    };
+    pass("--ess", "N", "Go on to this ESS");
+    pass("--draws", "N", "Or to this many draws per chain or walker");
+    pass("--log-z-err", "N", "Go on until ln Z is this precise too");
+    pass("--max-seconds", "N", "Stop after this long in all");
+    pass("--max-calls", "N", "Stop after about this many likelihood calls in all");
+    pass("--checkpoint-seconds", "N", "Time between checkpoints");
+    pass("--device", "auto|cpu|cuda", "The processor");
+    pass("--threads", "N", "CPU threads");
+    options.flag("--json", as_json, "Print JSON");
+  }
+
+  std::vector<std::string> changed(std::vector<std::string> words) const {
+    for (std::size_t k = 0; k < changes.size(); k += 2) {
+      remove_option(words, changes[k]);
+      if (changes[k] == "--ess") remove_option(words, "--draws");
+      if (changes[k] == "--draws") remove_option(words, "--ess");
+    }
+    words.insert(words.begin(), changes.begin(), changes.end());
+    return words;
+  }
+
+  int run() const {
+    const Origin origin = origin_in(folder);
+    if (origin.words.empty()) {
+      throw InputError(
+          fmt::format("the model or data of {} were in a program's memory. Resume it by making the "
+                      "same call again in that program.",
+                      folder));
+    }
+    RunCommand request;
+    request.words = changed(origin.words);
+    parse_options([&](const Options& options) { request.declare(options); }, request.words);
+    request.as_json = as_json;
+    request.overwrite = false;
+    request.resume = true;
+    const fs::path start = working_folder(origin, folder, request);
+    request.out = fs::equivalent(start, ".") ? folder : fs::absolute(folder).string();
+    fs::current_path(start);
+    return request.run();
+  }
+};
+
+}  // namespace
+
+Command resume_command() {
+  return make_command<ResumeCommand>("resume", "Continue a run that stopped, or extend one");
+}
+
+}  // namespace tercet

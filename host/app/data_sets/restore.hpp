@@ -1,0 +1,22 @@
+// What a resumed command keeps of its journal.
+#pragma once
+
+#include "host/app/data_sets/fit_one.hpp"
+
+namespace tercet {
+
+struct Restored {
+  std::vector<std::string> rows;         // For each data set. Empty if it must be fitted.
+  std::vector<std::string> unlisted;     // The rows of data sets that are no longer named.
+  std::vector<std::string> new_entries;  // For the journal: files that have moved.
+};
+
+// Throws InputError if a fitted data set, the model or the settings have changed.
+Restored restore_rows(const std::filesystem::path& folder, const std::filesystem::path& list_file,
+                      const DataSets& sets, const Fitter& fitter, int threads,
+                      const RunHooks& hooks);
+
+// At the end, or among the others if those are in the order of their names, as a folder's are.
+void add_unlisted(std::vector<std::string> unlisted, std::vector<std::string>& rows);
+
+}  // namespace tercet

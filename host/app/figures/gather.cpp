@@ -1,0 +1,175 @@
+#include "host/app/figures/gather.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/app/figures/exact.hpp"
+#include "host/app/figures/fit.hpp"
+#include "host/app/figures/shown.hpp"
+#include "host/app/measure/comparison.hpp"
+#include "host/models/header/cache.hpp"
+#include "host/io/results/fitted_data.hpp"
+#include "host/io/results/run_directory.hpp"
+#include "host/app/run/summary.hpp"
+#include "host/samplers/grid/mesh.hpp"
+
+namespace tercet {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Its reader is python/tercet/figures/bundle.py.
+class Bundle {
+ public:
+  explicit Bundle(fs::path folder) : folder_(std::move(folder)) {}
+
+  Json array(std::span<const double> values) {
+    const std::string name = fmt::format("{}.f64", arrays_++);
+    write_file(folder_ / name, bytes_of(values));
+    return {{"doubles in", name}};
+  }
+
+  void finish(const Json& contents) const {
+    write_file(folder_ / "figures.json", to_text(contents));
+  }
+
+ private:
+  fs::path folder_;
+  int arrays_ = 0;
+};
+
+// A periodic parameter is unrolled around its centre, as in the summary.
+Json column_entry(const StoredRun& run, const SavedTable& draws, const std::string& name,
+                  Bundle& bundle) {
+  const std::optional<Prior> prior = run.prior(name);
+  const double period = prior && prior->periodic ? prior->high - prior->low : 0;
+  const double middle = run.marginal(name, "mean");
+  std::vector<double> values = draws.column(name);
+  if (period > 0) {
+    for (double& value : values) value = middle + std::remainder(value - middle, period);
+  }
+  return {{"name", name}, {"draws", bundle.array(values)}, {"period", period}, {"middle", middle}};
+}
+
+void add_draws(const StoredRun& run, const SavedTable& draws, const ShownNames& shown,
+               Bundle& bundle, Json& contents) {
+  contents["chains"] = count_chains(draws);
+  contents["traces"] = Json::array();
+  for (const std::string& name : shown.traces)
+    contents["traces"].push_back(column_entry(run, draws, name, bundle));
+  for (const std::string& name : shown.corner) {
+    contents["corner"].push_back(column_entry(run, draws, name, bundle));
+    contents["corner"].back()["exact"] = bundle.array({});
+  }
+  const auto stats = is_hamiltonian(run.sampler()) ? run.sample_stats(draws) : std::nullopt;
+  contents["diverging"] =
+      bundle.array(stats ? stats->column("diverging") : std::vector<double>(draws.rows()));
+}
+
+void add_exact(const StoredRun& run, const Result& exact, Bundle& bundle, Json& contents) {
+  const std::vector<std::string>& names = run.saved.names;
+  for (Json& column : contents["corner"]) {
+    const auto i = std::ranges::find(names, column["name"].get<std::string>()) - names.begin();
+    column["exact"] = bundle.array(exact.draws.parameter(static_cast<int>(i)));
+  }
+  contents["exact_log_z"] = exact.log_z;
+  for (const Mode& mode : exact.modes) {
+    const std::optional<std::size_t> found = matching_mode(mode, run.saved.modes);
+    Json entry = {{"weight", mode.weight}, {"found_as", found ? Json(*found) : Json()}};
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      entry["center"][names[i]] = mode.center[i];
+      entry["sd"][names[i]] = mode.sd[i];
+    }
+    contents["exact_modes"].push_back(entry);
+  }
+}
+
+Json fit_entry(const Fit& fit, Bundle& bundle) {
+  Json entry(fit.numbers);
+  for (const auto& [name, values] : fit.arrays) entry[name] = bundle.array(values);
+  return entry;
+}
+
+Json dead_points_entry(const SavedTable& dead, Bundle& bundle) {
+  const Estimate log_z = log_z_of(dead);
+  std::vector<double> weights = dead.column("log_weight");
+  for (double& weight : weights) weight = std::exp(weight - log_z.value);
+  Json entry = {
+      {"log_z", log_z.value}, {"log_z_err", log_z.error}, {"weight", bundle.array(weights)}};
+  for (const char* name : {"log_like", "log_volume", "live_points"})
+    entry[name] = bundle.array(dead.column(name));
+  return entry;
+}
+
+Json gather_run(const StoredRun& run, const std::vector<std::string>& parameters, Bundle& bundle,
+                ThreadPool& pool, const Progress& progress) {
+  const ShownNames shown = choose_shown(run, parameters);
+  Json contents = {{"fit", nullptr},
+                   {"dead_points", nullptr},
+                   {"exact_log_z", nullptr},
+                   {"exact_modes", Json::array()},
+                   {"remarks", Json::array()}};
+  std::optional<Setup> setup;
+  try {
+    setup = set_up_again(run);
+  } catch (const InputError& error) {
+    contents["remarks"].push_back(
+        fmt::format("The data and the exact posterior are not shown: {}", error.what()));
+  }
+  const SavedTable draws = run.draws(setup ? run.saved.names : shown.all());
+  add_draws(run, draws, shown, bundle, contents);
+  if (const auto dead = run.dead_points({}))
+    contents["dead_points"] = dead_points_entry(*dead, bundle);
+  if (!setup) return contents;
+
+  contents["fit"] = fit_entry(compute_fit(*setup, run, draws), bundle);
+  if (is_costly_grid(run, *setup)) {
+    contents["remarks"].push_back(
+        "The run's draws are the grid's, so their regions are the exact ones.");
+    return contents;
+  }
+  try {
+    add_exact(run, exact_posterior(*setup, pool, progress), bundle, contents);
+  } catch (const GridRefusal& refusal) {
+    contents["remarks"].push_back(
+        fmt::format("There is no grid to give the exact posterior: {}.", refusal.what()));
+  }
+  return contents;
+}
+
+Json gather_comparison(const fs::path& file, Bundle& bundle, ThreadPool& pool,
+                       const Progress& progress) {
+  try {
+    Json contents = Json::parse(read_file(file));
+    for (const auto& model : contents.at("models").items()) {
+      const Setup setup = set_up({models_or_all({model.key()}).front()});
+      const Result exact = exact_posterior(setup, pool, progress);
+      for (int i = 0; i < exact.draws.dim(); ++i)
+        model.value()["exact"].push_back(bundle.array(exact.draws.parameter(i)));
+    }
+    return contents;
+  } catch (const Json::exception& error) {
+    throw InputError(fmt::format("{} is not a whole comparison: {}. Run tercet compare again.",
+                                 file.string(), error.what()));
+  }
+}
+
+}  // namespace
+
+void gather_figures(const fs::path& folder, const fs::path& bundle,
+                    const std::vector<std::string>& parameters, ThreadPool& pool,
+                    const Progress& progress) {
+  Bundle writer(bundle);
+  if (fs::exists(folder / comparison_file_name) && !fs::exists(folder / summary_file_name)) {
+    if (!parameters.empty())
+      throw InputError("a comparison's figures have their own parameters. Name none.");
+    writer.finish(gather_comparison(folder / comparison_file_name, writer, pool, progress));
+    return;
+  }
+  writer.finish(gather_run(StoredRun(folder), parameters, writer, pool, progress));
+  fs::copy_file(folder / summary_file_name, bundle / summary_file_name);
+}
+
+}  // namespace tercet

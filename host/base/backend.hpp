@@ -1,0 +1,66 @@
+// What samplers need from a processor. A backend holds one posterior, and runs jobs on it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "host/base/buffer.hpp"
+#include "host/base/interrupt.hpp"
+#include "kernels/jobs.hpp"
+#include "kernels/stepping/model_call.hpp"
+
+namespace tercet {
+
+using AnyJob = JobList<std::variant>;
+
+// The model returned NaN or +inf at a valid point.
+class ModelFault : public std::runtime_error {
+ public:
+  ModelFault(Space space, std::vector<double> point)
+      : std::runtime_error("the log-likelihood is not a number"),
+        space(space),
+        point(std::move(point)) {}
+
+  Space space;
+  std::vector<double> point;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Where the arrays of its jobs lie.
+  virtual Device& device() = 0;
+  std::string_view name() { return device().name(); }
+
+  // The number of chains that fills this kind of processor. It must not depend on the thread count.
+  virtual int full_width() const = 0;
+
+  // For a GPU: as many as it makes in a moment, so that Ctrl-C need not wait.
+  virtual std::optional<double> calls_per_launch() const { return std::nullopt; }
+
+  // Runs every worker to its end, and returns the number of evaluations. Throws ModelFault.
+  u64 run(const AnyJob& job) { return repeat(job, 1, {}); }
+
+  // It queues the same kernels each time, and does nothing else: a GPU may record it only once.
+  using AfterRound = std::function<void()>;
+
+  // Runs the job `rounds` times, each followed by `after` unless that is empty.
+  virtual u64 repeat(const AnyJob& job, int rounds, const AfterRound& after) = 0;
+
+  // Says whether it could, on the device. Otherwise Target::record has to, on the host.
+  virtual bool fill_outputs(const OutputCall& /*call*/) { return false; }
+
+  // So far. It is not sampling time.
+  virtual double compile_seconds() const { return 0; }
+
+  // If run() can check it, it leaves the job's arrays half written.
+  Interrupt interrupt;
+};
+
+}  // namespace tercet

@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/stats/extremes.hpp"
+#include "host/stats/strata.hpp"
+#include "host/samplers/outputs.hpp"
+#include "host/stats/periodic.hpp"
+#include "host/stats/prior_review.hpp"
+#include "host/samplers/samplers.hpp"
+#include "host/samplers/storage.hpp"
+#include "host/base/input_error.hpp"
+
+namespace tercet {
+namespace {
+
+// Whether the sampler could have missed a mode without noticing.
+bool needs_check(const RunContext& context, const Result& result) {
+  if (!result.findings.empty() || context.settings.start) return false;
+  if (result.sampler == Sampler::grid) return !context.target.smooth;
+  return result.sampler != Sampler::nested || context.settings.classic;
+}
+
+// The best draw or, if the sampler did not note their likelihoods, the best of a few thousand.
+void find_best_fit(RunContext& context, Result& result) {
+  const Draws& draws = result.draws;
+  if (draws.has(trait_log_like)) {
+    PointCloud cloud = draws.cloud();
+    const std::span<const double> log_like = draws.trait(trait_log_like);
+    const auto best =
+        static_cast<u32>(index_of_largest(draws.device(), log_like.data(), draws.count()));
+    cloud.parameters.push_back(log_like);
+    result.best_fit = cloud.fetch(list_of(Buffer<u32>(draws.device(), {&best, 1})));
+    result.best_log_like = result.best_fit.back();
+    result.best_fit.pop_back();
+    return;
+  }
+  const Draws some = draws.take(list_of(spread_rows(draws.cloud(), 4093)));
+  std::vector<std::size_t> all(some.count());
+  std::iota(all.begin(), all.end(), 0);
+  const Evaluations at = context.evaluate_draws(some, all);
+  const auto highest = std::ranges::max_element(at.log_like);
+  result.best_log_like = *highest;
+  for (int i = 0; i < some.dim(); ++i)
+    result.best_fit.push_back(some.parameter(i)[highest - at.log_like.begin()]);
+}
+
+void check_by_survey(RunContext& context, std::optional<Survey>& survey, Result& result) {
+  if (survey) return check_against(*survey, context, result);
+  // No chain needs its mixture, and it is far too small to fill a GPU.
+  context.prefer_host([&](RunContext& local) {
+    if (std::optional<Survey> own = survey_posterior(local)) {
+      check_against(*own, local, result);
+    } else {
+      result.notes.emplace_back("Only the chains' scattered starts searched for other modes.");
+    }
+  });
+}
+
+// The backend may die before the result does.
+void bring_to_host(const RunContext& context, Draws& draws, Draws& outputs) {
+  constexpr i64 draws_for_sketches = 4001;  // A prime, so as not to keep step with the chains.
+  if (context.wants_draws() || draws.device().is_host()) {
+    draws = std::move(draws).moved_to(host_device());
+    outputs = std::move(outputs).moved_to(host_device());
+  } else {
+    const Buffer<u32> rows = spread_rows(draws.cloud(), draws_for_sketches);
+    draws = draws.take(list_of(rows));
+    outputs = outputs.take(list_of(rows));
+  }
+}
+
+void require_feasible(const RunContext& context) {
+  const Settings& settings = context.settings;
+  const bool keeps_all_draws = settings.sampler != Sampler::hmc;
+  if (keeps_all_draws &&
+      settings.ess_target() * context.target.values_per_draw() > max_stored_values) {
+    throw InputError(fmt::format(
+        "--ess {:g} passes the limit of {} stored values. Lower it, or use --sampler hmc.",
+        settings.ess_target(), max_stored_values));
+  }
+  if (keeps_all_draws) require_room(context, settings.ess_target(), 1);
+  if (settings.log_z_err) require_proper(context.target, "--log-z-err");
+  if (const int i = context.target.scanned(); i >= 0 && !settings.start) {
+    const Parameter& scanned = context.target.parameters[i];
+    const Interval range = value_range(scanned.prior, 4);
+    // Chains cannot be trusted to find the best of many peaks, and only a survey could check them.
+    if (range.high - range.low > 4 * scanned.scan_step)
+      require_proper(context.target, "A period search");
+  }
+}
+
+}  // namespace
+
+Result sample(RunContext& context) {
+  require_feasible(context);
+  std::optional<Survey> survey;
+  Result result = run_chosen(context, survey);
+  context.record_costs(result);
+  OutputSummary outputs =
+      context.target.record ? summarize_outputs(context, result) : OutputSummary();
+  const bool checked = needs_check(context, result);
+  if (result.findings.empty()) review_priors(context.target, result);
+  wrap_periodic(context.target, result.draws);
+
+  const Stopwatch check_clock;
+  if (checked && result.findings.empty()) check_by_survey(context, survey, result);
+  find_best_fit(context, result);
+  result.check_seconds = check_clock.seconds();
+  result.check_calls = context.calls() - result.likelihood_calls;
+  bring_to_host(context, result.draws, outputs.draws);
+  if (context.target.record) show_outputs(context.target, outputs, result);
+  return result;
+}
+
+}  // namespace tercet

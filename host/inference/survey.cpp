@@ -1,0 +1,120 @@
+#include "host/inference/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "host/stats/strata.hpp"
+#include "host/stats/weighted.hpp"
+#include "host/samplers/grid/scan.hpp"
+#include "host/stats/mode_map.hpp"
+#include "host/samplers/nested/importance.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr int most_parameters = 12;
+constexpr double survey_ess = 4000;
+constexpr double lightest_missed_mode = 1e-3;
+// Beyond the numbers of repeated runs, so that a survey shares no random numbers with the run that
+// it checks.
+constexpr u32 survey_run = 4000;
+constexpr std::string_view advice = "Use --sampler nested.";
+
+std::string describe_place(const Target& target, const Mode& mode) {
+  std::vector<std::string> parts;
+  parts.reserve(3);
+  for (int i = 0; i < std::min(target.dim(), 3); ++i) {
+    parts.push_back(fmt::format("{} = {:.6g}", target.parameters[i].name, mode.center[i]));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// The weight of lighter modes that the draws lack goes into the errors of the weights.
+void check_modes(const Target& target, const PointCloud& reference, double run_ess,
+                 Result& result) {
+  const ModeMap map(target, reference);
+  if (map.label_count() == 1) return;
+  const PointCloud draws = result.draws.cloud();
+  const std::vector<double> shares = shares_by_label(draws, map.label(draws));
+  double unseen = 0;
+  for (const Mode& mode : map.summarize(reference)) {
+    if (shares[mode.label] > 0.25 * mode.weight) continue;
+    unseen += mode.weight;
+    if (mode.weight - 2 * mode.weight_err < std::max(lightest_missed_mode, 10 / run_ess)) continue;
+    result.findings.push_back(
+        {fmt::format("The draws miss a mode near {} that holds about {:.2g}% of the posterior.",
+                     describe_place(target, mode), 100 * mode.weight),
+         std::string(advice)});
+    return;
+  }
+  for (Mode& mode : result.modes)
+    mode.weight_err = std::hypot(mode.weight_err, unseen * mode.weight);
+}
+
+// Compares the mass in the tenths of each parameter's posterior, which also shows a missed spike.
+void check_deciles(const Target& target, const Draws& reference, double run_ess, Result& result) {
+  constexpr int bins = 10;
+  const double reference_ess = weigh(reference.device(), reference.weights()).kish_ess();
+  const double error = std::sqrt(0.09 * (1 / run_ess + 2 / reference_ess));
+  Draws some =
+      reference.take(list_of(spread_rows(reference.cloud(), static_cast<i64>(survey_ess))));
+  const PointCloud draws = result.draws.cloud();
+  for (int i = 0; i < target.dim(); ++i) {
+    const std::span<double> sorted = some.parameter(i);
+    std::ranges::sort(sorted);
+    std::array<double, bins - 1> edges = {};
+    for (int bin = 1; bin < bins; ++bin) edges[bin - 1] = sorted[bin * sorted.size() / bins];
+    const auto [least, most] = std::ranges::minmax(
+        shares_by_label(draws, label_by_edges(*draws.device, draws.parameters[i], edges)));
+    if (std::max(most - 0.1, 0.1 - least) < 6 * error) continue;
+    result.findings.push_back(
+        {fmt::format("The draws of {} disagree with an independent nested run: a tenth of its "
+                     "posterior holds {:.0f}% of them.",
+                     target.parameters[i].name, 100 * (most - 0.1 > 0.1 - least ? most : least)),
+         std::string(advice)});
+    return;
+  }
+}
+
+}  // namespace
+
+std::optional<Survey> survey_posterior(RunContext& context) {
+  if (!context.target.is_proper() || context.dim() > most_parameters) return std::nullopt;
+  const Descent descent = descend(context, {.live_points = 1000, .dlogz = 0.1, .run = survey_run});
+  Scan scan = scan_for_peaks(context);
+  Survey survey = {Proposal(context, descent, scan.peaks), std::move(scan.findings)};
+  if (!descent.dead.findings.empty()) survey.findings = descent.dead.findings;
+  if (survey.findings.empty()) {
+    const Draws dead = descent.dead.to_draws(context.target);
+    survey.has_one_mode = ModeMap(context.target, dead.cloud()).label_count() == 1;
+  }
+  return survey;
+}
+
+void check_against(Survey& survey, RunContext& context, Result& result) {
+  result.findings = survey.findings;
+  if (!result.findings.empty()) return;
+  const ImportanceSample fresh = draw_by_importance(context, survey.proposal, {survey_ess});
+  result.findings = fresh.sample.findings;
+  if (!result.findings.empty() || fresh.sample.weights.size() == 0) return;
+
+  const Draws reference = fresh.sample.to_draws(context.target);
+  const double run_ess =
+      std::min<double>(Worst(result.marginals).ess_bulk.value, result.draws.count());
+  check_modes(context.target, reference.cloud(), run_ess, result);
+  if (fresh.mixture_failed || !result.findings.empty()) return;
+  // Far in a normal prior's tail the survey is the one at fault.
+  if (!pressed_into_tails(context.target, fresh.sample).empty()) return;
+  check_deciles(context.target, reference, run_ess, result);
+  const double error = std::hypot(result.log_z_err, fresh.sample.log_z_err);
+  if (result.findings.empty() && fresh.sample.log_z - result.log_z > 5 * error + 1e-3) {
+    result.findings.push_back(
+        {fmt::format("An independent nested run gives ln Z = {:.3f}.", fresh.sample.log_z),
+         std::string(advice)});
+  }
+}
+
+}  // namespace tercet

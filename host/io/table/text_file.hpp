@@ -1,0 +1,25 @@
+// Loads a file or pipe into memory. The name "-" is standard input. Faults throw InputError.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "host/base/input_error.hpp"
+
+namespace tercet::table {
+
+// A table that Python can read, by a function of a module.
+struct BinaryTable : InputError {
+  using InputError::InputError;
+  std::string module;
+  std::string function;
+};
+
+// As they are, for the files that Tercet wrote.
+std::string read_bytes(const std::filesystem::path& file);
+
+// A user's text, plain or gzipped, as UTF-8.
+std::string read_text_file(const std::filesystem::path& file,
+                           const std::string& encoding = "UTF-8");
+
+}  // namespace tercet::table

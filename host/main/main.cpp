@@ -1,3 +1,0 @@
-#include "host/cli/cli.hpp"
-
-int main(int argc, char** argv) { return tercet::run_cli({argv + 1, argv + argc}); }

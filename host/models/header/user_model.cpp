@@ -1,0 +1,132 @@
+#include "host/models/header/user_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "cuda/gpu_backend.hpp"
+#include "host/models/header/header_gpu_model.hpp"
+#include "host/base/input_error.hpp"
+
+namespace tercet {
+namespace {
+
+class PooledBatch final : public BatchFunction, private Parallel {
+ public:
+  PooledBatch(const FastProgram& program, const model::Layout& layout,
+              std::span<const Prior> priors, ThreadPool& pool)
+      : pool_(pool),
+        shards_(layout.team_size),
+        inner_(program.make_batch(layout, priors.data(), this)) {}
+
+  int lanes() const override { return inner_->lanes(); }
+  int shards() const override { return shards_; }
+  int extra_count(Space space, int dim) const override { return inner_->extra_count(space, dim); }
+  void evaluate(Space space, const PointBatch& batch) const override {
+    inner_->evaluate(space, batch);
+  }
+
+ private:
+  void run(int count, void (*task)(void*, int), void* state) override {
+    pool_.for_each(count, [&](int index) { task(state, index); });
+  }
+
+  ThreadPool& pool_;
+  int shards_;
+  std::unique_ptr<BatchFunction> inner_;
+};
+
+}  // namespace
+
+UserModel::UserModel(const std::string& file, const std::string& flags, ModelData& data)
+    : name_(file),
+      compiler_(std::in_place, file, flags),
+      scalar_(compiler_->scalar()),
+      declared_(declare_model(scalar_, data, name_)),
+      fast_(compiler_->fast(declared_.layout)) {
+  finish_layout();
+}
+
+UserModel::UserModel(const ScalarProgram& scalar, const FastProgram& fast, ModelData& data)
+    : name_("the model"),
+      scalar_(scalar),
+      declared_(declare_model(scalar_, data, name_)),
+      fast_{fast, Fitness::lanes} {
+  if (declared_.layout.latents > fast.most_latents) {
+    throw InputError(fmt::format(
+        "the model has {0} parameters, and was compiled for {1}. Call tercet::sample<Model, {0}>.",
+        declared_.layout.latents, fast.most_latents));
+  }
+  finish_layout();
+}
+
+// The shards depend on the data alone, so that a sum is the same at any thread count.
+void UserModel::finish_layout() {
+  constexpr i64 values_per_shard = 1 << 16;
+  constexpr int least_rows_per_shard = 256;
+  model::Layout& layout = declared_.layout;
+  layout.table = declared_.table.data();
+  const i64 shards = std::min<i64>(std::ssize(declared_.table) / values_per_shard,
+                                   layout.longest_vector / least_rows_per_shard);
+  layout.team_size =
+      static_cast<int>(std::bit_floor(static_cast<u64>(std::clamp<i64>(shards, 1, 32))));
+}
+
+std::string UserModel::note() const {
+  if (fast_.fitness == Fitness::lanes) return {};
+  const std::string& obstacle = fast_.obstacle;
+  const std::string place = obstacle.substr(0, obstacle.find(": "));
+  if (fast_.fitness == Fitness::one_point) {
+    return fmt::format(
+        "The model runs one point at a time, since {} does not work in SIMD lanes. A branch on a "
+        "parameter does, as select(condition, a, b).",
+        place);
+  }
+  return fmt::format(
+      "The model runs one point at a time, with gradients from finite differences, since {} needs "
+      "a plain double. Unless it calls an outside library, write Real there, and leave out std::.",
+      place);
+}
+
+std::unique_ptr<BatchFunction> UserModel::batch_function(std::span<const Prior> priors,
+                                                         ThreadPool& pool) const {
+  return std::make_unique<PooledBatch>(fast_.program, declared_.layout, priors, pool);
+}
+
+GpuProgram UserModel::gpu_program(std::span<const Prior> priors) const {
+  if (!compiler_) throw DeviceError("only a model in a header of its own runs on a GPU");
+  if (fast_.fitness == Fitness::no_derivatives)
+    throw DeviceError("the model needs plain doubles, as for an outside library");
+  model::Layout whole = declared_.layout;
+  whole.team_size = 1;
+  std::vector<double> middle;
+  middle.reserve(declared_.latents.size());
+  for (const Parameter& latent : declared_.latents)
+    middle.push_back(quantile_of(latent.prior, 0.5));
+  return {*compiler_, declared_, priors, fast_.fitness == Fitness::lanes,
+          fast_.program.tape_nodes(whole, middle.data())};
+}
+
+std::unique_ptr<Backend> UserModel::gpu_backend(std::shared_ptr<Gpu> gpu,
+                                                std::span<const Prior> priors) const {
+  auto on_gpu = make_header_gpu_model(*gpu, gpu_program(priors));
+  return make_gpu_backend(
+      std::move(gpu), std::move(on_gpu),
+      {priors, declared_.layout.first_coefficient, declared_.layout.coefficients});
+}
+
+void UserModel::replay(const double* latents, double* outputs,
+                       model::Observations* pointwise) const {
+  using Plain = model::Replay<model::Number<double, model::Untracked>>;
+  thread_local std::vector<double> cells;
+  const model::Layout& layout = declared_.layout;
+  cells.resize(Plain::bytes_for(layout.cells, layout.stores) / sizeof(double) + 1);
+  try {
+    scalar_.record(layout, latents, cells.data(), outputs, pointwise);
+  } catch (const model::Mistake& mistake) {
+    throw InputError(describe(mistake, name_));
+  }
+}
+
+}  // namespace tercet

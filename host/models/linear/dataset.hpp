@@ -1,0 +1,56 @@
+// Predictors and a response, taken in row by row. More rows than columns are reduced to a triangle
+// with the same sums of squares, so that memory does not grow with them.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "host/base/format_1_hashes.hpp"
+#include "host/models/linear/matrix.hpp"
+#include "host/io/table/table.hpp"
+
+namespace tercet::linear {
+
+inline constexpr i64 most_predictors = 1'000'000;
+// Of the rows or the predictors, whichever are fewer. Factorising takes its cube.
+inline constexpr i64 most_rank = 5000;
+
+struct Dataset {
+  std::vector<std::string> names;  // Of the predictors, after any intercept.
+  bool has_intercept = false;
+  i64 rows = 0;
+  Matrix columns = {};  // The intercept, the predictors and the response.
+  std::string response_hash = {};
+  std::string inputs_hash = {};
+  table::Reading reading = {};
+  i64 repeated_rows = 0;  // Counted only if the rows are few.
+};
+
+// Throws InputError for sizes past the limits.
+void require_feasible(i64 rows, i64 predictors);
+
+class DatasetBuilder {
+ public:
+  DatasetBuilder(std::vector<std::string> names, bool has_intercept, i64 rows);
+
+  // Throws InputError for a value that is not finite or is absurdly large.
+  void add(std::span<const double> predictors, double response);
+
+  // After as many rows as were announced.
+  Dataset finish() &&;
+
+ private:
+  void flush();
+
+  Dataset data_;
+  bool reduces_;
+  Matrix pending_;  // A column for each row.
+  i64 pending_count_ = 0;
+  Matrix stack_;  // The triangle over the next rows.
+  i64 stacked_ = 0;
+  std::vector<double> responses_;
+  std::set<std::size_t> row_hashes_;
+  SequenceHash hash_;
+};
+
+}  // namespace tercet::linear

@@ -1,0 +1,34 @@
+// A linear model for the general samplers: see problems/linear/model.hpp.
+#pragma once
+
+#include "host/cpu/batch_function.hpp"
+#include "host/models/linear/regression.hpp"
+#include "host/samplers/context.hpp"
+#include "problems/linear/model.hpp"
+
+namespace tercet::linear {
+
+int latent_count(const Regression& model);
+
+// Of one value with its gradient.
+double density_operations(const Regression& model);
+
+// The density's parameters, fixed ones included.
+std::vector<Parameter> latents_of(const Regression& model);
+
+struct GeneralForm {
+  // The model must outlive it.
+  GeneralForm(const Regression& model, RunContext& context);
+
+  std::unique_ptr<BatchFunction> batch_function() const;
+
+  // The shown parameters, from the free latents. Thread-safe.
+  void record(std::span<const double> point, double* shown) const;
+
+  const Regression& model;
+  std::vector<Prior> priors;
+  std::vector<double> table;
+  Formulas formulas = {};
+};
+
+}  // namespace tercet::linear

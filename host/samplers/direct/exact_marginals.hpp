@@ -1,0 +1,16 @@
+// Each coefficient's posterior under normal priors is a mixture of normals over sigma.
+#pragma once
+
+#include "host/models/linear/noise_law.hpp"
+#include "host/models/linear/normal_posterior.hpp"
+
+namespace tercet::linear {
+
+// A bound on the quadrature's relative error.
+inline constexpr double quadrature_error = 1e-7;
+
+// Sets the marginals of the result, and its findings if rounding spoils them.
+void add_exact_marginals(const Regression& model, const NormalPosterior& posterior,
+                         const NoiseLaw& noise, RunContext& context, Result& result);
+
+}  // namespace tercet::linear

@@ -1,0 +1,49 @@
+// One step of a Gibbs chain under a shrinkage prior, with about as many coefficients as rows or
+// more.
+//
+// A few coefficients are hot: the unshrunk, and those that warm-up finds strongest. Given their
+// local precisions the cold ones integrate out, and leave the noise covariance sigma^2 + s M, where
+// s follows the global scale. Once M is tridiagonal, sigma, the scale and the hot coefficients are
+// cheap to move many times. The cold ones are then drawn exactly (Bhattacharya, Chakraborty and
+// Mallick 2016). Forming M is nearly all the cost, so a step makes several draws.
+#pragma once
+
+#include "host/samplers/gibbs/chains.hpp"
+
+namespace tercet::linear {
+
+struct WideState {
+  std::vector<double> values;
+  std::vector<double> locals;  // See kernels/gibbs/shrinkage.hpp.
+  std::vector<int> hot;        // The unshrunk are first.
+  double log_sigma = 0;
+  double log_scale = 0;
+  std::vector<double> scores;  // In warm-up, each coefficient's recent signal to noise.
+  double rounding = 0;         // The largest relative error of a pivot since warm-up.
+};
+
+struct WideData {
+  const Regression& model;
+  const Products& products;
+  std::vector<double> squared_norms;
+  int unshrunk;
+  u64 seed;
+  int draws_per_step;
+};
+
+// A step's standard normals, with a column for each draw.
+struct WideNormals {
+  Matrix coefficients;
+  Matrix noise;
+};
+
+WideNormals draw_normals(const WideData& data, int chain, u32 step);
+
+// Without `keep` it is a step of warm-up, which updates the scores.
+void step_wide(const WideData& data, WideState& state, int chain, u32 step, int first_draw,
+               const Keep* keep);
+
+// The end of a step under the horseshoe.
+void explore_horseshoe(const WideData& data, WideState& state, LaneRandom<double>& random);
+
+}  // namespace tercet::linear

@@ -1,0 +1,15 @@
+// Summaries treat a periodic parameter as an ordinary one, on a circle cut where draws are rare.
+#pragma once
+
+#include "host/stats/draws.hpp"
+#include "host/base/target.hpp"
+
+namespace tercet {
+
+// Shifts draws by whole periods, so that the cut lies away from them.
+void unroll_periodic(const Target& target, Draws& draws);
+
+// Shifts them back into the prior's range.
+void wrap_periodic(const Target& target, Draws& draws);
+
+}  // namespace tercet

@@ -1,0 +1,20 @@
+// What a finished posterior says of its priors.
+#pragma once
+
+#include "host/stats/result.hpp"
+#include "host/base/target.hpp"
+
+namespace tercet {
+
+// Lists and notes the parameters that the data leave unconstrained, tie together, or pile against
+// an edge. The last is a finding if the prior was not the user's own.
+void review_priors(const Target& target, Result& result);
+
+// Only the edges of priors scaled from the data, and not those that are listed already.
+void review_scaled_edges(const Target& target, Result& result);
+
+// For a posterior with one mode under a default prior: a finding if the data want the parameter
+// beyond an edge that is not natural.
+std::optional<Finding> judge_crushing(const Parameter& parameter, const Marginal& marginal);
+
+}  // namespace tercet
