@@ -71,17 +71,18 @@ function(tercet_join_sources target)
   foreach(source ${ARGN})
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
 
-# tercet_part(NAME) makes the library tercet_NAME of every source in this folder and below.
-function(tercet_part name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  add_library(tercet_${name} STATIC ${sources})
-  tercet_join_sources(tercet_${name} ${sources})
-endfunction()
+# Everything of host/, problems/ and cuda/. tests/layers_test.cpp keeps their includes in order.
+add_library(tercet_host STATIC)
+set_target_properties(tercet_host PROPERTIES LINKER_LANGUAGE CXX)
+target_compile_definitions(tercet_host PUBLIC TERCET_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tercet_host PUBLIC tercet_base tercet_cuda deps::fmt deps::nlohmann_json deps::xsimd
+                                  PRIVATE deps::csv deps::utf8proc deps::z ${CMAKE_DL_LIBS})
 
 # Adds every folder here that has a CMakeLists.txt.
 function(tercet_add_folders)
@@ -90,6 +91,32 @@ function(tercet_add_folders)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})
   endforeach()
+endfunction()
+
+# tercet_part(NAME) compiles the sources in this folder and below as tercet_NAME, a part of
+# tercet_host. A subfolder with a CMakeLists.txt of its own is left to that.
+function(tercet_part name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    file(GLOB_RECURSE others ${folder}/*.cpp)
+    list(REMOVE_ITEM sources ${others})
+  endforeach()
+  add_library(tercet_${name} OBJECT ${sources})
+  tercet_join_sources(tercet_${name} ${sources})
+  target_compile_definitions(tercet_${name} PRIVATE TERCET_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(tercet_${name} PRIVATE tercet_base deps::CLI11 deps::csv deps::Eigen3 deps::fmt
+                        deps::nlohmann_json deps::utf8proc deps::xsimd deps::z)
+  target_sources(tercet_host PRIVATE $<TARGET_OBJECTS:tercet_${name}>)
+  tercet_add_folders()
+endfunction()
+
+# Lets dot products use SIMD. Without peeling, a sum's order cannot depend on an address. Such
+# sources must not use Lanes: on SSE2 xsimd rounds by (x + 2^52) - 2^52, which would fold to x.
+function(tercet_reorder_sums)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS
+    "-fassociative-math;-fno-signed-zeros;-fno-trapping-math;$<$<CXX_COMPILER_ID:GNU>:--param=vect-max-peeling-for-alignment=0>")
 endfunction()
 
 add_subdirectory(bench)

@@ -4,9 +4,12 @@
 #include <cstdio>
 
 #include "examples/logistic.hpp"
-#include "host/cpu/cpu_backend.hpp"
 #include "host/app/measure/throughput.hpp"
+#include "host/app/run/set_up.hpp"
+#include "host/cpu/cpu_backend.hpp"
 #include "host/inference/processor.hpp"
+#include "host/models/header/setup.hpp"
+#include "problems/built_in_model.hpp"
 #include "tercet/sample.hpp"
 
 namespace tercet {
@@ -50,7 +53,8 @@ void compare_with_hand(const std::string& name, ThreadPool& pool) {
   const Setup setup = set_up({name});
   const Problem& problem = *std::ranges::find(built_in_problems(), name, &Problem::name);
   std::map<std::string, DataArray> data;
-  for (const auto& [key, array] : problem.inputs(setup.data, setup.priors()).arrays)
+  for (const auto& [key, array] :
+       problem.inputs(*setup.model->fitted_data(), setup.priors()).arrays)
     data[key] = {array.values, 1, array.columns};
   const Setup twin =
       set_up({name}, std::make_shared<UserModel>(

@@ -5,8 +5,8 @@
 #include <array>
 #include <vector>
 
-#include "host/cpu/model_batch.hpp"
 #include "host/base/stopwatch.hpp"
+#include "host/cpu/model_batch.hpp"
 
 namespace tercet {
 namespace {

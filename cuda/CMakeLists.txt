@@ -6,7 +6,7 @@ list(FILTER sources EXCLUDE REGEX "/absent\\.cpp$")
 add_library(tercet_cuda STATIC ${sources} ${simulated_sources} ${kernel_lists})
 tercet_join_sources(tercet_cuda ${sources} ${simulated_sources})
 set_source_files_properties(${kernel_lists} PROPERTIES COMPILE_OPTIONS -O2)
-target_link_libraries(tercet_cuda PUBLIC tercet_base tercet_cpu PRIVATE tercet_card deps::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(tercet_cuda PUBLIC tercet_base tercet_host PRIVATE tercet_card deps::fmt ${CMAKE_DL_LIBS})
 
 if(TERCET_HAS_CUDA)
   add_subdirectory(card)

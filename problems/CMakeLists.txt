@@ -8,4 +8,3 @@ endforeach()
 
 tercet_part(problems)
 target_include_directories(tercet_problems PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(tercet_problems PUBLIC tercet_base PRIVATE deps::Eigen3 deps::fmt)

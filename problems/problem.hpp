@@ -1,25 +1,22 @@
 // What a built-in model has besides its definition: columns, and host code that prepares its data.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "host/io/table/columns.hpp"
 #include "host/base/parameter.hpp"
+#include "host/io/table/columns.hpp"
 #include "problems/registry.hpp"
 
 namespace tercet {
 
-struct Data {
-  Columns columns;
-  bool is_reference = false;
-  // By rows, or empty. It adds to the squared errors, if the columns hold errors.
-  std::vector<double> covariance = {};
-  int harmonics = 1;
-};
+struct Fitted;
+struct Setup;
 
 // What the definition reads.
 struct ModelInputs {
@@ -37,20 +34,25 @@ struct PreparedModel {
   AnyModel model;  // Its table pointer is for the backend to set.
   std::vector<double> table;
   double log_norm = 0;  // The log likelihood of a perfect fit with no free scatter.
-  std::map<std::string, double> constants = {};  // What a user needs to read the parameters.
 };
+
+using Review = std::function<void(const Fitted&, bool was_cut_short)>;
 
 struct Problem {
   std::string name;
-  std::string_view reference_csv;
-  std::vector<Role> roles;  // First the predictor, the observed value and its error.
-  AnyModel (*kernel)(const Data&);
+  std::string_view reference_csv = {};
+  std::vector<Role> roles = {};  // First the predictor, the observed value and its error.
+  AnyModel (*kernel)(const Data&) = nullptr;
   // Without priors, only what the parameters' declarations read.
-  ModelInputs (*inputs)(const Data&, std::span<const Prior>);
+  ModelInputs (*inputs)(const Data&, std::span<const Prior>) = nullptr;
   // Adds domains, and scales the priors from the data.
-  void (*refine)(const Data&, std::span<Parameter>);
+  void (*refine)(const Data&, std::span<Parameter>) = nullptr;
   bool takes_covariance = false;
   bool takes_harmonics = false;
+  // Once the user's priors are applied: its last changes to the defaults, and its review of a run.
+  Review (*finish)(Setup&, const Data&) = nullptr;
+  // See Model::former_setup.
+  std::optional<Setup> (*former_setup)(const Setup&, const Data&) = nullptr;
 };
 
 std::span<const Problem> built_in_problems();

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
 #include "host/io/table/where.hpp"
+#include "host/models/open_table.hpp"
 
 namespace tercet::table {
 namespace {
@@ -201,18 +202,6 @@ void refuse_other_unit(const Table& table, std::size_t value, std::size_t error)
 }
 
 }  // namespace
-
-std::map<std::string, std::string> parse_assignments(std::string_view text) {
-  std::map<std::string, std::string> assignments;
-  for (const std::string_view part : split_list(text, ",")) {
-    const auto sides = split_list(part, "=");
-    if (!part.empty() && (sides.size() != 2 || sides[1].empty()))
-      refuse("--columns: cannot read {}. Write ROLE=COLUMN, as in --columns y=2.", quote(part));
-    if (!part.empty() && !assignments.emplace(sides[0], sides[1]).second)
-      refuse("--columns: {} is given twice. Give it once.", quote(sides[0]));
-  }
-  return assignments;
-}
 
 Selection select_columns(const Table& table, std::span<const Role> roles,
                          std::string_view assignments, std::span<const std::string> where) {

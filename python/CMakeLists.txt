@@ -19,7 +19,7 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 add_library(tercet_bindings OBJECT ${sources})
 tercet_join_sources(tercet_bindings ${sources})
-target_link_libraries(tercet_bindings PUBLIC nanobind-static tercet_cli tercet_function)
+target_link_libraries(tercet_bindings PUBLIC nanobind-static tercet_host)
 target_compile_options(tercet_bindings PRIVATE -O1 -fvisibility=hidden)
 
 # Objects that are given here take the place of the same ones in the static libraries.
@@ -65,7 +65,7 @@ install(TARGETS tercet_python LIBRARY DESTINATION tercet COMPONENT python EXCLUD
 # Only the parts that use SIMD lanes or large matrices gain from being compiled again.
 foreach(arch ${TERCET_WIDER_ARCHES})
   set(objects "")
-  foreach(part cpu diagnostics linear)
+  foreach(part cpu stats linear direct gibbs)
     if(TARGET tercet_${part})
       add_wider_part(tercet_${part}_${arch} tercet_${part} ${arch})
       list(APPEND objects $<TARGET_OBJECTS:tercet_${part}_${arch}>)

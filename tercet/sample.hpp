@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "host/base/input_error.hpp"
 #include "host/models/header/fast_program.hpp"
 #include "host/models/header/model_data.hpp"
 #include "host/models/header/scalar_program.hpp"
 #include "host/stats/result.hpp"
-#include "host/base/input_error.hpp"
 #include "tercet/model.hpp"
 
 namespace tercet {

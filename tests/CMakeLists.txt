@@ -27,4 +27,5 @@ macro(tercet_run_tests_without_randomized_addresses)
   endif()
 endmacro()
 
+tercet_test(layers_test SOURCES layers_test.cpp)
 tercet_add_folders()

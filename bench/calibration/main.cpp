@@ -6,6 +6,7 @@
 
 #include "bench/calibration/simulate.hpp"
 #include "bench/calibration/studies.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "host/app/run/set_up.hpp"
 #include "kernels/random.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {

@@ -7,7 +7,10 @@
 
 #include "bench/calibration/truth.hpp"
 #include "host/app/measure/comparison.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/app/run/set_up.hpp"
+#include "host/app/run/wording.hpp"
+#include "host/inference/sample.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {
@@ -79,7 +82,8 @@ std::vector<Verdicts> tally_verdicts(const std::function<Setup(u64)>& simulate,
       Verdicts& tally = tallies[c];
       tally.seconds += clock.seconds() / seeds.count;
       if (!run.findings.empty()) {
-        tally.alarms.push_back(fmt::format("set {}: {}", seed, run.findings.front().reason));
+        tally.alarms.push_back(
+            fmt::format("set {}: {}", seed, wording_of(run.findings.front()).reason));
         continue;
       }
       ++tally.ok;

@@ -1,2 +1,3 @@
 tercet_part(host_base)
-target_link_libraries(tercet_host_base PUBLIC tercet_base deps::fmt)
+# A test replaces the pool with a sanitized copy.
+set_source_files_properties(thread_pool.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

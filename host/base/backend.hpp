@@ -16,6 +16,8 @@
 
 namespace tercet {
 
+class Gpu;
+
 using AnyJob = JobList<std::variant>;
 
 // The model returned NaN or +inf at a valid point.
@@ -37,6 +39,11 @@ class Backend {
   // Where the arrays of its jobs lie.
   virtual Device& device() = 0;
   std::string_view name() { return device().name(); }
+
+  // For samplers that work on a model's matrices. Null on the CPU.
+  virtual Gpu* gpu() { return nullptr; }
+  // Called before any job. A backend may put off costly set-up until then.
+  virtual void load() {}
 
   // The number of chains that fills this kind of processor. It must not depend on the thread count.
   virtual int full_width() const = 0;

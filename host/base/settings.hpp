@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,13 +12,18 @@
 
 namespace tercet {
 
-enum class Sampler { automatic, nuts, ensemble, nested, grid, direct, gibbs, hmc };
-inline constexpr std::array<std::string_view, 8> sampler_names = {
-    "auto", "nuts", "ensemble", "nested", "grid", "direct", "gibbs", "hmc"};
+// By its name in host/samplers/registry.cpp. The constants are for convenience.
+struct Sampler {
+  std::string_view name;
 
-inline std::string_view name_of(Sampler sampler) {
-  return sampler_names[static_cast<int>(sampler)];
-}
+  bool operator==(const Sampler&) const = default;
+  static const Sampler automatic, nuts, hmc, ensemble, nested, grid, direct, gibbs;
+};
+inline constexpr Sampler Sampler::automatic{"auto"}, Sampler::nuts{"nuts"}, Sampler::hmc{"hmc"},
+    Sampler::ensemble{"ensemble"}, Sampler::nested{"nested"}, Sampler::grid{"grid"},
+    Sampler::direct{"direct"}, Sampler::gibbs{"gibbs"};
+
+inline std::string_view name_of(Sampler sampler) { return sampler.name; }
 
 inline bool is_hamiltonian(std::string_view sampler) {
   return sampler == name_of(Sampler::nuts) || sampler == name_of(Sampler::hmc);
@@ -68,13 +75,11 @@ struct Settings {
   // One of many data sets: no effort goes into the last digits, or into modes too light to matter.
   bool brief = false;
 
+  std::map<std::string, double> others = {};  // Samplers' options that have no field above.
+
   double ess_target() const {
     return ess.value_or(frugal.value_or(false) ? frugal_ess : default_ess);
   }
 };
-
-// The sampler that the settings name, or that their options belong to. Throws InputError if they
-// contradict each other.
-Sampler implied_sampler(const Settings& settings);
 
 }  // namespace tercet

@@ -32,9 +32,9 @@ struct Record {
 };
 
 // An object names its state once, for both directions:
-//   void name_state(Fields& fields) { fields("round", round_); fields("points", points_); }
+//   void serialize(Fields& fields) { fields("round", round_); fields("points", points_); }
 // A field is a number, a string, an optional, a vector, a span or Buffer of doubles, or an object
-// with name_state(fields) as a member or name_state(fields, object) beside it.
+// with serialize(fields) as a member or serialize(fields, object) beside it.
 class Fields {
  public:
   // Empties the record, to be filled.
@@ -95,10 +95,10 @@ class Fields {
   void visit(T& field) {
     if constexpr (std::is_integral_v<T>) {
       field = static_cast<T>(integer(static_cast<i64>(field)));
-    } else if constexpr (requires { field.name_state(*this); }) {
-      field.name_state(*this);
+    } else if constexpr (requires { field.serialize(*this); }) {
+      field.serialize(*this);
     } else {
-      name_state(*this, field);
+      serialize(*this, field);
     }
   }
 

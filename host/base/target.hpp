@@ -7,13 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "host/base/parameter.hpp"
 #include "kernels/job.hpp"
 #include "kernels/linear.hpp"
-#include "host/base/parameter.hpp"
 
 namespace tercet {
 
 class Draws;
+namespace linear {
+struct Regression;
+}
 
 // A function of the parameters that a user's model reports.
 struct Output {
@@ -43,13 +46,17 @@ struct Target {
   std::string improper = {};  // A parameter whose prior stands in the likelihood.
   std::vector<Output> outputs = {};
   std::vector<Shown> shown = {};
-  // Fills the outputs at a point and, unless that is null, each observation's log likelihood.
+  // Fills the outputs at a point.
   std::function<void(std::span<const double> point, double* outputs)> record = {};
 
   // If set, it fills the outputs of all draws at once, on the calling thread, in place of `record`.
   std::function<void(const Draws& draws, Draws& outputs)> record_all = {};
   bool has_gradient = true;         // Otherwise one costs two calls for each parameter.
   std::vector<double> starts = {};  // [point][dim]: parameter values near which chains start.
+
+  const linear::Regression* regression = nullptr;  // Of a linear model, for its own samplers.
+
+  double value_operations() const { return operations / 3; }  // Without the gradient.
 
   int dim() const { return static_cast<int>(parameters.size()); }
 

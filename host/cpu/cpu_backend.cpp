@@ -6,9 +6,9 @@
 #include <numeric>
 #include <optional>
 
+#include "host/base/watch.hpp"
 #include "host/cpu/cpu_device.hpp"
 #include "host/cpu/hmc_lanes.hpp"
-#include "host/base/watch.hpp"
 
 namespace tercet {
 namespace {

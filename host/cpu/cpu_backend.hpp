@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "host/base/backend.hpp"
-#include "host/cpu/batch_function.hpp"
 #include "host/base/thread_pool.hpp"
+#include "host/cpu/batch_function.hpp"
 
 namespace tercet {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "host/cpu/model_batch.hpp"
 #include "host/base/watch.hpp"
+#include "host/cpu/model_batch.hpp"
 
 namespace tercet {
 namespace {

@@ -2,24 +2,14 @@
 #pragma once
 
 #include "cuda/card.hpp"
-#include "host/base/settings.hpp"
-#include "host/base/target.hpp"
+#include "host/samplers/sampler.hpp"
 
 namespace tercet {
 
 // What a run will probably ask for.
 class Workload {
  public:
-  // Calls that come in batches of `width`, each after the last.
-  struct Part {
-    double calls;
-    double width;
-    double operations;
-  };
-
-  Workload(const Target& target, const Settings& settings, double ess, bool needs_compiling);
-  // Each call is the work of one thread, and the summaries stay on the host.
-  explicit Workload(const Part& only);
+  Workload(const Target& target, const Settings& settings, bool needs_compiling);
 
   // If not, even looking for a GPU would cost too large a part of the run.
   bool may_repay_a_gpu(int threads) const;
@@ -28,10 +18,10 @@ class Workload {
  private:
   double cpu_seconds(int threads) const;
 
-  std::vector<Part> parts_;
-  int dim_;
-  int shards_;
-  double summarized_values_;
+  std::vector<Work> parts_;
+  int dim_ = 0;
+  int shards_ = 1;
+  double summarized_values_ = 0;
   double start_seconds_;
 };
 

@@ -10,9 +10,6 @@
 
 namespace tercet {
 
-// Evaluates a few hundred points in every space on both.
-void require_agreement(const Target& target, Backend& tested, Backend& trusted);
-
 // Takes a few steps of every sampler, and runs every sort and reduction. These kernels know no
 // model, so the check uses a built-in one, on which rounding cannot grow into a false alarm.
 void require_true_kernels(const std::shared_ptr<Gpu>& gpu);

@@ -1,9 +1,14 @@
-// Which sampler runs.
-#include <fmt/core.h>
+#include "host/inference/plan.hpp"
 
+#include "host/base/refuse.hpp"
+#include "host/inference/mode_search.hpp"
+#include "host/models/linear/regression.hpp"
+#include "host/samplers/ensemble/run.hpp"
 #include "host/samplers/frugal/run.hpp"
 #include "host/samplers/grid/mesh.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/samplers/grid/run.hpp"
+#include "host/samplers/hamiltonian/run.hpp"
+#include "host/samplers/nested/run.hpp"
 
 namespace tercet {
 namespace {
@@ -16,118 +21,154 @@ constexpr int most_walker_parameters = 40;
 // seconds.
 constexpr double least_frugal_data = 1e5;
 
-Result with_note(Result result, std::string note) {
-  result.notes.insert(result.notes.begin(), std::move(note));
-  return result;
-}
+enum class Method { ensemble, gradients, grid, frugal, nested };
 
-// `reason` goes on from "Chose NUTS".
-Result run_with_gradients(RunContext& context, std::string_view reason) {
-  Result result = run_hamiltonian(context, Sampler::automatic);
-  const bool is_hmc = result.sampler == Sampler::hmc;
-  return with_note(std::move(result),
-                   fmt::format("Chose {}{}{}", is_hmc ? "HMC" : "NUTS", reason,
-                               is_hmc ? " In warm-up it did better than NUTS." : ""));
-}
+// A method is tried only if the one before it gave up, or left a fault that this one can mend.
+struct PlanStep {
+  Method method;
+  std::string reason;  // Why it suits the posterior.
+};
 
 // A period search has its scan, and the options of nested sampling proper ask for that.
-bool is_frugal(const RunContext& context) {
-  const Settings& settings = context.settings;
+bool saves_calls(const Target& target, const Settings& settings) {
   const bool is_costly = settings.sampler == Sampler::automatic &&
-                         context.target.data_size >= least_frugal_data && !context.target.smooth;
-  return settings.frugal.value_or(is_costly) && context.target.is_proper() &&
-         context.target.scanned() < 0 && !settings.classic && !settings.live_points &&
-         !settings.walk_steps && !settings.dlogz;
+                         target.data_size >= least_frugal_data && !target.smooth;
+  return settings.frugal.value_or(is_costly) && target.is_proper() && target.scanned() < 0 &&
+         !settings.classic && !settings.live_points && !settings.walk_steps && !settings.dlogz;
 }
 
-Result run_for_evidence(RunContext& context) {
-  if (!is_frugal(context)) return run_nested(context);
-  try {
-    return run_frugal(context);
-  } catch (const FrugalRefusal& refusal) {
-    const std::string note =
-        fmt::format("The frugal plan gave way to full nested sampling after {} calls: {}.",
-                    context.calls(), refusal.what());
-    return with_note(run_nested(context), note);
-  }
+// The plan of `auto`.
+std::vector<PlanStep> plan_for(const Target& target, const Settings& settings) {
+  using enum Method;
+  if (!target.is_proper() && !target.has_gradient && target.dim() <= most_walker_parameters)
+    return {
+        {ensemble, "there is no gradient, and no proper prior from which to compute an evidence"}};
+  if (!target.is_proper())
+    return {{gradients, "a prior is improper or centred, so there is no evidence to compute"}};
+  if (target.dim() > most_nested_parameters)
+    return {
+        {gradients,
+         fmt::format(
+             "{} parameters are too many to explore by nested sampling, so there is no evidence",
+             target.dim())}};
+
+  const PlanStep last_resort = {
+      gradients, "nested sampling found one mode but failed its checks, so there is no evidence"};
+  if (saves_calls(target, settings))
+    return {{frugal, "calls are to be saved"}, {nested, "calls are to be saved"}, last_resort};
+  if (target.smooth)
+    return {{grid, "with so few parameters it is exact and sees every mode"},
+            {nested, ""},
+            last_resort};
+  return {{nested, "the likelihood may have features that a grid would step over"}, last_resort};
 }
 
-Result run_automatic(RunContext& context) {
-  const Target& target = context.target;
-  if (!target.is_proper() && !target.has_gradient && target.dim() <= most_walker_parameters) {
-    return with_note(run_ensemble(context, nullptr),
-                     "Chose the ensemble sampler: there is no gradient, and no proper prior from "
-                     "which to compute an evidence.");
+// Chains cannot mend a limit, a failed scan or several modes, and give no evidence.
+bool chains_could_mend(const RunContext& context, const Result& result) {
+  return !result.findings.empty() && result.modes.size() == 1 && context.target.scanned() < 0 &&
+         !context.limit_reached() && !context.settings.log_z_err;
+}
+
+Result run_method(RunContext& context, Method method) {
+  switch (method) {
+    case Method::ensemble:
+      return run_ensemble(context);
+    case Method::gradients:
+      return run_hamiltonian(context, Sampler::automatic);
+    case Method::grid:
+      return run_grid(context);
+    case Method::frugal:
+      return run_frugal(context);
+    case Method::nested:
+      break;
   }
-  if (!target.is_proper()) {
-    return run_with_gradients(
-        context, ": a prior is improper or centred, so there is no evidence to compute.");
-  }
-  if (!can_map_posterior(target)) {
-    return run_with_gradients(context, fmt::format(": {} parameters are too many to explore by "
-                                                   "nested sampling, so there is no evidence.",
-                                                   target.dim()));
-  }
-  std::string why_not_grid = "the likelihood may have features that a grid would step over";
-  if (is_frugal(context)) {
-    why_not_grid = "calls are to be saved";
-  } else if (target.smooth) {
+  return run_nested(context);
+}
+
+std::string note_on_choice(Sampler chosen, const std::string& reason) {
+  if (chosen == Sampler::hmc)
+    return fmt::format("Chose HMC: {}. In warm-up it did better than NUTS.", reason);
+  return fmt::format("Chose {}: {}.",
+                     chosen == Sampler::nuts     ? "NUTS"
+                     : chosen == Sampler::grid   ? "the grid"
+                     : chosen == Sampler::nested ? "nested sampling, not a grid"
+                                                 : "the ensemble sampler",
+                     reason);
+}
+
+Result run_steps(RunContext& context, std::vector<PlanStep> steps) {
+  std::vector<std::string> notes;
+  for (auto step = steps.begin();; ++step) {
     try {
-      return with_note(run_grid(context),
-                       "Chose the grid: with so few parameters it is exact and sees every mode.");
+      Result result = run_method(context, step->method);
+      if (steps.back().method == Method::gradients && step + 1 != steps.end() &&
+          step->method != Method::grid && chains_could_mend(context, result)) {
+        step = steps.end() - 2;
+        continue;
+      }
+      if (!step->reason.empty())
+        notes.insert(notes.begin(), note_on_choice(result.sampler, step->reason));
+      result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
+      return result;
     } catch (const GridRefusal& refusal) {
-      why_not_grid = refusal.what();
+      step[1].reason = refusal.what();
+    } catch (const FrugalRefusal& refusal) {
+      notes.push_back(
+          fmt::format("The frugal plan gave way to full nested sampling after {} calls: {}.",
+                      context.calls(), refusal.what()));
     }
   }
-  Result nested = run_for_evidence(context);
-  // More chains cannot mend a limit, a failed scan or several modes.
-  if (nested.findings.empty() || nested.modes.size() > 1 || target.scanned() >= 0 ||
-      context.limit_reached() || context.settings.log_z_err) {
-    return with_note(std::move(nested),
-                     fmt::format("Chose nested sampling, not a grid: {}.", why_not_grid));
-  }
-  return run_with_gradients(
-      context,
-      fmt::format(", with no evidence, after nested sampling found one mode but failed. {}",
-                  nested.findings.front().reason));
 }
 
-Result run_named_grid(RunContext& context) {
-  require_proper(context.target, "--sampler grid");
-  try {
-    return run_grid(context);
-  } catch (const GridRefusal& refusal) {
-    throw InputError(
-        fmt::format("--sampler grid: {}. Change that, or use --sampler nested.", refusal.what()));
-  }
+// A regression's own samplers come first, unless its priors or the options rule them out.
+Sampler chosen_sampler(const Target& target, const Settings& settings) {
+  const linear::Regression* model = target.regression;
+  if (model != nullptr && settings.log_z_err && !model->is_proper())
+    refuse("--log-z-err needs proper priors, and one is flat.");
+  const Sampler implied = implied_sampler(settings);
+  if (model == nullptr && implied != Sampler::automatic && spec_of(implied).needs_regression)
+    refuse("--sampler {} is for the model linear. Use --sampler auto.", implied.name);
+  if (model == nullptr || settings.sampler != Sampler::automatic ||
+      model->structure == linear::Structure::other)
+    return implied;
+  // The options that all chains share do not ask for NUTS here.
+  Settings rest = settings;
+  rest.chains = rest.warmup = rest.draws = std::nullopt;
+  if (implied_sampler(rest) != Sampler::automatic ||
+      (settings.log_z_err && !model->has_normal_priors()))
+    return implied;
+  return model->has_normal_priors() && implied == Sampler::automatic ? Sampler::direct
+                                                                     : Sampler::gibbs;
 }
 
 }  // namespace
 
-bool can_map_posterior(const Target& target) {
-  return target.is_proper() && target.dim() <= most_nested_parameters;
+const SamplerSpec& expected_sampler(const Target& target, const Settings& settings) {
+  const Sampler chosen = chosen_sampler(target, settings);
+  if (chosen != Sampler::automatic) return spec_of(chosen);
+  const Method first = plan_for(target, settings).front().method;
+  return spec_of(first == Method::gradients  ? Sampler::nuts
+                 : first == Method::ensemble ? Sampler::ensemble
+                                             : Sampler::nested);
 }
 
-Result run_chosen(RunContext& context, std::optional<Survey>& survey) {
-  const Settings& settings = context.settings;
-  switch (const Sampler sampler = implied_sampler(settings)) {
-    case Sampler::automatic:
-      return run_automatic(context);
-    case Sampler::nuts:
-    case Sampler::hmc:
-      return run_hamiltonian(context, sampler);
-    case Sampler::ensemble:
-      if (!settings.classic && !settings.tempering.value_or(false))
-        survey = survey_posterior(context);
-      return run_ensemble(context, survey ? &*survey : nullptr);
-    case Sampler::nested:
-      return run_for_evidence(context);
-    case Sampler::grid:
-      return run_named_grid(context);
-    default:
-      throw InputError(fmt::format("--sampler {} is for the model linear. Use --sampler auto.",
-                                   name_of(sampler)));
-  }
+double expected_ess(const Target& target, const Settings& settings) {
+  const auto own = expected_sampler(target, settings).ess_target;
+  return own != nullptr ? own(target, settings) : settings.ess_target();
+}
+
+Result run_plan(RunContext& context) {
+  const Sampler sampler = chosen_sampler(context.target, context.settings);
+  if (sampler == Sampler::automatic)
+    return run_steps(context, plan_for(context.target, context.settings));
+  if (sampler == Sampler::nested && saves_calls(context.target, context.settings))
+    return run_steps(context, {{Method::frugal, ""}, {Method::nested, ""}});
+  const SamplerSpec& spec = spec_of(sampler);
+  if (spec.jumps_between_modes != nullptr && spec.jumps_between_modes(context.settings))
+    context.mode_search = search_for_modes(context);
+  Result result = spec.run(context);
+  result.sampler = sampler;
+  return result;
 }
 
 }  // namespace tercet

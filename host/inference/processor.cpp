@@ -5,10 +5,11 @@
 #include <atomic>
 
 #include "cuda/simulated/simulated_gpu.hpp"
+#include "host/base/input_error.hpp"
 #include "host/inference/device_choice.hpp"
 #include "host/inference/gpu_check.hpp"
+#include "host/models/agreement.hpp"
 #include "host/models/model.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {
@@ -17,12 +18,8 @@ namespace {
 std::atomic<bool> has_opened_card = false;
 
 bool wants_gpu(const Setup& setup, const Settings& settings, int threads, const GpuSource& gpus) {
-  if (!setup.likelihood->may_gain_from_gpu(setup)) return false;
-  const std::optional<Workload::Part> own = setup.likelihood->own_work(settings);
-  const Workload work =
-      own ? Workload(*own)
-          : Workload(setup.target, settings, setup.likelihood->ess_target(settings),
-                     setup.user_model != nullptr);
+  if (!setup.model->may_gain_from_gpu(setup)) return false;
+  const Workload work(setup.target, settings, setup.model->is_compiled());
   if (!work.may_repay_a_gpu(threads)) return false;
   const std::optional<Card> card = gpus.find();
   return card && work.is_sooner_on(*card, threads);
@@ -31,10 +28,11 @@ bool wants_gpu(const Setup& setup, const Settings& settings, int threads, const 
 Processor checked_gpu(const Setup& setup, std::shared_ptr<Gpu> gpu, std::unique_ptr<Backend>& cpu) {
   // A search of a few hundred points at a time then takes a GPU longer to launch than a CPU to do.
   constexpr double most_cheap_operations = 2e4;
-  auto backend = setup.likelihood->gpu_backend(setup, gpu);
+  auto backend = setup.model->gpu_backend(setup, gpu);
   if (!gpu->is_trusted) require_true_kernels(gpu);
+  if (!gpu->is_trusted && setup.model->uses_fused_kernels(*gpu)) require_true_fused_kernels(gpu);
   gpu->is_trusted = true;
-  if (!setup.likelihood->wants_device_check()) return {std::move(gpu), std::move(backend)};
+  if (!setup.model->wants_device_check()) return {std::move(gpu), std::move(backend)};
   require_agreement(setup.target, *backend, *cpu);
   return {std::move(gpu), std::move(backend),
           setup.target.operations < most_cheap_operations ? std::move(cpu) : nullptr};
@@ -61,7 +59,7 @@ std::shared_ptr<Gpu> open_gpu(DeviceChoice device) {
 
 Processor choose_processor(const Setup& setup, const Settings& settings, DeviceChoice device,
                            ThreadPool& pool, const GpuSource& gpus) {
-  Processor cpu = {nullptr, setup.likelihood->cpu_backend(setup, pool)};
+  Processor cpu = {nullptr, setup.model->cpu_backend(setup, pool)};
   const bool is_automatic = device == DeviceChoice::automatic;
   try {
     if (is_automatic ? wants_gpu(setup, settings, pool.size(), gpus) : device != DeviceChoice::cpu)
@@ -77,7 +75,7 @@ Processor choose_processor(const Setup& setup, const Settings& settings, DeviceC
 }
 
 Processor fall_back_to_cpu(const Setup& setup, ThreadPool& pool, const DeviceError& error) {
-  return {nullptr, setup.likelihood->cpu_backend(setup, pool), nullptr, note_on(error)};
+  return {nullptr, setup.model->cpu_backend(setup, pool), nullptr, note_on(error)};
 }
 
 }  // namespace tercet

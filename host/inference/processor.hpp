@@ -8,9 +8,9 @@
 
 #include "cuda/gpu.hpp"
 #include "host/base/backend.hpp"
+#include "host/base/settings.hpp"
 #include "host/base/thread_pool.hpp"
 #include "host/models/setup.hpp"
-#include "host/base/settings.hpp"
 
 namespace tercet {
 

@@ -9,24 +9,12 @@
 
 namespace tercet {
 
-struct Estimate {
-  double value;
-  double error;
-};
-
 struct Run {
   Settings settings;
   Result result;
   std::string_view device;
   int threads = 0;
   std::optional<Traffic> traffic;  // Of a GPU, with the checks before the run.
-
-  // Of the best fit against the quoted errors, so without a free jitter.
-  double chi_squared = not_applicable;
-  int degrees_of_freedom = 0;
-  // For a period search.
-  std::optional<Estimate> log_odds_of_signal;
-  std::optional<Estimate> period;  // Of the heaviest mode, with its posterior sd.
 
   double total_seconds = 0;  // Before it was resumed. The caller adds the rest.
 };

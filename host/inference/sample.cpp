@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/stats/extremes.hpp"
-#include "host/stats/strata.hpp"
+#include "host/base/input_error.hpp"
+#include "host/inference/mode_search.hpp"
+#include "host/inference/plan.hpp"
+#include "host/inference/sample.hpp"
 #include "host/samplers/outputs.hpp"
+#include "host/samplers/storage.hpp"
+#include "host/stats/extremes.hpp"
 #include "host/stats/periodic.hpp"
 #include "host/stats/prior_review.hpp"
-#include "host/samplers/samplers.hpp"
-#include "host/samplers/storage.hpp"
-#include "host/base/input_error.hpp"
+#include "host/stats/strata.hpp"
 
 namespace tercet {
 namespace {
@@ -18,8 +20,8 @@ namespace {
 // Whether the sampler could have missed a mode without noticing.
 bool needs_check(const RunContext& context, const Result& result) {
   if (!result.findings.empty() || context.settings.start) return false;
-  if (result.sampler == Sampler::grid) return !context.target.smooth;
-  return result.sampler != Sampler::nested || context.settings.classic;
+  const auto finds_modes = spec_of(result.sampler).finds_modes;
+  return finds_modes == nullptr || !finds_modes(context.target, context.settings);
 }
 
 // The best draw or, if the sampler did not note their likelihoods, the best of a few thousand.
@@ -46,13 +48,13 @@ void find_best_fit(RunContext& context, Result& result) {
     result.best_fit.push_back(some.parameter(i)[highest - at.log_like.begin()]);
 }
 
-void check_by_survey(RunContext& context, std::optional<Survey>& survey, Result& result) {
-  if (survey) return check_against(*survey, context, result);
+void check_for_missed_modes(RunContext& context, Result& result) {
+  if (context.mode_search) return check_against(*context.mode_search, context, result);
   // No chain needs its mixture, and it is far too small to fill a GPU.
   context.prefer_host([&](RunContext& local) {
-    if (std::optional<Survey> own = survey_posterior(local)) {
+    if (const auto own = search_for_modes(local)) {
       check_against(*own, local, result);
-    } else {
+    } else if (local.target.starts.empty()) {
       result.notes.emplace_back("Only the chains' scattered starts searched for other modes.");
     }
   });
@@ -73,7 +75,7 @@ void bring_to_host(const RunContext& context, Draws& draws, Draws& outputs) {
 
 void require_feasible(const RunContext& context) {
   const Settings& settings = context.settings;
-  const bool keeps_all_draws = settings.sampler != Sampler::hmc;
+  const bool keeps_all_draws = !expected_sampler(context.target, settings).thins_long_runs;
   if (keeps_all_draws &&
       settings.ess_target() * context.target.values_per_draw() > max_stored_values) {
     throw InputError(fmt::format(
@@ -85,7 +87,7 @@ void require_feasible(const RunContext& context) {
   if (const int i = context.target.scanned(); i >= 0 && !settings.start) {
     const Parameter& scanned = context.target.parameters[i];
     const Interval range = value_range(scanned.prior, 4);
-    // Chains cannot be trusted to find the best of many peaks, and only a survey could check them.
+    // Chains cannot be trusted to find the best of many peaks, and only a search could check them.
     if (range.high - range.low > 4 * scanned.scan_step)
       require_proper(context.target, "A period search");
   }
@@ -94,10 +96,15 @@ void require_feasible(const RunContext& context) {
 }  // namespace
 
 Result sample(RunContext& context) {
-  require_feasible(context);
-  std::optional<Survey> survey;
-  Result result = run_chosen(context, survey);
+  const bool calls_likelihood =
+      !expected_sampler(context.target, context.settings).needs_regression;
+  if (calls_likelihood) {
+    context.backend.load();
+    require_feasible(context);
+  }
+  Result result = run_plan(context);
   context.record_costs(result);
+  if (!calls_likelihood) return result;
   OutputSummary outputs =
       context.target.record ? summarize_outputs(context, result) : OutputSummary();
   const bool checked = needs_check(context, result);
@@ -105,7 +112,7 @@ Result sample(RunContext& context) {
   wrap_periodic(context.target, result.draws);
 
   const Stopwatch check_clock;
-  if (checked && result.findings.empty()) check_by_survey(context, survey, result);
+  if (checked && result.findings.empty()) check_for_missed_modes(context, result);
   find_best_fit(context, result);
   result.check_seconds = check_clock.seconds();
   result.check_calls = context.calls() - result.likelihood_calls;

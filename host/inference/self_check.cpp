@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/stats/chains.hpp"
-#include "host/stats/extremes.hpp"
-#include "host/stats/strata.hpp"
-#include "host/stats/weighted.hpp"
 #include "host/samplers/grid/candidates.hpp"
 #include "host/samplers/nested/live_points.hpp"
 #include "host/samplers/nested/weighted_points.hpp"
+#include "host/stats/chains.hpp"
+#include "host/stats/extremes.hpp"
 #include "host/stats/periodic.hpp"
+#include "host/stats/strata.hpp"
+#include "host/stats/weighted.hpp"
 #include "kernels/priors.hpp"
 #include "kernels/random.hpp"
 

@@ -3,7 +3,7 @@
 #include "host/samplers/ensemble/walkers.hpp"
 #include "host/samplers/hamiltonian/chains.hpp"
 #include "host/samplers/nested/clusters.hpp"
-#include "host/stats/running_summary.hpp"
+#include "host/samplers/running_summary.hpp"
 
 namespace tercet {
 namespace {

@@ -1,23 +1,32 @@
 // What differs between kinds of model: built in, from a header, linear, or a Python function.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
-#include "host/inference/device_choice.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/base/backend.hpp"
+#include "host/base/thread_pool.hpp"
+#include "host/io/table/columns.hpp"
+#include "host/models/header/source_hash.hpp"
+#include "host/stats/result.hpp"
 
 namespace tercet {
 
-class Gpu;
 struct Checkpoint;
 struct Record;
-struct Run;
 struct Setup;
 
-class Likelihood {
+// The log likelihood of each observation, at a draw.
+struct Pointwise {
+  std::size_t observations;
+  std::function<void(i64 draw, double* values)> fill;  // Thread-safe.
+};
+
+// Only the two backends are required. A `setup` is always the one that holds this model.
+class Model {
  public:
-  virtual ~Likelihood() = default;
+  virtual ~Model() = default;
 
   // The set-up and the pool must outlive the backend.
   virtual std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const = 0;
@@ -27,23 +36,29 @@ class Likelihood {
 
   // Whether `--device auto` should consider one.
   virtual bool may_gain_from_gpu(const Setup& /*setup*/) const { return true; }
-
-  // If a sampler of its own will run: the part of that sampler's work which a GPU could take.
-  virtual std::optional<Workload::Part> own_work(const Settings& /*settings*/) const {
-    return std::nullopt;
-  }
-
   // False if it compares the GPU with the CPU by itself, for the work that it turns out to need.
   virtual bool wants_device_check() const { return true; }
+  virtual bool uses_fused_kernels(Gpu& /*gpu*/) const { return false; }
 
-  // A model with structure may bring samplers of its own.
-  virtual Result sample(RunContext& context) const { return tercet::sample(context); }
+  // Adds the notes and findings that only this model can give. `was_cut_short` by a limit, a run
+  // says little of the model.
+  virtual void review(const Setup& /*setup*/, Result& /*result*/, bool /*was_cut_short*/) const {}
+  // The null hypothesis, against which the summary gives the odds of a signal.
+  virtual std::optional<Setup> without_signal(const Setup& /*setup*/) const;
 
-  // The ESS that `sample` will aim for.
-  virtual double ess_target(const Settings& settings) const { return settings.ess_target(); }
+  // For these of the sampler's draws, if `has_pointwise`. The model and the draws must outlive it.
+  virtual bool has_pointwise() const { return false; }
+  virtual Pointwise pointwise(const Setup& /*setup*/, const Draws& /*draws*/,
+                              std::span<const std::size_t> /*picks*/) const {
+    return {};
+  }
+  // A table that is to be saved with the result.
+  virtual const Data* fitted_data() const { return nullptr; }
 
-  // Adds what the answer means for this model.
-  virtual void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& /*run*/) const {}
+  // Whether it is the user's own C++, which is compiled for each device and may be slow.
+  virtual bool is_compiled() const { return false; }
+  virtual double compile_seconds() const { return 0; }
+  virtual SourceHash source_hash() const { return {}; }
 
   // For a model that no hash can identify: stores what `change_since` needs beside the stages.
   virtual void add_to_checkpoint(Record& /*origin*/) const {}
@@ -51,11 +66,8 @@ class Likelihood {
   virtual std::string_view change_since(const Setup& /*setup*/, Checkpoint& /*checkpoint*/) const {
     return "";
   }
-
-  // The same for what needs the run's limits and its interrupt.
-  virtual void review(const Setup& /*setup*/, RunContext& /*context*/, Run& /*run*/) const {}
-
-  virtual double compile_seconds() const { return 0; }
+  // How release 0.1.0 set the same request up, if it did so wrongly. Its runs then begin again.
+  virtual std::optional<Setup> former_setup(const Setup& /*setup*/) const;
 };
 
 }  // namespace tercet

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
-#include "problems/roles.hpp"
+#include "host/io/table/cell_text.hpp"
 #include "host/io/table/summary_rows.hpp"
 #include "host/io/table/text_file.hpp"
 #include "host/io/table/where.hpp"
@@ -14,14 +13,7 @@ namespace {
 
 void add_requested_names(const ModelRequest& request, table::Wanted& wanted) {
   table::add_names(request.where, wanted);
-  for (const auto& [role, column] : table::parse_assignments(request.columns)) wanted.add(column);
-  for (const Problem& problem : built_in_problems()) {
-    if (problem.name != request.model) continue;
-    for (const Role& role : problem.roles) {
-      wanted.add(role.name);
-      for (const std::string& alias : role.aliases) wanted.add(alias);
-    }
-  }
+  for (const auto& [role, column] : parse_assignments(request.columns)) wanted.add(column);
   if (request.model != "linear") return;
   const linear::Options& options = request.linear;
   wanted.add(options.response.empty() ? "y" : options.response);
@@ -46,11 +38,24 @@ std::string python_keywords(const ModelRequest& request) {
 
 }  // namespace
 
+std::map<std::string, std::string> parse_assignments(std::string_view text) {
+  std::map<std::string, std::string> assignments;
+  for (const std::string_view part : table::split_list(text, ",")) {
+    const auto sides = table::split_list(part, "=");
+    if (!part.empty() && (sides.size() != 2 || sides[1].empty()))
+      refuse("--columns: cannot read {}. Write ROLE=COLUMN, as in --columns y=2.",
+             table::quote(part));
+    if (!part.empty() && !assignments.emplace(sides[0], sides[1]).second)
+      refuse("--columns: {} is given twice. Give it once.", table::quote(sides[0]));
+  }
+  return assignments;
+}
+
 std::string read_data_file(const ModelRequest& request) {
   try {
     return table::read_text_file(request.data_file, request.reading.encoding);
   } catch (const table::BinaryTable& format) {
-    table::refuse(
+    refuse(
         "{0} Or fit it in Python:\n  import tercet, {1}; print(tercet.sample({2:?}, "
         "data={1}.{3}({4:?}){5}))",
         format.what(), format.module, request.model, format.function, request.data_file,

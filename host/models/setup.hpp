@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "host/models/linear/options.hpp"
-#include "host/models/header/user_model.hpp"
 #include "host/base/target.hpp"
 #include "host/io/table/table.hpp"
-#include "problems/problem.hpp"
+#include "host/models/header/model_data.hpp"
+#include "host/models/linear/options.hpp"
+#include "host/models/model.hpp"
 
 namespace tercet {
 
@@ -34,46 +34,25 @@ struct ModelRequest {
   std::shared_ptr<const table::Table> rows = {};  // One group of a table's rows.
 };
 
-class Likelihood;
-
 struct Setup {
   ModelRequest request;
   std::size_t rows = 0;
   table::Reading reading;
-  Data data;
   std::string data_hash;              // Of the observed values.
   std::string inputs_hash;            // Of all data that the model reads, in their order.
-  std::string model_hash;             // Of a header's source.
   std::vector<Parameter> parameters;  // Fixed ones included, with the priors in force.
   // Names and priors in words, for a model that does not list its parameters above.
   std::vector<std::pair<std::string, std::string>> stated_priors;
-  PreparedModel prepared;
-  std::shared_ptr<const UserModel> user_model;  // In place of `data` and `prepared`.
-  std::shared_ptr<const Likelihood> likelihood;
+  std::map<std::string, double> constants;  // What a user needs to read the parameters.
+  std::shared_ptr<const Model> model;
   Target target;
 
   std::vector<Prior> priors() const;
 };
 
-// Throws InputError.
-Setup set_up(const ModelRequest& request);
-
-// The same for data in memory.
-Setup set_up(const ModelRequest& request, Data data);
-
-Setup set_up_linear(const ModelRequest& request);
-Setup set_up_header(const ModelRequest& request);
-
-// For a user's model that is loaded already.
-Setup set_up(const ModelRequest& request, std::shared_ptr<UserModel> model);
-
 // Applies the request's priors to the parameters, and makes the free ones the target.
 void apply_priors(Setup& setup);
 
-// The same model with its amplitudes at zero, if it has any.
-std::optional<Setup> without_signal(const Setup& setup);
-
-// The given names once checked, or all models if none is given.
-std::vector<std::string> models_or_all(const std::vector<std::string>& names);
+Target free_part(const std::vector<Parameter>& parameters);
 
 }  // namespace tercet

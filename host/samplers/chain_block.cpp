@@ -84,10 +84,10 @@ std::vector<Marginal> ChainBlock::refined(std::vector<Marginal> marginals) const
   return marginals;
 }
 
-void ChainBlock::name_state(Fields& fields) {
+void ChainBlock::serialize(Fields& fields) {
   if (fields.restores() || draws.length() == 0) clear();
   i64 kept = made_ / thin_;
-  draws.name_state(fields, kept);
+  draws.serialize(fields, kept);
   fields("slice", slice_);
   fields.require(slice_ > 0 && slice_ <= max_stored_values);
   if (fields.has("thin")) fields("thin", thin_);
@@ -100,7 +100,7 @@ void ChainBlock::name_state(Fields& fields) {
   fields("made", made_);
   fields.require(thin_ > 1 && made_ >= 0 && made_ <= planned_ && kept == made_ / thin_ &&
                  draws.length() == planned_ / thin_);
-  summary_.name_state(fields, draws.chains());
+  summary_.serialize(fields, draws.chains());
 }
 
 }  // namespace tercet

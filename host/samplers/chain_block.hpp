@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/samplers/chain_source.hpp"
-#include "host/stats/running_summary.hpp"
+#include "host/samplers/running_summary.hpp"
 
 namespace tercet {
 
@@ -28,7 +28,7 @@ class ChainBlock {
   // Given the marginals of the kept draws, those of all.
   std::vector<Marginal> refined(std::vector<Marginal> marginals) const;
 
-  void name_state(Fields& fields);
+  void serialize(Fields& fields);
 
  private:
   i64 next_slice() const;

@@ -6,11 +6,11 @@
 #include <bit>
 #include <cmath>
 
+#include "host/base/input_error.hpp"
 #include "host/samplers/chain_block.hpp"
 #include "host/samplers/chain_summary.hpp"
-#include "host/samplers/state/stage.hpp"
+#include "host/samplers/stage.hpp"
 #include "host/samplers/storage.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {
@@ -18,8 +18,6 @@ namespace {
 constexpr i64 shortest = 100;
 constexpr i64 longest_thinned = 1 << 30;  // Random streams count draws in 32 bits.
 constexpr double most_growth = 16;
-constexpr std::string_view other_sampler =
-    "The posterior may have several modes or a difficult shape: use --sampler auto.";
 
 // The figures of one check, to tell later whether more draws helped.
 struct Check {
@@ -27,7 +25,7 @@ struct Check {
   double ess;
   double disagreement;  // R-hat^2 - 1. Like 1 / ESS, it falls as 1 / length in chains that mix.
 
-  void name_state(Fields& fields) {
+  void serialize(Fields& fields) {
     fields("length", length);
     fields("ess", ess);
     fields("disagreement", disagreement);
@@ -61,13 +59,7 @@ std::optional<i64> most_kept_draws(const RunContext& context, const ChainSource&
 
 void find_modes(RunContext& context, Result& result) {
   const std::size_t crossings = find_chain_modes(context, result);
-  if (has_modes(result.modes) && crossings < least_crossings) {
-    result.findings.push_back(
-        {fmt::format("The draws lie in {} modes, and chains crossed between them {} times: too "
-                     "seldom to weigh them.",
-                     result.modes.size(), crossings),
-         std::string(other_sampler)});
-  }
+  if (has_modes(result.modes)) judge_crossings(result.modes.size(), crossings, result.findings);
 }
 
 }  // namespace
@@ -77,7 +69,7 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
   ChainBlock block(context, source);
   std::vector<Check> checks;
   Stage stage(context, std::move(name), [&](Fields& fields) {
-    source.name_state(fields);
+    source.serialize(fields);
     fields("draws", block);
     fields("checks", checks);
   });
@@ -121,8 +113,7 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
     stopped = context.limit_reached();
     if (!stopped && is_stuck(checks, check)) {
       stuck = true;
-      stopped = {"The run stopped early: four times the draws brought it no closer to converging.",
-                 std::string(other_sampler)};
+      stopped = {.rule = Rule::no_progress, .remedy = Remedy::other_sampler};
     } else if (!stopped && length >= (most_kept ? longest_thinned : longest)) {
       stopped = storage_limit();
     }
@@ -152,7 +143,7 @@ Result run_chains(RunContext& context, std::string name, ChainSource& source,
                     block.thin()));
   }
   if (stuck || (!result.findings.empty() && result.modes.size() > 1)) {
-    for (Finding& finding : result.findings) finding.advice = other_sampler;
+    for (Finding& finding : result.findings) finding.remedy = Remedy::other_sampler;
   }
   if (stopped) result.findings.push_back(*stopped);
   return result;

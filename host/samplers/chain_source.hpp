@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "host/samplers/context.hpp"
 #include "host/base/state_record.hpp"
+#include "host/samplers/context.hpp"
 
 namespace tercet {
 
@@ -21,7 +21,7 @@ class ChainSource {
   virtual int traits() const { return 0; }
 
   // All that changes as it runs, and whatever it chose by the target ESS, which may be raised.
-  virtual void name_state(Fields& fields) = 0;
+  virtual void serialize(Fields& fields) = 0;
 
   // Starts the chains and finishes their warm-up, as far as that is not done yet.
   virtual void warm_up() = 0;

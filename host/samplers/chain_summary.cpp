@@ -1,8 +1,8 @@
 #include "host/samplers/chain_summary.hpp"
 
+#include "host/samplers/outputs.hpp"
 #include "host/stats/chains.hpp"
 #include "host/stats/mode_map.hpp"
-#include "host/samplers/outputs.hpp"
 #include "host/stats/periodic.hpp"
 
 namespace tercet {

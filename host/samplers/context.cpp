@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "host/base/watch.hpp"
-#include "host/samplers/state/checkpointer.hpp"
 #include "host/base/input_error.hpp"
+#include "host/base/watch.hpp"
+#include "host/samplers/checkpointer.hpp"
 
 namespace tercet {
 namespace {
@@ -187,15 +187,12 @@ void RunContext::add_costs(const Costs& earlier) {
 
 std::optional<Finding> RunContext::find_limit() const {
   if (settings.max_calls && calls() >= *settings.max_calls) {
-    return Finding{fmt::format("The run stopped at its limit of {} calls.", *settings.max_calls),
-                   "Raise --max-calls, or lower --ess."};
+    return Finding{Rule::call_limit, "", 1.0 * calls(), 1.0 * *settings.max_calls};
   }
   const Watch* watch = Watch::current();
   const double set_up_seconds = watch != nullptr ? watch->spent_before() : 0;
   if (set_up_seconds + costs().seconds >= settings.max_seconds) {
-    return Finding{
-        fmt::format("The run stopped at its limit of {:g} seconds.", settings.max_seconds),
-        "Raise --max-seconds, or lower --ess."};
+    return Finding{Rule::time_limit, "", not_applicable, settings.max_seconds};
   }
   return std::nullopt;
 }
@@ -223,14 +220,6 @@ void require_proper(const Target& target, std::string_view option) {
                     "Give it a range, however wide.",
                     option, parameter.name));
   }
-}
-
-std::optional<Finding> storage_limit() {
-  return Finding{
-      fmt::format(
-          "The run stopped at the limit of {} stored values, or of the memory that it may use.",
-          max_stored_values),
-      "Ask for less, with --ess, --log-z-err or --live-points."};
 }
 
 void throw_nowhere_finite(i64 tries) {

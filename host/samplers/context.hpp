@@ -6,18 +6,19 @@
 #include <string_view>
 
 #include "host/base/backend.hpp"
-#include "host/base/thread_pool.hpp"
 #include "host/base/evaluations.hpp"
-#include "host/stats/result.hpp"
 #include "host/base/settings.hpp"
-#include "host/base/target.hpp"
 #include "host/base/stopwatch.hpp"
+#include "host/base/target.hpp"
+#include "host/base/thread_pool.hpp"
+#include "host/stats/result.hpp"
 
 namespace tercet {
 
 using Progress = std::function<void(std::string_view stage, double fraction)>;
 
 class Checkpointer;
+struct ModeSearch;
 
 struct RunControl {
   Interrupt interrupt = {};
@@ -40,6 +41,7 @@ class RunContext {
   const Settings& settings;
   Backend& backend;
   ThreadPool& pool;
+  std::shared_ptr<ModeSearch> mode_search;  // If one has been made.
 
   int dim() const { return target.dim(); }
   // Of the free parameters, in the device's memory.
@@ -76,7 +78,7 @@ class RunContext {
   // Throws Interrupted, as every run() and safe point may. Thread-safe.
   void check_interrupt() const { control_.interrupt.check(); }
 
-  // A checkpoint may be taken here: see state/stage.hpp.
+  // A checkpoint may be taken here: see stage.hpp.
   void safe_point() const;
 
   void report(std::string_view stage, double fraction) const;
@@ -119,6 +121,8 @@ class RunContext {
 // Throws InputError, which says why `option` needs the priors to be proper.
 void require_proper(const Target& target, std::string_view option);
 
-std::optional<Finding> storage_limit();
+inline Finding storage_limit() {
+  return {Rule::storage_limit, "", not_applicable, max_stored_values};
+}
 
 }  // namespace tercet

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "host/stats/chains.hpp"
-#include "host/stats/weighted.hpp"
 #include "host/stats/mode_map.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 namespace {

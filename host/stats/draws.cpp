@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/stats/weighted.hpp"
 #include "host/base/settings.hpp"
 #include "host/base/state_record.hpp"
+#include "host/stats/weighted.hpp"
 #include "kernels/random.hpp"
 
 namespace tercet {
@@ -83,7 +83,7 @@ Draws Draws::equal_weight(u64 seed) const {
   return equal;
 }
 
-void Draws::name_state(Fields& fields, i64& filled) {
+void Draws::serialize(Fields& fields, i64& filled) {
   constexpr std::array<std::string_view, trait_count> trait_names = {"log_like", "energy",
                                                                      "acceptance", "steps"};
   i64 length = length_;

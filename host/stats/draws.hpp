@@ -62,7 +62,7 @@ class Draws {
   std::vector<std::size_t> equal_weight_picks(u64 seed) const;
 
   // Of the first `filled` draws of each chain. Restoring keeps the dimension, chains and traits.
-  void name_state(Fields& fields, i64& filled);
+  void serialize(Fields& fields, i64& filled);
 
  private:
   // As much of each chain as both hold.

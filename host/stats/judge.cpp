@@ -1,7 +1,5 @@
 #include "host/stats/judge.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -27,14 +25,6 @@ WorstFigure worst_of(std::span<const Marginal> marginals, double Marginal::*figu
 
 }  // namespace
 
-std::vector<std::string> advice_of(const Findings& findings) {
-  std::vector<std::string> advice;
-  for (const Finding& finding : findings) {
-    if (std::ranges::count(advice, finding.advice) == 0) advice.push_back(finding.advice);
-  }
-  return advice;
-}
-
 double rhat_limit(std::size_t parameters) {
   // R-hat - 1 has a chi-squared tail, so the largest of n grows as ln n.
   return 1 + 0.01 * std::max(1.0, std::log(parameters) / std::log(20));
@@ -49,27 +39,65 @@ Worst::Worst(std::span<const Marginal> marginals)
 Findings judge_chains(std::span<const std::string> names, std::span<const Marginal> marginals) {
   const Worst worst(marginals);
   const double limit = rhat_limit(marginals.size());
-  const std::string advice = "Run longer chains.";
   Findings findings;
-  if (worst.rhat.value == unbounded) {
-    findings.push_back(
-        {fmt::format("R-hat of {} is undefined: its chains are constant or too short.",
-                     names[worst.rhat.parameter]),
-         "Check that the chains move, and run longer ones."});
-  } else if (worst.rhat.value > limit) {
-    findings.push_back({fmt::format("R-hat of {} is {:.3f}, above {:.3f}: the chains disagree.",
-                                    names[worst.rhat.parameter], worst.rhat.value, limit),
-                        advice});
+  if (worst.rhat.value > limit) {
+    findings.push_back({worst.rhat.value == unbounded ? Rule::rhat_undefined : Rule::rhat,
+                        names[worst.rhat.parameter], worst.rhat.value, limit});
   }
   const bool tail_is_worse = worst.ess_tail.value < worst.ess_bulk.value;
   const WorstFigure& ess = tail_is_worse ? worst.ess_tail : worst.ess_bulk;
-  if (ess.value < least_ess) {
-    findings.push_back(
-        {fmt::format("The {} ESS of {} is {:.0f}, below {:.0f}.", tail_is_worse ? "tail" : "bulk",
-                     names[ess.parameter], std::floor(ess.value), least_ess),
-         advice});
-  }
+  if (ess.value < least_ess)
+    findings.push_back({tail_is_worse ? Rule::tail_ess : Rule::bulk_ess, names[ess.parameter],
+                        ess.value, least_ess});
   return findings;
+}
+
+void judge_kish_ess(double ess, Findings& findings) {
+  if (ess < least_ess) findings.push_back({Rule::kish_ess, "", ess, least_ess});
+}
+
+void judge_crossings(std::size_t modes, std::size_t crossings, Findings& findings) {
+  if (crossings >= least_crossings) return;
+  findings.push_back({Rule::mode_crossings,
+                      "",
+                      1.0 * crossings,
+                      least_crossings,
+                      {1.0 * modes},
+                      {},
+                      Remedy::other_sampler});
+}
+
+void judge_autocorrelation(const std::string& parameter, double steps, double tau,
+                           Findings& findings) {
+  if (steps >= least_steps_per_tau * tau) return;
+  findings.push_back({Rule::autocorrelation_times,
+                      parameter,
+                      steps / tau,
+                      least_steps_per_tau,
+                      {steps, std::min(tau, steps)},
+                      {},
+                      findings.empty() ? Remedy::usual : findings.front().remedy});
+}
+
+void judge_divergences(double divergences, double draws, Remedy remedy, Findings& findings) {
+  if (!diverges(divergences, draws)) return;
+  findings.push_back({Rule::divergences,
+                      "",
+                      divergences / draws,
+                      most_divergences_per_draw,
+                      {divergences, draws},
+                      {},
+                      remedy});
+}
+
+void judge_insertion_order(double z, Findings& findings) {
+  if (std::abs(z) > most_insertion_z)
+    findings.push_back({Rule::insertion_order, "", z, most_insertion_z});
+}
+
+bool is_about_length(Rule rule) {
+  return rule == Rule::rhat || rule == Rule::bulk_ess || rule == Rule::tail_ess ||
+         rule == Rule::kish_ess;
 }
 
 }  // namespace tercet

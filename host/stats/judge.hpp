@@ -1,28 +1,15 @@
-// The rules by which a run is unreliable. docs/verdict.md states them for users.
+// The limits of the verdict's rules. Samplers report their figures here.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "host/stats/marginal.hpp"
+#include "host/stats/finding.hpp"
 
 namespace tercet {
-
-struct Finding {
-  std::string reason;
-  std::string advice;
-};
-
-using Findings = std::vector<Finding>;
-
-inline std::string_view verdict_of(const Findings& findings) {
-  return findings.empty() ? "ok" : "unreliable";
-}
-
-// Without repeats.
-std::vector<std::string> advice_of(const Findings& findings);
 
 inline constexpr double least_ess = 400;
 inline constexpr double least_steps_per_tau = 50;
@@ -52,5 +39,21 @@ struct Worst {
 
 // R-hat and effective sample sizes of Markov chains.
 Findings judge_chains(std::span<const std::string> names, std::span<const Marginal> marginals);
+
+// Each adds a finding if its figure is past the limit.
+void judge_kish_ess(double ess, Findings& findings);
+void judge_crossings(std::size_t modes, std::size_t crossings, Findings& findings);
+void judge_autocorrelation(const std::string& parameter, double steps, double tau,
+                           Findings& findings);
+void judge_divergences(double divergences, double draws, Remedy remedy, Findings& findings);
+void judge_insertion_order(double z, Findings& findings);
+
+// One divergence says nothing of a rate.
+inline bool diverges(double divergences, double draws, double share_of_limit = 1) {
+  return divergences > std::max(1.0, share_of_limit * most_divergences_per_draw * draws);
+}
+
+// Whether the rule would pass with enough draws, so that a merge applies it afresh.
+bool is_about_length(Rule rule);
 
 }  // namespace tercet

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
+#include "host/base/target.hpp"
 #include "host/stats/modes.hpp"
 #include "host/stats/peaks.hpp"
 #include "host/stats/result.hpp"
-#include "host/base/target.hpp"
 
 namespace tercet {
 

@@ -1,8 +1,8 @@
 // Summaries treat a periodic parameter as an ordinary one, on a circle cut where draws are rare.
 #pragma once
 
-#include "host/stats/draws.hpp"
 #include "host/base/target.hpp"
+#include "host/stats/draws.hpp"
 
 namespace tercet {
 

@@ -45,16 +45,15 @@ std::optional<Edge> piled_edge(const Parameter& parameter, int i, const Result& 
 
 void review_edges(const Parameter& parameter, int i, Result& result) {
   const Prior& prior = parameter.prior;
-  const std::string advice = fmt::format("Give a wider one with --prior '{}=...'.", parameter.name);
+
   if (prior.kind == PriorKind::normal) {
     const double pull =
         std::abs(prior.natural(result.marginals[i].q50) - prior.center) / prior.scale;
     if (pull > 3 && prior.center >= prior.low && prior.center <= prior.high) {
-      const std::string text = fmt::format("The data pull {} {:.1f} sd from the mean of its prior",
-                                           parameter.name, pull);
       if (parameter.scaled_from_data)
-        return result.findings.push_back({text + ", which was scaled from the data.", advice});
-      result.notes.push_back(text + ".");
+        return result.findings.push_back({Rule::prior_pull, parameter.name, pull, 3});
+      result.notes.push_back(fmt::format("The data pull {} {:.1f} sd from the mean of its prior.",
+                                         parameter.name, pull));
     }
   }
   const std::optional<Edge> edge = piled_edge(parameter, i, result);
@@ -66,7 +65,12 @@ void review_edges(const Parameter& parameter, int i, Result& result) {
   if (edge->value == (edge->upper ? parameter.domain.high : parameter.domain.low)) {
     result.notes.push_back(text + ": read it as a limit.");
   } else if (parameter.scaled_from_data) {
-    result.findings.push_back({text + ", which was scaled from the data.", advice});
+    result.findings.push_back({Rule::prior_edge,
+                               parameter.name,
+                               result.marginals[i].mean,
+                               edge->value,
+                               {},
+                               {edge->upper ? "upper" : "lower"}});
   } else {
     result.notes.push_back(text + ", so the result depends on that edge.");
   }
@@ -145,11 +149,9 @@ std::optional<Finding> judge_crushing(const Parameter& parameter, const Marginal
       std::abs(marginal.mean - edge) > most_sds * marginal.sd ||
       extent > most_share_of_range * (prior.high - prior.low))
     return std::nullopt;
-  return Finding{
-      fmt::format("{} is crushed against the {} edge of its default prior, {:.6g} to {:.6g}.",
-                  parameter.name, upper ? "upper" : "lower", prior.low, prior.high),
-      fmt::format("Check the columns and their units, or give a wider prior with --prior '{}=...'.",
-                  parameter.name)};
+  return Finding{Rule::crushed_prior,     parameter.name,
+                 marginal.mean,           edge,
+                 {prior.low, prior.high}, {upper ? "upper" : "lower"}};
 }
 
 }  // namespace tercet

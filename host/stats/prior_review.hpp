@@ -1,8 +1,8 @@
 // What a finished posterior says of its priors.
 #pragma once
 
-#include "host/stats/result.hpp"
 #include "host/base/target.hpp"
+#include "host/stats/result.hpp"
 
 namespace tercet {
 

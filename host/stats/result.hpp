@@ -1,15 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "host/base/settings.hpp"
+#include "host/stats/draws.hpp"
+#include "host/stats/judge.hpp"
 #include "host/stats/marginal.hpp"
 #include "host/stats/modes.hpp"
-#include "host/stats/draws.hpp"
-#include "host/base/settings.hpp"
-#include "host/stats/judge.hpp"
 
 namespace tercet {
 
@@ -41,6 +42,11 @@ struct Deaths {
   std::vector<double> live_points;     // Before it.
 };
 
+struct Estimate {
+  double value;
+  double error;
+};
+
 struct Result {
   Sampler sampler = Sampler::automatic;
   std::string method;  // The plan that ran, in a line.
@@ -62,6 +68,13 @@ struct Result {
   std::vector<std::string> at_prior_edge;
   std::vector<double> best_fit;
   double best_log_like = not_applicable;
+
+  // Of the best fit against the quoted errors, so without a free jitter.
+  double chi_squared = not_applicable;
+  int degrees_of_freedom = 0;
+  // For a period search.
+  std::optional<Estimate> log_odds_of_signal;
+  std::optional<Estimate> period;  // Of the heaviest mode, with its posterior sd.
 
   u64 likelihood_calls = 0;
   u64 gradient_calls = 0;  // Those likelihood calls that gave a gradient too.

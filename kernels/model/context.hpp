@@ -48,7 +48,7 @@ struct Name {
 enum class OutputKind { parameter, derived };
 
 // Structure that samplers can use. The first two describe the latest parameter.
-enum class Trait { coefficient, frequency, smooth };
+enum class Annotation { coefficient, frequency, smooth };
 
 template <class Pass>
 class Context {
@@ -107,7 +107,7 @@ class Context {
   TERCET_HD Real frequency(Key name, const Of& prior, double span) {
     static_assert(!Of::is_dependent, "the prior of frequency() must be constant");
     const Real value = parameter(name, prior);
-    pass_.declare(Trait::frequency, span);
+    pass_.declare(Annotation::frequency, span);
     return value;
   }
 
@@ -116,7 +116,7 @@ class Context {
   TERCET_HD auto coefficient(Key name, const Of& prior, double origin = 0) {
     static_assert(!Of::is_dependent, "the prior of coefficient() must be constant");
     const auto value = plain(parameter(name, prior));
-    pass_.declare(Trait::coefficient, 0);
+    pass_.declare(Annotation::coefficient, 0);
     const int k = coefficients_.count < most_coefficients ? coefficients_.count++ : 0;
     coefficients_.offsets[k] = value.value - origin;
     coefficients_.origins[k] = origin;
@@ -124,7 +124,7 @@ class Context {
   }
 
   // No peak can hide between the nodes of a coarse grid.
-  TERCET_HD void assume_smooth() { pass_.declare(Trait::smooth, 0); }
+  TERCET_HD void assume_smooth() { pass_.declare(Annotation::smooth, 0); }
 
   template <class Of>
   TERCET_HD Stored<Real> parameters(Key name, int size, const Of& prior) {

@@ -111,7 +111,7 @@ class Replay {
 
   TERCET_HD void prior_is_in_likelihood(Name /*name*/) {}
 
-  TERCET_HD void declare(Trait /*trait*/, double /*span*/) {}
+  TERCET_HD void declare(Annotation /*annotation*/, double /*span*/) {}
 
  protected:
   static constexpr bool is_reverse = is_same<Track, Reverse<V>>;

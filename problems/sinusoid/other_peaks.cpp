@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problems/fit_review.hpp"
 #include "problems/sinusoid/scales.hpp"
 
 namespace tercet {
@@ -62,10 +63,6 @@ bool lacks_harmonics(const Columns& columns, double frequency, int harmonics) {
   for (int k = 1; k <= harmonics; ++k) fit.subtract(k * frequency);
   return std::max(fit.log_like((harmonics + 1) * frequency), fit.log_like(frequency / 2)) >
          fit.log_like(0) + log_clear_odds;
-}
-
-double chi_squared_sds(double chi_squared, double dof) {
-  return (std::cbrt(chi_squared / dof) - 1 + 2 / (9 * dof)) / std::sqrt(2 / (9 * dof));
 }
 
 }  // namespace tercet

@@ -18,7 +18,4 @@ bool outweighs(const SinePeak& outside, double log_like, const SineFit& fit, Int
 // eclipses of unequal depth leave.
 bool lacks_harmonics(const Columns& columns, double frequency, int harmonics);
 
-// Wilson and Hilferty: the cube root of chi-squared per degree of freedom is close to normal.
-double chi_squared_sds(double chi_squared, double dof);
-
 }  // namespace tercet

@@ -1,22 +1,15 @@
-// The default range of a period search, and what lies outside it.
+// The default range of a period search, what lies outside it, and the shape of the curve.
 #pragma once
 
-#include <optional>
-
-#include "host/models/setup.hpp"
-#include "host/stats/result.hpp"
-#include "problems/sinusoid/sine_fit.hpp"
+#include "problems/fit_review.hpp"
 
 namespace tercet {
 
-// Once the user's priors are applied. If f keeps its default and a peak above that fits better, the
-// range grows to hold it. A peak that it cannot hold goes to the likelihood, for the verdict.
-void widen_period_search(Setup& setup);
+// If f keeps its default and a peak above that fits better, the range grows to hold it. A peak that
+// it cannot hold goes to the verdict.
+Review finish_period_search(Setup& setup, const Data& data);
 
-// The same search on its usual range, if that was widened. Older checkpoints hold such runs.
-std::optional<Setup> before_widening(const Setup& setup);
-
-// Adds a finding if the peak beats the result's best fit.
-void judge_against_peak(const Setup& setup, const SinePeak& outside, Result& result);
+// The same search on its usual range, if that was widened.
+std::optional<Setup> before_widening(const Setup& setup, const Data& data);
 
 }  // namespace tercet

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view reference_csv =
 #include "problems/sinusoid/reference.csv.inc"
+#include "problems/sinusoid/review.hpp"
     ;
 
 Interval time_range(const Data& data) {
@@ -109,7 +110,9 @@ Problem sinusoid_problem() {
           .kernel = kernel,
           .inputs = inputs,
           .refine = refine,
-          .takes_harmonics = true};
+          .takes_harmonics = true,
+          .finish = finish_period_search,
+          .former_setup = before_widening};
 }
 
 }  // namespace tercet

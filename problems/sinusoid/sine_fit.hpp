@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "host/io/table/columns.hpp"
 #include "host/base/priors.hpp"
+#include "host/io/table/columns.hpp"
 
 namespace tercet {
 

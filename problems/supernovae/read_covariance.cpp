@@ -5,16 +5,14 @@
 #include <numeric>
 
 #include "host/base/memory.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/formats.hpp"
 #include "host/io/table/limits.hpp"
-#include "host/base/refuse.hpp"
 #include "host/io/table/screens.hpp"
 
 namespace tercet {
 namespace {
-
-using table::refuse;
 
 // As a share of sqrt(C_ii C_jj): one unit in the last place of four printed digits.
 constexpr double max_asymmetry = 1e-3;

@@ -18,6 +18,7 @@ using Eigen::VectorXd;
 
 constexpr std::string_view reference_csv =
 #include "problems/supernovae/reference.csv.inc"
+#include "problems/supernovae/review.hpp"
     ;
 
 ArrayXd column(const Data& data, const std::string& role) {
@@ -114,13 +115,13 @@ void refine_wcdm(const Data& /*data*/, std::span<Parameter> all) {
 }  // namespace
 
 Problem lcdm_problem() {
-  return {"lcdm",      reference_csv, supernova_roles(), kernel<LcdmModel>, inputs<false>,
-          refine_lcdm, true};
+  return {"lcdm", reference_csv, supernova_roles(), kernel<LcdmModel>, inputs<false>, refine_lcdm,
+          true,   false,         finish_supernovae, without_z_hel};
 }
 
 Problem wcdm_problem() {
-  return {"wcdm",      reference_csv, supernova_roles(), kernel<WcdmModel>, inputs<true>,
-          refine_wcdm, true};
+  return {"wcdm", reference_csv, supernova_roles(), kernel<WcdmModel>, inputs<true>, refine_wcdm,
+          true,   false,         finish_supernovae, without_z_hel};
 }
 
 }  // namespace tercet

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/base/interrupt.hpp"
 #include "host/base/input_error.hpp"
+#include "host/base/interrupt.hpp"
 
 namespace tercet::python {
 namespace {
@@ -62,11 +62,11 @@ void add_gpu_calls(UserFunction& function, const std::shared_ptr<nb::object>& ev
              nb::make_tuple(rows, size), with_gradient);
     return GpuAnswer{foreign(answer[0]), with_gradient ? foreign(answer[1]) : ForeignArray()};
   };
-  function.traits = [evaluator] {
+  function.call_profile = [evaluator] {
     const nb::gil_scoped_acquire gil;
-    return FunctionTraits{nb::cast<i64>(evaluator->attr("batch_size")),
-                          nb::cast<bool>(evaluator->attr("wants_few_shapes")),
-                          nb::cast<bool>(evaluator->attr("answers_on_gpu"))};
+    return CallProfile{nb::cast<i64>(evaluator->attr("batch_size")),
+                       nb::cast<bool>(evaluator->attr("wants_few_shapes")),
+                       nb::cast<bool>(evaluator->attr("answers_on_gpu"))};
   };
   function.has_gpu_library = [] {
     const nb::gil_scoped_acquire gil;

@@ -6,12 +6,12 @@
 #include <cstring>
 
 #include "host/app/cli/cli.hpp"
+#include "host/base/input_error.hpp"
 #include "host/base/interrupt.hpp"
 #include "host/io/results/saved_run.hpp"
-#include "host/base/input_error.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
-#include "python/bindings/job.hpp"
+#include "python/bindings/sampling.hpp"
 
 namespace tercet::python {
 namespace {
@@ -54,7 +54,7 @@ void bind(nb::module_& module) {
              [](const std::filesystem::path& folder) { return to_text(load_summary(folder)); });
   bind_data(module);
   bind_function(module);
-  bind_job(module);
+  bind_sampling(module);
 }
 
 }  // namespace

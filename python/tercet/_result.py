@@ -60,7 +60,7 @@ class Result:
     `summary` is the dict of summary.json, with keywords where its sentences name options.
     """
 
-    def __init__(self, summary: str, source: _core.Job | Path) -> None:
+    def __init__(self, summary: str, source: _core.Sampling | Path) -> None:
         self.summary: dict[str, Any] = reworded(json.loads(summary))
         self._source = source
 
@@ -122,7 +122,7 @@ class Result:
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Writes the files that `out=` would, but no checkpoint."""
         path = Path(folder)
-        if isinstance(self._source, _core.Job):
+        if isinstance(self._source, _core.Sampling):
             with errors_with_keywords([str(path)]):
                 self._source.save(path, overwrite)
         elif path.exists() and any(path.iterdir()):
@@ -145,7 +145,7 @@ class Result:
             return {path.name: path.read_bytes() for path in paths}
 
     def _table(self, file_name: str) -> Table | None:
-        if isinstance(self._source, _core.Job):
+        if isinstance(self._source, _core.Sampling):
             return self._source.table(file_name)
         if not (self._source / file_name).exists():
             return None
@@ -157,7 +157,7 @@ class Result:
         return dict(zip(table[0], np.moveaxis(table[1], -1, 0).copy(), strict=True))
 
     def _pointwise(self) -> Array | None:
-        if isinstance(self._source, _core.Job):
+        if isinstance(self._source, _core.Sampling):
             count = self._source.observations() * next(iter(self.draws.values())).size
             if count > MOST_POINTWISE_VALUES:
                 warnings.warn(

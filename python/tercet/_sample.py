@@ -1,4 +1,4 @@
-"""Turns the arguments of `sample` into a job for the core, and runs it."""
+"""Turns the arguments of `sample` into a sampling for the core, and runs it."""
 
 import atexit
 import os
@@ -70,7 +70,7 @@ def _space(priors: Any, transform: Any, start: Any, names: Any, ndim: int | None
     return from_priors(priors, names, ndim)
 
 
-def _model_job(model: str, priors: Any, data: Any, options: dict[str, Any]) -> _core.Job:
+def _model_sampling(model: str, priors: Any, data: Any, options: dict[str, Any]) -> _core.Sampling:
     if priors is not None and not isinstance(priors, Mapping):
         raise InputError(f"give the priors of {model} as a dict by name.")
     texts = []
@@ -85,29 +85,31 @@ def _model_job(model: str, priors: Any, data: Any, options: dict[str, Any]) -> _
         in_memory, options = linear_data(data, options)
     else:
         in_memory = data_for(model, data, options)
-    return _core.Job(_command(model, options) + _words("prior", texts), in_memory, None)
+    return _core.Sampling(_command(model, options) + _words("prior", texts), in_memory, None)
 
 
-def _run_here(job: _core.Job) -> None:
+def _run_here(sampling: _core.Sampling) -> None:
     """A function may need the state of the caller's thread."""
     is_main = threading.current_thread() is threading.main_thread()
-    job.run(hears_ctrl_c=is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+    sampling.run(
+        hears_ctrl_c=is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
 
 
-def _run_in_thread(job: _core.Job) -> None:
+def _run_in_thread(sampling: _core.Sampling) -> None:
     """Python handles signals only between its own steps, so this thread stays in Python."""
     running: Future[None] = Future()
 
     def run() -> None:
         try:
-            job.run()
+            sampling.run()
         except BaseException as error:
             running.set_exception(error)
         else:
             running.set_result(None)
 
     def await_end() -> None:
-        while not wait([running], timeout=0.1).done and not job.hang():
+        while not wait([running], timeout=0.1).done and not sampling.hang():
             pass
 
     # A daemon, since a model that hangs cannot be stopped and must not hold up the exit.
@@ -115,12 +117,12 @@ def _run_in_thread(job: _core.Job) -> None:
     try:
         await_end()
     except BaseException:
-        job.interrupt()
+        sampling.interrupt()
         if not wait([running], timeout=SECONDS_TO_STOP).done:
             atexit.register(await_end)  # It may be writing a checkpoint.
         raise
     if not running.done():
-        raise RuntimeError(job.hang())
+        raise RuntimeError(sampling.hang())
     running.result()
 
 
@@ -191,21 +193,21 @@ def sample(
             )
             given = {name: value for name, value in options.items() if value is not None}
             defaults = {"frugal": not vectorized, "max_seconds": NO_TIME_LIMIT}
-            job = _core.Job(_command("function", defaults | given), None, function)
+            sampling = _core.Sampling(_command("function", defaults | given), None, function)
         else:
             unused = (prior_transform, start, names, ndim, kwargs, pool)
             if vectorized or gradient or args or any(each is not None for each in unused):
                 raise InputError(f"{model} takes only priors, data= and the options of tercet run.")
-            job = _model_job(os.fspath(model), priors, data, options)
+            sampling = _model_sampling(os.fspath(model), priors, data, options)
 
         def status() -> tuple[str, float, int | None]:
-            return *job.progress(), evaluator.calls if evaluator else None
+            return *sampling.progress(), evaluator.calls if evaluator else None
 
         is_shown = is_watched() if progress is None else progress
         with showing_progress(status) if is_shown else nullcontext():
-            _run_here(job) if evaluator else _run_in_thread(job)
-    result = Result(job.summary(), job)
-    for notice in job.notices:
+            _run_here(sampling) if evaluator else _run_in_thread(sampling)
+    result = Result(sampling.summary(), sampling)
+    for notice in sampling.notices:
         warnings.warn(with_keywords(notice, own), stacklevel=2)
     if result.verdict != "ok":
         reasons = " ".join(result.summary["reasons"] + result.summary["advice"])

@@ -7,12 +7,16 @@
 #include <optional>
 #include <thread>
 
+#include "host/app/run/set_up.hpp"
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
-#include "host/inference/processor.hpp"
 #include "host/inference/gpu_check.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/inference/processor.hpp"
+#include "host/inference/sample.hpp"
+#include "host/models/agreement.hpp"
+#include "host/samplers/ensemble/run.hpp"
 #include "kernels/drive.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/support/models.hpp"
 
 namespace tercet {
@@ -31,8 +35,9 @@ class ThreadBackend final : public Backend {
  public:
   explicit ThreadBackend(const Setup& setup)
       : priors_(setup.priors()),
-        posterior_{std::get<LcdmModel>(setup.prepared.model), priors_.data()} {
-    posterior_.model.table = setup.prepared.table.data();
+        prepared_(prepare(setup)),
+        posterior_{std::get<LcdmModel>(prepared_.model), priors_.data()} {
+    posterior_.model.table = prepared_.table.data();
   }
 
   Device& device() override { return host_device(); }
@@ -82,11 +87,12 @@ class ThreadBackend final : public Backend {
   }
 
   std::vector<Prior> priors_;
+  PreparedModel prepared_;
   Posterior<LcdmModel> posterior_;
 };
 
 std::unique_ptr<Backend> scalar_backend(const Setup& setup, ThreadPool& pool) {
-  return make_cpu_backend(make_batch_function(setup.prepared, setup.priors(), Arithmetic::scalar),
+  return make_cpu_backend(make_batch_function(prepare(setup), setup.priors(), Arithmetic::scalar),
                           pool);
 }
 
@@ -95,7 +101,7 @@ Result short_ensemble_run(const Setup& setup, bool tempering, Backend& backend, 
   const Settings settings = {
       .chains = 2, .warmup = 30, .draws = 10, .walkers = 12, .tempering = tempering};
   RunContext context(setup.target, settings, backend, pool);
-  Result result = run_ensemble(context, nullptr);
+  Result result = run_ensemble(context);
   result.draws = std::move(result.draws).moved_to(host_device());
   return result;
 }

@@ -6,9 +6,9 @@
 #include <thread>
 #include <vector>
 
+#include "host/base/priors.hpp"
 #include "host/samplers/hamiltonian/curved_metric.hpp"
 #include "kernels/nuts.hpp"
-#include "host/base/priors.hpp"
 
 namespace tercet {
 namespace {

@@ -1,7 +1,7 @@
 tercet_test(backends_test
   SOURCES conformance_test.cpp device_choice_test.cpp simulated_test.cpp whole_runs_test.cpp
-  LIBRARIES tercet_run)
-tercet_test(statistics_test SOURCES statistics_test.cpp LIBRARIES tercet_run)
+  LIBRARIES tercet_host)
+tercet_test(statistics_test SOURCES statistics_test.cpp LIBRARIES tercet_host)
 
 # The simulated device and all its kernels are compiled again, and take the place of the library's.
 include(CheckCXXSourceCompiles)
@@ -15,7 +15,7 @@ if(TERCET_HAS_ASAN)
     tercet_run_tests_without_randomized_addresses()
     file(GLOB simulated CONFIGURE_DEPENDS
          ${PROJECT_SOURCE_DIR}/cuda/kernels/*.cpp ${PROJECT_SOURCE_DIR}/cuda/simulated/*.cpp)
-    tercet_test(sanitized_test SOURCES short_runs_test.cpp ${simulated} LIBRARIES tercet_run)
+    tercet_test(sanitized_test SOURCES short_runs_test.cpp ${simulated} LIBRARIES tercet_host)
   endblock()
   target_compile_options(sanitized_test PRIVATE ${sanitizers})
   target_link_options(sanitized_test PRIVATE ${sanitizers})

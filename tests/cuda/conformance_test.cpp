@@ -4,11 +4,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/app/run/set_up.hpp"
+#include "host/base/evaluations.hpp"
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/inference/gpu_check.hpp"
+#include "host/models/agreement.hpp"
 #include "host/models/model.hpp"
-#include "host/base/evaluations.hpp"
+#include "host/samplers/ensemble/run.hpp"
+#include "host/samplers/hamiltonian/run.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/models.hpp"
 
@@ -20,11 +25,11 @@ class Conformance : public OnEachBackend {
   // Without make_backend's own check, so that a test can say which number differs.
   std::unique_ptr<Backend> tested(const tercet::Setup& setup) {
     if (GetParam() == DeviceChoice::cpu) return make_backend(setup, GetParam(), pool_);
-    return setup.likelihood->gpu_backend(setup, open_gpu());
+    return setup.model->gpu_backend(setup, open_gpu());
   }
 
   std::unique_ptr<Backend> reference(const tercet::Setup& setup) {
-    return make_cpu_backend(make_batch_function(setup.prepared, setup.priors(), Arithmetic::scalar),
+    return make_cpu_backend(make_batch_function(prepare(setup), setup.priors(), Arithmetic::scalar),
                             pool_);
   }
 
@@ -170,11 +175,11 @@ TEST(Waves, GiveTheDrawsOfOneLaunch) {
     SimulationOptions options;
     options.card.memory_bytes = memory_bytes;
     const auto gpu = simulated_gpu(options);
-    const auto backend = setup.likelihood->gpu_backend(setup, gpu);
+    const auto backend = setup.model->gpu_backend(setup, gpu);
     RunContext context(setup.target, settings, *backend, pool);
     const Result result = settings.sampler == Sampler::nuts
                               ? run_hamiltonian(context, Sampler::nuts)
-                              : run_ensemble(context, nullptr);
+                              : run_ensemble(context);
     const Draws draws = result.draws.copy_on_host(result.draws.length());
     return std::pair(std::vector(draws.parameter(0).begin(), draws.parameter(0).end()),
                      gpu->traffic().synchronizations);

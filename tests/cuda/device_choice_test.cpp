@@ -8,16 +8,18 @@
 #include "cuda/gpu_backend.hpp"
 #include "cuda/simulated/simulated_gpu.hpp"
 #include "host/app/run/execute.hpp"
-#include "host/inference/gpu_check.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/app/run/set_up.hpp"
+#include "host/base/input_error.hpp"
 #include "host/base/state_record.hpp"
+#include "host/inference/gpu_check.hpp"
+#include "host/inference/sample.hpp"
 #include "kernels/hamiltonian/adaptation.hpp"
 #include "kernels/hamiltonian/window.hpp"
 #include "kernels/priors.hpp"
 #include "kernels/reductions/ensemble_sums.hpp"
 #include "kernels/reductions/running_sums.hpp"
 #include "kernels/stepping/step.hpp"
-#include "host/base/input_error.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {
@@ -33,7 +35,7 @@ Target regression(int rows, int columns) {
 }
 
 bool takes(const Card& card, const Target& target, const Settings& settings, int threads = 16) {
-  const Workload work(target, settings, settings.ess_target(), true);
+  const Workload work(target, settings, true);
   return work.may_repay_a_gpu(threads) && work.is_sooner_on(card, threads);
 }
 

@@ -3,9 +3,11 @@
 #include <gtest/gtest.h>
 
 #include "cuda/simulated/simulated_gpu.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/inference/gpu_check.hpp"
 #include "host/inference/run.hpp"
 #include "kernels/hamiltonian/adaptation.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {
@@ -38,7 +40,8 @@ TEST(Sanitized, RunsEverySampler) {
     const auto setup = set_up(request);
     const auto backend = make_backend(setup, DeviceChoice::simulated, pool);
     const Result result = run_model(setup, settings, *backend, pool).result;
-    EXPECT_TRUE(result.findings.empty()) << result.method << ": " << result.findings[0].reason;
+    EXPECT_TRUE(result.findings.empty())
+        << result.method << ": " << name_of(result.findings[0].rule);
   }
 }
 

@@ -8,17 +8,19 @@
 #include <vector>
 
 #include "cuda/kernels/lists.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/cpu/cpu_device.hpp"
+#include "host/inference/processor.hpp"
+#include "host/inference/sample.hpp"
+#include "host/inference/self_check.hpp"
+#include "host/samplers/nested/repeats.hpp"
 #include "host/stats/chains.hpp"
 #include "host/stats/extremes.hpp"
 #include "host/stats/sort.hpp"
 #include "host/stats/strata.hpp"
 #include "host/stats/weighted.hpp"
-#include "host/inference/processor.hpp"
-#include "host/samplers/nested/repeats.hpp"
-#include "host/samplers/samplers.hpp"
-#include "host/inference/self_check.hpp"
 #include "kernels/reductions/weights.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/stats/synthetic.hpp"
 #include "tests/support/backends.hpp"
 

@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "host/app/run/execute.hpp"
-#include "host/samplers/state/checkpointer.hpp"
+#include "host/app/run/set_up.hpp"
+#include "host/samplers/checkpointer.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/samplers/harness.hpp"
 #include "tests/support/backends.hpp"
 

@@ -105,7 +105,8 @@ def test_cmdstanpy_reads_the_same_draws(program: Program, sites: Path) -> None:
     assert_array_equal(
         fit.stan_variable("log_lik"), table(sites / "log_likelihood.csv").iloc[:, 2:]
     )
-    assert_array_equal(fit.draws(concat_chains=True)[:, 7:-5], draws.iloc[:, 2:])
+    observations = fit.stan_variable("log_lik").shape[1]
+    assert_array_equal(fit.draws(concat_chains=True)[:, 7:-observations], draws.iloc[:, 2:])
     for theirs, ours in {
         "lp__": "lp",
         "accept_stat__": "acceptance_rate",

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "host/base/prior_text.hpp"
 #include "host/base/input_error.hpp"
+#include "host/base/prior_text.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace tercet;

@@ -1,21 +1,23 @@
 // Sources: host/models/header/model_data.cpp host/models/header/json_data.cpp
-// Sources: host/models/linear/read_table.cpp host/models/linear/dataset.cpp host/models/linear/matrix.cpp
-// Sources: host/base/watch.cpp host/base/hash.cpp host/base/format_1_hashes.cpp
+// Sources: host/models/linear/read_table.cpp host/models/linear/dataset.cpp
+// host/models/linear/matrix.cpp Sources: host/base/watch.cpp host/base/hash.cpp
+// host/base/format_1_hashes.cpp Sources: problems/roles.cpp problems/supernovae/read_covariance.cpp
+// host/models/open_table.cpp Sources: host/app/data_sets/groups.cpp host/io/results/read_draws.cpp
 // Every reader of users' data, on the same bytes. Anything but InputError is a fault.
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
 
-#include "host/models/linear/read_table.hpp"
-#include "host/models/header/json_data.hpp"
-#include "host/io/table/cell_text.hpp"
 #include "host/app/data_sets/groups.hpp"
-#include "problems/supernovae/read_covariance.hpp"
-#include "host/io/results/read_draws.hpp"
-#include "problems/roles.hpp"
-#include "host/io/table/summary_rows.hpp"
 #include "host/base/input_error.hpp"
+#include "host/io/results/read_draws.hpp"
+#include "host/io/table/cell_text.hpp"
+#include "host/io/table/summary_rows.hpp"
+#include "host/models/header/json_data.hpp"
+#include "host/models/linear/read_table.hpp"
+#include "problems/roles.hpp"
+#include "problems/supernovae/read_covariance.hpp"
 
 namespace tercet {
 namespace {

@@ -56,7 +56,7 @@ TEST(Verdict, ALimitThatIsHitIsAFinding) {
       const Result result =
           units({1, 1, 1}).posterior.sample({.sampler = sampler, .ess = 1e6, .max_calls = calls});
       const auto names_the_limit = [](const Finding& each) {
-        return each.reason.find("limit of") != std::string::npos;
+        return wording_of(each).reason.find("limit of") != std::string::npos;
       };
       EXPECT_TRUE(std::ranges::any_of(result.findings, names_the_limit))
           << name_of(sampler) << calls;

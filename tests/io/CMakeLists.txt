@@ -1,1 +1,1 @@
-tercet_test(table_test LIBRARIES tercet_table)
+tercet_test(table_test LIBRARIES tercet_host)

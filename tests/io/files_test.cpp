@@ -3,8 +3,8 @@
 #include <array>
 #include <fstream>
 
-#include "problems/supernovae/read_covariance.hpp"
 #include "host/io/table/text_file.hpp"
+#include "problems/supernovae/read_covariance.hpp"
 #include "problems/supernovae/roles.hpp"
 #include "tests/io/support.hpp"
 

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <random>
 
-#include "problems/supernovae/read_covariance.hpp"
 #include "host/io/results/read_draws.hpp"
+#include "problems/supernovae/read_covariance.hpp"
 #include "tests/io/support.hpp"
 
 namespace tercet {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "host/io/table/cell_text.hpp"
-#include "problems/roles.hpp"
-#include "host/io/table/summary_rows.hpp"
 #include "host/base/input_error.hpp"
+#include "host/io/table/cell_text.hpp"
+#include "host/io/table/summary_rows.hpp"
+#include "problems/roles.hpp"
 
 namespace tercet {
 

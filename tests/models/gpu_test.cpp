@@ -1,10 +1,14 @@
 // Models' headers on the simulated device and on a card.
 #include "host/app/run/execute.hpp"
-#include "host/inference/gpu_check.hpp"
-#include "host/models/model.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/base/evaluations.hpp"
+#include "host/inference/gpu_check.hpp"
+#include "host/models/agreement.hpp"
+#include "host/models/header/setup.hpp"
+#include "host/models/model.hpp"
 #include "kernels/stepping/program_call.hpp"
 #include "kernels/stepping/step.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/models/headers.hpp"
 #include "tests/samplers/harness.hpp"
 #include "tests/support/backends.hpp"
@@ -114,28 +118,36 @@ std::vector<double> hmc_draws(const Target& target, const Evaluations& starts, B
   return figures;
 }
 
+struct HeaderSetup : Setup {
+  std::shared_ptr<UserModel> user_model;
+};
+
 class GpuHeaders : public Headers {
  protected:
-  tercet::Setup load(const std::string& header, const nlohmann::json& data,
-                     const std::vector<std::string>& priors = {}) const {
+  HeaderSetup load(const std::string& header, const nlohmann::json& data,
+                   const std::vector<std::string>& priors = {}) const {
     write("data.json", data.dump());
-    return set_up({.model = folder / header, .data_file = folder / "data.json", .priors = priors});
+    const ModelRequest request = {
+        .model = folder / header, .data_file = folder / "data.json", .priors = priors};
+    table::Reading reading;
+    const auto model = load_header(request, reading);
+    return {set_up(request, model), model};
   }
 
-  std::unique_ptr<Backend> on_cpu(const tercet::Setup& setup) {
-    return setup.likelihood->cpu_backend(setup, pool);  // It checks the gradient.
+  std::unique_ptr<Backend> on_cpu(const HeaderSetup& setup) {
+    return setup.model->cpu_backend(setup, pool);  // It checks the gradient.
   }
 
   std::shared_ptr<Gpu> watched_gpu() { return simulated_gpu({.launched = &launched}); }
 
-  static bool may_fuse(const tercet::Setup& setup) {
+  static bool may_fuse(const HeaderSetup& setup) {
     return setup.user_model->gpu_program(setup.priors()).has(GpuKernel::fused_hmc);
   }
 
   // Of every kernel that the model has.
-  void expect_agreement(const tercet::Setup& setup, const std::shared_ptr<Gpu>& gpu) {
+  void expect_agreement(const HeaderSetup& setup, const std::shared_ptr<Gpu>& gpu) {
     const auto cpu = on_cpu(setup);
-    const auto backend = setup.likelihood->gpu_backend(setup, gpu);
+    const auto backend = setup.model->gpu_backend(setup, gpu);
     EXPECT_NO_THROW(require_agreement(setup.target, *backend, *cpu));
     expect_recorded_outputs(setup.target, *backend);
     // With so few points, a product is a reduction.
@@ -150,14 +162,14 @@ class GpuHeaders : public Headers {
   }
 
   // Eight schools has a parameter for each row.
-  std::vector<tercet::Setup> example_setups(const std::string& name) const {
+  std::vector<HeaderSetup> example_setups(const std::string& name) const {
     const std::string header = "examples/" + name + ".hpp";
     if (name == "eight_schools") return {load(header, example_data(8))};
     return {load(header, example_data(300)), load(header, example_data(8))};
   }
 
   // Two products in one likelihood, and a fixed parameter before their runs.
-  tercet::Setup with_products() const {
+  HeaderSetup with_products() const {
     write_model("m.hpp", R"(Matrix x = m.matrix("X");
       Real level = m.parameter("level", Fixed(0.5));
       auto z = m.parameters("z", x.columns(), Normal(0, 1));
@@ -172,7 +184,7 @@ class GpuHeaders : public Headers {
     const auto setup = load("m.hpp", {{"n", 1000}});
     try {
       answers_at_prior_draws(setup.target, Space::unit, 1,
-                             *setup.likelihood->gpu_backend(setup, simulated_gpu()));
+                             *setup.model->gpu_backend(setup, simulated_gpu()));
     } catch (const DeviceError& error) {
       return error.what();
     }
@@ -215,7 +227,7 @@ TEST_F(GpuHeaders, FusedHmcOnEightSchoolsUsesNoLocalMemory) {
 TEST_F(GpuHeaders, DataSetsShareKernelsAndOnlyWideJobsAreFused) {
   const auto first = load("examples/line.hpp", example_data(20), {"intercept=1"});
   const double for_cpu = first.user_model->compile_seconds();
-  const auto backend = first.likelihood->gpu_backend(first, watched_gpu());
+  const auto backend = first.model->gpu_backend(first, watched_gpu());
   hmc_draws(first.target, answers_at_prior_draws(first.target, Space::unconstrained, 64, *backend),
             *backend);
   EXPECT_TRUE(launched.contains(typeid(Step<HmcJob>)));
@@ -272,7 +284,7 @@ class HeadersOnAGpu : public GpuHeaders, public testing::WithParamInterface<Devi
     if (GetParam() == DeviceChoice::cuda) require_card();
   }
 
-  Result run(const tercet::Setup& setup, const Settings& settings, DeviceChoice device) {
+  Result run(const HeaderSetup& setup, const Settings& settings, DeviceChoice device) {
     RunRequest request;
     request.model = setup.request;
     request.settings = settings;

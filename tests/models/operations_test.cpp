@@ -1,9 +1,11 @@
 // What the declaring pass learns of a model's work.
 #include <gtest/gtest.h>
 
+#include "host/app/run/set_up.hpp"
 #include "host/models/header/declaration.hpp"
 #include "host/models/header/scalar_program.hpp"
 #include "host/models/setup.hpp"
+#include "problems/built_in_model.hpp"
 #include "tercet/model.hpp"
 
 namespace tercet {

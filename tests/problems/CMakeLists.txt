@@ -1,1 +1,1 @@
-tercet_test(problems_test LIBRARIES tercet_run)
+tercet_test(problems_test LIBRARIES tercet_host)

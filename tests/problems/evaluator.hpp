@@ -9,6 +9,7 @@
 #include "host/cpu/built_in.hpp"
 #include "host/models/setup.hpp"
 #include "kernels/random.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 
@@ -17,7 +18,7 @@ using Point = std::vector<double>;
 class Evaluator {
  public:
   explicit Evaluator(const Setup& setup, Arithmetic arithmetic = Arithmetic::simd)
-      : function_(make_batch_function(setup.prepared, setup.priors(), arithmetic)) {}
+      : function_(make_batch_function(prepare(setup), setup.priors(), arithmetic)) {}
 
   // For each point: the log likelihood, the log prior, then the extras.
   std::vector<Point> answers(Space space, const std::vector<Point>& points) const {

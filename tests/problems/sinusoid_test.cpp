@@ -5,6 +5,8 @@
 #include <numbers>
 #include <string>
 
+#include "host/app/run/set_up.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/problems/evaluator.hpp"
 #include "tests/support/calculus.hpp"
 #include "tests/support/models.hpp"
@@ -36,7 +38,7 @@ double naive_log_like(const Setup& setup, const Data& data, const Point& point) 
   double sum = 0;
   for (std::size_t i = 0; i < columns.at("t").size(); ++i) {
     const long double angle = 2 * std::numbers::pi_v<long double> * value.at("f") *
-                              (columns.at("t")[i] - setup.prepared.constants.at("t0"));
+                              (columns.at("t")[i] - setup.constants.at("t0"));
     const long double curve =
         value.at("offset") + value.at("a") * std::sin(angle) + value.at("b") * std::cos(angle);
     sum += normal_log_density(columns.at("y")[i] - curve, std::pow(columns.at("y_err")[i], 2) +

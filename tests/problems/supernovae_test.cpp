@@ -3,7 +3,9 @@
 #include <cmath>
 #include <string>
 
+#include "host/app/run/set_up.hpp"
 #include "host/base/input_error.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/problems/evaluator.hpp"
 #include "tests/support/calculus.hpp"
 #include "tests/support/models.hpp"
@@ -166,8 +168,8 @@ TEST(SupernovaDistances, AreRefusedWhereTheyCannotHold) {
 
 TEST(SupernovaDistances, CostNoMoreForMoreSupernovae) {
   for (const char* model : {"lcdm", "wcdm"}) {
-    EXPECT_EQ(set_up(request_for(model), survey(20'000)).prepared.table.size(),
-              set_up(request_for(model), survey(20)).prepared.table.size());
+    EXPECT_EQ(prepare(set_up(request_for(model), survey(20'000))).table.size(),
+              prepare(set_up(request_for(model), survey(20))).table.size());
   }
 }
 

@@ -2,8 +2,10 @@
 #include "bench/calibration/simulate.hpp"
 #include "bench/calibration/studies.hpp"
 #include "bench/calibration/truth.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/inference/processor.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/inference/sample.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/samplers/harness.hpp"
 
 namespace tercet {

@@ -1,10 +1,12 @@
 // The samplers' named state, without files.
 #include <map>
 
-#include "host/inference/run.hpp"
-#include "host/samplers/nested/repeats.hpp"
-#include "host/samplers/state/checkpointer.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/base/input_error.hpp"
+#include "host/inference/run.hpp"
+#include "host/samplers/checkpointer.hpp"
+#include "host/samplers/nested/repeats.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "host/samplers/hamiltonian/curved_metric.hpp"
 #include "host/base/input_error.hpp"
+#include "host/samplers/hamiltonian/curved_metric.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {

@@ -7,8 +7,8 @@
 #include "cuda/simulated/simulated_gpu.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/cpu/model_batch.hpp"
+#include "host/inference/sample.hpp"
 #include "host/stats/log_sum.hpp"
-#include "host/samplers/samplers.hpp"
 
 namespace tercet {
 namespace {

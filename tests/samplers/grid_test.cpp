@@ -1,5 +1,7 @@
-#include "host/inference/run.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/base/input_error.hpp"
+#include "host/inference/run.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/samplers/harness.hpp"
 
 namespace tercet {
@@ -107,8 +109,8 @@ TEST(Signal, OddsAgainstNoneFollowFromThePlainLikelihood) {
   for (const double y : data.columns.at("y"))
     log_like -= 0.5 * y * y / 9 + half_log_two_pi + std::log(3);
   const tercet::Run fit = run({"a=normal(0,3)", "b=normal(0,3)"}, data, {});
-  ASSERT_TRUE(fit.log_odds_of_signal);
-  EXPECT_NEAR(fit.log_odds_of_signal->value, fit.result.log_z - log_like, 1e-9);
+  ASSERT_TRUE(fit.result.log_odds_of_signal);
+  EXPECT_NEAR(fit.result.log_odds_of_signal->value, fit.result.log_z - log_like, 1e-9);
 }
 
 TEST(Signal, AnEdgeOfAScaledPriorMakesTheRunUnreliable) {
@@ -116,7 +118,8 @@ TEST(Signal, AnEdgeOfAScaledPriorMakesTheRunUnreliable) {
   for (std::size_t k = 0; k < 60; ++k) trend.columns["y"][k] = trend.columns["t"][k];
   const Result scaled = run({}, trend, {}).result;
   ASSERT_FALSE(scaled.findings.empty());
-  EXPECT_NE(scaled.findings[0].reason.find("f is piled against the lower edge"), std::string::npos);
+  EXPECT_NE(wording_of(scaled.findings[0]).reason.find("f is piled against the lower edge"),
+            std::string::npos);
 
   const Result given = run({"f=uniform(0.005,1)"}, trend, {}).result;
   EXPECT_TRUE(is_ok(given));

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <vector>
 
+#include "host/app/run/wording.hpp"
+#include "host/samplers/registry.hpp"
 #include "host/stats/result.hpp"
 
 namespace tercet {
@@ -55,7 +57,7 @@ class Discrepancies {
 // Says nothing of the verdict. A sampler that gives no evidence is not asked for one.
 inline testing::AssertionResult matches(const Result& result, const Exact& exact) {
   Discrepancies found;
-  if (!std::isnan(exact.log_z) && !std::isnan(result.log_z)) {
+  if (!std::isnan(exact.log_z) && spec_of(result.sampler).gives_evidence) {
     found.compare("ln Z", result.log_z, result.log_z_err, exact.log_z, exact.most_log_z_err, 5e-6);
   }
   for (const auto& [i, mean, sd] : exact.moments) {
@@ -77,7 +79,7 @@ inline testing::AssertionResult matches(const Result& result, const Exact& exact
 
 inline testing::AssertionResult is_ok(const Result& result) {
   Discrepancies found;
-  for (const Finding& finding : result.findings) found.add(finding.reason);
+  for (const Finding& finding : result.findings) found.add(wording_of(finding).reason);
   return found.verdict(result);
 }
 

@@ -1,5 +1,5 @@
-#include "host/samplers/state/checkpointer.hpp"
 #include "host/base/input_error.hpp"
+#include "host/samplers/checkpointer.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {

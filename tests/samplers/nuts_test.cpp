@@ -80,8 +80,8 @@ TEST(Nuts, AModeThatNoChainFoundIsReported) {
       mix(2, 0.95, normal_density({-4, 0}, {1, 1}), 0.05, normal_density({6, 0}, {0.1, 0.1}))};
   const Result result = posterior.sample({.sampler = Sampler::nuts, .chains = 2});
   ASSERT_EQ(result.findings.size(), 1U);
-  EXPECT_NE(result.findings[0].reason.find("miss a mode near x0 = "), std::string::npos)
-      << result.findings[0].reason;
+  EXPECT_NE(wording_of(result.findings[0]).reason.find("miss a mode near x0 = "), std::string::npos)
+      << wording_of(result.findings[0]).reason;
 }
 
 }  // namespace

@@ -1,13 +1,16 @@
 // Every sampler on the reference problems, on every backend, against tests/data/exact.json.
 #include <fstream>
 
+#include "host/app/measure/comparison.hpp"
+#include "host/app/run/summary.hpp"
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/stats/chains.hpp"
-#include "host/app/measure/comparison.hpp"
-#include "host/app/run/summary.hpp"
 
-#include "host/samplers/samplers.hpp"
+#include "host/app/run/set_up.hpp"
+#include "host/inference/sample.hpp"
+#include "host/samplers/grid/run.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/samplers/harness.hpp"
 #include "tests/support/backends.hpp"
 
@@ -176,7 +179,7 @@ TEST_P(Reference, TheHarmonicMeanIsFarOffEvenFromExactDraws) {
 TEST_P(Reference, ChainsThatCannotConvergeStopEarly) {
   const Result result = run({"sinusoid"}, {.sampler = Sampler::nuts});
   ASSERT_FALSE(result.findings.empty());
-  EXPECT_NE(result.findings.back().reason.find("stopped early"), std::string::npos);
+  EXPECT_NE(wording_of(result.findings.back()).reason.find("stopped early"), std::string::npos);
   EXPECT_LT(result.draws.length(), 2000);
 }
 
@@ -227,7 +230,7 @@ TEST(Harness, RejectsABiasedSampler) {
   const auto setup = set_up({"lcdm"});
   ThreadPool pool(2);
   const auto backend = make_cpu_backend(std::make_unique<BiasedFunction>(make_batch_function(
-                                            setup.prepared, setup.priors(), Arithmetic::simd)),
+                                            prepare(setup), setup.priors(), Arithmetic::simd)),
                                         pool);
   const Settings settings = {.sampler = Sampler::ensemble, .ess = 100'000};
   RunContext context(setup.target, settings, *backend, pool);

@@ -16,7 +16,7 @@ struct SampleState {
     std::vector<double> values;
     std::optional<int> mark;
 
-    void name_state(Fields& fields) {
+    void serialize(Fields& fields) {
       fields("label", label);
       fields("values", values);
       fields("mark", mark);
@@ -30,7 +30,7 @@ struct SampleState {
   std::array<double, 3> point = {};
   std::vector<Item> items;
 
-  void name_state(Fields& fields) {
+  void serialize(Fields& fields) {
     fields("count", count);
     fields("phase", phase, std::array<std::string_view, 2>{"early", "late"});
     fields("point", std::span<double>(point));

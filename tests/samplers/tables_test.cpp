@@ -2,9 +2,11 @@
 #include <map>
 #include <numeric>
 
-#include "host/stats/chains.hpp"
 #include "host/app/run/save.hpp"
+#include "host/app/run/set_up.hpp"
+#include "host/stats/chains.hpp"
 #include "host/stats/log_sum.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {

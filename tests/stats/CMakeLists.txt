@@ -1,1 +1,1 @@
-tercet_test(diagnostics_test LIBRARIES tercet_diagnostics deps::nlohmann_json)
+tercet_test(diagnostics_test LIBRARIES tercet_host deps::nlohmann_json)

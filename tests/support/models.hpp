@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "host/app/run/set_up.hpp"
 #include "host/models/setup.hpp"
 #include "kernels/job.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 

@@ -44,8 +44,7 @@ int BayesCommand::run() const {
                     first ? "-" : log_with_error(factor.value, factor.error),
                     first ? "-" : odds(factor.value)});
     if (!run.reliable) {
-      findings.push_back({fmt::format("The run in {} is unreliable.", run.folder),
-                          "Follow its advice, and run it again."});
+      findings.push_back({.rule = Rule::unreliable_run, .words = {run.folder}});
     }
   }
   if (as_json) {

@@ -7,6 +7,7 @@
 #include "host/app/cli/run_options.hpp"
 #include "host/app/cli/text.hpp"
 #include "host/app/measure/throughput.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {

@@ -7,11 +7,12 @@
 #include "host/app/cli/run_options.hpp"
 #include "host/app/cli/standard_output.hpp"
 #include "host/app/cli/text.hpp"
-#include "host/io/export/output_folder.hpp"
 #include "host/app/measure/comparison.hpp"
-#include "host/io/results/derived_files.hpp"
 #include "host/base/durable_file.hpp"
+#include "host/io/export/output_folder.hpp"
+#include "host/io/results/derived_files.hpp"
 #include "host/io/results/run_directory.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {

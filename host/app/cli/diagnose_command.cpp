@@ -3,8 +3,8 @@
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/report.hpp"
 #include "host/app/cli/run_options.hpp"
-#include "host/stats/chains.hpp"
 #include "host/io/results/read_draws.hpp"
+#include "host/stats/chains.hpp"
 
 namespace tercet {
 namespace {

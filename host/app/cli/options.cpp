@@ -56,6 +56,20 @@ long double Options::parse_number(const std::string& text, bool whole) {
   return value == std::floor(value) ? value : NAN;
 }
 
+void Options::number(const std::string& name, const std::function<void(long double)>& store,
+                     long double least, long double most, bool whole,
+                     const std::string& help) const {
+  const auto parse = [=](const std::string& text) {
+    const long double value = parse_number(text, whole);
+    if (value >= least && value <= most) return store(value);
+    throw InputError(whole ? fmt::format("{} {}: give a whole number from {:.0f} to {:.0f}.", name,
+                                         text, least, most)
+                           : fmt::format("{} {}: give a number from {} to {}.", name, text,
+                                         static_cast<double>(least), static_cast<double>(most)));
+  };
+  parsed(name, "N", parse, help);
+}
+
 void Options::choose(const std::string& name, const std::vector<std::string_view>& names,
                      const std::function<void(int)>& store, const std::string& help) const {
   const auto parse = [=](const std::string& text) {

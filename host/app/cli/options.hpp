@@ -43,19 +43,17 @@ class Options {
   void parsed(const std::string& name, const std::string& type,
               const std::function<void(const std::string&)>& parse, const std::string& help) const;
 
+  void number(const std::string& name, const std::function<void(long double)>& store,
+              long double least, long double most, bool whole, const std::string& help) const;
+  void choose(const std::string& name, const std::vector<std::string_view>& names,
+              const std::function<void(int)>& store, const std::string& help) const;
+
   template <class Number, class Field>
   void number(const std::string& name, Field& field, Number least, Number most,
               const std::string& help) const {
-    constexpr bool whole = std::is_integral_v<Number>;
-    const auto parse = [=, &field](const std::string& text) {
-      const long double value = parse_number(text, whole);
-      if (!(value >= least && value <= most)) {
-        throw InputError(fmt::format("{} {}: give a {}number from {} to {}.", name, text,
-                                     whole ? "whole " : "", least, most));
-      }
-      field = static_cast<Number>(value);
-    };
-    parsed(name, "N", parse, help);
+    number(
+        name, [&field](long double value) { field = static_cast<Number>(value); }, least, most,
+        std::is_integral_v<Number>, help);
   }
 
   // The names are in the order of the enumeration.
@@ -69,8 +67,6 @@ class Options {
  private:
   // NaN if it is not one. A long double holds any 64-bit seed exactly.
   static long double parse_number(const std::string& text, bool whole);
-  void choose(const std::string& name, const std::vector<std::string_view>& names,
-              const std::function<void(int)>& store, const std::string& help) const;
 
   CLI::App& app_;
 };

@@ -2,9 +2,9 @@
 
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/progress_bar.hpp"
-#include "host/io/export/output_folder.hpp"
 #include "host/app/figures/gather.hpp"
 #include "host/app/figures/painter.hpp"
+#include "host/io/export/output_folder.hpp"
 #include "host/io/results/derived_files.hpp"
 
 namespace tercet {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "host/samplers/context.hpp"
 #include "host/base/stopwatch.hpp"
+#include "host/samplers/context.hpp"
 
 namespace tercet {
 

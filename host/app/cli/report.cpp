@@ -6,8 +6,9 @@
 #include <cmath>
 
 #include "host/app/cli/text.hpp"
-#include "host/cpu/built_in.hpp"
+#include "host/app/run/wording.hpp"
 #include "host/base/prior_text.hpp"
+#include "host/cpu/built_in.hpp"
 
 namespace tercet {
 namespace {
@@ -36,7 +37,7 @@ void add_priors(std::string& text, const Setup& setup) {
   for (const auto& [name, prior] : setup.stated_priors)
     priors.push_back(fmt::format("{} {} {}", name, std::isalpha(prior[0]) != 0 ? '~' : '=', prior));
   if (std::ranges::any_of(all, &Parameter::hidden)) priors.emplace_back("the rest as in the model");
-  for (const auto& [name, value] : setup.prepared.constants)
+  for (const auto& [name, value] : setup.constants)
     priors.push_back(fmt::format("{} = {}", name, value));
   text += fmt::format("Priors: {}\n", printable(fmt::format("{}", fmt::join(priors, ", "))));
 }
@@ -72,20 +73,22 @@ void add_modes(std::string& text, std::span<const std::string> names,
 
 void add_fit(std::string& text, const Run& run) {
   const Result& result = run.result;
-  if (run.period) {
+  if (run.result.period) {
     text += fmt::format("Period = {} ± {}, with probability {:.3f}\n",
-                        to_scale(run.period->value, run.period->error, 2),
-                        to_scale(run.period->error, run.period->error, 2), result.modes[0].weight);
+                        to_scale(run.result.period->value, run.result.period->error, 2),
+                        to_scale(run.result.period->error, run.result.period->error, 2),
+                        result.modes[0].weight);
   }
   if (!std::isnan(result.log_z))
     text += fmt::format("ln Z = {}\n", log_with_error(result.log_z, result.log_z_err));
-  if (const auto& signal = run.log_odds_of_signal) {
+  if (const auto& signal = run.result.log_odds_of_signal) {
     text += fmt::format("Odds of a signal against none: {} (ln B = {})\n", odds(signal->value),
                         log_with_error(signal->value, signal->error));
   }
-  if (run.degrees_of_freedom > 0) {
-    text += fmt::format("Best fit: chi-squared / dof = {:.1f} / {} = {:.3f}\n", run.chi_squared,
-                        run.degrees_of_freedom, run.chi_squared / run.degrees_of_freedom);
+  if (run.result.degrees_of_freedom > 0) {
+    text += fmt::format("Best fit: chi-squared / dof = {:.1f} / {} = {:.3f}\n",
+                        run.result.chi_squared, run.result.degrees_of_freedom,
+                        run.result.chi_squared / run.result.degrees_of_freedom);
   }
 }
 
@@ -115,7 +118,7 @@ void add_marginals(std::string& text, std::span<const std::string> names,
 void add_verdict(std::string& text, const Findings& findings) {
   text += fmt::format("\nVerdict: {}\n", verdict_of(findings));
   for (const Finding& finding : findings)
-    text += fmt::format("  - {}\n", printable(finding.reason));
+    text += fmt::format("  - {}\n", printable(wording_of(finding).reason));
   for (const std::string& advice : advice_of(findings)) text += fmt::format("  Next: {}\n", advice);
 }
 
@@ -147,7 +150,7 @@ std::string format_run(const Setup& setup, const Run& run) {
   const Result& result = run.result;
   const std::string& file = setup.request.data_file;
   const std::string data =
-      file.empty() && setup.user_model
+      file.empty() && setup.model->is_compiled()
           ? ""
           : fmt::format(" on {}{}", setup.rows > 0 ? fmt::format("{} rows of ", setup.rows) : "",
                         file.empty() ? "reference data" : file);

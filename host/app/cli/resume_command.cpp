@@ -5,9 +5,9 @@
 
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/run_command.hpp"
+#include "host/app/run/run_checkpoints.hpp"
 #include "host/io/results/manifest.hpp"
 #include "host/io/results/replacement.hpp"
-#include "host/app/run/run_checkpoints.hpp"
 #include "host/io/results/run_directory.hpp"
 
 namespace tercet {

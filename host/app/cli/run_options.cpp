@@ -1,4 +1,6 @@
 #include "host/app/cli/run_options.hpp"
+#include "host/samplers/registry.hpp"
+#include "problems/built_in_model.hpp"
 
 #include <fmt/format.h>
 
@@ -37,30 +39,22 @@ void add_table_options(const Options& group, table::Options& options) {
 }
 
 void add_sampler_options(const Options& run, RunRequest& request) {
-  Settings& settings = request.settings;
-  const Options chains = run.group("NUTS, ensemble and Gibbs");
-  chains.number("--chains", settings.chains, 1, 1 << 20, "Chains, or independent ensembles");
-  chains.number("--warmup", settings.warmup, 30, 10'000'000, "Warm-up draws or steps");
-  chains.number("--draws", settings.draws, 10, 100'000'000,
-                "Draws kept per chain or walker, in place of --ess");
-  chains.choice<MetricKind>("--metric", settings.metric, {metric_names.begin(), metric_names.end()},
-                            "NUTS (default: whichever mixes better)");
-  chains.number("--target-accept", settings.target_accept, 0.1, 0.9999,
-                "NUTS (default 0.8, raised on divergences)");
-  chains.number("--max-depth", settings.max_depth, 1, NutsJob::deepest,
-                "NUTS tree depth (default 10)");
-  chains.path("--start-from", request.start_from, "DIR",
-              "NUTS: start in a mode of this earlier run");
-  chains.number("--mode", request.mode, 1, 1 << 20, "Which mode, by falling weight (default 1)");
-  chains.number("--walkers", settings.walkers, 4, EnsembleJob::max_walkers,
-                "Of each ensemble (default 32)");
-  chains.choice<bool>("--tempering", settings.tempering, {"off", "on"},
-                      "Ensemble (default: where needed)");
-  const Options nested = run.group("Nested sampling");
-  nested.number("--live-points", settings.live_points, 50, 200'000, "Default 2000");
-  nested.number("--walk-steps", settings.walk_steps, 4, 100'000, "Moves per new point");
-  nested.number("--dlogz", settings.dlogz, 1e-12, 1.0,
-                "Stop when ln Z can rise by less (default 0.01)");
+  const Options group = run.group("Options of single samplers");
+  for (const SamplerOption& option : sampler_options()) {
+    std::string name = "--" + option.name;
+    std::ranges::replace(name, '_', '-');
+    const auto set = [&settings = request.settings, set = option.set](double value) {
+      set(settings, value);
+    };
+    if (option.choices.empty()) {
+      group.number(name, set, option.least, option.most, option.is_whole, option.help);
+    } else {
+      group.choose(name, option.choices, set, option.help);
+    }
+  }
+  group.path("--start-from", request.start_from, "DIR",
+             "NUTS: start in a mode of this earlier run");
+  group.number("--mode", request.mode, 1, 1 << 20, "Which mode, by falling weight (default 1)");
 }
 
 }  // namespace
@@ -102,8 +96,11 @@ void add_run_options(const Options& run, RunRequest& request) {
   run.number("--harmonics", model.harmonics, 1, most_harmonics,
              "Sinusoid: terms of the Fourier series (default 1)");
   run.texts("--prior", model.priors, "'NAME=uniform(a,b)' and the like, or NAME=70 to fix a value");
-  run.choice<Sampler>("--sampler", settings.sampler, {sampler_names.begin(), sampler_names.end()},
-                      "Default auto");
+  std::vector<std::string_view> samplers = {Sampler::automatic.name};
+  for (const SamplerSpec& spec : all_samplers()) samplers.push_back(spec.sampler.name);
+  run.choose(
+      "--sampler", samplers,
+      [&settings, samplers](int index) { settings.sampler = {samplers[index]}; }, "Default auto");
   run.flag("--classic", settings.classic, "The textbook algorithm and settings");
   run.choice<bool>("--frugal", settings.frugal, {"off", "on"},
                    "Spend time to save likelihood calls");

@@ -8,18 +8,18 @@
 #include "host/app/data_sets/journal.hpp"
 #include "host/app/data_sets/results_table.hpp"
 #include "host/base/memory.hpp"
-#include "host/io/results/manifest.hpp"
-#include "host/models/open_table.hpp"
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/results/manifest.hpp"
+#include "host/io/table/cell_text.hpp"
 #include "host/io/table/text_file.hpp"
 #include "host/io/table/where.hpp"
+#include "host/models/open_table.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {
 
 namespace fs = std::filesystem;
-using table::refuse;
 
 // A row of results, with its copies while the table is written.
 constexpr double bytes_per_data_set = 6000;
@@ -90,7 +90,8 @@ void DataSets::list_files(const DataSetsRequest& request) {
 }
 
 void DataSets::divide_table(const std::string& column) {
-  table::Wanted wanted = {.group_column = column};
+  table::Wanted wanted = role_names(model_.model);
+  wanted.group_column = column;
   wanted.add(column);
   table_ = open_table(model_, wanted);
   table_->group_column = table_->find_column(column, "--group-by");

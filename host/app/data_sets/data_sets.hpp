@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "host/app/run/request.hpp"
 #include "host/app/data_sets/groups.hpp"
+#include "host/app/run/request.hpp"
 
 namespace tercet {
 

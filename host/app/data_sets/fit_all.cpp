@@ -10,12 +10,12 @@
 #include "host/app/data_sets/restore.hpp"
 #include "host/app/data_sets/results_table.hpp"
 #include "host/app/data_sets/share_out.hpp"
-#include "host/io/results/derived_files.hpp"
 #include "host/base/durable_file.hpp"
+#include "host/base/input_error.hpp"
+#include "host/io/results/derived_files.hpp"
 #include "host/io/results/manifest.hpp"
 #include "host/io/results/replacement.hpp"
 #include "host/io/results/run_directory.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

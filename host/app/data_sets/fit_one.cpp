@@ -6,16 +6,14 @@
 #include <utility>
 
 #include "host/app/run/execute.hpp"
-#include "host/app/run/former_setup.hpp"
-#include "host/io/results/manifest.hpp"
 #include "host/app/run/save.hpp"
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/results/manifest.hpp"
+#include "host/io/table/cell_text.hpp"
+#include "host/samplers/registry.hpp"
 
 namespace tercet {
 namespace {
-
-using table::refuse;
 
 constexpr std::size_t most_modes_kept = 5;
 
@@ -105,7 +103,7 @@ std::string Fitter::fit(std::size_t set, ThreadPool& pool,
     const RunHooks hooks = {
         .interrupt = interrupt, .gpus = {.open = gpu_of_thread}, .hung = hooks_.hung};
     const Setup setup = set_up_run(own, hooks);
-    if (own.pointwise && (!setup.target.record || setup.rows == 0))
+    if (own.pointwise && !setup.model->has_pointwise())
       refuse("--pointwise needs a model's header that observes data.");
     // The journal is the checkpoint, so the run itself has no folder.
     const std::filesystem::path out = std::exchange(own.out, "");
@@ -189,7 +187,7 @@ bool Fitter::can_keep(std::size_t set, const Json& entry, bool& from_other_build
     const RunRequest own = unhurried_request(set);
     const std::string device = row.at("device");
     const Setup setup = set_up_run(own, hooks_);
-    const std::optional<Setup> former = former_setup(setup);
+    const std::optional<Setup> former = setup.model->former_setup(setup);
     if (former && facts_of(origin_on(device, own, *former)) == entry.at("facts")) return false;
     origin = origin_on(device, own, setup);
   } catch (const InputError& error) {
@@ -211,7 +209,7 @@ bool Fitter::can_keep(std::size_t set, const Json& entry, bool& from_other_build
 void Fitter::warm_up() const {
   try {
     const RunRequest own = request_for(0);
-    if (own.model.model.find_first_of("./") != std::string::npos) set_up_run(own, hooks_);
+    if (names_header(own.model)) set_up_run(own, hooks_);
   } catch (const InputError&) {
     // Its row will say so.
   }

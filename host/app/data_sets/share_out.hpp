@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "host/base/thread_pool.hpp"
 #include "host/app/ranks/ranks.hpp"
+#include "host/base/thread_pool.hpp"
 
 namespace tercet {
 

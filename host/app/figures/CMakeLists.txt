@@ -11,5 +11,4 @@ file(CONFIGURE OUTPUT modules.inc CONTENT "@entries@" @ONLY)
 
 tercet_part(figures)
 target_include_directories(tercet_figures PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(tercet_figures PUBLIC tercet_export tercet_measure PRIVATE deps::Eigen3)
 target_compile_options(tercet_figures PRIVATE -O1)  # The time goes to the grid, which is elsewhere.

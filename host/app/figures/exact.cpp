@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/app/run/set_up.hpp"
+#include "host/inference/sample.hpp"
 #include "host/io/results/fitted_data.hpp"
 #include "host/samplers/grid/mesh.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/samplers/grid/run.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 namespace {

@@ -67,7 +67,7 @@ Curve moduli_at(const ArrayXd& z) {
 }
 
 Fit hubble_diagram(const Setup& setup, const Point& best, const SavedTable& draws) {
-  const Columns& columns = setup.data.columns;
+  const Columns& columns = setup.model->fitted_data()->columns;
   const ArrayXd z = as_array(columns.at("z"));
   // One curve serves for all once each modulus is moved from its z_hel to its z.
   const ArrayXd z_hel = columns.contains("z_hel") ? as_array(columns.at("z_hel")) : z;
@@ -75,9 +75,11 @@ Fit hubble_diagram(const Setup& setup, const Point& best, const SavedTable& draw
       as_array(columns.at("mu")) - hubble_flow_moduli(z, z_hel) + hubble_flow_moduli(z, z);
   ArrayXd variance = ArrayXd::Zero(z.size());
   if (columns.contains("mu_err")) variance += as_array(columns.at("mu_err")).square();
-  if (!setup.data.covariance.empty())
+  if (!setup.model->fitted_data()->covariance.empty())
     variance +=
-        Eigen::MatrixXd::Map(setup.data.covariance.data(), z.size(), z.size()).diagonal().array();
+        Eigen::MatrixXd::Map(setup.model->fitted_data()->covariance.data(), z.size(), z.size())
+            .diagonal()
+            .array();
 
   const ArrayXd curve_z =
       ArrayXd::LinSpaced(curve_points, std::log(z.minCoeff() / 1.1), std::log(z.maxCoeff() * 1.1))
@@ -108,8 +110,8 @@ Curve series_at(const ArrayXd& t, int harmonics) {
 
 // On the heaviest peak, which need not hold the best fit.
 Fit folded_curve(const Setup& setup, const StoredRun& run, Point best, const SavedTable& draws) {
-  const Columns& columns = setup.data.columns;
-  const ArrayXd t = as_array(columns.at("t")) - setup.prepared.constants.at("t0");
+  const Columns& columns = setup.model->fitted_data()->columns;
+  const ArrayXd t = as_array(columns.at("t")) - setup.constants.at("t0");
   const ArrayXd y = as_array(columns.at("y"));
   std::vector<std::size_t> rows(draws.rows());
   std::iota(rows.begin(), rows.end(), 0);
@@ -135,15 +137,15 @@ Fit folded_curve(const Setup& setup, const StoredRun& run, Point best, const Sav
       {{"x", as_vector(f * t - (f * t).floor())},
        {"y", as_vector(y)},
        {"error", columns.contains("y_err") ? columns.at("y_err") : std::vector<double>(y.size())},
-       {"residual", as_vector(y - series_at(t, setup.data.harmonics)(best))},
+       {"residual", as_vector(y - series_at(t, setup.model->fitted_data()->harmonics)(best))},
        {"curve_x", as_vector(phase)}},
       {{"period", 1 / f},
        {"jitter", best.at("jitter")},
        {"period_sd", f_sd / (f * f)},
        {"share", static_cast<double>(rows.size()) / static_cast<double>(draws.rows())}}};
   const ArrayXd middle_cycle = (std::floor(f * t.mean()) + phase) / f;
-  add_curves(series_at(middle_cycle, setup.data.harmonics), best, spread_points(setup, draws, rows),
-             fit);
+  add_curves(series_at(middle_cycle, setup.model->fitted_data()->harmonics), best,
+             spread_points(setup, draws, rows), fit);
   return fit;
 }
 
@@ -152,8 +154,8 @@ Fit folded_curve(const Setup& setup, const StoredRun& run, Point best, const Sav
 Fit compute_fit(const Setup& setup, const StoredRun& run, const SavedTable& draws) {
   const Point best = point_at(
       setup, [&](const std::string& name) { return run.number("/best_fit/parameters/" + name); });
-  return setup.data.columns.contains("z") ? hubble_diagram(setup, best, draws)
-                                          : folded_curve(setup, run, best, draws);
+  return setup.model->fitted_data()->columns.contains("z") ? hubble_diagram(setup, best, draws)
+                                                           : folded_curve(setup, run, best, draws);
 }
 
 }  // namespace tercet

@@ -9,10 +9,10 @@
 #include "host/app/figures/fit.hpp"
 #include "host/app/figures/shown.hpp"
 #include "host/app/measure/comparison.hpp"
-#include "host/models/header/cache.hpp"
+#include "host/app/run/summary.hpp"
 #include "host/io/results/fitted_data.hpp"
 #include "host/io/results/run_directory.hpp"
-#include "host/app/run/summary.hpp"
+#include "host/models/header/cache.hpp"
 #include "host/samplers/grid/mesh.hpp"
 
 namespace tercet {

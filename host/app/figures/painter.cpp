@@ -7,9 +7,9 @@
 #include <cstring>
 #include <vector>
 
+#include "host/base/input_error.hpp"
 #include "host/base/process.hpp"
 #include "host/models/header/cache.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

@@ -1,6 +1,6 @@
 # One shared library, so that the installed package asks for no other.
 add_library(tercet_library SHARED sample_program.cpp)
-target_link_libraries(tercet_library PRIVATE tercet_run)
+target_link_libraries(tercet_library PRIVATE tercet_host)
 target_compile_features(tercet_library INTERFACE cxx_std_20)
 target_include_directories(tercet_library INTERFACE $<INSTALL_INTERFACE:include/tercet>)
 # The model in a user's program runs in the same lanes as the library's samplers.

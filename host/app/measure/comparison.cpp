@@ -4,9 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/stats/weighted.hpp"
+#include "host/app/run/set_up.hpp"
+#include "host/inference/sample.hpp"
 #include "host/stats/log_sum.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 namespace {

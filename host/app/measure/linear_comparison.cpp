@@ -4,8 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/models/header/cache.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/inference/run.hpp"
+#include "host/models/header/cache.hpp"
 
 namespace tercet {
 namespace {

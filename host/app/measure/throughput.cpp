@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "host/app/run/set_up.hpp"
 #include "host/cpu/built_in.hpp"
 #include "host/cpu/cpu_backend.hpp"
 #include "host/inference/processor.hpp"
+#include "problems/built_in_model.hpp"
 
 namespace tercet {
 
@@ -51,7 +53,7 @@ Throughput measure_throughput(const std::string& model, int largest_batch, Devic
   const Setup setup = set_up({model});
   ThreadPool one_thread(1);
   std::vector<std::pair<std::string, std::unique_ptr<Backend>>> paths;
-  paths.emplace_back("scalar", make_cpu_backend(make_batch_function(setup.prepared, setup.priors(),
+  paths.emplace_back("scalar", make_cpu_backend(make_batch_function(prepare(setup), setup.priors(),
                                                                     Arithmetic::scalar),
                                                 one_thread));
   paths.emplace_back("simd", make_backend(setup, DeviceChoice::cpu, one_thread));

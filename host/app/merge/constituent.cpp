@@ -4,13 +4,11 @@
 #include <cmath>
 #include <map>
 
-#include "host/models/header/source_hash.hpp"
 #include "host/base/refuse.hpp"
+#include "host/models/header/source_hash.hpp"
 
 namespace tercet {
 namespace {
-
-using table::refuse;
 
 double figure(const Json& object, const char* key) {
   const Json& value = object.at(key);

@@ -7,12 +7,12 @@
 #include <cmath>
 #include <cstring>
 
-#include "host/stats/weighted.hpp"
+#include "host/base/input_error.hpp"
 #include "host/io/results/fitted_data.hpp"
 #include "host/io/results/saved_run.hpp"
 #include "host/io/results/saved_table.hpp"
 #include "host/io/table/text_file.hpp"
-#include "host/base/input_error.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "host/io/results/run_directory.hpp"
 #include "host/app/run/summary.hpp"
+#include "host/io/results/run_directory.hpp"
 
 namespace tercet {
 

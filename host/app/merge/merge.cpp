@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/stats/chains.hpp"
-#include "host/base/memory.hpp"
 #include "host/app/merge/merged_summary.hpp"
 #include "host/app/merge/pool_estimates.hpp"
 #include "host/app/merge/pool_rows.hpp"
+#include "host/base/memory.hpp"
 #include "host/base/prior_text.hpp"
+#include "host/stats/chains.hpp"
 
 namespace tercet {
 namespace {
@@ -20,10 +20,12 @@ constexpr std::array<double Marginal::*, 3> quantiles = {&Marginal::q05, &Margin
 
 Finding disagreement_about(std::string_view what, const Constituent& one, const Constituent& other,
                            double errors) {
-  return {fmt::format("{} and {} disagree about {}, by {:.3g} errors.", one.run->name,
-                      other.run->name, what, errors),
-          "One of them has missed part of the posterior, or understates its errors. Run again with "
-          "more --live-points, or longer chains."};
+  return {Rule::runs_disagree,
+          std::string(what),
+          errors,
+          not_applicable,
+          {},
+          {one.run->name, other.run->name}};
 }
 
 // One parameter's draws. An angle's are unrolled around one centre, which all runs then share.
@@ -158,11 +160,20 @@ void add_evidence(std::span<const Constituent> parts, Result& result) {
   }
 }
 
-// Too few draws are no fault once there are enough in all, so those rules are applied afresh.
-bool is_about_length(std::string_view reason) {
-  return reason.starts_with("The Kish ESS is") || reason.starts_with("The bulk ESS of") ||
-         reason.starts_with("The tail ESS of") ||
-         (reason.starts_with("R-hat of") && reason.ends_with("the chains disagree."));
+// Summaries of release 0.1.0 have only the sentences, of which a merge needs to know these.
+Rule stored_rule(const Json& summary, std::size_t k) {
+  constexpr std::pair<std::string_view, Rule> sentences[] = {{"The Kish ESS is", Rule::kish_ess},
+                                                             {"The bulk ESS of", Rule::bulk_ess},
+                                                             {"The tail ESS of", Rule::tail_ess},
+                                                             {"the chains disagree.", Rule::rhat}};
+  const std::string reason = summary.at("reasons").at(k);
+  for (const auto& [words, rule] : sentences) {
+    if (summary.contains("findings")
+            ? summary["findings"].at(k).at("rule") == name_of(rule)
+            : reason.starts_with(words) || (reason.starts_with("R-hat") && reason.ends_with(words)))
+      return rule;
+  }
+  return Rule::unreliable_run;
 }
 
 // Returns whether any run was too short.
@@ -172,10 +183,14 @@ bool inherit_findings(std::span<const Constituent> parts, Result& result) {
     const Json& summary = part.run->summary;
     const std::string advice =
         fmt::format("{}", fmt::join(summary.at("advice").get<std::vector<std::string>>(), " "));
-    for (const std::string reason : summary.at("reasons")) {
-      any_short = any_short || is_about_length(reason);
-      if (!is_about_length(reason))
-        result.findings.push_back({fmt::format("In {}: {}", part.run->name, reason), advice});
+    for (std::size_t k = 0; k < summary.at("reasons").size(); ++k) {
+      // Too few draws are no fault once there are enough in all.
+      if (is_about_length(stored_rule(summary, k))) {
+        any_short = true;
+      } else {
+        result.findings.push_back({.rule = Rule::unreliable_run,
+                                   .words = {part.run->name, summary["reasons"][k], advice}});
+      }
     }
     if (part.kept_length == 0 && part.chains_per_group > 0) {
       result.notes.push_back(fmt::format(
@@ -213,12 +228,12 @@ Findings judge_length(std::span<const Constituent> parts, const RowPlan& plan, b
     if (!any_short) judged.back().rhat = 1;
     if (is_thinned) judged.back().ess_tail = marginals[i].ess_bulk;
   }
-  if (judged.empty()) return {{"No parameter has an ESS in every run.", "Run longer chains."}};
+  if (judged.empty()) return {{Rule::ess_undefined}};
   if (plan.chains_per_group > 0) return judge_chains(judged_names, judged);
-  const double ess = Worst(judged).ess_bulk.value;
-  if (ess >= least_ess) return {};
-  return {{fmt::format("The Kish ESS is {:.0f}, below {:.0f}.", std::floor(ess), least_ess),
-           "Merge more runs."}};
+  Findings findings;
+  judge_kish_ess(Worst(judged).ess_bulk.value, findings);
+  for (Finding& finding : findings) finding.remedy = Remedy::more_runs;
+  return findings;
 }
 
 MergedRun merge_parts(std::span<Constituent> parts, ThreadPool& pool) {

@@ -1,4 +1,5 @@
 #include "host/app/merge/merged_summary.hpp"
+#include "host/samplers/registry.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -39,8 +40,8 @@ void add_best_fit(std::span<const Constituent> parts, Run& run, Json& summary) {
   const Json& fit = summary["best_fit"] = fit_of(*std::ranges::max_element(
       parts, {}, [&](const Constituent& part) { return fit_of(part).at("log_likelihood"); }));
   if (!fit.at("chi2").is_number() || !fit.at("dof").is_number()) return;
-  run.chi_squared = fit["chi2"];
-  run.degrees_of_freedom = fit["dof"];
+  run.result.chi_squared = fit["chi2"];
+  run.result.degrees_of_freedom = fit["dof"];
 }
 
 // The evidence for no signal is the same for all runs.
@@ -50,12 +51,12 @@ void add_signal(const Constituent& first, std::span<const std::string> names, Ru
   const std::size_t f = std::ranges::find(names, "f") - names.begin();
   if (result.findings.empty() && summary.at("period").is_number() && f < names.size()) {
     const Mode& mode = result.modes[0];
-    run.period = {1 / mode.center[f], mode.sd[f] / std::pow(mode.center[f], 2)};
+    run.result.period = {1 / mode.center[f], mode.sd[f] / std::pow(mode.center[f], 2)};
   }
   if (result.findings.empty() && summary.at("log_odds_signal").is_number() && first.log_z) {
     const double null_variance = std::pow(summary.at("log_odds_signal_err").get<double>(), 2) -
                                  std::pow(first.log_z->error, 2);
-    run.log_odds_of_signal = {
+    run.result.log_odds_of_signal = {
         summary["log_odds_signal"].get<double>() + result.log_z - first.log_z->value,
         std::hypot(result.log_z_err, std::sqrt(std::max(null_variance, 0.0)))};
   }
@@ -80,9 +81,10 @@ Json summarize_merged(std::span<const Constituent> parts, std::span<const std::s
                       Run& run) {
   Result& result = run.result;
   Json summary = parts[0].run->summary;
-  const auto* sampler = std::ranges::find(sampler_names, summary.at("sampler").get<std::string>());
-  if (sampler != sampler_names.end())
-    result.sampler = static_cast<Sampler>(sampler - sampler_names.begin());
+  for (const SamplerSpec& spec : all_samplers()) {
+    if (spec.sampler.name == summary.at("sampler").get<std::string>())
+      result.sampler = spec.sampler;
+  }
   if (result.chains_per_group == 0)
     result.statistics.push_back({"kish_ess", Worst(result.marginals).ess_bulk.value});
   if (summary.at("diagnostics").contains("divergences"))

@@ -7,14 +7,16 @@
 #include <sstream>
 #include <unordered_set>
 
-#include "host/base/durable_file.hpp"
-#include "host/io/results/fitted_data.hpp"
-#include "host/models/model.hpp"
-#include "host/io/results/manifest.hpp"
 #include "host/app/run/save.hpp"
-#include "host/base/state_record.hpp"
+#include "host/base/durable_file.hpp"
 #include "host/base/refuse.hpp"
+#include "host/base/state_record.hpp"
+#include "host/inference/plan.hpp"
+#include "host/io/results/fitted_data.hpp"
+#include "host/io/results/manifest.hpp"
 #include "host/io/table/text_file.hpp"
+#include "host/models/model.hpp"
+#include "host/samplers/registry.hpp"
 
 namespace tercet {
 namespace {
@@ -45,7 +47,7 @@ RunRequest request_of_part(RunRequest request, const Setup& setup, const Divisio
   const int parts = division.parts;
   if (aims_for_ess(settings)) {
     settings.ess =
-        std::ceil(ess_margin * division.surplus * setup.likelihood->ess_target(settings) / parts);
+        std::ceil(ess_margin * division.surplus * expected_ess(setup.target, settings) / parts);
   }
   if (settings.log_z_err) *settings.log_z_err *= std::sqrt(parts) / ess_margin;
   if (settings.max_calls) settings.max_calls = *settings.max_calls / parts + 1;
@@ -62,8 +64,8 @@ RunRequest request_of_part(RunRequest request, const Setup& setup, const Divisio
 Division begin(const RunRequest& request, int ranks, std::optional<RunDirectory>& directory) {
   require_resumable(request);
   if (request.settings.chains.value_or(ranks) < ranks && !resumes_ranked_run(request)) {
-    table::refuse("--chains {} leaves some of the {} ranks none. Raise it, or start fewer ranks.",
-                  *request.settings.chains, ranks);
+    refuse("--chains {} leaves some of the {} ranks none. Raise it, or start fewer ranks.",
+           *request.settings.chains, ranks);
   }
   if (request.out.empty()) return {seed_for(request, std::nullopt), ranks};
   const fs::path file = fs::path(request.out) / ranks_manifest;
@@ -73,7 +75,7 @@ Division begin(const RunRequest& request, int ranks, std::optional<RunDirectory>
   directory.emplace(request.out, request.overwrite || resumes);
   directory->keep_ranks();
   if (!resumes && !request.overwrite && fs::exists(file)) {
-    table::refuse(
+    refuse(
         "--out {0}: it holds an unfinished run. Continue that with tercet resume {0}, choose "
         "another folder, or add --overwrite.",
         request.out);
@@ -139,7 +141,7 @@ double shortfall(const Settings& settings, const Setup& setup, const Result& mer
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (is_judged.contains(names[i])) ess = std::fmin(ess, merged.marginals[i].ess_bulk);
   }
-  const double factor = setup.likelihood->ess_target(settings) / ess;
+  const double factor = expected_ess(setup.target, settings) / ess;
   return factor > 1 ? 1.1 * factor : 1;
 }
 
@@ -217,7 +219,7 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
   describe_whole(request, division, *setup, *merged);
   finished(*setup, *merged);
   if (!directory) return;
-  merged->files.texts = fitted_data_files(setup->data);
+  merged->files.texts = fitted_data_files(setup->model->fitted_data());
   save_finished_run(*directory, merged->files, pool);
 }
 

@@ -13,8 +13,8 @@
 #include <utility>
 
 #include "cuda/card.hpp"
-#include "host/base/thread_pool.hpp"
 #include "host/base/input_error.hpp"
+#include "host/base/thread_pool.hpp"
 
 namespace tercet {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "host/base/interrupt.hpp"
 #include "host/app/ranks/transport.hpp"
+#include "host/base/interrupt.hpp"
 
 namespace tercet {
 

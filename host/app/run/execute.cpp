@@ -5,27 +5,24 @@
 #include <random>
 
 #include "host/app/run/crash_report.hpp"
-#include "host/models/model.hpp"
 #include "host/app/run/run_checkpoints.hpp"
 #include "host/app/run/save.hpp"
-#include "host/io/results/saved_run.hpp"
 #include "host/app/run/watchdog.hpp"
-#include "host/io/table/cell_text.hpp"
 #include "host/base/input_error.hpp"
+#include "host/io/results/saved_run.hpp"
+#include "host/io/table/cell_text.hpp"
+#include "host/models/model.hpp"
+#include "host/samplers/registry.hpp"
 
 namespace tercet {
 namespace {
-
-bool names_header(const RunRequest& request) {
-  return request.model.model.find_first_of("./") != std::string::npos;
-}
 
 // A header's code is the user's, so it may also crash or hang.
 class RunWatch {
  public:
   RunWatch(const RunRequest& request, const RunHooks& hooks, double spent)
       : watch_({hooks.interrupt}, request.settings.max_seconds, spent) {
-    if (!names_header(request)) return;
+    if (!names_header(request.model)) return;
     std::string subject = "the model " + request.model.model;
     if (!request.data_set.empty())
       subject += fmt::format(", on the data set {},", table::quote(request.data_set));
@@ -73,20 +70,13 @@ void require_resumable(const RunRequest& request) {
 // Compiling does not count, so for a header only the length of a call can show a hang.
 Setup set_up_run(const RunRequest& request, const RunHooks& hooks) {
   const RunWatch watch(request, hooks,
-                       names_header(request) ? -infinity() : request.clock.seconds());
-  Setup setup = set_up(request.model);
-  if (setup.user_model) {
-    setup.target.record = [record = std::move(setup.target.record)](auto... arguments) {
-      const WatchedCall call;
-      record(arguments...);
-    };
-  }
-  return setup;
+                       names_header(request.model) ? -infinity() : request.clock.seconds());
+  return set_up(request.model);
 }
 
 double seconds_of_set_up(const RunRequest& request, const Setup& setup) {
   return request.set_up_seconds.value_or(
-      std::max(0.0, request.clock.seconds() - setup.likelihood->compile_seconds()));
+      std::max(0.0, request.clock.seconds() - setup.model->compile_seconds()));
 }
 
 Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
@@ -96,7 +86,7 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
   settings.seed = request.seed ? *request.seed : std::random_device()();
   if (request.mode && request.start_from.empty())
     throw InputError("--mode picks a mode of an earlier run. Name that run with --start-from DIR.");
-  if (request.pointwise && (request.out.empty() || !setup.user_model || setup.rows == 0))
+  if (request.pointwise && (request.out.empty() || !setup.model->has_pointwise()))
     throw InputError("--pointwise needs --out, and a model's header that observes data.");
   require_resumable(request);
   const bool resumes = request.resume && CheckpointFiles(request.out).any();

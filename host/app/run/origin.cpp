@@ -8,9 +8,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "host/base/format_1_hashes.hpp"
-#include "host/models/header/user_model.hpp"
 #include "host/app/run/summary.hpp"
+#include "host/base/format_1_hashes.hpp"
 #include "host/base/input_error.hpp"
 
 namespace tercet {
@@ -84,17 +83,17 @@ std::string_view instruction_set() {
 
 }  // namespace
 
-static void name_state(Fields& fields, StartingMode& mode) {
+static void serialize(Fields& fields, StartingMode& mode) {
   fields("center", mode.center);
   fields("sd", mode.sd);
 }
 
-void Origin::Fact::name_state(Fields& fields) {
+void Origin::Fact::serialize(Fields& fields) {
   fields("name", name);
   fields("value", value);
 }
 
-void Origin::name_state(Fields& fields) {
+void Origin::serialize(Fields& fields) {
   fields("words", words);
   fields("working_folder", working_folder);
   fields("working_folder_from_out", working_folder_from_out);
@@ -115,7 +114,7 @@ Origin origin_of(const RunRequest& request, const Settings& settings, const Setu
   origin.working_folder_from_out = std::filesystem::relative(here, request.out).string();
   origin.seed = settings.seed;
   origin.start = settings.start;
-  const SourceHash source = setup.user_model ? setup.user_model->source_hashes() : SourceHash();
+  const SourceHash source = setup.model->source_hash();
   origin.facts = {{"the model", source.header.empty() ? model.model : source.header},
                   {other_sources_fact, source.others.empty() ? "null" : source.others},
                   {"the data", setup.inputs_hash},

@@ -19,7 +19,7 @@ struct Origin {
     std::string name;
     std::string value;
 
-    void name_state(Fields& fields);
+    void serialize(Fields& fields);
   };
 
   std::vector<std::string> words;  // Empty if they are not enough to set the model up again.
@@ -31,7 +31,7 @@ struct Origin {
   std::string build;  // With the device.
   std::vector<std::string> notes;
 
-  void name_state(Fields& fields);
+  void serialize(Fields& fields);
 };
 
 Origin origin_of(const RunRequest& request, const Settings& settings, const Setup& setup,

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "host/inference/processor.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/base/stopwatch.hpp"
+#include "host/inference/processor.hpp"
 
 namespace tercet {
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "host/app/run/former_setup.hpp"
 #include "host/models/model.hpp"
 
 namespace tercet {
@@ -13,7 +12,7 @@ namespace {
 Origin restore_origin(Record& record) {
   Origin origin;
   Fields fields = Fields::restoring(record);
-  origin.name_state(fields);
+  origin.serialize(fields);
   return origin;
 }
 
@@ -36,10 +35,7 @@ Origin read_origin(const std::filesystem::path& folder) {
 RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
                                std::string_view device, CheckpointFiles& files, bool resumes,
                                Settings& settings, Notice notice)
-    : likelihood_(*setup.likelihood),
-      files_(files),
-      notice_(std::move(notice)),
-      has_progress_(resumes) {
+    : model_(*setup.model), files_(files), notice_(std::move(notice)), has_progress_(resumes) {
   Checkpoint checkpoint = resumes ? files.read(notice_) : Checkpoint();
   std::optional<Origin> earlier;
   if (resumes) {
@@ -48,7 +44,7 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
     settings.start = earlier->start;
   }
   Origin origin = origin_of(request, settings, setup, device);
-  if (const auto former = earlier ? former_setup(setup) : std::nullopt) {
+  if (const auto former = earlier ? setup.model->former_setup(setup) : std::nullopt) {
     Origin as_saved = origin_of(request, settings, *former, device);
     if (has_same_inputs(as_saved, *earlier)) {
       continue_origin(*earlier, as_saved, request.out);
@@ -60,7 +56,7 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
   }
   if (earlier) {
     continue_origin(*earlier, origin, request.out);
-    if (const auto change = likelihood_.change_since(setup, checkpoint); !change.empty()) {
+    if (const auto change = model_.change_since(setup, checkpoint); !change.empty()) {
       throw InputError(
           fmt::format("cannot resume {}: {} changed since it began. Undo that, or start again with "
                       "--overwrite.",
@@ -69,19 +65,20 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
   }
   notes_ = origin.notes;
   Fields fields = Fields::storing(origin_);
-  origin.name_state(fields);
+  origin.serialize(fields);
   // So that a kill at any later moment finds the seed, and the goals as they are now.
   if (!earlier || earlier->words != origin.words) files.write(origin_, checkpoint.stages);
   checkpointer_.emplace(std::move(checkpoint.stages), request.checkpoint_seconds,
                         [this](const Record& stages) { return write(stages); });
   // Built-in models are fast, a caller's function may round by the shape of its batch, and a limit
   // on calls is heeded between launches.
-  if (setup.user_model && device == "cpu" && !settings.max_calls) checkpointer_->pace_launches();
+  if (setup.model->is_compiled() && device == "cpu" && !settings.max_calls)
+    checkpointer_->pace_launches();
 }
 
 // The run goes on without: its answer can still be printed, and the disk may have room later.
 bool RunCheckpoints::write(const Record& stages) {
-  likelihood_.add_to_checkpoint(origin_);
+  model_.add_to_checkpoint(origin_);
   try {
     files_.write(origin_, stages);
     has_progress_ = true;

@@ -1,9 +1,9 @@
 // Joins one run to the checkpoints in its folder.
 #pragma once
 
-#include "host/io/checkpoints/checkpoint_files.hpp"
 #include "host/app/run/origin.hpp"
-#include "host/samplers/state/checkpointer.hpp"
+#include "host/io/checkpoints/checkpoint_files.hpp"
+#include "host/samplers/checkpointer.hpp"
 
 namespace tercet {
 
@@ -28,7 +28,7 @@ class RunCheckpoints {
  private:
   bool write(const Record& stages);
 
-  const Likelihood& likelihood_;
+  const Model& model_;
   CheckpointFiles& files_;
   Notice notice_;
   Record origin_ = {"origin"};

@@ -5,9 +5,8 @@
 #include <bit>
 #include <cmath>
 
-#include "host/models/header/pointwise.hpp"
-#include "host/io/results/fitted_data.hpp"
 #include "host/app/run/summary.hpp"
+#include "host/io/results/fitted_data.hpp"
 
 namespace tercet {
 namespace {
@@ -53,21 +52,10 @@ DrawColumns sample_stats(const Target& target, const Result& result) {
 // `picks` are the draws that are saved.
 DrawColumns pointwise_log_like(const Setup& setup, const Draws& draws,
                                std::span<const std::size_t> picks) {
-  const auto latents_of = [&draws, priors = setup.priors()](i64 draw) {
-    std::vector<double> latents;
-    latents.reserve(priors.size());
-    int next = 0;
-    for (const Prior& prior : priors)
-      latents.push_back(prior.is_free() ? draws.parameter(next++)[draw] : prior.center);
-    return latents;
-  };
-  const PointwiseLikelihood pointwise(*setup.user_model, picks.size(), [&](std::size_t k) {
-    return latents_of(static_cast<i64>(picks[k]));
-  });
-  std::vector<std::string> names(pointwise.size());
+  const Pointwise pointwise = setup.model->pointwise(setup, draws, picks);
+  std::vector<std::string> names(pointwise.observations);
   for (std::size_t k = 0; k < names.size(); ++k) names[k] = fmt::format("log_lik[{}]", k + 1);
-  return {std::move(names), 0, 0,
-          [=](i64 draw, double* values) { pointwise.fill(latents_of(draw), values); }};
+  return {std::move(names), 0, 0, pointwise.fill};
 }
 
 DrawColumns dead_points(const Target& target, const Result& result) {
@@ -95,7 +83,7 @@ std::vector<RunTable> tables_of(const Setup& setup, const Run& run, bool pointwi
 
   const auto picks = std::make_shared<const std::vector<std::size_t>>(
       result.draws.equal_weight_picks(run.settings.seed));
-  if (pointwise && setup.user_model)
+  if (pointwise && setup.model->has_pointwise())
     tables.push_back({pointwise_file_name, pointwise_log_like(setup, result.sampled(), *picks)});
   for (RunTable& table : tables) {
     DrawColumns& columns = table.columns;
@@ -112,7 +100,7 @@ std::vector<RunTable> tables_of(const Setup& setup, const Run& run, bool pointwi
 
 void save_run(const RunDirectory& directory, const Setup& setup, const Run& run, bool pointwise,
               ThreadPool& pool, Interrupt interrupt) {
-  std::vector<RunText> texts = fitted_data_files(setup.data);
+  std::vector<RunText> texts = fitted_data_files(setup.model->fitted_data());
   texts.push_back({summary_file_name, to_text(summarize_run(setup, run))});
   directory.save(texts, tables_of(setup, run, pointwise), pool, interrupt);
 }

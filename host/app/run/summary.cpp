@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/models/model.hpp"
+#include "host/app/run/wording.hpp"
 #include "host/base/prior_text.hpp"
+#include "host/models/model.hpp"
+#include "host/samplers/registry.hpp"
 
 namespace tercet {
 namespace {
@@ -18,7 +20,7 @@ Json by_name(std::span<const std::string> names, std::span<const double> values)
 // A growing object copies all that it holds, since its keys are constant.
 void make_room(Json& summary) { summary.get_ref<Json::object_t&>().reserve(64); }
 
-Json path_or_null(const std::string& path) { return path.empty() ? Json() : Json(path); }
+Json text_or_null(const std::string& path) { return path.empty() ? Json() : Json(path); }
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -37,12 +39,12 @@ Json to_json(const linear::Options& options, bool drop_missing) {
 }
 
 void add_fit(const Setup& setup, const Run& run, Json& summary) {
-  const int dof = run.degrees_of_freedom;
+  const int dof = run.result.degrees_of_freedom;
   summary["best_fit"] = {{"parameters", by_name(setup.target.shown_names(), run.result.best_fit)},
                          {"log_likelihood", run.result.best_log_like},
-                         {"chi2", run.chi_squared},
-                         {"dof", std::isnan(run.chi_squared) ? Json() : Json(dof)},
-                         {"chi2_per_dof", dof > 0 ? run.chi_squared / dof : not_applicable}};
+                         {"chi2", run.result.chi_squared},
+                         {"dof", std::isnan(run.result.chi_squared) ? Json() : Json(dof)},
+                         {"chi2_per_dof", dof > 0 ? run.result.chi_squared / dof : not_applicable}};
   summary["unconstrained"] = run.result.unconstrained;
   summary["at_prior_edge"] = run.result.at_prior_edge;
   summary.update(summarize_signal(run));
@@ -53,56 +55,57 @@ void add_inputs(const Setup& setup, Json& summary) {
   for (const Parameter& parameter : setup.parameters)
     if (!parameter.hidden) append_member(priors, parameter.name, format_prior(parameter.prior));
   for (const auto& [name, text] : setup.stated_priors) priors[name] = text;
-  summary["constants"] = setup.prepared.constants;
+  summary["constants"] = setup.constants;
   const ModelRequest& request = setup.request;
-  summary["data"] = {{"file", path_or_null(request.data_file)},
+  summary["data"] = {{"file", text_or_null(request.data_file)},
                      {"columns", request.columns},
                      {"roles", Json::object()},
                      {"where", request.where},
-                     {"covariance", path_or_null(request.covariance_file)},
-                     {"systematics", path_or_null(request.systematics_file)},
+                     {"covariance", text_or_null(request.covariance_file)},
+                     {"systematics", text_or_null(request.systematics_file)},
                      {"rows", setup.rows},
                      {"disabled_rows", setup.reading.disabled_rows},
                      {"hash", setup.data_hash},
                      {"inputs_hash", setup.inputs_hash}};
   for (const auto& [role, column] : setup.reading.roles) summary["data"]["roles"][role] = column;
-  summary["model_hash"] = setup.model_hash.empty() ? Json() : Json(setup.model_hash);
+  summary["model_hash"] = text_or_null(setup.model->source_hash().text());
 }
 
 }  // namespace
 
 Json summarize_settings(const Setup& setup, const Settings& settings) {
-  const std::optional<MetricKind> metric = settings.metric;
-  return {{"sampler", name_of(settings.sampler)},
-          {"classic", settings.classic},
-          {"frugal", or_null(settings.frugal)},
-          {"ess", or_null(settings.ess)},
-          {"log_z_err", or_null(settings.log_z_err)},
-          {"max_seconds", settings.max_seconds},
-          {"max_calls", or_null(settings.max_calls)},
-          {"chains", or_null(settings.chains)},
-          {"warmup", or_null(settings.warmup)},
-          {"draws", or_null(settings.draws)},
-          {"metric", metric ? Json(metric_names[static_cast<int>(*metric)]) : Json()},
-          {"target_accept", or_null(settings.target_accept)},
-          {"max_depth", or_null(settings.max_depth)},
-          {"walkers", or_null(settings.walkers)},
-          {"tempering", or_null(settings.tempering)},
-          {"live_points", or_null(settings.live_points)},
-          {"walk_steps", or_null(settings.walk_steps)},
-          {"dlogz", or_null(settings.dlogz)},
-          {"harmonics", setup.request.harmonics},
-          {"linear", setup.request.model == "linear"
-                         ? to_json(setup.request.linear, setup.request.reading.drop_missing)
-                         : Json()},
-          {"compile_flags", setup.request.compile_flags}};
+  Json summary = {{"sampler", name_of(settings.sampler)},     {"classic", settings.classic},
+                  {"frugal", or_null(settings.frugal)},       {"ess", or_null(settings.ess)},
+                  {"log_z_err", or_null(settings.log_z_err)}, {"max_seconds", settings.max_seconds},
+                  {"max_calls", or_null(settings.max_calls)}};
+  for (const SamplerOption& option : sampler_options()) {
+    Json& entry = summary[option.name];
+    std::visit(
+        [&]<class Value>(const Value& value) {
+          if constexpr (!std::is_same_v<Value, std::monostate>) entry = value;
+        },
+        option.get(settings));
+  }
+  const ModelRequest& model = setup.request;
+  summary["harmonics"] = model.harmonics;
+  summary["linear"] =
+      model.model == "linear" ? to_json(model.linear, model.reading.drop_missing) : Json();
+  summary["compile_flags"] = model.compile_flags;
+  return summary;
 }
 
 Json summarize_verdict(const Findings& findings) {
   Json summary = {{"verdict", verdict_of(findings)},
                   {"reasons", Json::array()},
-                  {"advice", advice_of(findings)}};
-  for (const Finding& finding : findings) summary["reasons"].push_back(finding.reason);
+                  {"advice", advice_of(findings)},
+                  {"findings", Json::array()}};
+  for (const Finding& finding : findings) {
+    summary["reasons"].push_back(wording_of(finding).reason);
+    summary["findings"].push_back({{"rule", name_of(finding.rule)},
+                                   {"parameter", text_or_null(finding.parameter)},
+                                   {"value", finding.value},
+                                   {"limit", finding.limit}});
+  }
   return summary;
 }
 
@@ -159,10 +162,10 @@ Json summarize_diagnostics(const Result& result) {
 Json summarize_signal(const Run& run) {
   Json summary;
   const Estimate none = {not_applicable, not_applicable};
-  summary["period"] = run.period.value_or(none).value;
-  summary["period_sd"] = run.period.value_or(none).error;
-  summary["log_odds_signal"] = run.log_odds_of_signal.value_or(none).value;
-  summary["log_odds_signal_err"] = run.log_odds_of_signal.value_or(none).error;
+  summary["period"] = run.result.period.value_or(none).value;
+  summary["period_sd"] = run.result.period.value_or(none).error;
+  summary["log_odds_signal"] = run.result.log_odds_of_signal.value_or(none).value;
+  summary["log_odds_signal_err"] = run.result.log_odds_of_signal.value_or(none).error;
   return summary;
 }
 
@@ -192,7 +195,7 @@ Json summarize_run(const Setup& setup, const Run& run) {
                               {"bytes_to_device", run.traffic->bytes_to_device}};
   }
   summary["seconds"] = {{"total", run.total_seconds},
-                        {"compile", setup.likelihood->compile_seconds()},
+                        {"compile", setup.model->compile_seconds()},
                         {"sampling", result.sampling_seconds},
                         {"warmup", result.warmup_seconds},
                         {"check", result.check_seconds}};

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "host/io/results/ordered_json.hpp"
 #include "host/inference/run.hpp"
+#include "host/io/results/ordered_json.hpp"
 
 namespace tercet {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "host/base/format_1_hashes.hpp"
-#include "host/base/state_record.hpp"
 #include "host/base/input_error.hpp"
+#include "host/base/state_record.hpp"
 
 namespace tercet {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "host/io/results/derived_files.hpp"
 #include "host/base/input_error.hpp"
+#include "host/io/results/derived_files.hpp"
 
 namespace tercet {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "host/models/header/cache.hpp"
+#include "host/base/input_error.hpp"
 #include "host/base/prior_text.hpp"
 #include "host/io/results/run_directory.hpp"
+#include "host/models/header/cache.hpp"
 #include "host/samplers/nested/graveyard.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

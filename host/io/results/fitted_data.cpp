@@ -4,14 +4,15 @@
 
 #include <cstring>
 
-#include "host/models/header/cache.hpp"
-#include "host/io/results/saved_table.hpp"
 #include "host/base/input_error.hpp"
+#include "host/io/results/saved_table.hpp"
+#include "host/models/header/cache.hpp"
 
 namespace tercet {
 
-std::vector<RunText> fitted_data_files(const Data& data) {
-  if (data.is_reference || data.columns.empty()) return {};
+std::vector<RunText> fitted_data_files(const Data* fitted) {
+  if (fitted == nullptr || fitted->is_reference) return {};
+  const Data& data = *fitted;
   std::string text;
   for (const auto& [role, values] : data.columns) text += role + ',';
   for (std::size_t row = 0; row < data.columns.begin()->second.size(); ++row) {

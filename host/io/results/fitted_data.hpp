@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "host/io/results/run_directory.hpp"
-#include "problems/problem.hpp"
+#include "host/io/table/columns.hpp"
 
 namespace tercet {
 
@@ -17,7 +17,7 @@ inline constexpr std::string_view fitted_data_file_name = "fitted_data.csv";
 inline constexpr std::string_view fitted_covariance_file_name = "fitted_covariance.bin";
 
 // None for the reference data, or for other kinds of model.
-std::vector<RunText> fitted_data_files(const Data& data);
+std::vector<RunText> fitted_data_files(const Data* fitted);
 
 // Throws InputError if the copy is damaged.
 std::optional<Data> read_fitted_data(const std::filesystem::path& folder);

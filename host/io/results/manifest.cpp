@@ -32,8 +32,8 @@ Manifest read_manifest(const std::filesystem::path& file) {
   try {
     const nlohmann::json stored = nlohmann::json::parse(table::read_text_file(file));
     if (const int format = stored.at("format"); format != manifest_format) {
-      table::refuse("{} has format {}, and this version reads format {}. Use a newer Tercet.",
-                    file.string(), format, manifest_format);
+      refuse("{} has format {}, and this version reads format {}. Use a newer Tercet.",
+             file.string(), format, manifest_format);
     }
     Manifest manifest;
     manifest.origin.words = stored.at("words");
@@ -44,8 +44,8 @@ Manifest read_manifest(const std::filesystem::path& file) {
     manifest.surplus = std::max(stored.value("surplus", 1.0), 1.0);
     return manifest;
   } catch (const Json::exception& error) {
-    table::refuse("{} is damaged: {}. Restore it, or start again with --overwrite.", file.string(),
-                  error.what());
+    refuse("{} is damaged: {}. Restore it, or start again with --overwrite.", file.string(),
+           error.what());
   }
 }
 
@@ -53,9 +53,8 @@ u64 seed_for(const RunRequest& request, const std::optional<Manifest>& resumed) 
   if (!resumed) return request.seed ? *request.seed : std::random_device()();
   const u64 seed = resumed->origin.seed;
   if (request.seed.value_or(seed) != seed) {
-    table::refuse(
-        "cannot resume {}: it began with --seed {}. Use that, or start again with --overwrite.",
-        request.out, seed);
+    refuse("cannot resume {}: it began with --seed {}. Use that, or start again with --overwrite.",
+           request.out, seed);
   }
   return seed;
 }

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <string>
 
-#include "host/base/hash.hpp"
 #include "host/app/run/origin.hpp"
+#include "host/base/hash.hpp"
 
 namespace tercet {
 

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "host/base/memory.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/labels.hpp"
-#include "host/base/refuse.hpp"
 #include "host/io/table/table.hpp"
 #include "host/io/table/text_file.hpp"
 
@@ -14,11 +14,10 @@ namespace tercet {
 namespace {
 
 using table::quote;
-using table::refuse;
 using table::Table;
 
-using Draws = std::vector<std::pair<double, std::size_t>>;       // Each one's number and row.
-using Chains = std::map<std::pair<double, std::string>, Draws>;  // By label_order.
+using ChainRows = std::vector<std::pair<double, std::size_t>>;       // Each one's number and row.
+using Chains = std::map<std::pair<double, std::string>, ChainRows>;  // By label_order.
 
 std::size_t index_column(const Table& data, std::string_view name) {
   auto columns = data.columns_named(name);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "host/io/results/derived_files.hpp"
 #include "host/base/durable_file.hpp"
+#include "host/io/results/derived_files.hpp"
 #include "host/io/results/manifest.hpp"
 
 namespace tercet {

@@ -11,12 +11,12 @@
 #include <set>
 #include <sstream>
 
-#include "host/io/results/derived_files.hpp"
 #include "host/base/durable_file.hpp"
+#include "host/base/input_error.hpp"
+#include "host/io/results/derived_files.hpp"
 #include "host/io/results/fitted_data.hpp"
 #include "host/io/results/manifest.hpp"
 #include "host/io/results/replacement.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

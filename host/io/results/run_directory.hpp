@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "host/base/thread_pool.hpp"
-#include "host/base/interrupt.hpp"
-#include "host/io/checkpoints/checkpoint_files.hpp"
 #include "host/base/folder_lock.hpp"
+#include "host/base/interrupt.hpp"
+#include "host/base/thread_pool.hpp"
+#include "host/io/checkpoints/checkpoint_files.hpp"
 #include "host/stats/draws.hpp"
 
 namespace tercet {

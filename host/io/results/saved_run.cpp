@@ -5,9 +5,9 @@
 #include <cmath>
 #include <fstream>
 
+#include "host/base/input_error.hpp"
 #include "host/io/results/manifest.hpp"
 #include "host/io/results/run_directory.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

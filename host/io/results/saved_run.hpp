@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "host/stats/modes.hpp"
 #include "host/app/run/summary.hpp"
+#include "host/stats/modes.hpp"
 
 namespace tercet {
 

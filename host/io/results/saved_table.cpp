@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
 #include "host/io/table/table.hpp"
 #include "host/io/table/text_file.hpp"
 
@@ -12,8 +12,8 @@ namespace tercet {
 namespace {
 
 [[noreturn]] void refuse_absent(std::string_view source, std::string_view name) {
-  table::refuse("{} has no column {}, so it is not as the run saved it. Restore it, or run again.",
-                source, table::quote(name));
+  refuse("{} has no column {}, so it is not as the run saved it. Restore it, or run again.", source,
+         table::quote(name));
 }
 
 // From the end, since a parameter may have the name of a column that follows the parameters.
@@ -44,8 +44,7 @@ SavedTable read_saved_table(const std::filesystem::path& file,
                             const std::vector<std::string>& wanted) {
   SavedTable saved = {file.string(), {}, {}};
   const table::Table data(table::read_bytes(file), saved.source, {{"chain", "draw", "log_like"}});
-  if (!data.has_header())
-    table::refuse("{} has lost its header. Restore it, or run again.", saved.source);
+  if (!data.has_header()) refuse("{} has lost its header. Restore it, or run again.", saved.source);
   saved.names = wanted;
   for (std::size_t i = 0; wanted.empty() && i < data.width(); ++i)
     saved.names.push_back(data.columns()[i].name);

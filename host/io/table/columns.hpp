@@ -27,4 +27,13 @@ struct Role {
 // Values by role name, all of one length.
 using Columns = std::map<std::string, std::vector<double>>;
 
+// What a built-in model fits.
+struct Data {
+  Columns columns;
+  bool is_reference = false;
+  // By rows, or empty. It adds to the squared errors, if the columns hold errors.
+  std::vector<double> covariance = {};
+  int harmonics = 1;
+};
+
 }  // namespace tercet

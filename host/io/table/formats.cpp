@@ -5,8 +5,8 @@
 #include <charconv>
 #include <optional>
 
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
 
 namespace tercet::table {
 namespace {

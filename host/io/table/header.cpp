@@ -2,9 +2,9 @@
 #include <cmath>
 #include <utility>
 
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/layout.hpp"
-#include "host/base/refuse.hpp"
 
 namespace tercet::table {
 namespace {

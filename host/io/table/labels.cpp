@@ -7,9 +7,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/numbers.hpp"
-#include "host/base/refuse.hpp"
 
 namespace tercet::table {
 namespace {

@@ -4,10 +4,10 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/formats.hpp"
 #include "host/io/table/limits.hpp"
-#include "host/base/refuse.hpp"
 
 namespace tercet::table {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "host/base/memory.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/limits.hpp"
 #include "host/io/table/numbers.hpp"
-#include "host/base/refuse.hpp"
 
 namespace tercet::table {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <random>
 
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
 
 namespace tercet::table {
 namespace {

@@ -3,9 +3,9 @@
 #include <charconv>
 #include <numeric>
 
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/formats.hpp"
-#include "host/base/refuse.hpp"
 
 namespace tercet::table {
 

@@ -11,8 +11,8 @@
 #include <memory>
 
 #include "host/base/memory.hpp"
-#include "host/io/table/limits.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/limits.hpp"
 
 namespace tercet::table {
 namespace {

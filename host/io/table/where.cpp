@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
 
 namespace tercet::table {
 namespace {

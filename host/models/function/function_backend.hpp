@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "host/base/backend.hpp"
-#include "host/models/function/user_function.hpp"
 #include "host/base/evaluations.hpp"
+#include "host/models/function/user_function.hpp"
 
 namespace tercet {
 

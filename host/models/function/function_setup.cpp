@@ -6,15 +6,14 @@
 #include <cmath>
 
 #include "host/base/format_1_hashes.hpp"
+#include "host/base/input_error.hpp"
+#include "host/base/prior_text.hpp"
 #include "host/models/function/function_backend.hpp"
 #include "host/models/function/gpu_function.hpp"
 #include "host/models/function/known_points.hpp"
 #include "host/models/function/rounding.hpp"
-#include "host/models/model.hpp"
-#include "host/base/prior_text.hpp"
-#include "host/inference/run.hpp"
 #include "host/models/gradient_check.hpp"
-#include "host/base/input_error.hpp"
+#include "host/models/model.hpp"
 
 namespace tercet {
 namespace {
@@ -32,30 +31,26 @@ void judge_quantiles(const Target& target, Result& result) {
     }
     if (pressed < 1e-3 * total) continue;
     result.findings.push_back(
-        {fmt::format("The data pull {} into the last 1e-13 of its range, where it is too coarse.",
-                     target.parameters[i].name),
-         "Widen that prior."});
+        {Rule::transform_tail, target.parameters[i].name, pressed / total, 1e-3});
   }
 }
 
-// The samplers' own words are for chains that start all over a prior.
-void speak_of_starts(Result& result) {
-  std::erase_if(result.notes,
-                [](const std::string& note) { return note.find("scattered starts") != note.npos; });
+// Without priors, no other sampler can take over.
+void review_starts(Result& result) {
   result.notes.emplace_back(
       "The draws cover only what chains could reach from start=. Priors in its place would let "
       "Tercet search for other modes.");
   for (Finding& finding : result.findings) {
-    if (finding.advice.find("--sampler auto") == finding.advice.npos) continue;
-    finding.advice =
-        "The posterior may be improper, or have several modes or a difficult shape: give proper "
-        "priors in place of start=.";
+    const bool needs_other_sampler = finding.remedy == Remedy::other_sampler ||
+                                     finding.rule == Rule::divergences ||
+                                     finding.rule == Rule::unrefilled_modes;
+    if (needs_other_sampler) finding.remedy = Remedy::proper_priors;
   }
 }
 
-class FunctionLikelihood final : public Likelihood {
+class FunctionModel final : public Model {
  public:
-  FunctionLikelihood(std::shared_ptr<const UserFunction> function, bool has_checkpoints)
+  FunctionModel(std::shared_ptr<const UserFunction> function, bool has_checkpoints)
       : function_(std::move(function)),
         calls_(has_checkpoints ? std::make_unique<CallSample>() : nullptr) {}
 
@@ -76,26 +71,26 @@ class FunctionLikelihood final : public Likelihood {
     if (!function_->gpu_obstacle().empty() || !function_->has_gpu_library()) return false;
     const auto backend = make_function_backend(*function_, setup.priors());
     probe_function(setup.target, *backend, Space::natural, 1);
-    return function_->traits().answers_on_gpu;
+    return function_->call_profile().answers_on_gpu;
   }
 
-  void describe(const Setup& setup, ThreadPool& /*pool*/, Run& run) const override {
-    if (!function_->starts.empty()) speak_of_starts(run.result);
-    if (function_->transform) judge_quantiles(setup.target, run.result);
-    judge_rounding(*function_, setup, run.result);
+  void review(const Setup& setup, Result& result, bool /*was_cut_short*/) const override {
+    if (!function_->starts.empty()) review_starts(result);
+    if (function_->transform) judge_quantiles(setup.target, result);
+    judge_rounding(*function_, setup, result);
   }
 
   void add_to_checkpoint(Record& origin) const override {
     if (!calls_) return;
     Fields fields = Fields::storing(origin.find_or_add(calls_record));
-    calls_->name_state(fields);
+    calls_->serialize(fields);
   }
 
   std::string_view change_since(const Setup& setup, Checkpoint& checkpoint) const override {
     CallSample earlier;
     if (Record* stored = checkpoint.origin.find(calls_record)) {
       Fields fields = Fields::restoring(*stored);
-      earlier.name_state(fields);
+      earlier.serialize(fields);
     }
     if (!has_same_values(*function_, setup, earlier, checkpoint.stages)) {
       return function_->transform ? "the function, its data or the priors"
@@ -231,7 +226,7 @@ Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFuncti
   Setup setup;
   setup.request = std::move(bare);
   for (int i = 0; i < function->size(); ++i) setup.parameters.push_back(parameter_of(*function, i));
-  setup.likelihood = std::make_shared<FunctionLikelihood>(function, identify);
+  setup.model = std::make_shared<FunctionModel>(function, identify);
   apply_priors(setup);
   setup.target.has_gradient = function->has_gradient;
   setup.target.operations = 1e5;  // An interpreter takes about as long as so many would.

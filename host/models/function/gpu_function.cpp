@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "cuda/gpu_backend.hpp"
-#include "host/models/function/function_backend.hpp"
 #include "host/base/evaluations.hpp"
+#include "host/models/function/function_backend.hpp"
 #include "kernels/stepping/function_call.hpp"
 
 namespace tercet {
@@ -41,13 +41,13 @@ class GpuFunction final : public GpuModel {
     const i64 count = valid * rows.rows_per_point;
     values_.reset(count);
     gradients_.reset(with_gradient ? count * call.size : 0);
-    const FunctionTraits traits = function_.traits();
-    const i64 most =
-        traits.wants_few_shapes ? std::bit_floor<u64>(traits.batch_size) : traits.batch_size;
+    const CallProfile call_profile = function_.call_profile();
+    const i64 most = call_profile.wants_few_shapes ? std::bit_floor<u64>(call_profile.batch_size)
+                                                   : call_profile.batch_size;
     for (i64 first = 0; first < count; first += most) {
       const i64 piece = std::min(most, count - first);
       // On a GPU spare rows cost less than another call.
-      ask(rows, first, piece, traits.wants_few_shapes ? std::bit_ceil<u64>(piece) : piece);
+      ask(rows, first, piece, call_profile.wants_few_shapes ? std::bit_ceil<u64>(piece) : piece);
     }
     gpu_.enqueue(valid * (1 + call.extras), ReadRows{rows, valid, values_.data(),
                                                      with_gradient ? gradients_.data() : nullptr});

@@ -128,7 +128,7 @@ void CallSample::add(std::span<const double> point, double log_like) {
   }
 }
 
-void CallSample::name_state(Fields& fields) {
+void CallSample::serialize(Fields& fields) {
   fields("points", points_);
   fields("log_like", log_like_);
   fields("seen", seen_);

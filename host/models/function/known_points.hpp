@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "host/models/function/user_function.hpp"
 #include "host/io/checkpoints/checkpoint_format.hpp"
+#include "host/models/function/user_function.hpp"
 #include "host/models/setup.hpp"
 
 namespace tercet {
@@ -18,7 +18,7 @@ class CallSample {
  public:
   // The point has all parameters, before any transform.
   void add(std::span<const double> point, double log_like);
-  void name_state(Fields& fields);
+  void serialize(Fields& fields);
 
   std::span<const double> points() const { return points_; }
   std::span<const double> log_like() const { return log_like_; }

@@ -322,22 +322,20 @@ class RoundingSearch {
 }  // namespace
 
 void judge_rounding(const UserFunction& function, const Setup& setup, Result& result) {
-  const std::string advice =
-      "Compute in float64, in a prior transform too. In JAX, call "
-      "jax.config.update('jax_enable_x64', True) first; in PyTorch, "
-      "torch.set_default_dtype(torch.float64).";
   RoundingSearch search(function, setup, result);
   const auto coarse = search.run();
   result.check_calls += search.calls();
   if (coarse) {
     const auto& [what, rounding] = *coarse;
-    result.findings.push_back(
-        {fmt::format("The function rounds as {} does, which is too coarse for {}: it moves in "
-                     "steps of {:.3g}.",
-                     rounding.format, what, rounding.step),
-         advice});
+    result.findings.push_back({Rule::function_rounding,
+                               what,
+                               rounding.step,
+                               not_applicable,
+                               {},
+                               {std::string(rounding.format)}});
   } else if (function.is_single_precision() || search.answers_are_float32()) {
-    result.notes.push_back("The function works in float32. " + advice);
+    result.notes.push_back(
+        fmt::format("The function works in float32. {}", double_precision_advice));
   }
 }
 

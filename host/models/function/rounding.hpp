@@ -8,6 +8,11 @@
 
 namespace tercet {
 
+inline constexpr std::string_view double_precision_advice =
+    "Compute in float64, in a prior transform too. In JAX, call "
+    "jax.config.update('jax_enable_x64', True) first; in PyTorch, "
+    "torch.set_default_dtype(torch.float64).";
+
 // Adds a finding or a note, and counts its calls as checks.
 void judge_rounding(const UserFunction& function, const Setup& setup, Result& result);
 

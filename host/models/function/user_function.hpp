@@ -24,7 +24,7 @@ struct GpuAnswer {
 };
 
 // What its calls so far have shown.
-struct FunctionTraits {
+struct CallProfile {
   i64 batch_size;         // The most points in one call.
   bool wants_few_shapes;  // It compiles again for each number of points.
   bool answers_on_gpu;
@@ -52,7 +52,7 @@ struct UserFunction {
   // if the function cannot work on that device.
   std::function<GpuAnswer(double* points, i64 count, DlDevice device, bool with_gradient)>
       evaluate_on_gpu;
-  std::function<FunctionTraits()> traits;
+  std::function<CallProfile()> call_profile;
   // Whether its language has a library loaded that could compute on a GPU.
   std::function<bool()> has_gpu_library;
   bool is_vectorized = false;

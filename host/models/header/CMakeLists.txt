@@ -12,7 +12,5 @@ add_custom_command(OUTPUT embedded_headers.cpp
           -DXSIMD=${TERCET_xsimd_HEADERS} -P ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake
   DEPENDS ${own_paths} ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake VERBATIM)
 
-tercet_part(program)
-target_sources(tercet_program PRIVATE embedded_headers.cpp)
-target_link_libraries(tercet_program PUBLIC tercet_cpu tercet_cuda tercet_host_base tercet_table
-                                     PRIVATE deps::fmt deps::nlohmann_json ${CMAKE_DL_LIBS})
+tercet_part(header)
+target_sources(tercet_header PRIVATE embedded_headers.cpp)

@@ -6,11 +6,11 @@
 #include <sstream>
 
 #include "host/base/format_1_hashes.hpp"
+#include "host/base/stopwatch.hpp"
 #include "host/models/header/cache.hpp"
 #include "host/models/header/embedded_headers.hpp"
 #include "host/models/header/header_inputs.hpp"
 #include "host/models/header/link_inputs.hpp"
-#include "host/base/stopwatch.hpp"
 
 namespace tercet {
 namespace {

@@ -9,8 +9,8 @@
 #include <sstream>
 
 #include "host/base/hash.hpp"
-#include "host/models/header/embedded_headers.hpp"
 #include "host/base/input_error.hpp"
+#include "host/models/header/embedded_headers.hpp"
 
 namespace tercet {
 

@@ -6,11 +6,11 @@
 
 #include "host/base/device.hpp"
 #include "host/base/hash.hpp"
+#include "host/base/input_error.hpp"
+#include "host/base/stopwatch.hpp"
 #include "host/base/watch.hpp"
 #include "host/models/header/compiler_log.hpp"
 #include "host/models/header/watched_files.hpp"
-#include "host/base/stopwatch.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {
@@ -121,7 +121,8 @@ FastBuild ModelCompiler::fast(const model::Layout& layout) {
     std::string obstacle;
     for (int fitness = 0;; ++fitness) {
       const std::string source = fmt::format(
-          "#include <host/models/header/fast_program.hpp>\n{} = tercet::model::fast_program<TercetModel, "
+          "#include <host/models/header/fast_program.hpp>\n{} = "
+          "tercet::model::fast_program<TercetModel, "
           "{}, {}, tercet::model::Differentiation::{}, {}>();\n",
           entry_declaration, layout.latents, ways[fitness].first, ways[fitness].second,
           layout.coefficients);

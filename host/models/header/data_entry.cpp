@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "host/io/table/labels.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/labels.hpp"
 
 namespace tercet {
 namespace {
@@ -34,7 +34,7 @@ DataEntry read_entry(ModelData& data, const std::string& name, model::DataKind k
   for (std::size_t k = 0; (indices || kind == DataKind::integer) && k < entry.values.size(); ++k) {
     double& value = entry.values[k];
     if (value != std::floor(value) || std::abs(value) > 1e9 || (indices && value < first)) {
-      table::refuse(
+      refuse(
           "{}: item {} of {} is {}, and the model wants a whole number{}. Correct it, or the "
           "model.",
           data.source(), k + 1, name, value, indices ? fmt::format(" from {}", first) : "");

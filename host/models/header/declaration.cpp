@@ -11,16 +11,15 @@
 #include <set>
 
 #include "host/base/format_1_hashes.hpp"
+#include "host/base/refuse.hpp"
 #include "host/base/watch.hpp"
 #include "host/models/header/data_entry.hpp"
-#include "host/base/refuse.hpp"
 
 namespace tercet {
 namespace {
 
 using model::DataKind;
 using model::Name;
-using table::refuse;
 
 constexpr int most_outputs = 1'000'000;
 constexpr i64 most_cells = 2'000'000;
@@ -130,10 +129,10 @@ class Trial final : public Declarations {
     if (result_.improper.empty()) result_.improper = spell(name);
   }
 
-  void declare(model::Trait trait, double span) override {
+  void declare(model::Annotation annotation, double span) override {
     model::Layout& layout = result_.layout;
     const auto latest = static_cast<int>(result_.latents.size()) - 1;
-    if (trait == model::Trait::coefficient) {
+    if (annotation == model::Annotation::coefficient) {
       if (layout.coefficients == 0) layout.first_coefficient = latest;
       if (layout.first_coefficient + layout.coefficients != latest ||
           ++layout.coefficients > model::most_coefficients)
@@ -142,7 +141,7 @@ class Trial final : public Declarations {
       return;
     }
     result_.smooth = true;
-    if (trait != model::Trait::frequency) return;
+    if (annotation != model::Annotation::frequency) return;
     if (!(span > 0 && span < infinity()) ||
         std::ranges::any_of(result_.latents, &Parameter::needs_proper_prior))
       refuse("{}: a model may have one frequency(), whose span must be positive.", file_);

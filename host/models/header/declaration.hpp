@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "host/base/target.hpp"
 #include "host/models/header/interface.hpp"
 #include "host/models/header/model_data.hpp"
 #include "host/models/header/product_finder.hpp"
-#include "host/base/target.hpp"
 
 namespace tercet {
 

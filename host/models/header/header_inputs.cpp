@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "host/models/header/cache.hpp"
 #include "host/io/table/cell_text.hpp"
+#include "host/models/header/cache.hpp"
 
 namespace tercet {
 namespace {
@@ -98,7 +98,8 @@ class HeaderSearch {
     }
 
     const ProcessResult whole = preprocess(
-        "#include <host/models/header/fast_program.hpp>\n#include <host/models/header/scalar_program.hpp>\n",
+        "#include <host/models/header/fast_program.hpp>\n#include "
+        "<host/models/header/scalar_program.hpp>\n",
         {"-M", "-O3", "-march=native", "-v"});
     for (const fs::path& folder : include_path(whole.errors)) {
       const fs::path& real = search_.emplace_back(folder, resolved(folder)).second;

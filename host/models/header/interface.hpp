@@ -36,7 +36,7 @@ class Declarations {
   virtual RowOrder row_order(int loop) = 0;
   virtual void trace(int loop, double value) = 0;
   virtual void prior_is_in_likelihood(model::Name name) = 0;
-  virtual void declare(model::Trait trait, double span) = 0;
+  virtual void declare(model::Annotation annotation, double span) = 0;
   // The latest `size` latents, as a vector at this address.
   virtual void latent_run(const double* values, int size) = 0;
   // A row of data, or a whole matrix, multiplies the vector at this address.

@@ -6,16 +6,15 @@
 #include <set>
 
 #include "host/base/memory.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/labels.hpp"
 #include "host/io/table/limits.hpp"
-#include "host/base/refuse.hpp"
 
 namespace tercet {
 namespace {
 
 using nlohmann::json;
-using table::refuse;
 
 std::size_t constant_length(std::string_view text) {
   for (const std::string_view word : {"NaN", "Infinity", "-Infinity", "Inf", "-Inf"}) {

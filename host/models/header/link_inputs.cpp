@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "host/models/header/cache.hpp"
 #include "host/io/table/cell_text.hpp"
+#include "host/models/header/cache.hpp"
 
 namespace tercet {
 namespace {

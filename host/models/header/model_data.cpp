@@ -5,15 +5,13 @@
 #include <cmath>
 
 #include "host/base/memory.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/labels.hpp"
-#include "host/base/refuse.hpp"
 #include "host/io/table/where.hpp"
 
 namespace tercet {
 namespace {
-
-using table::refuse;
 
 class TableData final : public ModelData {
  public:

@@ -101,7 +101,7 @@ class Declaring {
 
   void prior_is_in_likelihood(Name name) { host_.prior_is_in_likelihood(name); }
 
-  void declare(Trait trait, double span) { host_.declare(trait, span); }
+  void declare(Annotation annotation, double span) { host_.declare(annotation, span); }
 
   void exclude(double where) {
     require_outside_loops(0);

@@ -1,22 +1,23 @@
-// The set-up of a model from a header.
+#include "host/models/header/setup.hpp"
+
 #include <fmt/format.h>
 
+#include "host/base/input_error.hpp"
+#include "host/base/refuse.hpp"
+#include "host/base/watch.hpp"
 #include "host/cpu/cpu_backend.hpp"
+#include "host/models/gradient_check.hpp"
 #include "host/models/header/json_data.hpp"
+#include "host/models/header/pointwise.hpp"
 #include "host/models/model.hpp"
 #include "host/models/open_table.hpp"
-#include "host/inference/run.hpp"
-#include "host/models/gradient_check.hpp"
-#include "host/base/refuse.hpp"
-#include "problems/roles.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {
 
-class HeaderLikelihood final : public Likelihood {
+class HeaderModel final : public Model {
  public:
-  explicit HeaderLikelihood(std::shared_ptr<const UserModel> model) : model_(std::move(model)) {}
+  explicit HeaderModel(std::shared_ptr<const UserModel> model) : model_(std::move(model)) {}
 
   std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const override {
     auto backend = make_cpu_backend(model_->batch_function(setup.priors(), pool), pool);
@@ -29,10 +30,31 @@ class HeaderLikelihood final : public Likelihood {
     return model_->gpu_backend(std::move(gpu), setup.priors());
   }
 
-  void describe(const Setup& /*setup*/, ThreadPool& /*pool*/, Run& run) const override {
-    if (const std::string note = model_->note(); !note.empty()) run.result.notes.push_back(note);
+  void review(const Setup& /*setup*/, Result& result, bool /*was_cut_short*/) const override {
+    if (const std::string note = model_->note(); !note.empty()) result.notes.push_back(note);
   }
 
+  bool has_pointwise() const override { return model_->declaration().layout.observations > 0; }
+
+  Pointwise pointwise(const Setup& setup, const Draws& draws,
+                      std::span<const std::size_t> picks) const override {
+    const auto latents_of = [&draws, priors = setup.priors()](i64 draw) {
+      std::vector<double> latents;
+      latents.reserve(priors.size());
+      int next = 0;
+      for (const Prior& prior : priors)
+        latents.push_back(prior.is_free() ? draws.parameter(next++)[draw] : prior.center);
+      return latents;
+    };
+    const PointwiseLikelihood pointwise(*model_, picks.size(), [&](std::size_t k) {
+      return latents_of(static_cast<i64>(picks[k]));
+    });
+    return {pointwise.size(),
+            [=](i64 draw, double* values) { pointwise.fill(latents_of(draw), values); }};
+  }
+
+  bool is_compiled() const override { return true; }
+  SourceHash source_hash() const override { return model_->source_hashes(); }
   double compile_seconds() const override { return model_->compile_seconds(); }
 
  private:
@@ -51,7 +73,7 @@ std::unique_ptr<ModelData> open_model_data(const ModelRequest& request,
     const std::size_t first = text->find_first_not_of(" \t\r\n\xEF\xBB\xBF");
     if (file.ends_with(".json") || (first != text->npos && (*text)[first] == '{')) {
       if (!request.where.empty())
-        table::refuse("--where chooses the rows of a table, and {} is JSON. Leave it out.", file);
+        refuse("--where chooses the rows of a table, and {} is JSON. Leave it out.", file);
       return json_data(*text, file, renames, request.reading);
     }
   }
@@ -62,8 +84,8 @@ std::unique_ptr<ModelData> open_model_data(const ModelRequest& request,
 }
 
 // The shown columns, less the latents that are fixed.
-void add_outputs(Setup& setup) {
-  const Declaration& declared = setup.user_model->declaration();
+void add_outputs(Setup& setup, const std::shared_ptr<UserModel>& model) {
+  const Declaration& declared = model->declaration();
   Target& target = setup.target;
   target.improper = declared.improper;
   target.outputs = declared.outputs;
@@ -75,23 +97,24 @@ void add_outputs(Setup& setup) {
     const int index = shown.is_output ? shown.index : free_index[shown.index];
     if (index >= 0) target.shown.push_back({shown.is_output, index});
   }
-  target.record = [model = setup.user_model, priors = setup.priors()](
-                      std::span<const double> values, double* outputs) {
+  target.record = [model, priors = setup.priors()](std::span<const double> values,
+                                                   double* outputs) {
     thread_local std::vector<double> latents;
     latents.clear();
     auto next = values.begin();
     for (const Prior& prior : priors) latents.push_back(prior.is_free() ? *next++ : prior.center);
+    const WatchedCall call;
     model->record(latents.data(), outputs);
   };
 }
 
 }  // namespace
 
-Setup set_up_header(const ModelRequest& request) {
+std::shared_ptr<UserModel> load_header(const ModelRequest& request, table::Reading& reading) {
   if (request.reading.drop_missing)
     throw InputError(
         "--drop-missing does not apply to a model's header. Choose rows with --where.");
-  const std::map<std::string, std::string> renames = table::parse_assignments(request.columns);
+  const std::map<std::string, std::string> renames = parse_assignments(request.columns);
   const std::unique_ptr<ModelData> data = open_model_data(request, renames);
   auto model = std::make_shared<UserModel>(request.model, request.compile_flags, *data);
   const std::set<std::string>& names = model->declaration().data_names;
@@ -102,25 +125,29 @@ Setup set_up_header(const ModelRequest& request) {
   }
   if (names.empty() && !request.data_file.empty())
     throw InputError("the model reads no data. Leave out --data.");
-  Setup setup = set_up(request, std::move(model));
-  setup.reading = data->reading();
+  reading = data->reading();
+  return model;
+}
+
+Setup set_up_header(const ModelRequest& request) {
+  table::Reading reading;
+  Setup setup = set_up(request, load_header(request, reading));
+  setup.reading = std::move(reading);
   return setup;
 }
 
-Setup set_up(const ModelRequest& request, std::shared_ptr<UserModel> model) {
+Setup set_up(const ModelRequest& request, const std::shared_ptr<UserModel>& model) {
   const Declaration& declared = model->declaration();
   Setup setup;
   setup.request = request;
   setup.rows = declared.layout.observations;
   setup.data_hash = declared.data_hash;
   setup.parameters = declared.latents;
-  setup.model_hash = model->source_hash();
   setup.inputs_hash = declared.inputs_hash;
-  setup.likelihood = std::make_shared<HeaderLikelihood>(model);
-  setup.user_model = std::move(model);
+  setup.model = std::make_shared<HeaderModel>(model);
   apply_priors(setup);
   add_structure(declared, setup.parameters, setup.target);
-  add_outputs(setup);
+  add_outputs(setup, model);
   return setup;
 }
 

@@ -12,10 +12,10 @@
 #include <sstream>
 
 #include "host/base/hash.hpp"
+#include "host/base/input_error.hpp"
+#include "host/io/table/cell_text.hpp"
 #include "host/models/header/cache.hpp"
 #include "host/models/header/compiler_log.hpp"
-#include "host/io/table/cell_text.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {

@@ -6,8 +6,8 @@
 #include <bit>
 
 #include "cuda/gpu_backend.hpp"
-#include "host/models/header/header_gpu_model.hpp"
 #include "host/base/input_error.hpp"
+#include "host/models/header/header_gpu_model.hpp"
 
 namespace tercet {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "host/base/backend.hpp"
-#include "host/cpu/batch_function.hpp"
 #include "host/base/thread_pool.hpp"
+#include "host/cpu/batch_function.hpp"
 #include "host/models/header/compiler.hpp"
 #include "host/models/header/declaration.hpp"
 #include "host/models/header/gpu_program.hpp"
@@ -29,7 +29,6 @@ class UserModel {
   // Why it runs slowly, or empty.
   std::string note() const;
   SourceHash source_hashes() const { return compiler_ ? compiler_->source_hash() : SourceHash(); }
-  std::string source_hash() const { return source_hashes().text(); }
   double compile_seconds() const { return compiler_ ? compiler_->seconds() : 0; }
 
   // The model and the pool must outlive it.

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/base/watch.hpp"
 #include "host/base/memory.hpp"
 #include "host/base/refuse.hpp"
+#include "host/base/watch.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -17,9 +17,9 @@ constexpr double largest_value = 1e50;
 }  // namespace
 
 void require_feasible(i64 rows, i64 predictors) {
-  if (rows < 3) table::refuse("a linear model needs at least 3 rows, and there are {}.", rows);
+  if (rows < 3) refuse("a linear model needs at least 3 rows, and there are {}.", rows);
   if (predictors > most_predictors || std::min(rows, predictors) > most_rank) {
-    table::refuse(
+    refuse(
         "{} rows of {} predictors pass the limits: {} predictors, and {} of whichever are fewer. "
         "Choose some with --predictors.",
         rows, predictors, most_predictors, most_rank);
@@ -32,8 +32,7 @@ DatasetBuilder::DatasetBuilder(std::vector<std::string> names, bool has_intercep
     : data_{std::move(names), has_intercept, rows} {
   require_feasible(rows, std::ssize(data_.names));
   const i64 width = std::ssize(data_.names) + (has_intercept ? 2 : 1);
-  if (width == 1)
-    table::refuse("there are no predictors and no intercept. Leave out --no-intercept.");
+  if (width == 1) refuse("there are no predictors and no intercept. Leave out --no-intercept.");
   reduces_ = rows > width;
   pending_ = Matrix(width, pending_rows);
   stack_ = Matrix(std::min(rows, reduces_ ? std::max<i64>(512, 4 * width) : rows), width);
@@ -47,11 +46,11 @@ void DatasetBuilder::add(std::span<const double> predictors, double response) {
   const auto bad =
       std::ranges::find_if(row, [](double value) { return !(std::abs(value) <= largest_value); });
   if (bad != row.end()) {
-    table::refuse(
-        "row {} of {} is {}. It must be finite, and at most {:g} in size.", responses_.size() + 1,
-        bad + 1 == row.end() ? "the response"
-                             : data_.names[bad - row.begin() - (data_.has_intercept ? 1 : 0)],
-        *bad, largest_value);
+    refuse("row {} of {} is {}. It must be finite, and at most {:g} in size.",
+           responses_.size() + 1,
+           bad + 1 == row.end() ? "the response"
+                                : data_.names[bad - row.begin() - (data_.has_intercept ? 1 : 0)],
+           *bad, largest_value);
   }
   responses_.push_back(response);
   hash_.add(row);

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "host/base/format_1_hashes.hpp"
-#include "host/models/linear/matrix.hpp"
 #include "host/io/table/table.hpp"
+#include "host/models/linear/matrix.hpp"
 
 namespace tercet::linear {
 

@@ -62,7 +62,7 @@ std::vector<Parameter> latents_of(const Regression& model) {
   return latents;
 }
 
-GeneralForm::GeneralForm(const Regression& model, RunContext& context) : model(model) {
+GeneralForm::GeneralForm(const Regression& model, ThreadPool& pool) : model(model) {
   for (const Parameter& latent : latents_of(model)) priors.push_back(latent.prior);
   const int size = model.size();
   const ConstBlock x = model.x();
@@ -93,7 +93,7 @@ GeneralForm::GeneralForm(const Regression& model, RunContext& context) : model(m
   std::optional<NormalPosterior> reference;
   if (formulas.chart == Chart::whitened) {
     sds = fit_roughly(model).front().sds;
-    formulas.spectrum = reference.emplace(model, sds, context).spectrum();
+    formulas.spectrum = reference.emplace(model, sds, pool).spectrum();
     const Matrix axes = reference->axes(0, size);
     for (int k = 0; k < formulas.spectrum.axes; ++k) {
       for (int j = 0; j < size; ++j) table.push_back(axes(k, j));

@@ -1,9 +1,10 @@
 // A linear model for the general samplers: see problems/linear/model.hpp.
 #pragma once
 
+#include "host/base/parameter.hpp"
+#include "host/base/thread_pool.hpp"
 #include "host/cpu/batch_function.hpp"
 #include "host/models/linear/regression.hpp"
-#include "host/samplers/context.hpp"
 #include "problems/linear/model.hpp"
 
 namespace tercet::linear {
@@ -18,7 +19,7 @@ std::vector<Parameter> latents_of(const Regression& model);
 
 struct GeneralForm {
   // The model must outlive it.
-  GeneralForm(const Regression& model, RunContext& context);
+  GeneralForm(const Regression& model, ThreadPool& pool);
 
   std::unique_ptr<BatchFunction> batch_function() const;
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/base/evaluations.hpp"
 #include "host/models/linear/cpu_accelerator.hpp"
 #include "host/samplers/gibbs/keeper.hpp"
-#include "host/base/evaluations.hpp"
 
 namespace tercet::linear {
 namespace {

@@ -5,9 +5,9 @@
 #include <functional>
 
 #include "host/base/backend.hpp"
+#include "host/base/target.hpp"
 #include "host/models/linear/accelerator.hpp"
 #include "host/models/linear/regression.hpp"
-#include "host/base/target.hpp"
 
 namespace tercet::linear {
 

@@ -95,7 +95,7 @@ NoiseLaw::NoiseLaw(const Spectrum& spectrum, const ScalePrior& prior) {
   const Outline outline(log_density, prior.lowest(), prior.highest());
   for (const Point& end : {outline.points.front(), outline.points.back()}) {
     if (std::abs(end.x) > 229 && outline.depth(end) < negligible_depth / 2)
-      table::refuse(
+      refuse(
           "the posterior of sigma does not fall off towards {}. Give it a prior that does, with "
           "--prior sigma=...",
           end.x < 0 ? "zero" : "infinity");

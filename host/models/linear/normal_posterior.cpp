@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/cpu/model_batch.hpp"
-#include "host/base/watch.hpp"
-#include "host/models/linear/singular.hpp"
 #include "host/base/refuse.hpp"
+#include "host/base/watch.hpp"
+#include "host/cpu/model_batch.hpp"
+#include "host/models/linear/singular.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -17,12 +17,12 @@ namespace {
 constexpr int most_spanned_beyond_rows = 400;
 
 // The triangular factor of the transpose of x diag(sds).
-Matrix triangle_of_transpose(ConstBlock x, std::span<const double> sds, RunContext& context) {
+Matrix triangle_of_transpose(ConstBlock x, std::span<const double> sds, ThreadPool& pool) {
   const i64 size = x.rows;
   const i64 chunk = std::clamp<i64>(x.columns / 8, size, std::max<i64>(3 * size, 1024));
   const int parts = x.columns > 20 * size ? 4 : x.columns > 4 * size ? 2 : 1;
   Matrix triangles(parts * size, size);
-  context.pool.for_each(parts, [&](int part) {
+  pool.for_each(parts, [&](int part) {
     Matrix stack(size + chunk, size);
     const i64 end = x.columns * (part + 1) / parts;
     for (i64 first = x.columns * part / parts; first < end; first += chunk) {
@@ -45,34 +45,33 @@ Matrix triangle_of_transpose(ConstBlock x, std::span<const double> sds, RunConte
 
 }  // namespace
 
-NormalPosterior::NormalPosterior(const Regression& model, std::vector<double> sds,
-                                 RunContext& context)
+NormalPosterior::NormalPosterior(const Regression& model, std::vector<double> sds, ThreadPool& pool)
     : model_(model), sds_(std::move(sds)) {
   std::vector<double> residual(model.y().begin(), model.y().end());
   for (int j = 0; j < model.size(); ++j) {
     if (model.means[j] != 0) add_multiple(-model.means[j], model.x().column(j), residual);
   }
   const bool is_wide = model.size() > std::max<i64>(model.x().rows, most_spanned_beyond_rows);
-  const Matrix left = is_wide ? factor_wide(context) : factor_tall(context);
+  const Matrix left = is_wide ? factor_wide(pool) : factor_tall(pool);
   for (i64 k = 0; k < left.columns(); ++k) {
     projection_.push_back(dot(left.column(k), residual));
     add_multiple(-projection_.back(), left.column(k), residual);
     rank_ += singular_[k] > 0 ? 1 : 0;
   }
   if (!std::isfinite(squared_norm(singular_) + squared_norm(projection_)))
-    table::refuse("the priors are too wide for these data: their squares overflow. Narrow them.");
+    refuse("the priors are too wide for these data: their squares overflow. Narrow them.");
   if (rank_ == model.rows) return;
   least_squares_ = squared_norm(residual);
   require_scatter(model, least_squares_);
 }
 
 // Returns the left singular vectors, with zeros for those of singular values that vanish.
-Matrix NormalPosterior::factor_tall(RunContext& context) {
+Matrix NormalPosterior::factor_tall(ThreadPool& pool) {
   Matrix left(model_.x());
   for (int j = 0; j < model_.size(); ++j) {
     for (double& value : left.column(j)) value *= sds_[j];
   }
-  right_ = orthogonalize(left, context);
+  right_ = orthogonalize(left, pool);
   for (int k = 0; k < model_.size(); ++k) {
     singular_.push_back(std::sqrt(squared_norm(left.column(k))));
     for (double& value : left.column(k)) value = singular_[k] > 0 ? value / singular_[k] : 0;
@@ -80,9 +79,9 @@ Matrix NormalPosterior::factor_tall(RunContext& context) {
   return left;
 }
 
-Matrix NormalPosterior::factor_wide(RunContext& context) {
-  Matrix triangle = triangle_of_transpose(model_.x(), sds_, context);
-  left_ = orthogonalize(triangle, context);
+Matrix NormalPosterior::factor_wide(ThreadPool& pool) {
+  Matrix triangle = triangle_of_transpose(model_.x(), sds_, pool);
+  left_ = orthogonalize(triangle, pool);
   for (i64 k = 0; k < left_.columns(); ++k) {
     const double value = std::sqrt(squared_norm(triangle.column(k)));
     if (value == 0) continue;

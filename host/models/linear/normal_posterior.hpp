@@ -1,9 +1,9 @@
 // The coefficients' exact law given sigma, under normal priors, from one factorisation.
 #pragma once
 
+#include "host/base/thread_pool.hpp"
 #include "host/models/linear/accelerator.hpp"
 #include "host/models/linear/regression.hpp"
-#include "host/samplers/context.hpp"
 #include "kernels/gibbs/spectrum.hpp"
 
 namespace tercet::linear {
@@ -11,7 +11,7 @@ namespace tercet::linear {
 class NormalPosterior {
  public:
   // With these prior sds. The model must outlive it. Throws InputError.
-  NormalPosterior(const Regression& model, std::vector<double> sds, RunContext& context);
+  NormalPosterior(const Regression& model, std::vector<double> sds, ThreadPool& pool);
 
   Spectrum spectrum() const;
   int rank() const { return rank_; }
@@ -31,8 +31,8 @@ class NormalPosterior {
   int draws_per_block() const { return spans() ? 256 : 32; }
 
  private:
-  Matrix factor_tall(RunContext& context);
-  Matrix factor_wide(RunContext& context);
+  Matrix factor_tall(ThreadPool& pool);
+  Matrix factor_wide(ThreadPool& pool);
 
   const Regression& model_;
   std::vector<double> sds_;

@@ -8,13 +8,11 @@
 #include <filesystem>
 #include <map>
 
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
 
 namespace tercet::linear {
 namespace {
-
-using table::refuse;
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::uint32_t longest_header = 10'000;

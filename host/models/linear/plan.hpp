@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "host/models/linear/regression.hpp"
 #include "host/base/settings.hpp"
+#include "host/models/linear/regression.hpp"
 #include "host/stats/judge.hpp"
 
 namespace tercet::linear {

@@ -3,14 +3,13 @@
 #include <cmath>
 
 #include "host/base/prior_text.hpp"
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
 
 namespace tercet {
 namespace {
 
 using linear::Family;
-using table::refuse;
 
 Prior parse_positive(std::string_view text) {
   const Prior prior = parse_prior(text, {"", fixed_at(0), {0, infinity()}});

@@ -5,14 +5,12 @@
 #include <functional>
 #include <numeric>
 
-#include "host/models/linear/npy.hpp"
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
+#include "host/models/linear/npy.hpp"
 
 namespace tercet::linear {
 namespace {
-
-using table::refuse;
 
 i64 column_named(std::string_view name, i64 width, std::string_view option) {
   const std::string_view digits = name.substr(name.starts_with('x') ? 1 : 0);

@@ -7,15 +7,14 @@
 #include <map>
 #include <set>
 
+#include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/labels.hpp"
-#include "host/base/refuse.hpp"
 #include "host/io/table/where.hpp"
 
 namespace tercet::linear {
 namespace {
 
-using table::refuse;
 using table::Table;
 
 constexpr std::size_t most_levels = 10'000;

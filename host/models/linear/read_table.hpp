@@ -1,9 +1,9 @@
 // A linear model's data from a table: numbers as they are, and text as indicators.
 #pragma once
 
+#include "host/io/table/table.hpp"
 #include "host/models/linear/dataset.hpp"
 #include "host/models/linear/options.hpp"
-#include "host/io/table/table.hpp"
 
 namespace tercet::linear {
 

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/io/table/cell_text.hpp"
 #include "host/base/refuse.hpp"
+#include "host/io/table/cell_text.hpp"
 #include "kernels/priors.hpp"
 
 namespace tercet::linear {
 namespace {
-
-using table::refuse;
 
 constexpr double published_sd = 100;
 constexpr ScalePrior published_noise = {.shape = 5e-5, .scale = 5e-5};
@@ -268,7 +266,9 @@ Display Regression::display() const {
 }
 
 Regression make_regression(Dataset data, const Options& options, const PriorChoices& choices) {
-  return Builder(std::move(data), options, choices).build();
+  Regression model = Builder(std::move(data), options, choices).build();
+  model.options = options;
+  return model;
 }
 
 void require_scatter(const Regression& model, double least_squares) {

@@ -32,6 +32,7 @@ enum class Structure {
 };
 
 struct Regression {
+  Options options;
   Structure structure = Structure::normal;
   i64 rows = 0;
   // Of the free coefficients, and the response. With more rows than coefficients it is a triangle
@@ -60,6 +61,9 @@ struct Regression {
   std::span<const double> y() const { return columns.column(size()); }
   bool has_global() const {
     return structure == Structure::shrinkage && shrinkage.global.is_free();
+  }
+  bool has_normal_priors() const {
+    return structure == Structure::normal || structure == Structure::conjugate;
   }
   bool is_proper() const;
   // Whether the rows determine sigma well, whatever the coefficients.

@@ -24,7 +24,7 @@ void review_coefficients(const Regression& model, Result& result) {
     if (const auto other = model.other_priors.find(j); other != model.other_priors.end()) {
       if (other->second.kind == PriorKind::flat && model.structure != Structure::other &&
           marginal.sd > 1e-3 * sd)
-        table::refuse(
+        refuse(
             "the data do not determine {}, whose prior is flat: its predictor is a combination of "
             "others. Leave it out with --exclude.",
             model.names[j]);

@@ -87,14 +87,14 @@ class Jacobi {
 }  // namespace
 
 // Blocks i and j meet in round (i + j) mod their count, so those of one round share no column.
-Matrix orthogonalize(Matrix& a, RunContext& context) {
-  Jacobi jacobi(a, rotate_to_gram_axes(a, context.pool));
+Matrix orthogonalize(Matrix& a, ThreadPool& pool) {
+  Jacobi jacobi(a, rotate_to_gram_axes(a, pool));
   const auto blocks = static_cast<int>((a.columns() + block_columns - 1) / block_columns);
   for (int sweep = 0; sweep < most_sweeps; ++sweep) {
     std::atomic<bool> rotated = false;
     for (int round = 0; round < blocks; ++round) {
       heed_limits();
-      context.pool.for_each(blocks, [&](int one) {
+      pool.for_each(blocks, [&](int one) {
         const int other = (round + blocks - one) % blocks;
         if (one <= other && jacobi.rotate_blocks(one, other)) rotated = true;
       });

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/base/watch.hpp"
-#include "host/samplers/direct/exact_marginals.hpp"
-#include "host/models/linear/plan.hpp"
-#include "host/models/linear/samplers.hpp"
 #include "host/base/memory.hpp"
+#include "host/base/watch.hpp"
+#include "host/models/linear/plan.hpp"
+#include "host/samplers/direct/exact_marginals.hpp"
+#include "host/samplers/linear_job.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -61,7 +61,7 @@ Draws draw_independently(const Job& job, const NormalPosterior& posterior, const
 Result run_direct(const Job& job) {
   const Regression& model = job.model;
   RunContext& context = job.context;
-  const NormalPosterior posterior(model, model.sds, context);
+  const NormalPosterior posterior(model, model.sds, context.pool);
   const NoiseLaw noise(posterior.spectrum(), model.noise);
   context.mark_warmed_up();
   // The summary of a wide model costs as much as its factorisation, and that of a tall one little.

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/cpu/model_batch.hpp"
-#include "host/base/watch.hpp"
 #include "host/base/refuse.hpp"
+#include "host/base/watch.hpp"
+#include "host/cpu/model_batch.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -168,9 +168,7 @@ void add_exact_marginals(const Regression& model, const NormalPosterior& posteri
   if (model.noise.is_free()) result.marginals.push_back(noise_marginal(noise));
 
   if (std::ranges::count(spoilt, 1) > 0) {
-    result.findings.push_back(
-        {"The predictors' priors differ so much in effect that rounding spoils some sds.",
-         "Rescale the largest predictors, or leave out --family."});
+    result.findings.push_back({Rule::prior_rounding});
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "host/models/linear/noise_law.hpp"
 #include "host/models/linear/normal_posterior.hpp"
+#include "host/samplers/context.hpp"
 
 namespace tercet::linear {
 

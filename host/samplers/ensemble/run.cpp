@@ -4,12 +4,13 @@
 #include <array>
 #include <cmath>
 
+#include "host/base/input_error.hpp"
 #include "host/samplers/chain_block.hpp"
 #include "host/samplers/chain_run.hpp"
 #include "host/samplers/chain_summary.hpp"
+#include "host/samplers/ensemble/run.hpp"
 #include "host/samplers/ensemble/walkers.hpp"
-#include "host/samplers/samplers.hpp"
-#include "host/base/input_error.hpp"
+#include "host/samplers/mode_search.hpp"
 
 namespace tercet {
 namespace {
@@ -24,11 +25,11 @@ constexpr double least_jump_efficiency = 0.02;
 // Above this, most are accepted, and each is worth several steps.
 constexpr double good_jump_efficiency = 0.5;
 
-MoveMix choose_moves(const Settings& settings, const Survey* survey) {
+MoveMix choose_moves(const Settings& settings, const ModeSearch* search) {
   if (settings.classic) return {.stretch = 1};
-  const double efficiency = survey != nullptr ? survey->proposal.efficiency() : 0;
+  const double efficiency = search != nullptr ? search->proposal.efficiency() : 0;
   // Light modes need the longer run, in which walkers enter and leave them more often.
-  if (efficiency > good_jump_efficiency && survey->has_one_mode)
+  if (efficiency > good_jump_efficiency && search->has_one_mode)
     return {.stretch = 0.02, .leap = 0.02, .jump = 0.9};
   // Stretches also draw in stragglers, which differential evolution leaves behind.
   return {.stretch = 0.15, .leap = 0.1, .jump = efficiency > least_jump_efficiency ? 0.3 : 0};
@@ -38,15 +39,15 @@ bool mostly_jumps(const MoveMix& mix) { return mix.jump > 0.5; }
 
 class EnsembleSource final : public ChainSource {
  public:
-  EnsembleSource(RunContext& context, const Survey* survey, int ensembles, int walkers)
+  EnsembleSource(RunContext& context, const ModeSearch* search, int ensembles, int walkers)
       : context_(context),
         settings_(context.settings),
-        mix_(choose_moves(settings_, survey)),
+        mix_(choose_moves(settings_, search)),
         walkers_(context, ensembles, walkers, mix_,
-                 mix_.jump > 0 ? survey->proposal.mixture() : Mixture{}),
+                 mix_.jump > 0 ? search->proposal.mixture() : Mixture{}),
         block_(context, *this) {}
 
-  void name_state(Fields& fields) override {
+  void serialize(Fields& fields) override {
     constexpr std::array<std::string_view, 5> phase_names = {"start", "counting", "settling",
                                                              "measuring", "done"};
     fields("walkers", walkers_);
@@ -103,19 +104,11 @@ class EnsembleSource final : public ChainSource {
     result.statistics = {{"acceptance", walkers_.take_acceptance()},
                          {"autocorrelation_time", tau.value * thin_},
                          {"temperatures", static_cast<double>(walkers_.rungs())}};
-    if (steps < least_steps_per_tau * tau.value * thin_) {
-      result.findings.push_back(
-          {fmt::format("{} steps are fewer than {} autocorrelation times of {} (each at least "
-                       "{:.0f} steps).",
-                       steps, least_steps_per_tau, context_.target.judged_names()[tau.parameter],
-                       std::min(tau.value * thin_, steps)),
-           result.findings.empty() ? "Run longer chains." : result.findings.front().advice});
-    }
+    judge_autocorrelation(context_.target.judged_names()[tau.parameter], steps, tau.value * thin_,
+                          result.findings);
     // The last walker of a mode has no partner to leap away with, so light modes come out heavy.
     if (has_modes(result.modes) && !reaches_empty_modes() && result.findings.empty()) {
-      result.findings.push_back(
-          {"The draws lie in several modes, and these moves can neither empty nor refill one.",
-           "Use --tempering on without --classic, or --sampler auto."});
+      result.findings.push_back({Rule::unrefilled_modes});
     }
   }
 
@@ -189,8 +182,9 @@ class EnsembleSource final : public ChainSource {
 
 }  // namespace
 
-Result run_ensemble(RunContext& context, const Survey* survey) {
+Result run_ensemble(RunContext& context) {
   const Settings& settings = context.settings;
+  const ModeSearch* search = context.mode_search.get();
   // Each half must span the space, or the other half is confined to a plane.
   const int fewest = 2 * (context.dim() + 1);
   if (fewest > EnsembleJob::max_walkers) {
@@ -207,12 +201,12 @@ Result run_ensemble(RunContext& context, const Survey* survey) {
   }
   if (settings.tempering.value_or(false)) require_proper(context.target, "--tempering on");
   // Enough to make the warm-up a small part of each walker's steps.
-  const double ess_per_walker = mostly_jumps(choose_moves(settings, survey)) ? 600 : 150;
+  const double ess_per_walker = mostly_jumps(choose_moves(settings, search)) ? 600 : 150;
   const int ensembles = settings.chains.value_or(
       settings.classic ? 1 : std::max(4, chains_for_target(context, ess_per_walker, 1) / walkers));
   const std::optional<int> length = fixed_length(settings, classic_draws);
   require_storable(context, i64{ensembles} * walkers, length);
-  EnsembleSource source(context, survey, ensembles, walkers);
+  EnsembleSource source(context, search, ensembles, walkers);
   Result result = run_chains(context, "ensemble", source, length);
   result.sampler = Sampler::ensemble;
   source.describe(result);

@@ -17,7 +17,7 @@ Walkers::Walkers(RunContext& context, int ensembles, int per_ensemble, MoveMix m
 
 void Walkers::start() { states_ = draw_from_prior(1, 0); }
 
-void Walkers::name_state(Fields& fields) {
+void Walkers::serialize(Fields& fields) {
   const int dim = context_.dim();
   fields("ensembles", ensembles_);
   fields("walkers_per_ensemble", per_ensemble_);

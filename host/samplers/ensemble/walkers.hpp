@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "host/samplers/context.hpp"
 #include "host/base/state_record.hpp"
+#include "host/samplers/context.hpp"
 
 namespace tercet {
 
@@ -14,7 +14,7 @@ class Walkers {
 
   // At draws from the prior.
   void start();
-  void name_state(Fields& fields);
+  void serialize(Fields& fields);
 
   int ensembles() const { return ensembles_; }
   int per_ensemble() const { return per_ensemble_; }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "host/samplers/state/stage.hpp"
+#include "host/samplers/stage.hpp"
 
 namespace tercet::frugal {
 

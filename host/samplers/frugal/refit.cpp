@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/stats/weighted.hpp"
 #include "host/samplers/frugal/bump_algebra.hpp"
 #include "host/samplers/nested/clusters.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet::frugal {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/stats/weighted.hpp"
 #include "host/samplers/frugal/summits.hpp"
-#include "host/stats/log_sum.hpp"
 #include "host/samplers/nested/weighted_points.hpp"
+#include "host/stats/log_sum.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet::frugal {
 namespace {

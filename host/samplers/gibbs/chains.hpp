@@ -1,8 +1,8 @@
 // Gibbs chains of one of three kinds, by the prior and the shape of the data.
 #pragma once
 
-#include "host/models/linear/samplers.hpp"
 #include "host/base/state_record.hpp"
+#include "host/samplers/linear_job.hpp"
 
 namespace tercet::linear {
 
@@ -22,7 +22,7 @@ class Chains {
   // Makes the draws from number `first` on. `keep` is null in warm-up, and counts from the first.
   virtual void advance(i64 first, int draws, const Keep* keep) = 0;
 
-  virtual void name_state(Fields& fields) = 0;
+  virtual void serialize(Fields& fields) = 0;
   virtual std::string method() const = 0;
   virtual void review(Result& /*result*/) const {}
 };

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/base/memory.hpp"
 #include "host/base/watch.hpp"
+#include "host/models/linear/plan.hpp"
 #include "host/samplers/gibbs/chains.hpp"
 #include "host/samplers/gibbs/keeper.hpp"
-#include "host/models/linear/plan.hpp"
-#include "host/base/memory.hpp"
-#include "host/samplers/state/stage.hpp"
+#include "host/samplers/stage.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -41,7 +41,7 @@ class GibbsRun {
 
   Result run() {
     Stage stage(context_, "gibbs", [&](Fields& fields) {
-      chains_->name_state(fields);
+      chains_->serialize(fields);
       if (fields.restores()) make_keeper();
       fields("warmup", warmup_);
       fields("warmed", warmed_);

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/stats/chains.hpp"
 #include "host/base/memory.hpp"
+#include "host/stats/chains.hpp"
 #include "kernels/reductions/running_sums.hpp"
 
 namespace tercet::linear {
@@ -186,7 +186,7 @@ std::vector<Marginal> Keeper::summarize(RunContext& context, bool is_final) {
   return marginals;
 }
 
-void Keeper::name_state(Fields& fields) {
+void Keeper::serialize(Fields& fields) {
   fields("length", length_);
   fields("planned", planned_);
   fields("thinning", thinning_);
@@ -195,7 +195,7 @@ void Keeper::name_state(Fields& fields) {
     struct Part {
       Draws& draws;
       i64 filled;
-      void name_state(Fields& own) { draws.name_state(own, filled); }
+      void serialize(Fields& own) { draws.serialize(own, filled); }
     } part = {draws, filled};
     fields(name, part);
     fields.require(part.filled == filled && draws.length() == length);

@@ -3,9 +3,9 @@
 // All of it lies on the device that makes the draws, and the host fetches it only to summarise.
 #pragma once
 
+#include "host/base/state_record.hpp"
 #include "host/models/linear/device_display.hpp"
 #include "host/samplers/context.hpp"
-#include "host/base/state_record.hpp"
 #include "kernels/gibbs/keep.hpp"
 
 namespace tercet::linear {
@@ -31,7 +31,7 @@ class Keeper {
   // In the host's memory.
   Draws release() &&;
 
-  void name_state(Fields& fields);
+  void serialize(Fields& fields);
 
  private:
   i64 kept_of(i64 length) const { return (length + thinning_ - 1) / thinning_; }

@@ -2,9 +2,9 @@
 // Both draws are exact, so the chains have no state, and no mode of sigma can hold one.
 #include <algorithm>
 
-#include "host/samplers/gibbs/chains.hpp"
 #include "host/models/linear/noise_law.hpp"
 #include "host/models/linear/normal_posterior.hpp"
+#include "host/samplers/gibbs/chains.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -13,7 +13,7 @@ class NormalChains final : public Chains {
  public:
   explicit NormalChains(const Job& job)
       : job_(job),
-        posterior_(job.model, job.model.sds, job.context),
+        posterior_(job.model, job.model.sds, job.context.pool),
         noise_(posterior_.spectrum(), job.model.noise),
         products_(job.accelerator.products(posterior_.large_matrix())) {}
 
@@ -32,7 +32,7 @@ class NormalChains final : public Chains {
     });
   }
 
-  void name_state(Fields& /*fields*/) override {}
+  void serialize(Fields& /*fields*/) override {}
   std::string method() const override { return "sigma collapsed, coefficients in one block"; }
 
   void review(Result& result) const override {

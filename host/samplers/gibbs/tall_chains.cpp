@@ -3,9 +3,9 @@
 #include <bit>
 #include <cmath>
 
-#include "host/samplers/gibbs/chains.hpp"
 #include "host/models/linear/plan.hpp"
 #include "host/models/linear/ridge.hpp"
+#include "host/samplers/gibbs/chains.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -63,7 +63,7 @@ class TallChains final : public Chains {
     sweeps_->advance(static_cast<u32>(first), draws, keep);
   }
 
-  void name_state(Fields& fields) override {
+  void serialize(Fields& fields) override {
     if (!fields.restores()) sweeps_->fetch_states();
     int chains = count();
     fields("chains", chains);

@@ -9,7 +9,7 @@
 
 namespace tercet::linear {
 
-void name_state(Fields& fields, WideState& state) {
+void serialize(Fields& fields, WideState& state) {
   fields("values", std::span(state.values));
   fields("locals", std::span(state.locals));
   fields("scores", std::span(state.scores));
@@ -79,7 +79,7 @@ class WideChains final : public Chains {
     });
   }
 
-  void name_state(Fields& fields) override {
+  void serialize(Fields& fields) override {
     for (WideState& state : states_) fields("chain", state);
   }
 
@@ -89,10 +89,7 @@ class WideChains final : public Chains {
 
   void review(Result& result) const override {
     if (std::ranges::max(states_, {}, &WideState::rounding).rounding < most_rounding) return;
-    result.findings.push_back(
-        {"Rounding spoils the rows' covariance: predictors differ too much in size, or rows repeat "
-         "with no noise.",
-         "Use --standardize, and remove repeated rows."});
+    result.findings.push_back({Rule::covariance_rounding});
   }
 
  private:

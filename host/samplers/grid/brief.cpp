@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/stats/weighted.hpp"
 #include "host/samplers/grid/quadrature.hpp"
 #include "host/samplers/grid/rejection.hpp"
 #include "host/stats/mode_map.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 namespace {

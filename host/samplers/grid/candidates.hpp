@@ -1,8 +1,8 @@
 // One round of a grid's rejection sampling, in the device's memory.
 #pragma once
 
-#include "host/stats/draws.hpp"
 #include "host/samplers/grid/mesh.hpp"
+#include "host/stats/draws.hpp"
 
 namespace tercet {
 

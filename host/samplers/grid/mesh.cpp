@@ -7,11 +7,11 @@
 #include <numeric>
 
 #include "host/base/memory.hpp"
-#include "host/samplers/state/stage.hpp"
+#include "host/samplers/stage.hpp"
 
 namespace tercet {
 
-static void name_state(Fields& fields, GridCell& cell) {
+static void serialize(Fields& fields, GridCell& cell) {
   for (double& low : cell.low) fields("low", low);
   for (double& width : cell.width) fields("width", width);
   fields("log_volume", cell.log_volume);

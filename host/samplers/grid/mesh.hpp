@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "host/samplers/context.hpp"
 #include "host/base/input_error.hpp"
+#include "host/samplers/context.hpp"
 
 namespace tercet {
 

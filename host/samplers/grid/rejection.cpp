@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/samplers/grid/candidates.hpp"
-#include "host/samplers/state/stage.hpp"
+#include "host/samplers/stage.hpp"
 
 namespace tercet {
 
@@ -24,7 +24,7 @@ GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
   double under_density = 0;
   u32 round = 0;
   Stage stage(context, "rejection", [&](Fields& fields) {
-    draws.name_state(fields, made);
+    draws.serialize(fields, made);
     fields("under_density", under_density);
     fields("round", round);
   });

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/stats/weighted.hpp"
 #include "host/samplers/grid/brief.hpp"
 #include "host/samplers/grid/quadrature.hpp"
 #include "host/samplers/grid/rejection.hpp"
+#include "host/samplers/grid/run.hpp"
 #include "host/stats/mode_map.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 namespace {

@@ -7,9 +7,9 @@
 #include <map>
 #include <numeric>
 
-#include "host/stats/weighted.hpp"
 #include "host/samplers/grid/quadrature.hpp"
 #include "host/stats/mode_map.hpp"
+#include "host/stats/weighted.hpp"
 #include "kernels/reductions/grid_draws.hpp"
 
 namespace tercet {
@@ -113,10 +113,7 @@ Scan scan_along(RunContext& context, int scanned) {
   }
   // What the priors leave of the highest peaks could be less than a peak that the grid has dropped.
   if (grid.total_cut > 0.999) {
-    const std::string& name = target.parameters[grid.most_cut_parameter].name;
-    scan.findings = {
-        {fmt::format("The prior of {} cuts off the peaks that fit the data best.", name),
-         fmt::format("Widen the prior of {}.", name)}};
+    scan.findings = {{Rule::peaks_cut_off, target.parameters[grid.most_cut_parameter].name}};
   }
   return scan;
 }
@@ -132,9 +129,7 @@ Scan scan_for_peaks(RunContext& context) {
     scan = scan_along(context, scanned);
   } catch (const GridRefusal& refusal) {
     scan.findings = {
-        {fmt::format("The range of {} has too many peaks to search blindly, and a scan failed: {}.",
-                     parameter.name, refusal.what()),
-         fmt::format("Change that, or narrow the prior of {}.", parameter.name)}};
+        {.rule = Rule::scan_failed, .parameter = parameter.name, .words = {refusal.what()}}};
   }
   const Interval range = value_range(parameter.prior, 4);
   if (range.high - range.low < most_blind_steps * parameter.scan_step) scan.findings.clear();
@@ -143,12 +138,9 @@ Scan scan_for_peaks(RunContext& context) {
 
 Findings compare_with_scan(const Scan& scan, const Target& target, Result& result) {
   constexpr double most_errors = 4;
-  const std::string advice = "Use --sampler grid.";
   if (scan.nodes.count() == 0) return {};
   if (result.log_z < scan.least_log_z - most_errors * result.log_z_err - 1e-4) {
-    return {{fmt::format("A scan gives ln Z of at least {:.3f}, so the draws miss some peaks.",
-                         scan.least_log_z),
-             advice}};
+    return {{Rule::scan_evidence, "", result.log_z, scan.least_log_z}};
   }
   const ModeMap& map = mode_map_of(target, result);
   const PointCloud nodes = scan.nodes.cloud();
@@ -159,9 +151,7 @@ Findings compare_with_scan(const Scan& scan, const Target& target, Result& resul
     if (std::max(exact, mode.weight) < notable_mode_weight ||
         std::abs(mode.weight - exact) <= allowed)
       continue;
-    return {{fmt::format("The draws give a peak the weight {:.4f}, and a scan {:.4f}.", mode.weight,
-                         exact),
-             advice}};
+    return {{Rule::scan_weight, "", mode.weight, exact}};
   }
   return {};
 }

@@ -54,7 +54,7 @@ void HamiltonianChains::spread_into_superchains() {
   if (factor_stride_ > 0) factors_.resize(std::exchange(factor_stride_, 0));
 }
 
-void HamiltonianChains::name_state(Fields& fields) {
+void HamiltonianChains::serialize(Fields& fields) {
   fields("step_size", step_sizes_);
   const int size = HamiltonianJob::state_size(dim());
   std::vector<double> states =

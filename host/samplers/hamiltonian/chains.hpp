@@ -26,7 +26,7 @@ class HamiltonianChains {
   // At draws from the prior.
   void start();
   void spread_into_superchains();
-  void name_state(Fields& fields);
+  void serialize(Fields& fields);
 
   int count() const { return static_cast<int>(step_sizes_.size()); }
   int full_count() const { return full_count_; }

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "host/samplers/hamiltonian/window.hpp"
 #include "host/base/settings.hpp"
+#include "host/samplers/hamiltonian/window.hpp"
 
 namespace tercet {
 

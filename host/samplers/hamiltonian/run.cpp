@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "host/samplers/chain_run.hpp"
+#include "host/samplers/hamiltonian/run.hpp"
 #include "host/samplers/hamiltonian/warmup.hpp"
-#include "host/stats/running_summary.hpp"
-#include "host/samplers/samplers.hpp"
+#include "host/samplers/running_summary.hpp"
 
 namespace tercet {
 namespace {
@@ -42,7 +42,7 @@ class HamiltonianSource final : public ChainSource {
   double calls_per_draw() const override { return warmup_.gradients_per_draw(); }
   void warm_up() override { warmup_.run(); }
 
-  void name_state(Fields& fields) override {
+  void serialize(Fields& fields) override {
     fields("chains", chains_);
     fields("warmup", warmup_);
     fields("draws_tallied", draws_);
@@ -115,13 +115,7 @@ class HamiltonianSource final : public ChainSource {
                               {"depth_limit_hits", static_cast<double>(total_.depth_limit_hits)}});
     if (chains_.is_hmc())
       result.statistics.push_back({"trajectory_length", chains_.trajectory_length()});
-    if (diverges()) {
-      result.findings.push_back(
-          {fmt::format("{} of {:.0f} draws diverged, more than 1 in {:.0f}: part of the posterior "
-                       "may be missed.",
-                       total_.divergences, draws_, 1 / most_divergences_per_draw),
-           advice_on_divergences()});
-    }
+    judge_divergences(total_.divergences, draws_, remedy_for_divergences(), result.findings);
     if (settings_.metric == MetricKind::curved && !warmup_.is_curved())
       result.notes.emplace_back("The warm-up's draws were too few to fit a curve. Raise --warmup.");
     if (stalls()) {
@@ -132,18 +126,16 @@ class HamiltonianSource final : public ChainSource {
   }
 
  private:
-  std::string advice_on_divergences() const {
-    if (warmup_.target_accept() >= raised_targets.back()) return "Use --sampler auto.";
+  Remedy remedy_for_divergences() const {
+    if (warmup_.target_accept() >= raised_targets.back()) return Remedy::other_sampler;
     const bool may_help = warmup_.can_curve() && !warmup_.is_curved() && !settings_.classic;
-    return fmt::format("Raise --target-accept towards 0.99, {}or use --sampler auto.",
-                       may_help ? "try --metric curved, " : "");
+    return may_help ? Remedy::curved_metric : Remedy::usual;
   }
 
   bool stalls() const { return total_.depth_limit_hits > 0.01 * draws_; }
 
-  // One divergence says nothing of a rate.
   bool diverges(double share_of_limit = 1) const {
-    return total_.divergences > std::max(1.0, share_of_limit * most_divergences_per_draw * draws_);
+    return tercet::diverges(total_.divergences, draws_, share_of_limit);
   }
 
   const Settings& settings_;
@@ -162,9 +154,7 @@ void check_stayed(const StartingMode& mode, Result& result) {
       "The chains started in one mode, and the result describes that mode alone.");
   for (std::size_t i = 0; i < mode.center.size(); ++i) {
     if (std::abs(result.marginals[i].mean - mode.center[i]) < 3 * mode.sd[i]) continue;
-    result.findings.push_back(
-        {"The chains left the mode in which they started.",
-         "Use the same data and priors as the earlier run, or narrow a prior around the mode."});
+    result.findings.push_back({Rule::left_starting_mode});
     return;
   }
 }

@@ -6,9 +6,9 @@
 #include <array>
 #include <cmath>
 
+#include "host/base/input_error.hpp"
 #include "host/base/memory.hpp"
 #include "host/samplers/hamiltonian/curved_metric.hpp"
-#include "host/base/input_error.hpp"
 
 namespace tercet {
 namespace {
@@ -90,7 +90,7 @@ Warmup::Warmup(RunContext& context, HamiltonianChains& chains, int max_depth, Sa
                  "Use --metric low-rank.");
 }
 
-void Warmup::name_state(Fields& fields) {
+void Warmup::serialize(Fields& fields) {
   constexpr std::array<std::string_view, 13> phase_names = {
       "start",       "opening",      "doubling",     "approach", "settling",
       "first_trial", "second_trial", "curved_trial", "closing",  "hmc_tuning",
@@ -110,7 +110,10 @@ void Warmup::name_state(Fields& fields) {
     fields("straight_metric", straight_kind_, metric_names);
   fields("gradients_per_draw", gradients_per_draw_);
   if (fields.has("sampler")) {
-    fields("sampler", sampler_, sampler_names);
+    constexpr std::array<std::string_view, 3> names = {"auto", "nuts", "hmc"};
+    auto index = std::ranges::find(names, sampler_.name) - names.begin();
+    fields("sampler", index, names);
+    sampler_ = {names[index]};
     fields("nuts_cost", nuts_cost_);
     fields("nuts_step", nuts_step_);
   } else {

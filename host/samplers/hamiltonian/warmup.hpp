@@ -33,7 +33,7 @@ class Warmup {
   // In the last window.
   double gradients_per_draw() const { return gradients_per_draw_; }
 
-  void name_state(Fields& fields);
+  void serialize(Fields& fields);
 
  private:
   // Each is one window of draws, or several.

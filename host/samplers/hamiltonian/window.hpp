@@ -49,7 +49,7 @@ struct Window {
   Buffer<double> gradients;
 };
 
-inline void name_state(Fields& fields, DualAveraging& step) {
+inline void serialize(Fields& fields, DualAveraging& step) {
   fields("log_step", step.log_step);
   fields("log_average", step.log_average);
   fields("log_anchor", step.log_anchor);
@@ -58,7 +58,7 @@ inline void name_state(Fields& fields, DualAveraging& step) {
   fields("count", step.count);
 }
 
-inline void name_state(Fields& fields, LengthSearch& length) {
+inline void serialize(Fields& fields, LengthSearch& length) {
   fields("log_length", length.log_length);
   fields("log_average", length.log_average);
   fields("draws", length.draws);

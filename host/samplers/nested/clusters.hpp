@@ -17,7 +17,7 @@ struct Cluster {
   double log_volume;           // Of that ellipsoid.
   double share;                // Of the points.
 
-  void name_state(Fields& fields) {
+  void serialize(Fields& fields) {
     fields("center", center);
     fields("factor", factor);
     fields("radius", radius);

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "host/base/memory.hpp"
-#include "host/stats/log_sum.hpp"
 #include "host/samplers/nested/graveyard.hpp"
-#include "host/samplers/state/stage.hpp"
+#include "host/samplers/stage.hpp"
 #include "host/samplers/storage.hpp"
+#include "host/stats/log_sum.hpp"
 
 namespace tercet {
 namespace {
@@ -52,7 +52,7 @@ class Descender {
     descent_.first_step = round_;
     descent_.smallest_visible_volume = 3.0 / (plan_.surplus * wanted_);
     Stage stage(context_, "descent-" + std::to_string(plan_.run),
-                [this](Fields& fields) { name_state(fields); });
+                [this](Fields& fields) { serialize(fields); });
     if (graveyard_.size() == 0) draw_from_prior();
     const double most_points = draws_that_fit(context_, 5);
     for (;; ++round_) {
@@ -84,12 +84,12 @@ class Descender {
  private:
   int live() const { return live_.size(); }
 
-  void name_state(Fields& fields) {
+  void serialize(Fields& fields) {
     fields("round", round_);
     fields("live_points", live_.points);
     fields("live_log_like", live_.log_like);
     fields("live_log_like_birth", live_.births);
-    graveyard_.name_state(fields, dim_);
+    graveyard_.serialize(fields, dim_);
     fields("levels", descent_.levels);
     fields("bound_log_volume", bound_log_volume_);
     fields("moves", moves_);

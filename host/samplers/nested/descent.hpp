@@ -15,7 +15,7 @@ struct Level {
   double mass = 0;
   std::size_t first_death = 0;
 
-  void name_state(Fields& fields) {
+  void serialize(Fields& fields) {
     fields("clusters", clusters);
     fields("first_death", first_death);
   }

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "host/stats/log_sum.hpp"
 #include "host/samplers/nested/descent.hpp"
 #include "host/samplers/nested/live_points.hpp"
+#include "host/stats/log_sum.hpp"
 
 namespace tercet {
 
@@ -38,7 +38,7 @@ class Graveyard {
     live.remove_lowest(count, points_, births_);
   }
 
-  void name_state(Fields& fields, int dim) {
+  void serialize(Fields& fields, int dim) {
     fields("dead_log_like", deaths_.log_like);
     const auto column = [&](std::string_view name, std::vector<double>& values) {
       values.resize(size());

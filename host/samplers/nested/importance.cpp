@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/stats/weighted.hpp"
-#include "host/samplers/state/stage.hpp"
+#include "host/samplers/stage.hpp"
 #include "host/samplers/storage.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 namespace {

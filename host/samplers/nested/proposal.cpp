@@ -6,9 +6,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "host/samplers/stage.hpp"
 #include "host/stats/strata.hpp"
 #include "host/stats/weighted.hpp"
-#include "host/samplers/state/stage.hpp"
 
 namespace tercet {
 namespace {
@@ -56,7 +56,7 @@ Proposal::Proposal(RunContext& context, const Descent& descent, const std::vecto
   stage.finish();
 }
 
-void Proposal::name_state(Fields& fields) {
+void Proposal::serialize(Fields& fields) {
   fields("stream", stage_);
   fields("efficiency", efficiency_);
   fields("prior_share", prior_share_);

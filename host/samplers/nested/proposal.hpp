@@ -42,7 +42,7 @@ class Proposal {
   // Of the nested run that it was fitted to.
   u32 run() const { return run_; }
 
-  void name_state(Fields& fields);
+  void serialize(Fields& fields);
 
   void append_draws(RunContext& context, int count, ImportanceDraws& draws) const;
 

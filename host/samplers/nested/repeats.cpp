@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/stats/weighted.hpp"
+#include "host/samplers/storage.hpp"
 #include "host/stats/log_sum.hpp"
 #include "host/stats/mode_map.hpp"
-#include "host/samplers/storage.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 namespace {
@@ -124,14 +124,6 @@ void widen_errors(const Target& target, const Merged& merged, Result& result) {
 
 }  // namespace
 
-std::optional<Finding> judge_insertion_order(double z) {
-  if (!(std::abs(z) > most_insertion_z)) return std::nullopt;
-  return Finding{fmt::format("New points do not rank uniformly among the live ones (z = {:.1f}), "
-                             "so the walks are too short.",
-                             z),
-                 "Raise --walk-steps."};
-}
-
 Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent first) {
   const Settings& settings = context.settings;
   double insertion_z = first.insertion_z;
@@ -160,8 +152,7 @@ Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent fir
                               plan.live_points, first.replacement);
   result.notes.emplace_back(
       "No mixture fitted the posterior, so errors come from the scatter of independent runs.");
-  if (const auto finding = judge_insertion_order(insertion_z / std::sqrt(runs.size())))
-    result.findings.push_back(*finding);
+  judge_insertion_order(insertion_z / std::sqrt(runs.size()), result.findings);
   if (stopped) result.findings.push_back(*stopped);
   return result;
 }

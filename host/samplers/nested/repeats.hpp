@@ -8,7 +8,4 @@ namespace tercet {
 // Adds runs to `first` until the targets are met, and merges them by averaging Z.
 Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent first);
 
-// Set if new points did not take uniform ranks among the live ones.
-std::optional<Finding> judge_insertion_order(double z);
-
 }  // namespace tercet

@@ -6,8 +6,8 @@
 #include "host/samplers/grid/scan.hpp"
 #include "host/samplers/nested/importance.hpp"
 #include "host/samplers/nested/repeats.hpp"
+#include "host/samplers/nested/run.hpp"
 #include "host/samplers/outputs.hpp"
-#include "host/samplers/samplers.hpp"
 
 namespace tercet {
 namespace {
@@ -20,15 +20,9 @@ Result finish_plainly(RunContext& context, const DescentPlan& plan, const Descen
   context.mark_sampled();
   Result result = summarize_weighted_points(context, descent.dead);
   result.method = fmt::format("{} live points, {}", plan.live_points, descent.replacement);
-  if (const auto finding = judge_insertion_order(descent.insertion_z))
-    result.findings.push_back(*finding);
+  judge_insertion_order(descent.insertion_z, result.findings);
   if (has_modes(result.modes) && plan.classic) {
-    result.findings.push_back(
-        {fmt::format(
-             "The draws lie in {} modes. Random walks let the head-counts of modes drift, so "
-             "their weights and ln Z are less certain than quoted.",
-             result.modes.size()),
-         "Leave out --classic."});
+    result.findings.push_back({Rule::drifting_modes, "", 1.0 * result.modes.size()});
   }
   return result;
 }

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/stats/weighted.hpp"
 #include "host/stats/mode_map.hpp"
 #include "host/stats/periodic.hpp"
+#include "host/stats/weighted.hpp"
 #include "kernels/reductions/unit_points.hpp"
 
 namespace tercet {
@@ -23,11 +23,7 @@ Findings pressed_into_tails(const Target& target, const WeightedPoints& sample) 
   Findings findings;
   for (int i = 0; i < target.dim(); ++i) {
     if (!has_tails(target.parameters[i]) || weights[i] < 1e-3) continue;
-    findings.push_back(
-        {fmt::format(
-             "The data pull {} into the last 1e-13 of its prior, where quantiles are too coarse.",
-             target.parameters[i].name),
-         "Widen that prior, or use --sampler nuts."});
+    findings.push_back({Rule::prior_tail, target.parameters[i].name, weights[i], 1e-3});
   }
   return findings;
 }
@@ -72,11 +68,7 @@ Result summarize_weighted_points(RunContext& context, const WeightedPoints& samp
 
   const double ess = weigh(draws.device(), draws.weights()).kish_ess();
   result.statistics = {{"kish_ess", ess}};
-  if (ess < least_ess) {
-    result.findings.push_back(
-        {fmt::format("The Kish ESS is {:.0f}, below {:.0f}.", std::floor(ess), least_ess),
-         "Raise --live-points."});
-  }
+  judge_kish_ess(ess, result.findings);
   std::ranges::copy(pressed_into_tails(context.target, sample),
                     std::back_inserter(result.findings));
   return result;

@@ -6,8 +6,8 @@
 #include <map>
 #include <thread>
 
-#include "host/io/checkpoints/checkpoint_files.hpp"
 #include "host/base/folder_lock.hpp"
+#include "host/io/checkpoints/checkpoint_files.hpp"
 #include "kernels/random.hpp"
 #include "tests/app/cli/background.hpp"
 

@@ -1,6 +1,8 @@
+#include "host/app/run/set_up.hpp"
+#include "host/io/results/read_draws.hpp"
 #include "host/io/results/run_directory.hpp"
 #include "host/io/results/saved_run.hpp"
-#include "host/io/results/read_draws.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/app/cli/program.hpp"
 
 namespace tercet {

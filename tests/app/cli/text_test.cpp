@@ -5,8 +5,8 @@
 #include <array>
 #include <random>
 
-#include "host/base/prior_text.hpp"
 #include "host/base/input_error.hpp"
+#include "host/base/prior_text.hpp"
 
 namespace tercet {
 namespace {

@@ -1,4 +1,4 @@
-tercet_test(many_test LIBRARIES tercet_data_sets tercet_merge)
+tercet_test(many_test LIBRARIES tercet_host)
 add_dependencies(many_test tercet)
 target_compile_definitions(many_test PRIVATE TERCET_PROGRAM="$<TARGET_FILE:tercet>")
 if(TARGET tercet_mpi)

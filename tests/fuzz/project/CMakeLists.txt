@@ -12,7 +12,7 @@ add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,und
                     -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
-file(GLOB table_sources CONFIGURE_DEPENDS ${root}/host/table/*.cpp)
+file(GLOB table_sources CONFIGURE_DEPENDS ${root}/host/io/table/*.cpp)
 add_library(table STATIC ${table_sources})
 set_target_properties(table PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(table PUBLIC fmt::fmt csv utf8proc z)

@@ -1,9 +1,11 @@
 // What only a GPU does with linear models. Their answers on it are in samplers_test.cpp.
-#include "host/models/linear/gpu_check.hpp"
 #include "host/app/measure/linear_cases.hpp"
-#include "host/models/model.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/inference/run.hpp"
-#include "host/samplers/state/checkpointer.hpp"
+#include "host/models/linear/gpu_check.hpp"
+#include "host/models/model.hpp"
+#include "host/samplers/checkpointer.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/support/backends.hpp"
 
 namespace tercet {
@@ -17,8 +19,8 @@ class LinearOnGpu : public OnEachBackend {
   Result sample(const ModelRequest& request, const Settings& settings, std::shared_ptr<Gpu> gpu,
                 const RunControl& control = {}) {
     const auto setup = set_up(request);
-    const auto backend = gpu ? setup.likelihood->gpu_backend(setup, std::move(gpu))
-                             : setup.likelihood->cpu_backend(setup, pool);
+    const auto backend = gpu ? setup.model->gpu_backend(setup, std::move(gpu))
+                             : setup.model->cpu_backend(setup, pool);
     return run_model(setup, settings, *backend, pool, {}, control).result;
   }
 

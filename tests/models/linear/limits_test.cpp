@@ -3,9 +3,11 @@
 
 #include <random>
 
+#include "host/app/run/execute.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/base/watch.hpp"
 #include "host/models/linear/gram_axes.hpp"
-#include "host/app/run/execute.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/app/cli/program.hpp"
 
 namespace tercet {
@@ -115,7 +117,7 @@ TEST(LinearLimits, ReadingCountsAgainstTheLimit) {
     request.set_up_seconds = request.settings.max_seconds = 1e4;
     const Result result = execute(request, set_up(request.model), pool, {}).result;
     ASSERT_FALSE(result.findings.empty());
-    EXPECT_TRUE(contains(result.findings.back().reason, "limit of 10000 seconds"));
+    EXPECT_EQ(result.findings.back().rule, Rule::time_limit);
     EXPECT_LT(result.draws.count(), 1e6);
   }
 }

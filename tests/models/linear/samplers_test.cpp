@@ -1,11 +1,13 @@
 #include <bit>
 #include <random>
 
-#include "host/stats/chains.hpp"
 #include "host/app/measure/linear_cases.hpp"
+#include "host/app/run/set_up.hpp"
 #include "host/inference/run.hpp"
 #include "host/models/gradient_check.hpp"
-#include "host/samplers/state/checkpointer.hpp"
+#include "host/samplers/checkpointer.hpp"
+#include "host/stats/chains.hpp"
+#include "problems/built_in_model.hpp"
 #include "tests/models/linear/reference.hpp"
 #include "tests/support/backends.hpp"
 

@@ -1,4 +1,4 @@
-#include "host/inference/survey.hpp"
+#include "host/inference/mode_search.hpp"
 
 #include <fmt/format.h>
 
@@ -6,31 +6,21 @@
 #include <array>
 #include <cmath>
 
+#include "host/samplers/grid/scan.hpp"
+#include "host/samplers/nested/importance.hpp"
+#include "host/stats/mode_map.hpp"
 #include "host/stats/strata.hpp"
 #include "host/stats/weighted.hpp"
-#include "host/samplers/grid/scan.hpp"
-#include "host/stats/mode_map.hpp"
-#include "host/samplers/nested/importance.hpp"
 
 namespace tercet {
 namespace {
 
 constexpr int most_parameters = 12;
-constexpr double survey_ess = 4000;
+constexpr double search_ess = 4000;
 constexpr double lightest_missed_mode = 1e-3;
-// Beyond the numbers of repeated runs, so that a survey shares no random numbers with the run that
+// Beyond the numbers of repeated runs, so that a search shares no random numbers with the run that
 // it checks.
-constexpr u32 survey_run = 4000;
-constexpr std::string_view advice = "Use --sampler nested.";
-
-std::string describe_place(const Target& target, const Mode& mode) {
-  std::vector<std::string> parts;
-  parts.reserve(3);
-  for (int i = 0; i < std::min(target.dim(), 3); ++i) {
-    parts.push_back(fmt::format("{} = {:.6g}", target.parameters[i].name, mode.center[i]));
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
+constexpr u32 search_run = 4000;
 
 // The weight of lighter modes that the draws lack goes into the errors of the weights.
 void check_modes(const Target& target, const PointCloud& reference, double run_ess,
@@ -44,10 +34,11 @@ void check_modes(const Target& target, const PointCloud& reference, double run_e
     if (shares[mode.label] > 0.25 * mode.weight) continue;
     unseen += mode.weight;
     if (mode.weight - 2 * mode.weight_err < std::max(lightest_missed_mode, 10 / run_ess)) continue;
-    result.findings.push_back(
-        {fmt::format("The draws miss a mode near {} that holds about {:.2g}% of the posterior.",
-                     describe_place(target, mode), 100 * mode.weight),
-         std::string(advice)});
+    Finding finding = {Rule::missed_mode,    "",          mode.weight,
+                       lightest_missed_mode, mode.center, target.names()};
+    finding.figures.resize(std::min(target.dim(), 3));
+    finding.words.resize(finding.figures.size());
+    result.findings.push_back(std::move(finding));
     return;
   }
   for (Mode& mode : result.modes)
@@ -60,7 +51,7 @@ void check_deciles(const Target& target, const Draws& reference, double run_ess,
   const double reference_ess = weigh(reference.device(), reference.weights()).kish_ess();
   const double error = std::sqrt(0.09 * (1 / run_ess + 2 / reference_ess));
   Draws some =
-      reference.take(list_of(spread_rows(reference.cloud(), static_cast<i64>(survey_ess))));
+      reference.take(list_of(spread_rows(reference.cloud(), static_cast<i64>(search_ess))));
   const PointCloud draws = result.draws.cloud();
   for (int i = 0; i < target.dim(); ++i) {
     const std::span<double> sorted = some.parameter(i);
@@ -71,33 +62,30 @@ void check_deciles(const Target& target, const Draws& reference, double run_ess,
         shares_by_label(draws, label_by_edges(*draws.device, draws.parameters[i], edges)));
     if (std::max(most - 0.1, 0.1 - least) < 6 * error) continue;
     result.findings.push_back(
-        {fmt::format("The draws of {} disagree with an independent nested run: a tenth of its "
-                     "posterior holds {:.0f}% of them.",
-                     target.parameters[i].name, 100 * (most - 0.1 > 0.1 - least ? most : least)),
-         std::string(advice)});
+        {Rule::deciles, target.parameters[i].name, most - 0.1 > 0.1 - least ? most : least, 0.1});
     return;
   }
 }
 
 }  // namespace
 
-std::optional<Survey> survey_posterior(RunContext& context) {
-  if (!context.target.is_proper() || context.dim() > most_parameters) return std::nullopt;
-  const Descent descent = descend(context, {.live_points = 1000, .dlogz = 0.1, .run = survey_run});
+std::shared_ptr<ModeSearch> search_for_modes(RunContext& context) {
+  if (!context.target.is_proper() || context.dim() > most_parameters) return nullptr;
+  const Descent descent = descend(context, {.live_points = 1000, .dlogz = 0.1, .run = search_run});
   Scan scan = scan_for_peaks(context);
-  Survey survey = {Proposal(context, descent, scan.peaks), std::move(scan.findings)};
-  if (!descent.dead.findings.empty()) survey.findings = descent.dead.findings;
-  if (survey.findings.empty()) {
+  ModeSearch search = {Proposal(context, descent, scan.peaks), std::move(scan.findings)};
+  if (!descent.dead.findings.empty()) search.findings = descent.dead.findings;
+  if (search.findings.empty()) {
     const Draws dead = descent.dead.to_draws(context.target);
-    survey.has_one_mode = ModeMap(context.target, dead.cloud()).label_count() == 1;
+    search.has_one_mode = ModeMap(context.target, dead.cloud()).label_count() == 1;
   }
-  return survey;
+  return std::make_shared<ModeSearch>(std::move(search));
 }
 
-void check_against(Survey& survey, RunContext& context, Result& result) {
-  result.findings = survey.findings;
+void check_against(ModeSearch& search, RunContext& context, Result& result) {
+  result.findings = search.findings;
   if (!result.findings.empty()) return;
-  const ImportanceSample fresh = draw_by_importance(context, survey.proposal, {survey_ess});
+  const ImportanceSample fresh = draw_by_importance(context, search.proposal, {search_ess});
   result.findings = fresh.sample.findings;
   if (!result.findings.empty() || fresh.sample.weights.size() == 0) return;
 
@@ -106,14 +94,12 @@ void check_against(Survey& survey, RunContext& context, Result& result) {
       std::min<double>(Worst(result.marginals).ess_bulk.value, result.draws.count());
   check_modes(context.target, reference.cloud(), run_ess, result);
   if (fresh.mixture_failed || !result.findings.empty()) return;
-  // Far in a normal prior's tail the survey is the one at fault.
+  // Far in a normal prior's tail the search is the one at fault.
   if (!pressed_into_tails(context.target, fresh.sample).empty()) return;
   check_deciles(context.target, reference, run_ess, result);
   const double error = std::hypot(result.log_z_err, fresh.sample.log_z_err);
   if (result.findings.empty() && fresh.sample.log_z - result.log_z > 5 * error + 1e-3) {
-    result.findings.push_back(
-        {fmt::format("An independent nested run gives ln Z = {:.3f}.", fresh.sample.log_z),
-         std::string(advice)});
+    result.findings.push_back({Rule::independent_evidence, "", result.log_z, fresh.sample.log_z});
   }
 }
 

@@ -14,6 +14,9 @@ struct Job {
   RunContext& context;
 };
 
+// Runs one of the two below, on the device of the context.
+Result run_on_regression(RunContext& context, Result (*run)(const Job&));
+
 // For normal priors. Throws InputError.
 Result run_direct(const Job& job);
 

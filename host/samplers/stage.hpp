@@ -14,8 +14,8 @@
 #include <functional>
 #include <string>
 
-#include "host/samplers/context.hpp"
 #include "host/base/state_record.hpp"
+#include "host/samplers/context.hpp"
 
 namespace tercet {
 
@@ -36,7 +36,7 @@ class Stage {
   void finish();
 
  private:
-  void name_state(Fields fields);
+  void serialize(Fields fields);
   void close();
 
   RunContext& context_;

@@ -1,9 +1,9 @@
-#include "host/stats/running_summary.hpp"
+#include "host/samplers/running_summary.hpp"
 
 #include <cmath>
 
-#include "host/stats/mixing.hpp"
 #include "host/samplers/outputs.hpp"
+#include "host/stats/mixing.hpp"
 
 namespace tercet {
 namespace {
@@ -94,7 +94,7 @@ void RunningSummary::refine(std::span<Marginal> marginals, int chains_per_group)
   }
 }
 
-void RunningSummary::name_state(Fields& fields, int chains) {
+void RunningSummary::serialize(Fields& fields, int chains) {
   chains_ = chains;
   fields("running_length", length_);
   fields("running_scales", scales_);

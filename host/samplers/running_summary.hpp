@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "host/samplers/context.hpp"
 #include "host/base/state_record.hpp"
+#include "host/samplers/context.hpp"
 #include "kernels/reductions/running_sums.hpp"
 
 namespace tercet {
@@ -27,7 +27,7 @@ class RunningSummary {
   // Replaces the means, the sds, their errors and the bulk ESS.
   void refine(std::span<Marginal> marginals, int chains_per_group) const;
 
-  void name_state(Fields& fields, int chains);
+  void serialize(Fields& fields, int chains);
 
  private:
   RunContext& context_;
@@ -38,7 +38,7 @@ class RunningSummary {
   Buffer<double> sums_{context_.device()};
 };
 
-inline void name_state(Fields& fields, ColumnScale& scale) {
+inline void serialize(Fields& fields, ColumnScale& scale) {
   fields("origin", scale.origin);
   fields("inverse_scale", scale.inverse_scale);
   fields("period", scale.period);

@@ -1,4 +1,4 @@
-#include "host/samplers/state/checkpointer.hpp"
+#include "host/samplers/checkpointer.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "python/bindings/job.hpp"
+#include "python/bindings/sampling.hpp"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -10,10 +10,10 @@
 
 #include "host/app/cli/run_options.hpp"
 #include "host/app/figures/gather.hpp"
-#include "host/models/function/function_setup.hpp"
 #include "host/app/run/execute.hpp"
 #include "host/app/run/save.hpp"
 #include "host/app/run/summary.hpp"
+#include "host/models/function/function_setup.hpp"
 #include "python/bindings/ctrl_c.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
@@ -23,9 +23,10 @@ namespace {
 
 constexpr std::string_view memory_name = "<data>";
 
-class Job {
+class Sampling {
  public:
-  Job(const std::vector<std::string>& words, const MemoryData* data, const UserFunction* function) {
+  Sampling(const std::vector<std::string>& words, const MemoryData* data,
+           const UserFunction* function) {
     parse_options([&](const Options& options) { add_run_options(options, request_); }, words);
     request_.words = words;
     request_.keeps_details = true;
@@ -70,7 +71,7 @@ class Job {
   std::string summary() const { return to_text(summarize_run(setup_, run_)); }
 
   // The number for which a pointwise log likelihood can be had.
-  std::size_t observations() const { return setup_.user_model ? setup_.rows : 0; }
+  std::size_t observations() const { return setup_.model->has_pointwise() ? setup_.rows : 0; }
 
   // The names and values, [chain][draw][column], of the file of this name; or None.
   nb::object table(const std::string& file_name) const {
@@ -124,20 +125,20 @@ void gather(const std::filesystem::path& folder, const std::filesystem::path& bu
 
 }  // namespace
 
-void bind_job(nb::module_& module) {
+void bind_sampling(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
-  nb::class_<Job>(module, "Job")
+  nb::class_<Sampling>(module, "Sampling")
       .def(nb::init<const std::vector<std::string>&, const MemoryData*, const UserFunction*>(),
            nb::arg("words"), nb::arg("data").none(), nb::arg("function").none())
-      .def("run", &Job::run, nb::arg("hears_ctrl_c") = false, without_gil)
-      .def("hang", &Job::hang)
-      .def("interrupt", &Job::interrupt)
-      .def("progress", &Job::progress)
-      .def("summary", &Job::summary)
-      .def("observations", &Job::observations)
-      .def("table", &Job::table)
-      .def("save", &Job::save, without_gil)
-      .def_ro("notices", &Job::notices);
+      .def("run", &Sampling::run, nb::arg("hears_ctrl_c") = false, without_gil)
+      .def("hang", &Sampling::hang)
+      .def("interrupt", &Sampling::interrupt)
+      .def("progress", &Sampling::progress)
+      .def("summary", &Sampling::summary)
+      .def("observations", &Sampling::observations)
+      .def("table", &Sampling::table)
+      .def("save", &Sampling::save, without_gil)
+      .def_ro("notices", &Sampling::notices);
   module.def("run_options", [] {
     RunRequest request;
     return list_options([&](const Options& options) { add_run_options(options, request); });

@@ -4,7 +4,7 @@
 
 namespace tercet::python {
 
-// Declares Job: one run, from its request to its results.
-void bind_job(nb::module_& module);
+// Declares Sampling: one run, from its request to its results.
+void bind_sampling(nb::module_& module);
 
 }  // namespace tercet::python

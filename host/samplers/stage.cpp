@@ -1,6 +1,6 @@
-#include "host/samplers/state/stage.hpp"
+#include "host/samplers/stage.hpp"
 
-#include "host/samplers/state/checkpointer.hpp"
+#include "host/samplers/checkpointer.hpp"
 
 namespace tercet {
 
@@ -15,18 +15,18 @@ Stage::Stage(RunContext& context, std::string name, Naming naming)
       name.append(" ").append(std::to_string(times));
     Record& stages = checkpointer_->stages_;
     if (Record* stored = stages.find(name)) {
-      name_state(Fields::restoring(*stored));
+      serialize(Fields::restoring(*stored));
       resumed_ = true;
     }
     checkpointer_->copy_open_stage_ = [this, &stages, name] {
-      name_state(Fields::storing(stages.find_or_add(name)));
+      serialize(Fields::storing(stages.find_or_add(name)));
     };
   }
   ++checkpointer_->open_stages_;
 }
 
 // A stage carries its own costs, so that a resumed run has spent at each point what the first had.
-void Stage::name_state(Fields fields) {
+void Stage::serialize(Fields fields) {
   const RunContext::Costs now = context_.costs();
   RunContext::Costs own = {now.calls - before_.calls, now.gradient_calls - before_.gradient_calls,
                            now.start_rounds - before_.start_rounds, now.seconds - before_.seconds};

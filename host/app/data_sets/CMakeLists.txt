@@ -1,2 +1,0 @@
-tercet_part(data_sets)
-target_link_libraries(tercet_data_sets PUBLIC tercet_run tercet_ranks)

@@ -1,2 +1,0 @@
-tercet_part(function)
-target_link_libraries(tercet_function PUBLIC tercet_run)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "host/models/setup.hpp"
+
+namespace tercet {
+
+// Throws InputError.
+Setup set_up_linear(const ModelRequest& request);
+
+}  // namespace tercet

@@ -1,0 +1,2 @@
+tercet_test(inference_test SOURCES toy_sampler_test.cpp verdict_test.cpp ../samplers/function_posterior.cpp
+            LIBRARIES tercet_host)
