@@ -1,4 +1,11 @@
-"""Bayesian samplers for Python functions, built-in models and model headers."""
+"""Bayesian samplers for Python functions, built-in models and models in C++ headers.
+
+`sample` fits a model and returns a `Result`, whose verdict says whether to trust its draws.
+`load` opens a result that was saved earlier.
+
+    result = tercet.sample(log_likelihood, {"x": "uniform(-5,5)", "y": "normal(0,2)"})
+    print(result)
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -31,7 +31,11 @@ MOST_POINTWISE_VALUES = 1 << 28
 
 
 class UnreliableWarning(UserWarning):
-    """A run ended with the verdict `unreliable`."""
+    """A run ended with the verdict `unreliable`. The message gives the reasons and some advice.
+
+    `sample` still returns the result. To get an exception instead, call
+    `warnings.simplefilter("error", tercet.UnreliableWarning)`.
+    """
 
 
 def _read_table(path: Path) -> Table:
@@ -55,9 +59,15 @@ def _read_table(path: Path) -> Table:
 
 
 class Result:
-    """What `sample` and `load` return. It pickles, as the files of its run.
+    """A finished run. Get one from `sample` or `load`, rather than constructing it.
 
-    `summary` is the dict of summary.json, with keywords where its sentences name options.
+    Print it, or show it in a notebook, for a table of the parameters and the verdict. It can be
+    pickled, and the pickle holds all the files of the run but its checkpoints.
+
+    Attributes:
+        summary: All the figures of the run, with the keys of summary.json. For example,
+            `summary["parameters"]["x"]["mean"]` is the posterior mean of x. Its messages name
+            options as Python keywords, where the saved file has the command's flags.
     """
 
     def __init__(self, summary: str, source: _core.Job | Path) -> None:
@@ -66,23 +76,28 @@ class Result:
 
     @property
     def verdict(self) -> str:
-        """'ok' or 'unreliable'. The summary has the reasons."""
+        """Either "ok" or "unreliable". `summary["reasons"]` lists the checks that failed."""
         return str(self.summary["verdict"])
 
     @property
     def log_z(self) -> float | None:
-        """The log of the evidence, if the sampler gives one."""
+        """The natural log of the evidence, or None if the sampler gives none, as chains do not."""
         log_z: float | None = self.summary["log_z"]
         return log_z
 
     @property
     def log_z_err(self) -> float | None:
+        """The standard error of `log_z`, or None if there is no evidence."""
         error: float | None = self.summary["log_z_err"]
         return error
 
     @cached_property
     def draws(self) -> dict[str, Array]:
-        """Equal-weight draws of each parameter, of the shape (chain, draw)."""
+        """The draws of each free parameter and derived quantity, by name.
+
+        Each array has the shape (chain, draw). All draws have the same weight, and warm-up is
+        already dropped. Each walker of an ensemble is a chain, and independent draws form one.
+        """
         columns = self._columns("draws.csv")
         if set(columns) != set(self.summary["parameters"]):
             raise InputError(f"draws.csv in {self._source} is missing, or is of another run.")
@@ -90,26 +105,50 @@ class Result:
 
     @property
     def samples(self) -> Array:
-        """The same as one array, with a row for each draw and a column for each parameter."""
+        """All draws in one array, with a row for each, and columns in the order of `draws`."""
         return np.column_stack([values.ravel() for values in self.draws.values()])
 
     @cached_property
     def sample_stats(self) -> dict[str, Array]:
-        """For each draw `lp` and `log_like` and, from NUTS, ArviZ's usual statistics."""
+        """What the sampler recorded at each draw, by name, in the shape (chain, draw).
+
+        `lp` is the log posterior density, and `log_like` the log likelihood. NUTS and HMC add
+        statistics under ArviZ's names, such as `diverging`, `step_size` and `n_steps`.
+        """
         return self._columns("sample_stats.csv")
 
     @cached_property
     def dead_points(self) -> dict[str, Array]:
-        """Of a nested run, in order of death. Empty for other runs."""
+        """The points that nested sampling discarded, in that order, as columns by name.
+
+        Besides the parameters there are `log_like`, `log_like_birth`, `log_weight`, `log_volume`
+        and `live_points`. The dict is empty for other samplers, and for the frugal plan.
+        """
         return {name: values[0] for name, values in self._columns("dead_points.csv").items()}
 
     def to_arviz(self, log_likelihood: bool = True) -> Any:
-        """With each observation's log likelihood, if that is wanted and the model has one."""
+        """Converts the draws and `sample_stats` to ArviZ's data. Install `arviz` to use it.
+
+        Args:
+            log_likelihood: Whether to include each observation's log likelihood, which
+                `arviz.loo` needs. Only a header that observes data has it, and a loaded run only
+                if it was made with `pointwise=True`. A fresh result leaves it out, with a warning,
+                if it has over 2^28 values.
+        """
         pointwise = self._pointwise() if log_likelihood else None
         return to_arviz(self.summary, self.draws, self.sample_stats, pointwise)
 
     def plot(self, parameters: Sequence[str] | None = None) -> "Report":
-        """The run's figures, as a mapping of names to matplotlib figures."""
+        """Draws the same figures as `tercet plot`.
+
+        Args:
+            parameters: Up to 16 parameters, or a vector, to show in the corner plot and the
+                traces. By default they show all of up to 10 parameters, and otherwise 6.
+
+        Returns:
+            Matplotlib figures by name, such as "corner". A notebook shows them all, and their
+                `save(folder)` writes them as PNG files and one HTML page.
+        """
         from .figures import draw
 
         names = [parameters] if isinstance(parameters, str) else list(parameters or [])
@@ -120,7 +159,18 @@ class Result:
             return draw(bundle)
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Writes the files that `out=` would, but no checkpoint."""
+        """Writes the run's files, as `out=` would, for `load` or the tercet command to open.
+
+        It writes no checkpoint, so the saved run cannot be extended.
+
+        Args:
+            folder: Where to write them. It is created if need be.
+            overwrite: Whether to replace a run that is there already. A result that came from
+                `load` or a pickle always needs a new or empty folder.
+
+        Raises:
+            InputError: The folder is already in use.
+        """
         path = Path(folder)
         if isinstance(self._source, _core.Job):
             with errors_with_keywords([str(path)]):
@@ -181,7 +231,14 @@ class Result:
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
-    """The run that `out=`, `Result.save` or `tercet run --out` saved in this folder."""
+    """Opens a saved run. It needs neither the model nor the data.
+
+    Args:
+        folder: One that was written by `out=`, `Result.save` or `tercet run --out`.
+
+    Raises:
+        InputError: The folder holds no run, or its files are damaged.
+    """
     with errors_with_keywords([str(Path(folder))]):
         result = Result(_core.load_summary(Path(folder)), Path(folder).absolute())
     # Read now, since another run may take the folder.

@@ -1,4 +1,4 @@
-"""Draws the figures of a run or a comparison, from the bundle that host/figures/ gathers."""
+"""Draws the figures of a run or a comparison. `Result.plot` and `tercet plot` call it."""
 
 import os
 from pathlib import Path
@@ -15,7 +15,10 @@ __all__ = ["Report", "draw"]
 
 
 def draw(bundle: str | os.PathLike[str]) -> Report:
-    """The figures of the bundle in this folder, which may be deleted afterwards."""
+    """Draws the figures of a bundle: the folder of numbers that the core prepares for plotting.
+
+    The figures do not refer to the folder, so it may be deleted afterwards.
+    """
     gathered = read_bundle(Path(bundle))
     with matplotlib.style.context(["default", STYLE]):
         return report_comparison(gathered) if "models" in gathered else report_run(gathered)
