@@ -1,4 +1,5 @@
-// One core's rates, in the lanes of this build. They bound the kernels: see docs/performance.md.
+// One core's rates, in the lanes of this build. They bound the kernels: see
+// docs/reference/performance.md.
 #include <fmt/core.h>
 
 #include <algorithm>

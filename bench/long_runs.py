@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures kills and resumes, scaling and ranks, for docs/long-runs.md, limits.md and mpi.md.
+"""Measures kills and resumes, scaling and ranks, for docs/reference/performance.md.
 
 Needs GNU time.
 """

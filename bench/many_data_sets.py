@@ -2,7 +2,7 @@
 """Times one command on many simulated light curves, and counts how often its intervals cover.
 
 The truths are drawn from the priors of the fit, so a 90% interval must cover 90% of them.
-Needs NumPy and GNU time. docs/many-data-sets.md has the figures.
+Needs NumPy and GNU time. docs/reference/performance.md has the figures.
 """
 
 import argparse

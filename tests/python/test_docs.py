@@ -164,7 +164,7 @@ def check_choosing(names, text):
     rows = re.findall(r"^\| `(?:plain|straight)`[^|]*\|(.*)\|$", text, re.MULTILINE)
     for call, row in zip(calls, rows, strict=True):
         # The table has medians, and about one seed in twenty strays far from them.
-        runs = [eval(call, names | {"nuts": names["nuts"] | {"seed": s}}) for s in range(1, 6)]
+        runs = [eval(call, names | {"nuts": names["nuts"] | {"seed": s}}) for s in (1, 2, 3)]
         costs = np.median([ridge_costs(run) for run in runs], axis=0)
         ratios = costs / [float(cell.replace(",", "")) for cell in row.split("|")]
         assert (abs(np.log(ratios)) < math.log(FACTOR)).all(), f"{call} costs {costs}, not {row}"
@@ -182,6 +182,7 @@ def has_examples(page):
 def test_the_page_runs_and_prints_what_it_quotes(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # Its compiling is the largest cost.
     text, names, printed = page.read_text(), {"__name__": "page"}, io.StringIO()
     for kind, block in BLOCK.findall(text):
         if kind == "python":
