@@ -110,13 +110,15 @@ class Casting {
             own == "e" || (columns[1] && has_part(own, key(*columns[1]))));
   }
 
-  // Whether a column of one of these names holds anything but zeros.
-  [[nodiscard]] bool has_values(const std::vector<std::string>& names) const {
-    for (const std::string& name : names) {
-      for (const std::size_t column : table_.columns_named(name)) {
-        if (any_cell(table_, column, [](auto cell) { return parse_number(cell).value_or(0) != 0; }))
-          return true;
-      }
+  // Whether a column with one of these words in its name holds anything but zeros.
+  [[nodiscard]] bool has_values(const std::vector<std::string>& words) const {
+    for (std::size_t column = 0; column < table_.width(); ++column) {
+      const auto is_named = [&](const std::string& word) {
+        return word.size() > 1 ? has_part(key(column), word) : key(column) == word;
+      };
+      if (std::ranges::any_of(words, is_named) &&
+          any_cell(table_, column, [](auto cell) { return parse_number(cell).value_or(0) != 0; }))
+        return true;
     }
     return false;
   }
@@ -177,10 +179,13 @@ double read_value(Table::Row& row, std::size_t column, const Role& role, bool ho
 
 // Dates alone would silently lose the hours.
 void refuse_separate_clock(const Table& table, Table::Row& row, std::size_t dates) {
-  const std::size_t next = dates + 1;
-  if (next < table.width() && parse_time(fmt::format("{}T{}", row.text(dates), row.text(next))))
-    row.refuse_cell(
-        next, "the times of day are apart from their dates. Join them, as in 2024-01-20T17:10:39.");
+  const std::string date(row.text(dates));
+  for (std::size_t column = 0; column < table.width(); ++column) {
+    if (parse_time(fmt::format("{}T{}", date, row.text(column))))
+      row.refuse_cell(
+          column,
+          "the times of day are apart from their dates. Join them, as in 2024-01-20T17:10:39.");
+  }
 }
 
 // As declared, or in brackets after the name.
@@ -194,8 +199,17 @@ std::string unit_of(const Column& column) {
 void refuse_other_unit(const Table& table, std::size_t value, std::size_t error) {
   const std::string first = unit_of(table.columns()[value]);
   const std::string second = unit_of(table.columns()[error]);
-  if (first.empty() || second.empty() || first == second) return;
-  if (first.substr(1) != second && first != second.substr(1) && name_key(first.substr(1)) != "jy")
+  const auto bases = [](const std::string& unit) {
+    std::vector<std::string> found = {unit};
+    for (const std::string_view prefix :
+         {"G", "M", "k", "c", "m", "u", "\u00B5", "\u03BC", "n", "p"}) {
+      if (unit.starts_with(prefix) && unit != prefix) found.push_back(unit.substr(prefix.size()));
+    }
+    return found;
+  };
+  const std::vector<std::string> own = bases(first);
+  if (name_key(first) == name_key(second) ||
+      std::ranges::find_first_of(own, bases(second)) == own.end())
     return;
   refuse("{}: column {} is in {}, and its errors are in {}. Convert one of them.", table.source(),
          table.label(value), quote(first), quote(second));

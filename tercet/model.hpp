@@ -1,4 +1,4 @@
-// All that a model's header needs. See docs/own-models.md.
+// All that a model's header needs. See docs/guides/own-models.md.
 #pragma once
 
 #include "kernels/model/define.hpp"

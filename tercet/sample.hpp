@@ -1,4 +1,4 @@
-// Samples a model from your own program. See docs/own-models.md.
+// Samples a model from your own program. See docs/guides/own-models.md.
 #pragma once
 
 #include <algorithm>

@@ -13,7 +13,7 @@ inline std::vector<Role> supernova_roles() {
        ValueRange::finite,
        true,
        {"mb",
-        {"x1", "color", "colour", "c", "stretch"},
+        {"x1", "colo", "c", "stretch"},
         "is a peak magnitude that its stretch and colour have yet to correct. Add the column mu = "
         "mb + alpha x1 - beta color - M"}},
       {"mu_err",

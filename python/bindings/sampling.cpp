@@ -4,6 +4,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <mutex>
@@ -23,12 +24,18 @@ namespace {
 
 constexpr std::string_view memory_name = "<data>";
 
+using OptionValues = std::map<std::string, std::vector<OptionValue>>;
+
+std::vector<Option> options_of(RunRequest& request) {
+  std::vector<Option> options;
+  add_run_options(Options(options), request);
+  return options;
+}
+
 class Sampling {
  public:
-  Sampling(const std::vector<std::string>& words, const MemoryData* data,
-           const UserFunction* function) {
-    parse_options([&](const Options& options) { add_run_options(options, request_); }, words);
-    request_.words = words;
+  Sampling(const OptionValues& options, const MemoryData* data, const UserFunction* function) {
+    request_.words = set_options(options_of(request_), options);
     request_.keeps_details = true;
     if (function != nullptr) function_ = std::make_shared<UserFunction>(*function);
     if (data == nullptr) return;
@@ -128,8 +135,8 @@ void gather(const std::filesystem::path& folder, const std::filesystem::path& bu
 void bind_sampling(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   nb::class_<Sampling>(module, "Sampling")
-      .def(nb::init<const std::vector<std::string>&, const MemoryData*, const UserFunction*>(),
-           nb::arg("words"), nb::arg("data").none(), nb::arg("function").none())
+      .def(nb::init<const OptionValues&, const MemoryData*, const UserFunction*>(),
+           nb::arg("options"), nb::arg("data").none(), nb::arg("function").none())
       .def("run", &Sampling::run, nb::arg("hears_ctrl_c") = false, without_gil)
       .def("hang", &Sampling::hang)
       .def("interrupt", &Sampling::interrupt)
@@ -141,7 +148,11 @@ void bind_sampling(nb::module_& module) {
       .def_ro("notices", &Sampling::notices);
   module.def("run_options", [] {
     RunRequest request;
-    return list_options([&](const Options& options) { add_run_options(options, request); });
+    std::map<std::string, std::string> types;
+    for (const Option& option : options_of(request)) {
+      if (option.name.starts_with("--")) types[option.name.substr(2)] = option.type;
+    }
+    return types;
   });
   module.def("gather_figures", gather, without_gil);
 }

@@ -26,6 +26,10 @@ class Column(NamedTuple):
     unit: str = ""
 
 
+def is_arrow_category(values: Any) -> bool:
+    return hasattr(getattr(values, "type", None), "index_type")
+
+
 def _unmasked(values: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """The plain values, and where they are masked."""
     mask = getattr(values, "mask", False)
@@ -34,6 +38,8 @@ def _unmasked(values: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     values = getattr(values, "unmasked", values)
     if getattr(getattr(values, "dtype", None), "tz", None) is not None:
         values = values.to_numpy("datetime64[us]")
+    if is_arrow_category(values):  # NumPy would give its nulls a label.
+        values = np.array(values.to_pylist(), dtype=object)
     array = np.asarray(values.data) if np.ma.isMaskedArray(values) else as_numpy(values)
     # Lists, and whole numbers among nulls, lose their types on the way to NumPy.
     is_lossy = array.dtype.kind == "f" and bool(np.any(np.abs(array) >= LARGEST_EXACT))
@@ -44,7 +50,10 @@ def _unmasked(values: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
 
 
 def _is_missing(value: Any) -> bool:
-    return type(value).__name__ in MISSING_TYPES or (isinstance(value, float) and np.isnan(value))
+    """NumPy turns a NaN among texts into "nan"."""
+    return type(value).__name__ in MISSING_TYPES or (
+        isinstance(value, float | str) and str(value) == "nan"
+    )
 
 
 def _text(value: Any) -> str:

@@ -27,6 +27,11 @@ def _column_names(data: Any) -> Any:
     )
 
 
+def _is_index(name: Any) -> bool:
+    """Arrow keeps a frame's unnamed index under such a name."""
+    return str(name).startswith("__index_level_")
+
+
 def is_pandas(values: Any) -> bool:
     return hasattr(values, "reindex") and hasattr(values, "iloc")
 
@@ -59,7 +64,7 @@ def named_columns(data: Any) -> Columns:
     if is_pandas(data) and data.ndim == 2:
         return [(str(name), values) for name, values in data.items()]
     if has_names(data):
-        return [(str(name), data[name]) for name in _column_names(data)]
+        return [(str(name), data[name]) for name in _column_names(data) if not _is_index(name)]
     matrix = data if isinstance(data, np.ndarray) else as_numpy(data)
     if matrix.ndim != 2:
         raise InputError("data must be a path, a data frame, a dict of arrays or a 2-d array.")

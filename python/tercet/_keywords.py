@@ -21,7 +21,7 @@ QUOTED = r"(?<!\w)'.*?'(?!\w)|\[[^][]*\]"
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 WORD_END = r"(?=[,.;:)]?(?:\s|$))"
 # What can be told from prose: 'quoted', a=b, or a word with a digit or a dot in it.
-VALUE = r"'[^']*'|[^\s=]+=(?:\.\.\.|\S+?)|\S*?(?:\d|\w\.\w)\S*?"
+VALUE = r"'[^']*'|none|[^\s=]+=(?:\.\.\.|\S+?)|\S*?(?:\d|\w\.\w)\S*?"
 
 
 def require_keywords(names: Iterable[str]) -> None:

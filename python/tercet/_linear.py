@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import as_numpy
-from ._columns import column_of
+from ._columns import column_of, is_arrow_category
 from ._core import InputError
 from ._data import Columns, aligned, arrays_of, has_names, is_pandas, named_columns, table_of
 
@@ -69,14 +69,14 @@ def _with_response(columns: Columns, values: Any) -> tuple[Columns, str]:
 
 
 def _categories(columns: Columns, options: Mapping[str, Any]) -> list[Any]:
-    """Those that were asked for, and the predictors that pandas holds as categories."""
+    """Those that were asked for, and the predictors that pandas or Arrow holds as categories."""
     response, chosen, excluded = (
         set(map(str, _listed(options, each))) for each in ("response", "predictors", "exclude")
     )
     return _listed(options, "categorical") + [
         name
         for name, values in columns
-        if getattr(getattr(values, "dtype", None), "name", "") == "category"
+        if (is_arrow_category(values) or str(getattr(values, "dtype", "")) == "category")
         and name not in response | excluded
         and (name in chosen or not chosen)
     ]

@@ -29,23 +29,22 @@ SECONDS_TO_STOP = 0.7
 NO_TIME_LIMIT = 1e9
 
 
-def _words(name: str, value: Any) -> list[str]:
-    """A keyword as options of `tercet run`, whose parser then checks it."""
-    if value is None:
-        return []
+def _values(value: Any) -> list[bool | int | float | str]:
+    """A keyword's values, in the types that the core's options take."""
     if isinstance(value, list | tuple):
-        return [word for each in value for word in _words(name, each)]
-    if isinstance(value, bool | np.bool_):
-        value = "on" if value else "off"
-    elif isinstance(value, Mapping):
-        value = ",".join(f"{key}={each}" for key, each in value.items())
-    option = "--" + name.replace("_", "-")
-    text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-    return [f"{option}={text}"] if text else [option, text]
+        return [each for item in value for each in _values(item)]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool | int | float):
+        return [] if value is None else [value]
+    if isinstance(value, Mapping):
+        return [",".join(f"{key}={each}" for key, each in value.items())]
+    return [os.fspath(value) if isinstance(value, os.PathLike) else str(value)]
 
 
-def _command(model: str, options: Mapping[str, Any]) -> list[str]:
-    return [model, *(word for name, value in options.items() for word in _words(name, value))]
+def _options(model: str, keywords: Mapping[str, Any]) -> dict[str, list[bool | int | float | str]]:
+    named = {"--" + name.replace("_", "-"): _values(value) for name, value in keywords.items()}
+    return {"MODEL": [model], **named}
 
 
 def _texts(value: Any) -> list[str]:
@@ -85,7 +84,9 @@ def _model_sampling(model: str, priors: Any, data: Any, options: dict[str, Any])
         in_memory, options = linear_data(data, options)
     else:
         in_memory = data_for(model, data, options)
-    return _core.Sampling(_command(model, options) + _words("prior", texts), in_memory, None)
+    return _core.Sampling(
+        _options(model, options | {"prior": [options.get("prior"), texts]}), in_memory, None
+    )
 
 
 def _run_here(sampling: _core.Sampling) -> None:
@@ -144,28 +145,50 @@ def sample(
     progress: bool | None = None,
     **options: Any,
 ) -> Result:
-    """Samples one posterior.
+    """Draws from a posterior until the sample is large enough, and judges whether it is sound.
+
+    A function needs exactly one of `priors`, `prior_transform` and `start`. A built-in model or a
+    header takes only `priors`, `data`, `progress` and the options.
 
     Args:
-        model: A log-likelihood function, a built-in model's name, or the path of a model's header.
-        priors: By name, in the function's order: text such as "uniform(0,1)", a number to fix the
-            parameter, or a frozen scipy.stats distribution.
-        data: For a built-in model or a header: a path, a data frame, or a dict of arrays.
-        vectorized: The function takes the shape (n, d) and returns (n,), and not one point (d,).
-        gradient: A function for the gradient, or True if `model` returns (value, gradient).
-        prior_transform: In place of priors, maps the unit cube to the parameters.
-        start: In place of priors, starting points (n, d). The function is then the log posterior.
-        names: Of the parameters, where there is no dict of priors. By default x0, x1 and so on.
-        ndim: Their number, for a prior transform without names.
-        args: More arguments of the function and its gradient.
-        kwargs: The same, by keyword.
-        pool: Anything with a `map`, over which to spread the calls.
-        batch_size: The most points in one vectorised call.
-        progress: Whether to show it. By default, in a terminal or a notebook.
-        options: Those of `tercet run`, such as sampler="nuts", ess=2000, seed=1 or out="fit".
+        model: A log-likelihood function; the name of a built-in model ("lcdm", "wcdm", "sinusoid"
+            or "linear"); or the path of a model's C++ header. A function takes one point of shape
+            (d,), and returns its log likelihood, or -inf if the point is impossible.
+        priors: A dict from each parameter's name to its prior, in the order in which the function
+            takes them. A prior is text such as "uniform(0,1)", a number that fixes the parameter,
+            or a frozen scipy.stats distribution. A function may instead have a list of priors, or
+            a prior transform. For other models, give only the priors that you want to change.
+        data: The data of a built-in model or a header: a path, a data frame, a table, an array or
+            a dict of arrays. To pass data to a function, use `args`.
+        vectorized: Whether the function takes many points, of shape (n, d), and returns n values.
+        gradient: A function that takes the same points and returns the gradient in their shape,
+            or True if `model` returns (value, gradient). Without one, the gradient samplers take
+            finite differences.
+        prior_transform: A function that maps the unit cube to the parameters, as in dynesty. It
+            needs `names` or `ndim`.
+        start: Starting points, of shape (n, d) or (d,), as in emcee. `model` is then the whole log
+            posterior, and there is no evidence and no search for other modes.
+        names: The parameters' names, if there is no dict of priors. By default x0, x1 and so on.
+        ndim: The number of parameters, for a prior transform without names.
+        args: Further positional arguments for the function and its gradient.
+        kwargs: Further keyword arguments for both.
+        pool: Anything with a `map` method, such as a multiprocessing.Pool, over which to spread
+            the function's calls.
+        batch_size: The most points in one vectorised call. Lower it if memory runs out.
+        progress: Whether to show a line of progress. By default it shows in a terminal or a
+            notebook.
+        **options: Any option of `tercet run` for one data set, with `_` in place of `-`. The usual
+            ones are `seed=1`; `ess=2000`, the effective sample size to reach; `sampler="nuts"`, to
+            override the automatic choice; and `out="fit"`, to save the run and its checkpoints.
+
+    Returns:
+        The draws, their summary, the evidence if the sampler gives one, and the verdict.
 
     Raises:
         InputError: The data, priors or options are at fault.
+
+    Warns:
+        UnreliableWarning: The run failed a check. Its result is still returned.
     """
     require_keywords(name for name, value in options.items() if value is not None)
     path = data if isinstance(data, str | os.PathLike) else None
@@ -193,7 +216,7 @@ def sample(
             )
             given = {name: value for name, value in options.items() if value is not None}
             defaults = {"frugal": not vectorized, "max_seconds": NO_TIME_LIMIT}
-            sampling = _core.Sampling(_command("function", defaults | given), None, function)
+            sampling = _core.Sampling(_options("function", defaults | given), None, function)
         else:
             unused = (prior_transform, start, names, ndim, kwargs, pool)
             if vectorized or gradient or args or any(each is not None for each in unused):

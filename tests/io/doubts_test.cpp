@@ -72,7 +72,8 @@ TEST(DecimalMarks, ThousandsAreAskedAboutInAnyDialect) {
             (Values{750, 1244.5, -1e6}));
   EXPECT_EQ(column("t;y\n1;750\n2;1.244\n", "y", {.decimal = DecimalMark::point}),
             (Values{750, 1.244}));
-  EXPECT_EQ(column("t;y\n0.5;750\n2;1.244\n", "y"), (Values{750, 1.244}));
+  EXPECT_EQ(column("t;y\n0.5;7\n2;1.244\n", "y"), (Values{7, 1.244}));
+  expect_question("t,y\n0.5,750\n2,1.244\n", "--decimal");
   expect_refusal([] { column("t;y\n1;0.125\n", "y", {.decimal = DecimalMark::comma}); }, "line 2");
 }
 
@@ -81,14 +82,17 @@ std::string series(const std::string& odd_cell) {
 }
 
 TEST(Placeholders, AreRefusedUntilTheUserSaysWhatTheyAre) {
-  for (const std::string cell :
-       {"-999", "-99.00", "99.99", "9999", "-9", "1e30", "-32768", "-999.25"}) {
+  for (const std::string cell : {"-999", "-99.00", "99.99", "9999", "-9", "1e30", "-32768",
+                                 "-999.25", "-2147483648", "1e10", "7777", "98"}) {
     expect_question(series(cell), "column 2 ('y'), line 3: ");
     EXPECT_EQ(column(series(cell), "y", {.missing = {"none"}}).size(), 6U);
     EXPECT_EQ(column(series(cell), "y", {.missing = {cell}, .drop_missing = true}).size(), 5U);
     expect_refusal([&] { column(series(cell), "y", {.missing = {cell}}); }, "missing value");
   }
   expect_question("t,y\n1,5000\n2,-99\n3,90000\n4,100\n5,7000\n", "placeholder");
+  expect_question(series("-999") + "7,-998\n", "placeholder");
+  expect_question("t,y\n1,2212\n2,-999\n3,-3\n4,100\n5,700\n", "placeholder");
+  EXPECT_EQ(column("t,y\n1,4.99\n2,9.99\n3,5.99\n4,6.99\n5,4.99\n", "y").size(), 5U);
   EXPECT_EQ(column("t,y\n1,50\n2,99\n3,90\n4,10\n5,70\n", "y").size(), 5U);
   EXPECT_EQ(column("t,y\n1,2e19\n2,3e22\n3,5e18\n4,1e19\n5,7e17\n", "y").size(), 5U);
 }
@@ -104,6 +108,19 @@ TEST(SummaryRows, AreFoundByTheirValuesInAnyLanguage) {
   }
   EXPECT_EQ(column("how,t,y\nmean,1,2\nsum,2,3\nmean,3,5\nsum,4,4\n", "y").size(), 4U);
   expect_refusal([&] { column("id,t,y\n" + rows, "y", {.summary_rows = "70"}); }, "names none");
+}
+
+TEST(SummaryRows, AreToldFromLabelsAndCentrePoints) {
+  const std::string rows = "id,t,y\na,1.25,7.51\na,2.75,3.12\nb,4.5,9.93\nb,5.25,1.44\n";
+  for (const std::string row :
+       {"SD,1.8,3.9\n", "Max,5.25,9.93\n", "b Ergebnis,9.75,11.37\nc,1,1\n", "Gesamt,3.4375,22\n"})
+    expect_question(rows + row, "line 6 looks like a summary");
+  EXPECT_EQ(column("id,t,y\nOH,1,2\nPA,2,3\nSC,3,5\nSD,4,4\n", "y").size(), 4U);
+  EXPECT_EQ(column("t,x,w,y\n100,500,2,168.7\n200,500,0.5,267\n100,1000,0.5,259\n200,1000,2,359."
+                   "2\n150,750,1.25,263.5\n",
+                   "y")
+                .size(),
+            5U);
 }
 
 TEST(SummaryRows, ASumIsFoundInALongTable) {
@@ -136,8 +153,8 @@ TEST(SummaryRows, OrdinaryTablesRaiseNoAlarm) {
 }
 
 TEST(Headers, OfNumbersAreAskedAbout) {
-  for (const std::string top : {"0,1,2\n", "2018,2019,2020\n"}) {
-    const std::string text = top + "1.5,7,1\n2.5,9,1\n";
+  for (const std::string top : {"0,1,2\n", "2018,2019,2020\n", "450,532,660\n"}) {
+    const std::string text = top + "1.5,7.0,1\n2.5,9.0,1\n";
     expect_question(text, "--header on");
     EXPECT_EQ(column(text, "y", {.header = true}, "t=1,y=2"), (Values{7, 9}));
     EXPECT_EQ(column(text, "y", {.header = false}).size(), 3U);
@@ -154,6 +171,7 @@ TEST(Times, InIsoFormAreModifiedJulianDates) {
     expect_question("t,y\n2000-01-01,1\n" + bad + ",2\n", "line 3");
   expect_question("t,y\n01/02/2024,1\n", "line 2");
   expect_question("date,ut,y\n2000-01-01,17:10:39,1\n", "apart from their dates");
+  expect_question("ut,y,date\n17:10,1,2000-01-01\n", "apart from their dates");
 }
 
 TEST(Roles, AnErrorColumnIsNeitherIgnoredNorBorrowed) {
@@ -166,6 +184,7 @@ TEST(Roles, AnErrorColumnIsNeitherIgnoredNorBorrowed) {
   expect_question("t,flux,uncertainty\n1,5,1.2\n", "y_err could be column 3");
   EXPECT_EQ(column("t,mag,magerr,flux,fluxerr\n1,2,3,4,5\n", "y_err", {}, "y=flux"), Values{5});
   expect_question("t,mag (mag),err (mmag)\n1,5,12\n", "Convert one");
+  expect_question("t,rv (km/s),rv_err (cm/s)\n1,5,12\n", "Convert one");
 }
 
 }  // namespace

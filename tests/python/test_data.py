@@ -11,10 +11,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import tercet
 from astropy.table import MaskedColumn, QTable, Table
 from astropy.time import Time
 from astropy.utils.masked import Masked
+
+import tercet
 
 RNG = np.random.default_rng(1)
 X = RNG.uniform(0, 10, 60)
@@ -79,6 +80,22 @@ def test_masks_are_missing_values(data):
         fit(data)
     clean = {"x": X[~MASK], "site": SITES[~MASK], "y": Y[~MASK]}
     assert means(data, drop_missing=True) == means(clean)
+
+
+def test_arrow_keeps_categories_and_drops_an_index():
+    codes = pd.Categorical(np.where(MASK, None, np.array([10, 20, 30])[GROUP]))
+    frame = pd.DataFrame({"x": X, "site": codes, "y": SPOILED}).sample(frac=1, random_state=1)
+    found = means(pa.Table.from_pandas(frame), drop_missing=True)
+    assert found == means(frame, drop_missing=True)
+    assert found["beta[site=20]"] == pytest.approx(5, abs=0.7)
+
+
+def test_where_meets_single_precision_truth_and_nan():
+    data = {"k": np.float32([0.1, 0.2, 0.3])[GROUP], "on": GROUP == 0, "x": X, "y": Y}
+    assert fit(data, where="k<=0.2", predictors="x")["data"]["rows"] == 40
+    assert fit(data, where="on==True", predictors="x")["data"]["rows"] == 20
+    texts = {"site": np.array(["a", "b", np.nan] * 20), "y": Y}
+    assert fit(texts, drop_missing=True)["data"]["rows"] == 40
 
 
 def test_a_masked_response_is_not_fitted():

@@ -2,40 +2,67 @@
 
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
-namespace tercet {
+#include "host/base/refuse.hpp"
 
-Options Options::group(const std::string& title) const {
-  return Options(*app_.add_option_group(title));
+namespace tercet {
+namespace {
+
+using enum Option::Count;
+
+std::string text_of(const OptionValue& value) {
+  if (const bool* truth = std::get_if<bool>(&value)) return *truth ? "on" : "off";
+  return std::visit([](const auto& held) { return fmt::to_string(held); }, value);
 }
 
+// NaN if it is none. A long double holds any 64-bit seed exactly.
+long double number_of(const OptionValue& value) {
+  if (const u64* whole = std::get_if<u64>(&value)) return *whole;
+  if (const double* real = std::get_if<double>(&value)) return *real;
+  const std::string text = text_of(value);
+  long double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? number : NAN;
+}
+
+}  // namespace
+
 void Options::flag(const std::string& name, bool& field, const std::string& help) const {
-  app_.add_flag(name, field, help);
+  const auto store = [=, &field](const OptionValue& value) {
+    const std::string text = text_of(value);
+    field = text == "on" || text == "1";
+    if (!field && text != "off" && text != "0")
+      refuse("{}: give true or false, not {}.", name, text);
+  };
+  list_.push_back({name, group_, "", help, none, 0, store});
 }
 
 void Options::text(const std::string& name, std::string& field, const std::string& help) const {
-  app_.add_option(name, field, help)->required(!name.starts_with('-'));
+  parsed(
+      name, "TEXT", [&field](const std::string& text) { field = text; }, help);
+  list_.back().fewest = name.starts_with('-') ? 0 : 1;
 }
 
 void Options::texts(const std::string& name, std::vector<std::string>& field,
                     const std::string& help, int fewest) const {
-  CLI::Option& option = *app_.add_option(name, field, help);
-  if (name.starts_with('-')) option.allow_extra_args(false);
-  if (fewest > 0) option.required()->expected(fewest, 1'000'000);
+  list_.push_back({name, group_, "TEXT", help, name.starts_with('-') ? repeated : several, fewest,
+                   [&field](const OptionValue& value) { field.push_back(text_of(value)); }});
 }
 
 void Options::paths(const std::string& name, std::vector<std::string>& field,
                     const std::string& help) const {
-  app_.add_option(name, field, help)->type_name("FILE");
+  texts(name, field, help);
+  list_.back().type = "FILE";
+  list_.back().count = several;
 }
 
 void Options::path(const std::string& name, std::string& field, const std::string& type,
                    const std::string& help) const {
   const auto parse = [=, &field](const std::string& text) {
-    if (text.empty()) throw InputError(fmt::format("{} is empty. Give a path.", name));
+    if (text.empty()) refuse("{} is empty. Give a path.", name);
     field = text;
   };
   parsed(name, type, parse, help);
@@ -44,30 +71,24 @@ void Options::path(const std::string& name, std::string& field, const std::strin
 void Options::parsed(const std::string& name, const std::string& type,
                      const std::function<void(const std::string&)>& parse,
                      const std::string& help) const {
-  app_.add_option_function<std::string>(name, parse, help)->type_name(type);
-}
-
-// CLI11's own conversions read 010 as octal, refuse 1e5 for a count, and let NaN pass a range.
-long double Options::parse_number(const std::string& text, bool whole) {
-  long double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return NAN;
-  if (!whole) return static_cast<double>(value);
-  return value == std::floor(value) ? value : NAN;
+  list_.push_back(
+      {name, group_, type, help, one, 0, [=](const OptionValue& value) { parse(text_of(value)); }});
 }
 
 void Options::number(const std::string& name, const std::function<void(long double)>& store,
                      long double least, long double most, bool whole,
                      const std::string& help) const {
-  const auto parse = [=](const std::string& text) {
-    const long double value = parse_number(text, whole);
-    if (value >= least && value <= most) return store(value);
-    throw InputError(whole ? fmt::format("{} {}: give a whole number from {:.0f} to {:.0f}.", name,
-                                         text, least, most)
-                           : fmt::format("{} {}: give a number from {} to {}.", name, text,
-                                         static_cast<double>(least), static_cast<double>(most)));
+  const auto check = [=](const OptionValue& value) {
+    const long double number = whole ? number_of(value) : static_cast<double>(number_of(value));
+    if (number >= least && number <= most && (!whole || number == std::floor(number)))
+      return store(number);
+    if (whole)
+      refuse("{} {}: give a whole number from {:.0f} to {:.0f}.", name, text_of(value), least,
+             most);
+    refuse("{} {}: give a number from {} to {}.", name, text_of(value), static_cast<double>(least),
+           static_cast<double>(most));
   };
-  parsed(name, "N", parse, help);
+  list_.push_back({name, group_, "N", help, one, 0, check});
 }
 
 void Options::choose(const std::string& name, const std::vector<std::string_view>& names,
@@ -81,55 +102,23 @@ void Options::choose(const std::string& name, const std::vector<std::string_view
   parsed(name, fmt::format("{}", fmt::join(names, "|")), parse, help);
 }
 
-int dispatch(const std::vector<Command>& commands, const std::vector<std::string>& words) {
-  CLI::App app("Bayesian samplers on SIMD lanes and CUDA, scored against exact answers", "tercet");
-  app.set_version_flag("--version", "tercet " TERCET_VERSION);
-  app.require_subcommand(0, 1);
-  for (const Command& command : commands)
-    command.declare(Options(*app.add_subcommand(command.name, command.help)));
-  try {
-    app.parse(std::vector(words.rbegin(), words.rend()));
-  } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() == 0) return app.exit(error);
-    const std::vector<CLI::App*> used = app.get_subcommands();
-    throw InputError(fmt::format("{}. See tercet {}--help.", error.what(),
-                                 used.empty() ? "" : used[0]->get_name() + " "));
-  }
-  for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run(std::span(words).subspan(1));
-  }
-  fmt::print(stderr, "{}", app.help());
-  return exit_bad_input;
-}
-
-void parse_options(const std::function<void(const Options&)>& declare,
-                   const std::vector<std::string>& words) {
-  CLI::App app;
-  app.set_help_flag();
-  declare(Options(app));
-  try {
-    app.parse(std::vector(words.rbegin(), words.rend()));
-  } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}.", error.what()));
-  }
-}
-
-std::map<std::string, std::string> list_options(
-    const std::function<void(const Options&)>& declare) {
-  CLI::App app;
-  app.set_help_flag();
-  declare(Options(app));
-  std::map<std::string, std::string> types;
-  for (std::vector<const CLI::App*> groups = {&app}; !groups.empty();) {
-    const CLI::App* group = groups.back();
-    groups.pop_back();
-    for (const CLI::App* inner : group->get_subcommands({})) groups.push_back(inner);
-    for (const CLI::Option* option : group->get_options()) {
-      for (const std::string& name : option->get_lnames())
-        types[name] = option->get_expected_min() == 0 ? "" : option->get_type_name();
+std::vector<std::string> set_options(
+    std::span<const Option> options,
+    const std::map<std::string, std::vector<OptionValue>>& values) {
+  std::vector<std::string> words;
+  for (const Option& option : options) {
+    const auto given = values.find(option.name);
+    if (given == values.end()) continue;
+    if (given->second.size() > 1 && option.count != repeated)
+      refuse("{}: give one value.", option.name);
+    for (const OptionValue& value : given->second) {
+      option.store(value);
+      const std::string text = text_of(value);
+      if (!text.empty())
+        words.push_back(option.name.starts_with('-') ? option.name + '=' + text : text);
     }
   }
-  return types;
+  return words;
 }
 
 }  // namespace tercet

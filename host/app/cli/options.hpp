@@ -1,4 +1,5 @@
-// Declares commands and options. Only options.cpp includes CLI11, which is slow to compile.
+// Commands and their options, as data. The command line gives an option text, and Python a value of
+// its own type.
 #pragma once
 
 #include <fmt/core.h>
@@ -8,13 +9,11 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "host/base/input_error.hpp"
-
-namespace CLI {
-class App;
-}
+#include "kernels/portable.hpp"
 
 namespace tercet {
 
@@ -22,12 +21,27 @@ inline constexpr int exit_failure = 1;
 inline constexpr int exit_bad_input = 2;
 inline constexpr int exit_unreliable = 3;
 
+using OptionValue = std::variant<bool, u64, double, std::string>;
+
+struct Option {
+  enum class Count { none, one, repeated, several };
+
+  std::string name;
+  std::string group;
+  std::string type;  // As --help shows it: N, FILE, a|b|c and so on. Empty for a flag.
+  std::string help;
+  Count count;
+  int fewest;
+  std::function<void(const OptionValue&)> store;  // Throws InputError.
+};
+
 // A name without dashes is positional. The fields must outlive the parsing.
 class Options {
  public:
-  explicit Options(CLI::App& app) : app_(app) {}
+  explicit Options(std::vector<Option>& list, std::string group = "")
+      : list_(list), group_(std::move(group)) {}
 
-  Options group(const std::string& title) const;
+  Options group(const std::string& title) const { return Options(list_, title); }
   void flag(const std::string& name, bool& field, const std::string& help) const;
   // Required if it is positional.
   void text(const std::string& name, std::string& field, const std::string& help) const;
@@ -65,10 +79,8 @@ class Options {
   }
 
  private:
-  // NaN if it is not one. A long double holds any 64-bit seed exactly.
-  static long double parse_number(const std::string& text, bool whole);
-
-  CLI::App& app_;
+  std::vector<Option>& list_;
+  std::string group_;
 };
 
 struct Command {
@@ -99,8 +111,8 @@ int dispatch(const std::vector<Command>& commands, const std::vector<std::string
 void parse_options(const std::function<void(const Options&)>& declare,
                    const std::vector<std::string>& words);
 
-// Each option's name without its dashes, and what it takes as --help shows that: N, FILE, a|b|c and
-// so on, or nothing for a flag.
-std::map<std::string, std::string> list_options(const std::function<void(const Options&)>& declare);
+// The same from values, by the options' names. Returns the words that say the same.
+std::vector<std::string> set_options(std::span<const Option> options,
+                                     const std::map<std::string, std::vector<OptionValue>>& values);
 
 }  // namespace tercet

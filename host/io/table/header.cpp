@@ -1,5 +1,4 @@
 // Tells the titles, names and units at the top of a table from its data.
-#include <cmath>
 #include <utility>
 
 #include "host/base/refuse.hpp"
@@ -52,19 +51,6 @@ Texts split_names(const Line& line, char delimiter, std::size_t width) {
     }
   }
   return names;
-}
-
-// The numbers of a line, if they rise in equal steps, as years and wavelengths in a header do.
-std::vector<double> equal_steps(const Texts& cells) {
-  std::vector<double> numbers;
-  for (const std::string& cell : cells) {
-    if (const auto number = parse_number(cell)) numbers.push_back(*number);
-  }
-  for (std::size_t i = 1; i < numbers.size(); ++i) {
-    const double step = numbers[1] - numbers[0];
-    if (!(std::abs(numbers[i] - numbers[i - 1] - step) < 1e-6 * step)) return {};
-  }
-  return numbers;
 }
 
 class HeaderSearch {
@@ -235,17 +221,20 @@ class HeaderSearch {
     return found;
   }
 
-  // pandas names columns 0,1,2, and spectra have their wavelengths for names.
+  // Rising whole numbers may be pandas's names 0,1,2, or years or wavelengths over fractions.
   void refuse_numbered_header() const {
     const std::size_t second = next_sound_row(sound_ + 1);
-    const std::vector<double> steps = equal_steps(data);
-    if (second == lines_.size() || steps.size() < 2) return;
-    const bool counts_from_0 =
-        steps[0] == 0 && steps[1] == 1 && std::ranges::none_of(data, is_fraction);
-    const bool differs = steps.size() > 3 || (std::ranges::none_of(data, is_fraction) &&
-                                              std::ranges::any_of(cells(second), is_fraction));
-    if (!counts_from_0 && (steps.size() < 3 || !differs || !equal_steps(cells(second)).empty()))
+    std::vector<double> numbers;
+    for (const std::string& cell : data) {
+      if (is_fraction(cell)) return;
+      if (const auto number = parse_number(cell)) numbers.push_back(*number);
+    }
+    if (second == lines_.size() || numbers.size() < 2 ||
+        std::ranges::adjacent_find(numbers, std::greater_equal()) != numbers.end())
       return;
+    const bool are_fractions =
+        2 * std::ranges::count_if(cells(second), is_fraction) > std::ssize(numbers);
+    if (!are_fractions && (numbers[0] != 0 || numbers[1] != 1)) return;
     refuse("{}, line {}: {} may be names or data. Say which with --header on or --header off.",
            source_, lines_[sound_].number, quote(lines_[sound_].text));
   }

@@ -95,11 +95,13 @@ std::string number_fault(std::string_view cell) {
   const auto fault = [&](std::string_view what) { return fmt::format("{} {}", quote(cell), what); };
   if (cell.empty()) return "the cell is empty. Fill it in or remove the row.";
   if (is_missing(cell)) return fault("is a missing value. Correct it or remove the row.");
-  if (parse_number(cell)) return fault("is not a finite double-precision number. Correct it.");
+  if (!std::isfinite(parse_number(cell).value_or(0)))
+    return fault("is not a finite double-precision number. Correct it.");
   if (cell.starts_with('#'))
     return fault("is not a number. Correct it or, if it starts a comment, put a space after #.");
   if (is_value(cell) && !parse_time(cell))
-    return fault("is not a plain number. If it groups thousands, give --decimal point or comma.");
+    return fault(
+        "has other marks than expected. Write plain numbers, or give --decimal point or comma.");
   return fault("is not a number. Write it like -1234.5 or 1.2e3, or remove the row.");
 }
 

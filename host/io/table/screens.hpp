@@ -32,22 +32,27 @@ class Placeholders {
 // 1,234 and 1.234 could each be a fraction or a thousand.
 class DecimalMarks {
  public:
-  DecimalMarks(const Dialect& dialect, std::size_t columns);
+  DecimalMarks(const Dialect& dialect, std::size_t columns)
+      : delimiter_(dialect.delimiter), decimal_marks_(dialect.decimal_marks), columns_(columns) {}
   void note(std::string_view number, std::size_t column, std::size_t line);
 
   // Throws InputError unless the numbers have one meaning.
   void require_unambiguous(std::string_view source) const;
 
  private:
-  struct Mark {
-    std::string example;
+  struct Example {
+    std::string number;
     std::size_t line = 0;
+  };
+  struct Seen {
+    Example first;  // With a mark.
     bool is_decimal = false;
-    bool is_beside_whole = false;  // In a column that also has numbers without a mark.
+    std::size_t whole_digits = 0;  // Of the longest number without one.
   };
   char delimiter_;
-  Mark marks_[2];            // Point and comma.
-  std::vector<char> kinds_;  // Of each column, a bit for each mark and one for none.
+  std::string decimal_marks_;  // Those that some number shows beyond doubt.
+  Example marks_[2];           // Point and comma.
+  std::vector<Seen> columns_;
 };
 
 }  // namespace tercet::table

@@ -1,6 +1,7 @@
 #include "host/io/table/summary_rows.hpp"
 
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "host/base/refuse.hpp"
@@ -15,19 +16,23 @@ constexpr std::size_t footer_rows = 6;
 // there.
 constexpr std::size_t rows_examined = 10'000;
 
+constexpr double chance_of_sum = 1e-3;
+
 struct Sums {
   double count = 0;
   double skipped = 0;  // Rows that the sample leaves out.
   double origin = 0;   // The first value, so that the squares keep their digits.
   double sum = 0;
   double squares = 0;
-  double largest = 0;
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
 
   void add(double value) {
     if (count++ == 0) origin = value;
     sum += value - origin;
     squares += (value - origin) * (value - origin);
-    largest = std::max(largest, std::abs(value));
+    low = std::min(low, value);
+    high = std::max(high, value);
   }
 };
 
@@ -45,26 +50,39 @@ std::optional<double> chance_of_match(double value, const Sums& others, bool is_
   const double total = n + others.skipped;
   if (is_sum && total > n) window += 5 * total * sd / std::sqrt(n);
   if (!(std::abs(value - (is_sum ? total * mean : mean)) <= window)) return std::nullopt;
-  if (is_sum && std::abs(value) > 2 * others.largest) return 1e-3;
-  return value == 0 ? 1 : std::min(1.0, 2 * window / sd);
+  if (is_sum && std::abs(value) > 2 * std::max(-others.low, others.high)) return chance_of_sum;
+  // The centre points of a designed experiment lie at the means.
+  return value == 0 || value == std::midpoint(others.low, others.high)
+             ? 1
+             : std::min(1.0, 2 * window / sd);
 }
 
-// Whether the values are the sums, or the means, of the other rows. One column may be an index.
+// Whether the values are sums or means of the other rows. A first column may be an index, and
+// beside a sum there may be other figures.
 bool sums_up(std::span<const std::optional<double>> values, std::span<const Sums> others) {
-  for (const bool is_sum : {true, false}) {
-    double chance = 1;
-    int matches = 0;
-    int misses = 0;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (!values[i] || others[i].count < 4) continue;
-      const auto match = chance_of_match(*values[i], others[i], is_sum);
-      chance *= match.value_or(1);
-      ++(match ? matches : misses);
-    }
-    const bool is_sole_sum = is_sum && misses == 0 && chance <= 1e-3 && others.back().count >= 8;
-    if (is_sole_sum || (matches > std::max(misses, 1) && chance < 1e-5)) return true;
+  double chance = 1;
+  int matches = 0;
+  int misses = 0;
+  bool has_sum = false;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!values[i] || others[i].count < 4) continue;
+    const auto sum = chance_of_match(*values[i], others[i], true);
+    const auto match = sum ? sum : chance_of_match(*values[i], others[i], false);
+    has_sum = has_sum || sum == chance_of_sum;
+    chance *= match.value_or(1);
+    match ? ++matches : misses += i > 0 || values.size() < 3 ? 1 : 0;
   }
-  return false;
+  if (has_sum && misses == 0 && others.back().count >= 8) return true;
+  return matches > 1 && chance < 1e-5 && misses < (has_sum ? matches : 1);
+}
+
+// Among repeated labels, one such as "SD", or "north Ergebnis" after "north", is out of place.
+bool is_odd_label(std::string_view label, const std::string& previous, bool is_outer) {
+  constexpr std::array words{"min", "max", "minimum", "maximum", "sd",      "se",
+                             "sem", "n",   "count",   "all",     "variance"};
+  return (is_outer && std::ranges::count(words, name_key(label)) > 0) ||
+         (!previous.empty() &&
+          (label.starts_with(previous + ' ') || label.ends_with(' ' + previous)));
 }
 
 // The first row that has a summary's label or values, and the reason.
@@ -77,6 +95,9 @@ std::optional<std::pair<std::size_t, std::string>> find_summary(const Table& tab
   std::vector<std::optional<double>> values(width);
   std::vector<std::optional<double>> first(width);
   std::map<std::string, std::vector<std::size_t>> labelled;
+  std::map<std::string, std::size_t> counts;
+  std::vector<std::string> previous(width);
+  std::vector<bool> repeats(width);
   std::optional<std::pair<std::size_t, std::string>> found;
   std::minstd_rand sampler;  // A fixed step could fall in with a pattern of the rows.
   Table::Row row(table);
@@ -89,8 +110,11 @@ std::optional<std::pair<std::size_t, std::string>> find_summary(const Table& tab
     if (!row.move_to(index)) continue;
     for (std::size_t i = 0; i < width; ++i) {
       values[i] = row.number(i);
-      if (!values[i] && (is_outer || stride == 1) && is_summary_label(row.text(i)))
-        labelled[std::string(row.text(i))].push_back(index);
+      const std::string_view label = values[i] || !(is_outer || stride == 1) ? "" : row.text(i);
+      if (label.empty()) continue;
+      if (is_summary_label(label) || (repeats[i] && is_odd_label(label, previous[i], is_outer)))
+        labelled[std::string(label)].push_back(index);
+      repeats[i] = ++counts[previous[i] = label] > 1 || repeats[i];
     }
     if (!found && is_outer && sums_up(values, above))
       found = {index, "its values are the sums or means of the rows above"};
@@ -105,7 +129,8 @@ std::optional<std::pair<std::size_t, std::string>> find_summary(const Table& tab
   // A label in many rows, such as the method "mean", is a category.
   for (const auto& [label, places] : labelled) {
     const bool is_category =
-        places.size() > 1 && (4 * places.size() > rows || places.back() + 1 < rows);
+        counts[label] > places.size() ||
+        (places.size() > 1 && (4 * places.size() > rows || places.back() + 1 < rows));
     if (rows > 1 && (!is_category || name_key(label) == "subtotal") &&
         (!found || places[0] < found->first))
       found = {places[0], "it is labelled " + quote(label)};

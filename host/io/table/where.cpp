@@ -89,6 +89,8 @@ std::optional<bool> meets(Table::Row& row, const Condition& condition) {
       return std::nullopt;
     return (cell == condition.value) == (comparison == "==");
   }
+  // A column in single precision holds 0.2 as 0.200000003.
+  if (*left == static_cast<float>(*right) && *right != std::floor(*right)) left = right;
   const int order = *left == *right  ? compare_digits(cell, condition.value)
                     : *left < *right ? -1
                                      : 1;
@@ -116,6 +118,9 @@ std::vector<std::size_t> rows_where(const Table& table, std::span<const std::str
   Table::Row cursor(table);
   for (Condition& condition : conditions) {
     condition.column = table.find_column(condition.name, "--where");
+    const std::string truth = name_key(condition.value);
+    if (table.columns()[condition.column].is_numeric && (truth == "true" || truth == "false"))
+      condition.number = truth == "true" ? 1 : 0;
     condition.is_text = table.columns()[condition.column].is_text;
     for (std::size_t i = 0;
          condition.tests_equality() && !condition.is_spelled_so && i < table.row_count(); ++i)

@@ -165,7 +165,7 @@ TEST_F(InputFiles, ARawPeakMagnitudeIsNoDistance) {
   for (const double scatter : {1.0, 0.0}) {
     std::mt19937_64 engine(1);
     std::normal_distribution<double> normal;
-    write_supernovae("#zcmb zhel mb dmb x1 color", [&](double z, double z_hel, double mu) {
+    write_supernovae("#zcmb zhel mb dmb SALT2x1 SALT2c", [&](double z, double z_hel, double mu) {
       const double x1 = scatter * (normal(engine) + z);
       const double color = scatter * 0.1 * (normal(engine) - z);
       return fmt::format("{} {} {} 0.01 {} {}", z, z_hel, mu - 19.3 - 0.14 * x1 + 3.1 * color, x1,
