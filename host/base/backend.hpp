@@ -40,7 +40,7 @@ class Backend {
   virtual Device& device() = 0;
   std::string_view name() { return device().name(); }
 
-  // For samplers that work on a model's matrices. Null on the CPU.
+  // The GPU, for samplers that work on a model's matrices. It is null on the CPU.
   virtual Gpu* gpu() { return nullptr; }
   // Called before any job. A backend may put off costly set-up until then.
   virtual void load() {}
@@ -63,7 +63,7 @@ class Backend {
   // Says whether it could, on the device. Otherwise Target::record has to, on the host.
   virtual bool fill_outputs(const OutputCall& /*call*/) { return false; }
 
-  // So far. It is not sampling time.
+  // The time spent compiling so far, which does not count as sampling.
   virtual double compile_seconds() const { return 0; }
 
   // If run() can check it, it leaves the job's arrays half written.

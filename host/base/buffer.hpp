@@ -35,7 +35,7 @@ class Buffer {
 
  public:
   Buffer() = default;
-  // Not initialised.
+  // The values start uninitialised.
   explicit Buffer(Device& device, i64 size = 0) : device_(&device) { reset(size); }
   Buffer(Device& device, std::span<const T> values) : device_(&device) { assign(values); }
 
@@ -94,7 +94,7 @@ class Buffer {
     return value;
   }
 
-  // The same values on another device. Between two that share the host's memory nothing is copied.
+  // Moves the values to another device. Between two that share the host's memory nothing is copied.
   Buffer moved_to(Device& device) && {
     if (&device == device_ || (device.is_host() && device_->is_host())) {
       device_ = &device;

@@ -68,7 +68,8 @@ class Device {
   // Whether its memory is the host's own.
   virtual bool is_host() const = 0;
 
-  // Not initialised. Use a Buffer. Throws DeviceError if a GPU is full.
+  // Returns uninitialised memory, which callers should hold in a Buffer. Throws DeviceError if a
+  // GPU is full.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory, std::size_t bytes) = 0;
   virtual void copy(Direction direction, const Transfer& transfer) = 0;

@@ -33,7 +33,7 @@ struct Evaluations {
   std::vector<int> axes_;
 };
 
-// The same arrays, lent to a device.
+// Lends the arrays of some Evaluations to a device.
 class EvaluationJob {
  public:
   EvaluationJob(Evaluations& at, Device& device);

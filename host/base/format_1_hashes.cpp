@@ -7,7 +7,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// Up to eight bytes.
+// Reads up to eight bytes as one word.
 u64 first_word(std::string_view bytes) {
   u64 word = 0;
   bytes.copy(reinterpret_cast<char*>(&word), sizeof word);

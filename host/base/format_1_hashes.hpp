@@ -11,7 +11,7 @@
 
 namespace tercet {
 
-// Of data, in any order.
+// Hashes data, whatever their order.
 std::string hash_values(std::span<const double> values);
 
 // Of data in this order: a multiply and a shift for each value, so that it keeps up with memory.
@@ -33,8 +33,8 @@ class SequenceHash {
   u64 state_ = 1;
 };
 
-// Of a checkpoint's whole 8-byte words, continuing from `state`. A change within one word always
-// changes it.
+// Hashes a checkpoint's whole 8-byte words, continuing from `state`. A change within one word
+// always changes the result.
 u64 checksum(std::string_view bytes, u64 state = 1);
 
 // Of a model's source: MurmurHash64A with the seed 0xc70f6907, which is libstdc++'s std::hash.

@@ -8,10 +8,10 @@
 
 namespace tercet {
 
-// Of any bytes. To hash several texts, give each the hash of those before it as its key.
+// Hashes any bytes. To hash several texts, give each the hash of those before it as its key.
 u64 hash_text(std::string_view text, u64 key = 0);
 
-// Sixteen digits.
+// Writes sixteen hexadecimal digits.
 std::string to_hex(u64 hash);
 
 }  // namespace tercet

@@ -10,8 +10,8 @@
 
 namespace tercet {
 
-// Only a hint. With millions of draws, page faults and TLB misses otherwise cost more than the
-// arithmetic.
+// This is only a hint. With millions of draws, page faults and TLB misses otherwise cost more than
+// the arithmetic.
 inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{1} << 21;

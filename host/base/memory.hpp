@@ -14,7 +14,7 @@
 
 namespace tercet {
 
-// In bytes: the least that the machine, its control groups and ulimit -v allow.
+// The least memory, in bytes, that the machine, its control groups and ulimit -v allow.
 inline double memory_limit() {
   static const double limit = [] {
     rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY};

@@ -17,7 +17,7 @@ constexpr std::string_view forms =
     "a number, uniform(a,b), loguniform(a,b), periodic(a,b), normal(m,s), truncnormal(m,s,a,b), "
     "halfnormal(s), lognormal(m,s), cauchy(m,s), halfcauchy(s), studentt(nu,m,s), "
     "halfstudentt(nu,s), exponential(rate), gamma(shape,rate), beta(a,b) or flat";
-// Beyond these, squares of values and of widths leave the range of a double.
+// Beyond these sizes, squares of values and of widths leave the range of a double.
 constexpr double largest = 1e100;
 constexpr double narrowest = 1e-100;
 

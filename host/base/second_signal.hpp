@@ -11,7 +11,7 @@
 
 namespace tercet {
 
-// As a shell expects.
+// Ends the process by the signal's default action, as a shell expects.
 [[noreturn]] inline void end_by_signal(int signal) {
   std::signal(signal, SIG_DFL);
   sigset_t blocked;

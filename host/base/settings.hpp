@@ -36,7 +36,7 @@ inline constexpr std::array<std::string_view, 4> metric_names = {"diagonal", "de
 inline constexpr double default_ess = 20000;
 inline constexpr double frugal_ess = 4000;
 inline constexpr double default_max_seconds = 600;
-// Of draws times parameters: 2 GiB.
+// The limit on draws times parameters, which is 2 GiB.
 inline constexpr i64 max_stored_values = i64{1} << 28;
 
 // A mode of an earlier run, in which NUTS is to start and stay.

@@ -31,7 +31,7 @@ struct Record {
   Record& find_or_add(std::string_view part);
 };
 
-// An object names its state once, for both directions:
+// One function both stores and restores an object:
 //   void serialize(Fields& fields) { fields("round", round_); fields("points", points_); }
 // A field is a number, a string, an optional, a vector, a span or Buffer of doubles, or an object
 // with serialize(fields) as a member or serialize(fields, object) beside it.
@@ -43,7 +43,7 @@ class Fields {
   static Fields restoring(Record& record);
 
   bool restores() const { return restores_; }
-  // For a field that earlier versions did not store.
+  // Whether the record has this field, which an earlier version may not have stored.
   bool has(std::string_view name) const { return !restores_ || record_.find(name) != nullptr; }
 
   template <class T>
@@ -57,7 +57,7 @@ class Fields {
     field = static_cast<Enum>(part(name).choose(static_cast<std::size_t>(field), names));
   }
 
-  // Of the values that were restored.
+  // Throws InputError unless the restored values are consistent.
   void require(bool consistent) const;
 
  private:

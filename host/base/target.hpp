@@ -42,7 +42,7 @@ struct Target {
   double operations = 0;
   i64 longest_vector = 0;  // Of observations. A GPU spreads it over threads.
 
-  // For a user's model. Without `record`, the parameters are shown as they are.
+  // Only a user's model sets these. Without `record`, the parameters are shown as they are.
   std::string improper = {};  // A parameter whose prior stands in the likelihood.
   std::vector<Output> outputs = {};
   std::vector<Shown> shown = {};
@@ -91,7 +91,7 @@ struct Target {
     return all;
   }
 
-  // Of a finished result's columns.
+  // The names of a finished result's columns.
   std::vector<std::string> shown_names() const {
     if (!record) return names();
     std::vector<std::string> all;

@@ -16,7 +16,7 @@ std::unique_ptr<BatchFunction> make_batch_function(const PreparedModel& prepared
                                                    std::span<const Prior> priors,
                                                    Arithmetic arithmetic);
 
-// Such as "avx2, 4 lanes".
+// Describes the SIMD in use, such as "avx2, 4 lanes".
 std::string simd_description();
 
 }  // namespace tercet

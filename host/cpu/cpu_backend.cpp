@@ -16,7 +16,8 @@ namespace {
 // Enough workers at once to hide the latency of one batch behind the next.
 constexpr int resident_workers = 32;
 
-// Of the batch backend: enough to share the cost of a call, or to fill a pool of processes.
+// The batch backend gathers this many points, enough to share the cost of a call or to fill a pool
+// of processes.
 constexpr int most_pending_points = 4096;
 
 int round_up(int count, int multiple) { return (count + multiple - 1) / multiple * multiple; }

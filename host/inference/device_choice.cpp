@@ -8,7 +8,7 @@
 namespace tercet {
 namespace {
 
-// From runs on an H100 and the 16 cores beside it.
+// These figures come from runs on an H100 and the 16 cores beside it.
 constexpr double cuda_start_seconds = 0.5;
 constexpr double core_flops = 2e10;
 constexpr double core_seconds_per_summarized_value = 2e-7;

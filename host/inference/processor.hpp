@@ -26,7 +26,7 @@ inline std::string_view name_of(DeviceChoice device) {
 // driver does not suit.
 std::optional<Card> find_idle_card();
 
-// For cuda or simulated. Throws DeviceError.
+// Opens the card or the simulated device. Throws DeviceError.
 std::shared_ptr<Gpu> open_gpu(DeviceChoice device);
 
 // Where a run gets its GPU.

@@ -46,7 +46,8 @@ class Model {
   // The null hypothesis, against which the summary gives the odds of a signal.
   virtual std::optional<Setup> without_signal(const Setup& /*setup*/) const;
 
-  // For these of the sampler's draws, if `has_pointwise`. The model and the draws must outlive it.
+  // A model may give each observation's log likelihood at the picked draws. The model and the draws
+  // must outlive the result.
   virtual bool has_pointwise() const { return false; }
   virtual Pointwise pointwise(const Setup& /*setup*/, const Draws& /*draws*/,
                               std::span<const std::size_t> /*picks*/) const {

@@ -11,7 +11,8 @@
 namespace tercet {
 namespace {
 
-// In the unconstrained space. Half as wide as the mode, so that no start falls into a neighbour.
+// The draw is in the unconstrained space, and half as wide as the mode, so that no start falls into
+// a neighbour.
 void draw_from_mode(const Target& target, const StartingMode& mode, Random random, double* point) {
   for (int i = 0; i < target.dim(); ++i) {
     const Prior& prior = target.parameters[i].prior;

@@ -44,13 +44,14 @@ class RunContext {
   std::shared_ptr<ModeSearch> mode_search;  // If one has been made.
 
   int dim() const { return target.dim(); }
-  // Of the free parameters, in the device's memory.
+  // The priors of the free parameters, in the device's memory.
   const Prior* priors() const { return priors_.data(); }
   Device& device() const { return backend.device(); }
 
   Evaluations allocate_points(Space space, int count) const { return {target, space, count}; }
 
-  // As the backend's. If the model fails, they throw an error that names the point.
+  // These run on the backend and count the calls. If the model fails, they throw an error that
+  // names the point.
   void run(const AnyJob& job) { repeat(job, 1, {}); }
   void repeat(const AnyJob& job, int rounds, const Backend::AfterRound& after);
   void evaluate(Evaluations& at);
@@ -59,7 +60,7 @@ class RunContext {
   // density.
   Evaluations starting_points(Space space, int count);
 
-  // In the natural space.
+  // Evaluates the picked draws, in the natural space.
   Evaluations evaluate_draws(const Draws& draws, std::span<const std::size_t> picks);
 
   // Does work that is too small to fill a GPU on the host's backend, if the run has one. Its costs
@@ -72,7 +73,7 @@ class RunContext {
   bool keeps_details() const { return control_.keeps_details; }
   bool wants_draws() const { return control_.wants_draws; }
 
-  // Few enough for checkpoints to keep up with a slow likelihood.
+  // A launch makes few enough calls for checkpoints to keep up with a slow likelihood.
   i64 calls_per_launch() const;
 
   // Throws Interrupted, as every run() and safe point may. Thread-safe.

@@ -25,7 +25,7 @@ struct SamplerOption {
   std::function<void(Settings&, double)> set = {};  // A choice is given as its index.
 };
 
-// For a field of Settings.
+// Makes an option that is held in a field of Settings.
 template <class Number>
 SamplerOption number_option(std::string name, std::optional<Number> Settings::*field, double least,
                             double most, std::string help) {
@@ -76,10 +76,10 @@ struct Work {
   double operations;  // For each call.
 };
 
-// Of Markov chains that need so many calls for an effective draw.
+// The work of Markov chains that need so many calls for an effective draw.
 std::vector<Work> work_of_chains(const Settings& settings, double ess, double calls_per_draw,
                                  double operations);
-// Of a method that maps the whole prior.
+// The work of a method that maps the whole prior.
 std::vector<Work> work_of_mapping(const Target& target, const Settings& settings, double ess);
 
 struct SamplerSpec {

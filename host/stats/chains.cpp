@@ -39,7 +39,7 @@ SortedChains sort_chains(Device& device, const double* draws, i64 chains, i64 le
           {device, packed.data() + 2 * half * chains, chains}};
 }
 
-// Central, and in the unit of the deviations.
+// Central moments, in units of the deviations.
 struct Moments {
   ScaledDeviation deviation;
   double second;

@@ -55,17 +55,18 @@ class Draws {
   // Where a job writes draws `first` and on.
   DrawSink sink(i64 first);
 
-  // Of draws on the host: themselves if their weights are equal; else a resample as large as their
-  // Kish ESS.
+  // Returns host draws as they are if their weights are equal, and otherwise a resample as large as
+  // their Kish ESS.
   Draws equal_weight(u64 seed) const;
-  // Which draws those are.
+  // The indices of the draws that equal_weight() takes.
   std::vector<std::size_t> equal_weight_picks(u64 seed) const;
 
-  // Of the first `filled` draws of each chain. Restoring keeps the dimension, chains and traits.
+  // Stores or restores the first `filled` draws of each chain. Restoring keeps the dimension,
+  // chains and traits.
   void serialize(Fields& fields, i64& filled);
 
  private:
-  // As much of each chain as both hold.
+  // Copies as much of each chain as both sets of draws hold.
   void copy_starts(Direction direction, Draws& to) const;
 
   std::size_t size() const { return static_cast<std::size_t>(count()); }

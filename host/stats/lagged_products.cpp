@@ -103,7 +103,8 @@ void extend_by_kernels(const HalfChains& halves, std::vector<double>& products) 
 }  // namespace
 
 void queue_lagged_products(const HalfChains& halves, i64 first_lag, i64 lags, double* products) {
-  // Some tens of milliseconds on a desktop card, whose display waits for each kernel.
+  // A kernel of this size takes some tens of milliseconds on a desktop card, whose display waits
+  // for it.
   constexpr i64 most_products_per_kernel = i64{1} << 31;
   constexpr i64 block = LaggedProducts::terms;
   const i64 places = halves.view().count * halves.view().stride();

@@ -7,7 +7,8 @@
 
 namespace tercet::diagnostics {
 
-// Into the device's memory, without waiting for it. `lags` is a multiple of LaggedProducts::terms.
+// Queues the products into the device's memory, without waiting. `lags` is a multiple of
+// LaggedProducts::terms.
 void queue_lagged_products(const HalfChains& halves, i64 first_lag, i64 lags, double* products);
 
 // Appends those of some further lags, since chains that mix well need only the first few.

@@ -19,7 +19,7 @@ struct Mixing {
   // The first halves of a group's chains pool into one sequence, and the second halves into
   // another. NaN for a constant series; infinite when only the sequences are constant.
   double rhat;
-  // For the mean of the series. A constant series counts in full, since its mean is exact.
+  // The ESS for the mean of the series. A constant series counts in full, since its mean is exact.
   double ess;
 };
 

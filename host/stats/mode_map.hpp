@@ -21,13 +21,13 @@ class ModeMap {
   bool is_mode(int label) const { return partition_ || label < std::ssize(peaks_); }
   Labels label(const PointCloud& points) const;
 
-  // As summarize_modes.
+  // Returns the modes by falling weight. `chains` means what it does in summarize_modes.
   std::vector<Mode> summarize(const PointCloud& points, const Labels& labels, int chains) const;
   std::vector<Mode> summarize(const PointCloud& points) const {
     return summarize(points, label(points), 0);
   }
 
-  // Of a mode's weight, from where its border was drawn.
+  // The error in a mode's weight that comes from where its border was drawn.
   double border_error(int label) const { return partition_ ? 0 : peaks_[label].edge_weight; }
 
  private:
@@ -36,7 +36,8 @@ class ModeMap {
   std::optional<ModePartition> partition_;
 };
 
-// Of the draws as they are when it is first asked for, which defines the labels of the modes.
+// The map is made from the draws as they are when it is first asked for, which defines the labels
+// of the modes.
 const ModeMap& mode_map_of(const Target& target, Result& result);
 
 }  // namespace tercet

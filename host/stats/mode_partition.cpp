@@ -20,7 +20,7 @@ constexpr std::size_t largest_sample = 16384;
 constexpr std::size_t smallest_sample = 4096;
 constexpr std::size_t values_per_sample = std::size_t{1} << 20;
 
-// No sampled point stands for less of the total weight, so negligible bumps are not modes.
+// No sampled point stands for less of the total weight, so negligible peaks are not modes.
 constexpr double finest_share = 1e-6;
 
 struct Cut {

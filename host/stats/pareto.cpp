@@ -49,7 +49,7 @@ double fit_shape(std::span<const double> ascending) {
   return (count * shape_given(moment / mass, ascending) + 10 * 0.5) / (count + 10);
 }
 
-// Ascending. A CPU is the faster for not sorting the others.
+// Returns the largest values in ascending order. A CPU is faster for not sorting the others.
 std::vector<double> largest_of(Device& device, std::span<const double> values, i64 count) {
   if (!device.is_host()) {
     const diagnostics::Sorted sorted(device, values.data(), std::ssize(values));

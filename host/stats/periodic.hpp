@@ -9,7 +9,7 @@ namespace tercet {
 // Shifts draws by whole periods, so that the cut lies away from them.
 void unroll_periodic(const Target& target, Draws& draws);
 
-// Shifts them back into the prior's range.
+// Shifts periodic draws back into their prior's range.
 void wrap_periodic(const Target& target, Draws& draws);
 
 }  // namespace tercet

@@ -20,10 +20,10 @@ struct PointCloud {
   RowList all_rows() const { return {nullptr, static_cast<i64>(size())}; }
   WeightList weight_list() const { return {weights.empty() ? nullptr : weights.data()}; }
 
-  // For points in the host's memory.
+  // The points must lie in the host's memory.
   double weight(std::size_t point) const { return weight_list()[point]; }
 
-  // Some of the points, on the host: [parameter][row].
+  // Copies some of the points to the host, as [parameter][row].
   std::vector<double> fetch(RowList rows) const;
 };
 

@@ -33,7 +33,7 @@ inline double weight_between(const std::vector<Mode>& modes) {
   return rest > 1e-9 ? rest : 0;
 }
 
-// Of a nested run, in order of death.
+// The dead points of a nested run, in order of death.
 struct Deaths {
   std::vector<double> log_like;
   std::vector<double> log_like_birth;  // The threshold above which the point was drawn.
@@ -69,10 +69,10 @@ struct Result {
   std::vector<double> best_fit;
   double best_log_like = not_applicable;
 
-  // Of the best fit against the quoted errors, so without a free jitter.
+  // The best fit's chi-squared against the quoted errors, so without a free jitter.
   double chi_squared = not_applicable;
   int degrees_of_freedom = 0;
-  // For a period search.
+  // Only a period search has these two.
   std::optional<Estimate> log_odds_of_signal;
   std::optional<Estimate> period;  // Of the heaviest mode, with its posterior sd.
 

@@ -7,7 +7,7 @@
 namespace tercet::diagnostics {
 
 struct Sorted {
-  // Not initialised.
+  // The arrays start uninitialised.
   Sorted(Device& device, i64 count) : values(device, count), origins(device, count) {}
 
   // The values lie in the device's memory, and none is NaN.

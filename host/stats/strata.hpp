@@ -22,7 +22,7 @@ class Strata {
   Buffer<double> running_weights_;  // Empty if all weights are 1.
 };
 
-// At most `most` rows, spread evenly through the points by weight.
+// Picks at most `most` rows, spread evenly through the points by weight.
 Buffer<u32> spread_rows(const PointCloud& points, i64 most);
 
 }  // namespace tercet

@@ -15,7 +15,8 @@
 namespace tercet::diagnostics {
 namespace {
 
-// Above the 7 that the shadow of a thin ring reaches with the windows of Peaks.
+// The projection of a thin ring reaches a depth of 7 with the windows of Peaks, and is no pair of
+// modes.
 constexpr double required_depth = 10;
 constexpr int narrowest_peak_log2 = 3;
 constexpr int windows_per_span_log2 = 2;

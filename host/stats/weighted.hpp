@@ -21,7 +21,7 @@ struct WeightTotals {
   double kish_ess() const;
 };
 
-// Of each group of the points.
+// Returns the totals of each group of the points.
 std::vector<WeightTotals> weigh(const PointCloud& points, std::span<const RowList> groups);
 WeightTotals weigh(Device& device, std::span<const double> weights);
 
@@ -51,7 +51,8 @@ inline double pareto_k(std::span<const double> weights) { return pareto_k(host_d
 std::vector<std::size_t> resample(std::span<const double> weights, std::size_t count,
                                   double offset);
 
-// At most `most` indices, spread evenly through `size` draws by weight. Empty weights are equal.
+// Picks at most `most` indices, spread evenly through `size` draws by weight. Empty weights are
+// equal.
 std::vector<std::size_t> spread_indices(std::size_t size, std::span<const double> weights,
                                         std::size_t most);
 

@@ -11,10 +11,10 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_one_of(char c, std::string_view set) { return set.find(c) != set.npos; }
 
-// Without outer spaces, tabs and no-break spaces.
+// Removes outer spaces, tabs and no-break spaces.
 std::string_view trim(std::string_view text);
 
-// Up to the first " # ".
+// Returns the cell up to its first " # ".
 std::string_view before_comment(std::string_view cell);
 
 // The trimmed parts between separators.
@@ -26,13 +26,13 @@ std::string name_key(std::string_view name);
 // The name_key of a header cell, less any comment or unit in brackets.
 std::string header_key(std::string_view name);
 
-// Empty, a spreadsheet's error, or a usual way to write "no value".
+// Whether it is empty, a spreadsheet's error, or a usual way to write "no value".
 bool is_missing(std::string_view cell);
 
-// Such as "Total", "Grand total" or "Mean:".
+// Whether it is a label such as "Total", "Grand total" or "Mean:".
 bool is_summary_label(std::string_view cell);
 
-// For messages: in quotes, shortened, with '?' for anything that a terminal should not get.
+// Quotes and shortens text for a message, with '?' for anything that a terminal should not get.
 std::string quote(std::string_view text);
 
 }  // namespace tercet::table

@@ -100,7 +100,7 @@ std::vector<Column> strip_ipac(std::vector<Line>& lines) {
   return columns;
 }
 
-// Such as "  14- 23 F10.4 d  BJD  ?=-9.99 The time", where bytes count from 1.
+// Reads a line such as "  14- 23 F10.4 d  BJD  ?=-9.99 The time", where bytes count from 1.
 std::optional<Column> described_column(std::string_view line) {
   const auto take_number = [&] {
     std::size_t number = 0;

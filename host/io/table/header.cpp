@@ -100,7 +100,7 @@ class HeaderSearch {
     }
   }
 
-  // Past titles, the header and one row of units or dashes.
+  // The data start after any titles, the header and one row of units or dashes.
   [[nodiscard]] std::size_t first_row() const {
     const auto is_dash = [](std::string_view cell) {
       return name_key(cell).empty() || cell == "\u2013" || cell == "\u2014";

@@ -14,7 +14,7 @@
 namespace tercet::table {
 namespace {
 
-// In Unicode's form NFKC, with single spaces and no full stop at the end.
+// Returns the label in Unicode's form NFKC, with single spaces and no full stop at the end.
 std::string folded(std::string_view label, bool keeps_case) {
   const int options = UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE;
   utf8proc_uint8_t* mapped = nullptr;

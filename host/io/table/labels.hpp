@@ -22,7 +22,7 @@ struct Lookalikes {
 // column that is declared to hold labels, in pairs of letters and genotypes such as AaBb.
 std::vector<Lookalikes> find_lookalikes(std::span<const std::string> labels, bool is_declared);
 
-// The same for labels with repeats, of the column `name`. Throws InputError.
+// Throws InputError if the column `name`, whose labels may repeat, has any.
 void refuse_lookalikes(std::span<const std::string> labels, std::string_view source,
                        std::string_view name, bool is_declared = true);
 

@@ -12,7 +12,7 @@
 
 namespace tercet::table {
 
-// In order of preference. Commas come late because they may be decimal marks.
+// These are in order of preference. Commas come late because they may be decimal marks.
 inline constexpr std::array delimiters{';', '\t', '|', ',', whitespace};
 
 // The columns that the caller looks for. They pick the header from among titles and comments.

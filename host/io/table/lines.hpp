@@ -25,10 +25,10 @@ struct Line {
 std::vector<Line> split_lines(std::string_view text, std::string_view source,
                               const Options& options);
 
-// Such as ",,,", "-----" or a code fence.
+// Whether it holds no cells, as ",,,", "-----" and a code fence do.
 bool is_blank_or_rule(const Line& line);
 
-// As a delimiter: any run of spaces and tabs.
+// This delimiter stands for any run of spaces and tabs.
 inline constexpr char whitespace = ' ';
 
 using Cells = std::vector<std::string_view>;

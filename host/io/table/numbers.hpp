@@ -19,7 +19,7 @@ std::optional<double> parse_time(std::string_view cell);
 // A number or a time, perhaps with a comment after it.
 bool is_value(std::string_view cell);
 
-// As in 1.234 or 1,234, which could be a fraction or a thousand.
+// Whether it is like 1.234 or 1,234, which could be a fraction or a thousand.
 bool could_group_thousands(std::string_view number);
 
 // What is wrong with a cell that is not a finite number, and the remedy.

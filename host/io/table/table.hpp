@@ -59,7 +59,7 @@ class Table {
 
   void for_each_row(const std::function<void(Row&)>& visit) const;
 
-  // Only these rows, which keep their own line numbers.
+  // Returns a table of these rows, which keep their own line numbers.
   [[nodiscard]] Table subset(std::span<const std::size_t> rows) const;
 
   [[nodiscard]] const std::string& source() const { return contents_->source; }
@@ -77,7 +77,7 @@ class Table {
   // The column that the user means by a name or a number from 1 in `option`.
   [[nodiscard]] std::size_t find_column(std::string_view wanted, std::string_view option) const;
 
-  // For messages: "mu" or "column 2"; "2 ('mu')"; and a sentence that lists the columns.
+  // Messages name a column as "mu" or "column 2", or as "2 ('mu')", or list them all in a sentence.
   [[nodiscard]] std::string name_of(std::size_t column) const;
   [[nodiscard]] std::string label(std::size_t column) const;
   [[nodiscard]] std::string list_columns() const;

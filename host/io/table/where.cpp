@@ -65,7 +65,7 @@ bool is_padded(std::string_view number) {
   return number.size() > 1 && number[0] == '0' && is_digit(number[1]);
 }
 
-// As -1, 0 or 1. Two numbers that are one double may still differ in their later digits.
+// Returns -1, 0 or 1. Two numbers that are one double may still differ in their later digits.
 int compare_digits(std::string_view left, std::string_view right) {
   const int sign = left.starts_with('-') ? -1 : 1;
   for (std::string_view* text : {&left, &right}) {
@@ -76,7 +76,7 @@ int compare_digits(std::string_view left, std::string_view right) {
   return std::is_eq(order) ? 0 : std::is_lt(order) ? -sign : sign;
 }
 
-// Empty if the cell cannot be compared.
+// Returns nothing if the cell cannot be compared.
 std::optional<bool> meets(Table::Row& row, const Condition& condition) {
   const std::string& comparison = condition.comparison;
   const std::optional<double> right = condition.number ? condition.number : condition.time;

@@ -29,8 +29,8 @@ class FunctionLine {
   // it has none in 5 to 15 calls.
   std::optional<Jump> find_jump(double low, double high) const;
 
-  // From position - margin to position + margin. Nothing outside the prior, or where the function
-  // is impossible.
+  // The rise from position - margin to position + margin. There is none outside the prior, or where
+  // the function is impossible.
   std::optional<double> rise_across(double position, double margin) const;
 
   double value(double coordinate) const;
@@ -38,7 +38,7 @@ class FunctionLine {
   std::optional<double> coordinate(double position) const;
 
   bool is_transformed() const { return is_transformed_; }
-  // The same line, with the transform's argument for its positions.
+  // Returns this line with the prior transform's argument for its positions.
   FunctionLine before_transform() const;
 
  private:

@@ -33,7 +33,7 @@ class CallSample {
 // Calls it again at points in and around the posterior.
 bool has_same_values(const UserFunction& function, const Setup& setup, const CallSample& calls,
                      Record& stages);
-// At the places of NUTS's chains.
+// Compares the gradient with the stored one at the places of NUTS's chains.
 bool has_same_gradient(const UserFunction& function, const Setup& setup, Record& stages);
 
 }  // namespace tercet

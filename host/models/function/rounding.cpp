@@ -14,7 +14,7 @@
 namespace tercet {
 namespace {
 
-// Of the log likelihood, or of a parameter in units of its sd.
+// A step this small does no harm, in the log likelihood or in a parameter in units of its sd.
 constexpr double tolerable_step = 0.01;
 
 struct FloatFormat {
@@ -31,7 +31,7 @@ struct Rounding {
   double step;
 };
 
-// In steps.
+// How far x lies from a multiple of the step, in steps.
 double off_multiple(double x, double step) { return std::abs(std::remainder(x, step)) / step; }
 
 // The short format with this spacing at x. Whole numbers below 2,048 are likelier to be meant.
@@ -53,7 +53,7 @@ class Staircase {
         above_(line.position(jump.above)),
         edge_((below_ + above_) / 2) {}
 
-  // Of steps between these two.
+  // Looks for rounding with a step between these two sizes.
   std::optional<Rounding> rounding(double least, double most) const {
     // The transform itself jumps, from one number of a format to the next.
     if (const double gap = std::abs(above_ - below_); gap > 0x1p-30 * std::abs(edge_) + least / 64)
@@ -65,7 +65,7 @@ class Staircase {
         if (const std::optional<Rounding> found = to_nearest(step)) return found;
       } else if ((step < 1 || step == own) && off_multiple(edge_, step) > near &&
                  samples_a_parabola(step)) {
-        // Of a sum with other terms, which shift the edges. Tenths or hours also recur at 2^k.
+        // Other terms of a sum shift the edges. Tenths or hours also recur at 2^k.
         for (const int parts : {2, 3, 5}) {
           if (samples_a_parabola(step / parts)) return std::nullopt;
         }
@@ -76,7 +76,7 @@ class Staircase {
   }
 
  private:
-  // In steps. Rounding to float16 by way of float32 moves an edge by 2^-14.
+  // The tolerance on an edge, in steps. Rounding to float16 by way of float32 moves one by 2^-14.
   static constexpr double near = 0x1p-12;
 
   std::optional<double> rise_at(double steps, double step) const {

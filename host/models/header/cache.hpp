@@ -16,7 +16,7 @@ struct CacheEntry {
   std::string note = {};
 };
 
-// In $TERCET_CACHE, or else in the user's cache folder.
+// The path lies in $TERCET_CACHE, or else in the user's cache folder.
 std::filesystem::path cache_path(const std::string& name);
 
 std::optional<CacheEntry> find_cached(const std::string& name);

@@ -38,7 +38,7 @@ class ModelCompiler {
   // The best that the model allows, for its counts of parameters.
   FastBuild fast(const model::Layout& layout);
 
-  // Through NVRTC. Throws DeviceError.
+  // Compiles the kernel through NVRTC. Throws DeviceError.
   GpuCode for_card(const KernelSource& source, int architecture) const;
   // The path of a shared library. Throws DeviceError.
   std::string for_simulated_gpu(const KernelSource& source) const;

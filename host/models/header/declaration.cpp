@@ -160,7 +160,8 @@ class Trial final : public Declarations {
   }
 
   void operations(double all, double in_rows) override {
-    // To find the data, and to start and finish the gradient.
+    // Finding the data, and starting and finishing the gradient, cost about ten operations for each
+    // item.
     result_.operations = all + 10.0 * (named_.size() + result_.latents.size());
     result_.row_operations = in_rows;
   }

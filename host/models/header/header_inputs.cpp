@@ -88,7 +88,7 @@ class HeaderSearch {
     Paths plain = prerequisites(read_file(rule));
     if (!plain.empty()) inputs_.plain_files.assign(plain.begin() + 1, plain.end());
 
-    // Without -march, so that machines of several kinds agree on the user's files.
+    // This pass has no -march, so that machines of several kinds agree on the user's files.
     std::set<fs::path> known;
     for (const fs::path& file : inputs_.plain_files) known.insert(resolved(file));
     const Paths included = files_in(preprocess("", {"-M", "-O1"}));

@@ -42,7 +42,8 @@ class Declarations {
   // A row of data, or a whole matrix, multiplies the vector at this address.
   virtual void product(ProductKind kind, const double* row, const double* vector,
                        RowPlace place) = 0;
-  // Of one value with its gradient, and the part of them that shards of rows divide.
+  // Reports the operations for one value with its gradient, and the part of them that shards of
+  // rows divide.
   virtual void operations(double all, double in_rows) = 0;
 };
 

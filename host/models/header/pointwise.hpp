@@ -21,7 +21,7 @@ class PointwiseLikelihood {
 
   std::size_t size() const { return size_; }
 
-  // For one of those draws. Thread-safe.
+  // Fills the columns for one of the draws that the constructor saw. Thread-safe.
   void fill(const Latents& latents, double* values) const;
 
  private:

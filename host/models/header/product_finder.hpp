@@ -15,10 +15,11 @@ class ProductFinder {
  public:
   void add_matrix(const DataEntry& matrix);
   void add_run(const double* values, int first_latent, int size);
-  // As Declarations::product.
+  // Records one use of a product. The arguments are those of Declarations::product.
   void add_use(ProductKind kind, const double* row, const double* vector, RowPlace place);
 
-  // At most one for each run, the largest first. `offsets` are those in the model's table.
+  // Returns at most one product for each run, the largest first. `offsets` are those in the model's
+  // table.
   std::vector<LargeProduct> found(const std::map<const DataEntry*, i64>& offsets) const;
 
  private:

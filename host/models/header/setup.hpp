@@ -9,7 +9,7 @@ namespace tercet {
 std::shared_ptr<UserModel> load_header(const ModelRequest& request, table::Reading& reading);
 Setup set_up(const ModelRequest& request, const std::shared_ptr<UserModel>& model);
 
-// Both.
+// Loads the header, and sets it up.
 Setup set_up_header(const ModelRequest& request);
 
 }  // namespace tercet

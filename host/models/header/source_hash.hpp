@@ -6,9 +6,11 @@
 namespace tercet {
 
 struct SourceHash {
-  // Of the header and what it includes from beside it, -I and $CPATH. Early runs hold only this.
+  // The hash of the header and what it includes from beside it, -I and $CPATH. Release 0.1.0 stored
+  // only this.
   std::string header;
-  // Of the user's other files: from -isystem and the like, or linked. Empty if there are none.
+  // The hash of the user's other files, from -isystem and the like or linked. It is empty if there
+  // are none.
   std::string others;
 
   // A summary's model_hash. Empty for a model without a header.
@@ -16,7 +18,7 @@ struct SourceHash {
     return header + (others.empty() ? std::string(header.size(), '0') : others);
   }
 
-  // For two such texts, as far as the shorter goes.
+  // Compares two texts of hashes, as far as the shorter goes.
   static bool agree(const std::string& one, const std::string& other) {
     return one.starts_with(other) || other.starts_with(one);
   }

@@ -17,7 +17,7 @@ class Gpu;
 
 class UserModel {
  public:
-  // From a header, compiled now or found in the cache. Throws InputError.
+  // Compiles the header, or finds it in the cache. Throws InputError.
   UserModel(const std::string& file, const std::string& flags, ModelData& data);
   // Compiled into the user's own program.
   UserModel(const ScalarProgram& scalar, const FastProgram& fast, ModelData& data);
@@ -40,7 +40,7 @@ class UserModel {
   std::unique_ptr<Backend> gpu_backend(std::shared_ptr<Gpu> gpu,
                                        std::span<const Prior> priors) const;
 
-  // As ScalarProgram::record, for all latents. Both are thread-safe.
+  // Both run the model at all latents, as ScalarProgram::record does, and are thread-safe.
   void record(const double* latents, double* outputs) const { replay(latents, outputs, nullptr); }
   void replay(const double* latents, double* outputs, model::Observations* pointwise) const;
 

@@ -14,9 +14,9 @@ class WatchedFiles {
   // Returns whether there is such a file.
   bool add(const std::filesystem::path& file);
 
-  // Of the paths and contents of those that exist.
+  // The hash of the paths and contents of the files that exist.
   u64 hash() const { return hash_; }
-  // For still_hold() and stamps_now().
+  // The text that still_hold() and stamps_now() take.
   const std::string& record() const { return record_; }
 
  private:
