@@ -15,7 +15,12 @@
 
 namespace tercet {
 
+struct Estimate;
 struct Fitted;
+struct FittedCurve;
+struct ModelRequest;
+struct RunRecord;
+struct SavedTable;
 struct Setup;
 
 // What the definition reads.
@@ -53,6 +58,13 @@ struct Problem {
   Review (*finish)(Setup&, const Data&) = nullptr;
   // See Model::former_setup.
   std::optional<Setup> (*former_setup)(const Setup&, const Data&) = nullptr;
+
+  // For figures: the data beside a saved run's curve. `draws` has every free parameter.
+  FittedCurve (*fitted_curve)(const Setup&, const RunRecord&, const SavedTable& draws) = nullptr;
+  // Gives a request the options that a saved run had, where the model has any besides its priors.
+  void (*recall_options)(const RunRecord&, ModelRequest&) = nullptr;
+  // The period of a run's heaviest mode, where the model has one.
+  Estimate (*period_of)(const RunRecord&) = nullptr;
 };
 
 std::span<const Problem> built_in_problems();

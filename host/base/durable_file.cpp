@@ -11,8 +11,9 @@ namespace tercet {
 
 namespace fs = std::filesystem;
 
-DurableFile::DurableFile(fs::path path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "wbe")) {
+DurableFile::DurableFile(fs::path path, Mode mode)
+    : path_(std::move(path)),
+      file_(std::fopen(path_.c_str(), mode == Mode::append ? "abe" : "wbe")) {
   require(file_ != nullptr);
 }
 
@@ -20,8 +21,16 @@ void DurableFile::write(std::string_view bytes) {
   require(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
+void DurableFile::flush() { require(std::fflush(file_.get()) == 0); }
+
+// EINVAL comes from a file system that has no way to synchronise.
+void DurableFile::sync() {
+  flush();
+  require(fsync(fileno(file_.get())) == 0 || errno == EINVAL);
+}
+
 void DurableFile::close() {
-  require(std::fflush(file_.get()) == 0 && fsync(fileno(file_.get())) == 0);
+  sync();
   require(std::fclose(file_.release()) == 0);
 }
 

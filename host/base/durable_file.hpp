@@ -11,10 +11,15 @@ namespace tercet {
 
 class DurableFile {
  public:
-  explicit DurableFile(std::filesystem::path path);
+  enum class Mode { replace, append };
+
+  explicit DurableFile(std::filesystem::path path, Mode mode = Mode::replace);
 
   void write(std::string_view bytes);
-  // Returns once the bytes are on the disk.
+  // What has been written then survives a kill.
+  void flush();
+  // Both return once it is on the disk, and so survives a power cut too.
+  void sync();
   void close();
 
  private:

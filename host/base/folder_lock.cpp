@@ -1,14 +1,13 @@
 #include "host/base/folder_lock.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 
-#include "host/base/input_error.hpp"
+#include "host/base/refuse.hpp"
 
 namespace tercet {
 
@@ -22,14 +21,12 @@ FolderLock::FolderLock(const std::filesystem::path& folder) {
                     : open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
     const std::string cause = error ? error.message() : std::strerror(errno);
-    throw InputError(fmt::format("--out {}: {}. Choose a folder that you can write to.",
-                                 folder.string(), cause));
+    refuse("--out {}: {}. Choose a folder that you can write to.", folder.string(), cause);
   }
   // Any other failure means a file system without locks.
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(descriptor_);
-    throw InputError(fmt::format(
-        "another run is writing to {}. Wait for it, or choose another folder.", folder.string()));
+    refuse("another run is writing to {}. Wait for it, or choose another folder.", folder.string());
   }
 }
 

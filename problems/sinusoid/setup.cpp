@@ -7,6 +7,8 @@
 #include <numeric>
 
 #include "host/base/input_error.hpp"
+#include "problems/sinusoid/folded_curve.hpp"
+#include "problems/sinusoid/review.hpp"
 #include "problems/sinusoid/roles.hpp"
 #include "problems/sinusoid/scales.hpp"
 
@@ -15,7 +17,6 @@ namespace {
 
 constexpr std::string_view reference_csv =
 #include "problems/sinusoid/reference.csv.inc"
-#include "problems/sinusoid/review.hpp"
     ;
 
 Interval time_range(const Data& data) {
@@ -112,7 +113,10 @@ Problem sinusoid_problem() {
           .refine = refine,
           .takes_harmonics = true,
           .finish = finish_period_search,
-          .former_setup = before_widening};
+          .former_setup = before_widening,
+          .fitted_curve = folded_curve,
+          .recall_options = recall_harmonics,
+          .period_of = period_of_first_mode};
 }
 
 }  // namespace tercet

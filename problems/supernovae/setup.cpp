@@ -7,6 +7,8 @@
 
 #include "host/base/input_error.hpp"
 #include "problems/supernovae/distance_rule.hpp"
+#include "problems/supernovae/hubble_diagram.hpp"
+#include "problems/supernovae/review.hpp"
 #include "problems/supernovae/roles.hpp"
 
 namespace tercet {
@@ -18,7 +20,6 @@ using Eigen::VectorXd;
 
 constexpr std::string_view reference_csv =
 #include "problems/supernovae/reference.csv.inc"
-#include "problems/supernovae/review.hpp"
     ;
 
 ArrayXd column(const Data& data, const std::string& role) {
@@ -116,12 +117,12 @@ void refine_wcdm(const Data& /*data*/, std::span<Parameter> all) {
 
 Problem lcdm_problem() {
   return {"lcdm", reference_csv, supernova_roles(), kernel<LcdmModel>, inputs<false>, refine_lcdm,
-          true,   false,         finish_supernovae, without_z_hel};
+          true,   false,         finish_supernovae, without_z_hel,     hubble_diagram};
 }
 
 Problem wcdm_problem() {
-  return {"wcdm", reference_csv, supernova_roles(), kernel<WcdmModel>, inputs<true>, refine_wcdm,
-          true,   false,         finish_supernovae, without_z_hel};
+  return {"wcdm", reference_csv, supernova_roles(), kernel<WcdmModel>, inputs<true>,  refine_wcdm,
+          true,   false,         finish_supernovae, without_z_hel,     hubble_diagram};
 }
 
 }  // namespace tercet

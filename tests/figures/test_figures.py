@@ -111,15 +111,18 @@ def test_a_moved_run_keeps_its_data(bundle_of: BundleOf, saved: Saved, tmp_path:
 def test_changed_data_are_not_shown(bundle_of: BundleOf, saved: Saved, tmp_path: Path) -> None:
     data = shutil.copy(ROOT / "problems/sinusoid/reference.csv", tmp_path / "curve.csv")
     folder = saved("sinusoid", "--data", data, "--harmonics", 2, "--prior", "f=uniform(0.6,0.7)")
-    (folder / "fitted_data.csv").unlink()  # As older versions left it.
     run = read_bundle(bundle_of(folder))
     assert_residuals_give_chi_squared(run)
     assert_curve_meets_the_data(run["fit"])
 
+    data = folder / "fitted_data.csv"
     data.write_text("".join(data.read_text().splitlines(keepends=True)[:-1]))
     run = read_bundle(bundle_of(folder))
     assert run["fit"] is None
     assert "have changed" in run["remarks"][0]
+
+    data.unlink()
+    assert "has no fitted_data.csv" in read_bundle(bundle_of(folder))["remarks"][0]
 
 
 def test_a_missed_mode_is_shown(bundle_of: BundleOf, saved: Saved) -> None:

@@ -6,10 +6,25 @@
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/report.hpp"
 #include "host/app/cli/text.hpp"
-#include "host/io/results/saved_run.hpp"
+#include "host/base/refuse.hpp"
 
 namespace tercet {
 namespace {
+
+Estimate log_bayes_factor(const RunRecord& one, const RunRecord& other) {
+  for (const RunRecord* run : {&one, &other}) {
+    if (run->evidence()) continue;
+    refuse("{} has no evidence. Run it again with proper priors, and --sampler auto or nested.",
+           run->folder);
+  }
+  if (one.data.hash != other.data.hash) {
+    refuse(
+        "{} and {} were fitted to different data, so their evidences cannot be compared. "
+        "Run both on the same rows and columns.",
+        one.folder, other.folder);
+  }
+  return {one.log_z.value - other.log_z.value, std::hypot(one.log_z.error, other.log_z.error)};
+}
 
 struct BayesCommand {
   std::vector<std::string> folders;
@@ -24,31 +39,31 @@ struct BayesCommand {
 };
 
 int BayesCommand::run() const {
-  std::vector<SavedRun> runs(folders.size());
+  std::vector<RunRecord> runs(folders.size());
   std::ranges::transform(folders, runs.begin(), load_run);
 
   Findings findings;
   Json entries = Json::array();
   std::vector<std::vector<std::string>> rows = {{"run", "model", "ln Z", "ln B", "odds"}};
-  for (const SavedRun& run : runs) {
+  for (const RunRecord& run : runs) {
     const bool first = &run == runs.data();
     Estimate factor = log_bayes_factor(run, runs[0]);
     if (first) factor.error = 0;
     entries.push_back({{"run", run.folder},
                        {"model", run.model},
-                       {"log_z", run.log_z->value},
-                       {"log_z_err", run.log_z->error},
+                       {"log_z", run.log_z.value},
+                       {"log_z_err", run.log_z.error},
                        {"log_bayes_factor", factor.value},
                        {"log_bayes_factor_err", factor.error}});
-    rows.push_back({run.folder, run.model, log_with_error(run.log_z->value, run.log_z->error),
+    rows.push_back({run.folder, run.model, log_with_error(run.log_z.value, run.log_z.error),
                     first ? "-" : log_with_error(factor.value, factor.error),
                     first ? "-" : odds(factor.value)});
-    if (!run.reliable) {
+    if (!run.verdict.is_ok()) {
       findings.push_back({.rule = Rule::unreliable_run, .words = {run.folder}});
     }
   }
   if (as_json) {
-    Json summary = summarize_verdict(findings);
+    Json summary = write_verdict(verdict_for(findings));
     summary["runs"] = entries;
     fmt::print("{}", to_text(summary));
   } else {

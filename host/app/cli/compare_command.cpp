@@ -9,6 +9,7 @@
 #include "host/app/cli/text.hpp"
 #include "host/app/measure/comparison.hpp"
 #include "host/base/durable_file.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/export/output_folder.hpp"
 #include "host/io/results/derived_files.hpp"
 #include "host/io/results/run_directory.hpp"
@@ -141,10 +142,10 @@ struct CompareCommand {
   int run() const;
 };
 
-// Before any work is lost.
+// Checks the folder before the comparison, so that a refusal loses no work.
 void claim(const RunRequest& request) {
   if (std::filesystem::exists(std::filesystem::path(request.out) / summary_file_name))
-    throw InputError(fmt::format("--out {}: it holds a run. Choose another folder.", request.out));
+    refuse("--out {}: it holds a run. Choose another folder.", request.out);
   const OutputFolder folder = {request.out, {std::string(comparison_file_name)}};
   if (!request.overwrite) folder.require_vacant();
   folder.make();

@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "host/app/cli/standard_output.hpp"
 #include "host/app/cli/terminal_hooks.hpp"
 #include "host/app/cli/text.hpp"
 #include "host/app/data_sets/fit_all.hpp"
-#include "host/app/data_sets/fit_one.hpp"
 #include "host/app/data_sets/results_table.hpp"
+#include "host/io/results/summary_json.hpp"
 
 namespace tercet {
 namespace {
@@ -17,16 +15,16 @@ namespace {
 constexpr int most_faults_shown = 10;
 
 struct Tally {
-  explicit Tally(std::span<const std::string> rows)
-      : ok(std::ranges::count(rows, verdict_of({}), verdict_of_row)),
-        errors(std::ranges::count(rows, error_verdict, verdict_of_row)),
-        unreliable(std::ssize(rows) - ok - errors) {}
+  explicit Tally(std::span<const RunRecord> rows) {
+    for (const RunRecord& row : rows)
+      ++(row.verdict.is_ok() ? ok : row.verdict.name == error_verdict ? errors : unreliable);
+  }
 
   bool is_sound() const { return errors + unreliable == 0; }
 
-  i64 ok;
-  i64 errors;
-  i64 unreliable;
+  i64 ok = 0;
+  i64 errors = 0;
+  i64 unreliable = 0;
 };
 
 void print_json(const RunRequest& request, const DataSetResults& results, const Tally& tally) {
@@ -39,8 +37,10 @@ void print_json(const RunRequest& request, const DataSetResults& results, const 
        {"counts", {{"ok", tally.ok}, {"unreliable", tally.unreliable}, {"error", tally.errors}}},
        {"seconds", {{"total", request.clock.seconds()}}}});
   opening.erase(opening.rfind("\n}"));
-  fmt::print("{},\n  \"data_sets\": [\n    {}\n  ]\n}}\n", opening,
-             fmt::join(results.rows, ",\n    "));
+  fmt::print("{},\n  \"data_sets\": [", opening);
+  for (const RunRecord& row : results.rows)
+    fmt::print("{}\n    {}", &row == results.rows.data() ? "" : ",", to_line(write_row(row)));
+  fmt::print("\n  ]\n}}\n");
 }
 
 std::string format_tally(const RunRequest& request, const DataSetResults& results,
@@ -50,12 +50,11 @@ std::string format_tally(const RunRequest& request, const DataSetResults& result
       printable(request.model.model), results.rows.size(), results.rows.size() > 1 ? "s" : "",
       results.seed, duration(request.clock.seconds()), tally.ok, tally.unreliable, tally.errors);
   int shown = 0;
-  for (const std::string& row : results.rows) {
-    if (verdict_of_row(row) == verdict_of({})) continue;
+  for (const RunRecord& row : results.rows) {
+    if (row.verdict.is_ok()) continue;
     if (++shown > most_faults_shown) return text + "  and more, which the table lists\n";
-    const Json parsed = Json::parse(row);
-    text += fmt::format("  - {}: {}\n", printable(parsed.at("data_set").get<std::string>()),
-                        printable(parsed.at("reasons").at(0).get<std::string>()));
+    text +=
+        fmt::format("  - {}: {}\n", printable(row.data_set), printable(row.verdict.reasons.at(0)));
   }
   return text;
 }

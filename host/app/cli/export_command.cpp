@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "host/app/cli/commands.hpp"
+#include "host/base/refuse.hpp"
+#include "host/base/whole_file.hpp"
 #include "host/io/export/formats.hpp"
 #include "host/io/export/output_folder.hpp"
-#include "host/models/header/cache.hpp"
 
 namespace tercet {
 namespace {
@@ -30,24 +31,23 @@ struct ExportCommand {
             format.patterns};
   }
 
-  std::vector<ExportFormat> chosen_formats(const StoredRun& run) const;
+  std::vector<ExportFormat> chosen_formats(const RunRecord& run) const;
   int run() const;
 };
 
-std::vector<ExportFormat> ExportCommand::chosen_formats(const StoredRun& run) const {
+std::vector<ExportFormat> ExportCommand::chosen_formats(const RunRecord& run) const {
   std::vector<ExportFormat> formats = {getdist_format(), anesthetic_format(), stan_format()};
   for (const std::string& name : names) {
     if (std::ranges::count(formats, name, &ExportFormat::name) > 0) continue;
-    throw InputError(
-        fmt::format("there is no format '{}'. Choose getdist, anesthetic or stan.", name));
+    refuse("there is no format '{}'. Choose getdist, anesthetic or stan.", name);
   }
   std::erase_if(formats, [&](const ExportFormat& format) {
     if (!names.empty() && std::ranges::count(names, format.name) == 0) return true;
     const std::string obstacle = format.obstacle(run);
     if (obstacle.empty()) return false;
     if (!names.empty()) {
-      throw InputError(fmt::format("cannot export {} for {}: {}. Run it again, or choose getdist.",
-                                   folder, format.name, obstacle));
+      refuse("cannot export {} for {}: {}. Run it again, or choose getdist.", folder, format.name,
+             obstacle);
     }
     fmt::print(stderr, "No export for {}: {}.\n", format.name, obstacle);
     return true;
@@ -56,7 +56,7 @@ std::vector<ExportFormat> ExportCommand::chosen_formats(const StoredRun& run) co
 }
 
 int ExportCommand::run() const {
-  const StoredRun run(folder);
+  const RunRecord run = load_run(folder);
   const std::vector<ExportFormat> formats = chosen_formats(run);
   for (const ExportFormat& format : formats) {
     if (!out.empty() && !overwrite) destination(format).require_vacant();
@@ -69,7 +69,7 @@ int ExportCommand::run() const {
     fmt::print("{:<11}{}\n", format.name, (to.path / format.root).string());
     if (!converted.remark.empty()) fmt::print("{:<11}{}\n", "", converted.remark);
   }
-  if (run.saved.reliable) return 0;
+  if (run.verdict.is_ok()) return 0;
   fmt::print(stderr,
              "The run is unreliable, which other tools may not see. summary.json says why.\n");
   return exit_unreliable;

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/progress_bar.hpp"

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/app/cli/commands.hpp"
+#include "host/app/cli/standard_output.hpp"
 #include "host/app/cli/text.hpp"
-#include "host/app/run/wording.hpp"
 #include "host/base/prior_text.hpp"
 #include "host/cpu/built_in.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 namespace {
@@ -71,29 +73,25 @@ void add_modes(std::string& text, std::span<const std::string> names,
   text += format_table(rows);
 }
 
-void add_fit(std::string& text, const Run& run) {
-  const Result& result = run.result;
-  if (run.result.period) {
-    text += fmt::format("Period = {} ± {}, with probability {:.3f}\n",
-                        to_scale(run.result.period->value, run.result.period->error, 2),
-                        to_scale(run.result.period->error, run.result.period->error, 2),
-                        result.modes[0].weight);
+void add_fit(std::string& text, const RunRecord& run) {
+  if (const auto [period, sd] = run.period; !std::isnan(period)) {
+    text += fmt::format("Period = {} ± {}, with probability {:.3f}\n", to_scale(period, sd, 2),
+                        to_scale(sd, sd, 2), run.modes[0].weight);
   }
-  if (!std::isnan(result.log_z))
-    text += fmt::format("ln Z = {}\n", log_with_error(result.log_z, result.log_z_err));
-  if (const auto& signal = run.result.log_odds_of_signal) {
-    text += fmt::format("Odds of a signal against none: {} (ln B = {})\n", odds(signal->value),
-                        log_with_error(signal->value, signal->error));
+  if (!std::isnan(run.log_z.value))
+    text += fmt::format("ln Z = {}\n", log_with_error(run.log_z.value, run.log_z.error));
+  if (const auto [log_odds, error] = run.log_odds_signal; !std::isnan(log_odds)) {
+    text += fmt::format("Odds of a signal against none: {} (ln B = {})\n", odds(log_odds),
+                        log_with_error(log_odds, error));
   }
-  if (run.result.degrees_of_freedom > 0) {
-    text += fmt::format("Best fit: chi-squared / dof = {:.1f} / {} = {:.3f}\n",
-                        run.result.chi_squared, run.result.degrees_of_freedom,
-                        run.result.chi_squared / run.result.degrees_of_freedom);
+  if (const RunRecord::BestFit& fit = run.best_fit; fit.dof.value_or(0) > 0) {
+    text += fmt::format("Best fit: chi-squared / dof = {:.1f} / {} = {:.3f}\n", fit.chi2, *fit.dof,
+                        fit.chi2_per_dof);
   }
 }
 
-void add_marginals(std::string& text, std::span<const std::string> names,
-                   std::span<const Marginal> marginals, const PointCloud& draws) {
+std::string format_marginals(std::span<const std::string> names,
+                             std::span<const Marginal> marginals, const PointCloud& draws) {
   std::vector<std::vector<std::string>> rows = {
       {"", "mean", "sd", "mcse", "5%", "50%", "95%", "ESS", "tail ESS", "R-hat", ""}};
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -109,17 +107,66 @@ void add_marginals(std::string& text, std::span<const std::string> names,
                     decimals(m.rhat, 3),
                     std::isnan(m.mean) ? "" : small_histogram(draws.parameters[i], draws.weights)});
   }
-  text += format_table(rows);
-  if (names.size() > most_parameters_shown)
-    text += fmt::format("and {} more before the last {}, which --json lists\n",
-                        names.size() - most_parameters_shown, last_parameters_shown);
+  if (names.size() <= most_parameters_shown) return format_table(rows);
+  return fmt::format("{}and {} more before the last {}, which --json lists\n", format_table(rows),
+                     names.size() - most_parameters_shown, last_parameters_shown);
 }
 
-void add_verdict(std::string& text, const Findings& findings) {
-  text += fmt::format("\nVerdict: {}\n", verdict_of(findings));
-  for (const Finding& finding : findings)
-    text += fmt::format("  - {}\n", printable(wording_of(finding).reason));
-  for (const std::string& advice : advice_of(findings)) text += fmt::format("  Next: {}\n", advice);
+std::string format_verdict(const Verdict& verdict) {
+  std::string text = fmt::format("\nVerdict: {}\n", verdict.name);
+  for (const std::string& reason : verdict.reasons)
+    text += fmt::format("  - {}\n", printable(reason));
+  for (const std::string& advice : verdict.advice) text += fmt::format("  Next: {}\n", advice);
+  return text;
+}
+
+std::string format_heading(const RunRecord& run, const Setup* setup) {
+  if (setup == nullptr) return fmt::format("{}: {}\n\n", printable(run.model), run.method);
+  const std::string& file = run.data.file;
+  const std::string data =
+      file.empty() && setup->model->is_compiled()
+          ? ""
+          : fmt::format(" on {}{}",
+                        run.data.rows > 0 ? fmt::format("{} rows of ", run.data.rows) : "",
+                        file.empty() ? "reference data" : file);
+  std::string text = fmt::format("{}, seed {}, {}\n", printable(run.model + data), run.seed,
+                                 describe_device(run.device, run.threads));
+  add_roles(text, setup->reading);
+  add_priors(text, *setup);
+  return text + fmt::format("Sampler: {}{}, {}\n\n", run.classic ? "classic " : "", run.sampler,
+                            run.method);
+}
+
+std::string format_outcome(const RunRecord& run, const PointCloud& draws) {
+  std::string text = format_marginals(run.names, run.marginals, draws);
+  if (run.modes.size() > 1 || has_modes(run.modes)) add_modes(text, run.names, run.modes);
+  text += "\n";
+  add_fit(text, run);
+  std::vector<std::string> figures;
+  for (auto [name, value] : run.diagnostics) {
+    std::ranges::replace(name, '_', ' ');
+    figures.push_back(name + " " +
+                      (value < 100 ? fmt::format("{:.3g}", value) : decimals(value, 0)));
+  }
+  if (!figures.empty()) text += fmt::format("Diagnostics: {}\n", fmt::join(figures, ", "));
+  if (run.likelihood_calls > 0)
+    text += fmt::format("{} {} calls, ", abbreviated(static_cast<double>(run.likelihood_calls)),
+                        run.gradient_calls > 0 ? "gradient" : "likelihood");
+  text += fmt::format("{} of sampling, {} in all\n", duration(run.seconds.sampling),
+                      duration(run.seconds.total));
+  for (const std::string& note : run.notes) text += fmt::format("Note: {}\n", printable(note));
+  return text + format_verdict(run.verdict);
+}
+
+// A few thousand of the draws, evenly spread, are enough for a histogram.
+Draws sample_of(const SavedTable& draws) {
+  const std::vector<std::size_t> picks = spread_indices(draws.rows(), {}, 4093);
+  Draws sample(static_cast<int>(draws.names.size()), 1, std::ssize(picks));
+  for (int i = 0; i < sample.dim(); ++i) {
+    std::ranges::transform(picks, sample.parameter(i).begin(),
+                           [&](std::size_t row) { return draws.columns[i][row]; });
+  }
+  return sample;
 }
 
 }  // namespace
@@ -131,62 +178,21 @@ std::string describe_device(std::string_view device, int threads) {
 
 void print_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
                      const PointCloud& draws) {
-  std::string text;
-  add_marginals(text, names, marginals, draws);
-  fmt::print("{}", text);
+  fmt::print("{}", format_marginals(names, marginals, draws));
 }
 
 void print_verdict(const Findings& findings) {
-  std::string text;
-  add_verdict(text, findings);
-  fmt::print("{}", text);
+  fmt::print("{}", format_verdict(verdict_for(findings)));
 }
 
-void print_run(const Setup& setup, const Run& run) { fmt::print("{}", format_run(setup, run)); }
-
-std::string format_run(const Setup& setup, const Run& run) {
-  std::string text;
-  const Settings& settings = run.settings;
-  const Result& result = run.result;
-  const std::string& file = setup.request.data_file;
-  const std::string data =
-      file.empty() && setup.model->is_compiled()
-          ? ""
-          : fmt::format(" on {}{}", setup.rows > 0 ? fmt::format("{} rows of ", setup.rows) : "",
-                        file.empty() ? "reference data" : file);
-  text += fmt::format("{}, seed {}, {}\n", printable(setup.request.model + data), settings.seed,
-                      describe_device(run.device, run.threads));
-  add_roles(text, setup.reading);
-  add_priors(text, setup);
-  text += fmt::format("Sampler: {}{}, {}\n\n", settings.classic ? "classic " : "",
-                      name_of(result.sampler), result.method);
-  return text + format_outcome(setup.target.shown_names(), run);
-}
-
-std::string format_outcome(std::span<const std::string> names, const Run& run) {
-  std::string text;
-  const Result& result = run.result;
-  add_marginals(text, names, result.marginals, result.draws.cloud());
-  if (result.modes.size() > 1 || has_modes(result.modes)) add_modes(text, names, result.modes);
-
-  text += "\n";
-  add_fit(text, run);
-  std::vector<std::string> figures;
-  for (Statistic statistic : result.statistics) {
-    std::ranges::replace(statistic.name, '_', ' ');
-    const double value = statistic.value;
-    figures.push_back(statistic.name + " " +
-                      (value < 100 ? fmt::format("{:.3g}", value) : decimals(value, 0)));
-  }
-  if (!figures.empty()) text += fmt::format("Diagnostics: {}\n", fmt::join(figures, ", "));
-  if (result.likelihood_calls > 0)
-    text += fmt::format("{} {} calls, ", abbreviated(static_cast<double>(result.likelihood_calls)),
-                        result.gradient_calls > 0 ? "gradient" : "likelihood");
-  text += fmt::format("{} of sampling, {} in all\n", duration(result.sampling_seconds),
-                      duration(run.total_seconds));
-  for (const std::string& note : result.notes) text += fmt::format("Note: {}\n", printable(note));
-  add_verdict(text, result.findings);
-  return text;
+int print_result(const RunRecord& record, bool as_json, const Setup* setup, const Draws* draws) {
+  print_answer([&] {
+    if (as_json) return fmt::print("{}", to_text(write_summary(record)));
+    const Draws sample = draws == nullptr ? sample_of(record.draws()) : Draws();
+    fmt::print("{}{}", format_heading(record, setup),
+               format_outcome(record, (draws == nullptr ? sample : *draws).cloud()));
+  });
+  return exit_status(record.verdict.findings);
 }
 
 }  // namespace tercet

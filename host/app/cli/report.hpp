@@ -14,10 +14,10 @@ void print_marginals(std::span<const std::string> names, std::span<const Margina
 
 void print_verdict(const Findings& findings);
 
-std::string format_run(const Setup& setup, const Run& run);
-// Its part from the table of parameters on.
-std::string format_outcome(std::span<const std::string> names, const Run& run);
-void print_run(const Setup& setup, const Run& run);
+// Prints the summary or the report, and returns the exit status. A merge of saved runs has no
+// set-up. The histograms are of `draws`, or else of the record's own.
+int print_result(const RunRecord& record, bool as_json, const Setup* setup,
+                 const Draws* draws = nullptr);
 
 // Such as "cpu (avx2, 4 lanes, 2 threads)".
 std::string describe_device(std::string_view device, int threads);

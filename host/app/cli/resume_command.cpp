@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -6,6 +5,7 @@
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/run_command.hpp"
 #include "host/app/run/run_checkpoints.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/results/manifest.hpp"
 #include "host/io/results/replacement.hpp"
 #include "host/io/results/run_directory.hpp"
@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// With its value.
+// Removes the option with its value.
 void remove_option(std::vector<std::string>& words, const std::string& name) {
   std::erase_if(words, [&](const std::string& word) { return word.starts_with(name + '='); });
   const auto found = std::ranges::find(words, name);
@@ -24,7 +24,7 @@ void remove_option(std::vector<std::string>& words, const std::string& name) {
 
 // Where the run's relative paths lead to its files: where it began, the same place beside a folder
 // that has moved, or else here.
-fs::path working_folder(const Origin& origin, const fs::path& out, const RunCommand& request) {
+fs::path working_folder(const Invocation& origin, const fs::path& out, const RunCommand& request) {
   const ModelRequest& model = request.model;
   const DataSetsRequest& many = request.many;
   const bool is_header = model.model.find_first_of("./") != std::string::npos;
@@ -45,20 +45,20 @@ fs::path working_folder(const Origin& origin, const fs::path& out, const RunComm
     if (absent == files.end() && fs::is_directory(folder, error)) return folder;
     if (absent != files.end()) missing = *absent;
   }
-  throw InputError(
-      fmt::format("cannot find {}, which the run read from {}. Put it back, or give the run's own "
-                  "command with the new path and --resume.",
-                  missing, origin.working_folder));
+  refuse(
+      "cannot find {}, which the run read from {}. Put it back, or give the run's own "
+      "command with the new path and --resume.",
+      missing, origin.working_folder);
 }
 
 // A run that is replacing one of these leaves checkpoints beside its manifest.
-Origin origin_in(const fs::path& folder) {
+Invocation origin_in(const fs::path& folder) {
   finish_saving(folder);
   if (is_being_replaced(folder))
-    return read_manifest(replacement_folder(folder) / data_sets_manifest).origin;
+    return read_manifest(replacement_folder(folder) / data_sets_manifest);
   for (const std::string_view manifest : {data_sets_manifest, ranks_manifest}) {
     if (fs::exists(folder / manifest) && !CheckpointFiles(folder).any())
-      return read_manifest(folder / manifest).origin;
+      return read_manifest(folder / manifest);
   }
   return read_origin(folder);
 }
@@ -66,6 +66,8 @@ Origin origin_in(const fs::path& folder) {
 struct ResumeCommand {
   std::string folder;
   std::vector<std::string> changes;  // Options of run, each followed by its value.
+  std::vector<std::string> missing;
+  bool drop_missing = false;
   bool as_json = false;
 
   void declare(const Options& options) {
@@ -85,6 +87,13 @@ struct ResumeCommand {
     pass("--checkpoint-seconds", "N", "Time between checkpoints");
     pass("--device", "auto|cpu|cuda", "The processor");
     pass("--threads", "N", "CPU threads");
+    pass("--encoding", "TEXT", "Of the table's text, such as windows-1252");
+    pass("--decimal", "point|comma", "The table's decimal mark");
+    pass("--hash-rows", "comments|data", "What rows that start like #B are");
+    pass("--header", "off|on", "Whether the first row holds names");
+    pass("--summary-rows", "TEXT", "Lines of sums or means to leave out, such as 62-64; or none");
+    options.texts("--missing", missing, "One more value that stands for no value; or none");
+    options.flag("--drop-missing", drop_missing, "Leave out rows with a missing value");
     options.flag("--json", as_json, "Print JSON");
   }
 
@@ -95,16 +104,20 @@ struct ResumeCommand {
       if (changes[k] == "--draws") remove_option(words, "--ess");
     }
     words.insert(words.begin(), changes.begin(), changes.end());
+    // These add to the run's own, on which its finished work rests.
+    for (const std::string& value : missing) words.insert(words.begin(), {"--missing", value});
+    if (drop_missing && std::ranges::count(words, "--drop-missing") == 0)
+      words.insert(words.begin(), "--drop-missing");
     return words;
   }
 
   int run() const {
-    const Origin origin = origin_in(folder);
+    const Invocation origin = origin_in(folder);
     if (origin.words.empty()) {
-      throw InputError(
-          fmt::format("the model or data of {} were in a program's memory. Resume it by making the "
-                      "same call again in that program.",
-                      folder));
+      refuse(
+          "the model or data of {} were in a program's memory. Resume it by making the "
+          "same call again in that program.",
+          folder);
     }
     RunCommand request;
     request.words = changed(origin.words);

@@ -4,10 +4,38 @@
 
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/data_sets_run.hpp"
-#include "host/app/cli/one_run.hpp"
+#include "host/app/cli/report.hpp"
 #include "host/app/cli/run_options.hpp"
+#include "host/app/cli/terminal_hooks.hpp"
+#include "host/app/merge/ranked_run.hpp"
 
 namespace tercet {
+namespace {
+
+int run_and_print(const RunRequest& request, const Ranks& ranks, bool as_json) {
+  int status = 0;
+  if (ranks.size() > 1 || resumes_ranked_run(request)) {
+    at_terminal(request, ranks, [&](const RunHooks& hooks, ProgressBar& bar) {
+      execute_on_ranks(request, ranks, hooks, [&](const Setup& setup, const RunRecord& merged) {
+        bar.clear();
+        status = print_result(merged, as_json, &setup);
+      });
+    });
+    return status;
+  }
+  const Setup setup = set_up_run(request, {.hung = end_hung_run});
+  ThreadPool pool(request.threads);
+  at_terminal(request, ranks, [&](RunHooks hooks, ProgressBar& bar) {
+    hooks.finished = [&](const Run& run) {
+      bar.clear();
+      status = print_result(record_of(setup, run), as_json, &setup, &run.result.draws);
+    };
+    execute(request, setup, pool, hooks);
+  });
+  return status;
+}
+
+}  // namespace
 
 void RunCommand::declare(const Options& options) {
   add_run_options(options, *this);

@@ -1,21 +1,15 @@
 #include "host/app/data_sets/fit_all.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
-#include "host/app/data_sets/fit_one.hpp"
-#include "host/app/data_sets/journal.hpp"
 #include "host/app/data_sets/restore.hpp"
 #include "host/app/data_sets/results_table.hpp"
 #include "host/app/data_sets/share_out.hpp"
-#include "host/base/durable_file.hpp"
-#include "host/base/input_error.hpp"
+#include "host/app/run/origin.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/results/derived_files.hpp"
-#include "host/io/results/manifest.hpp"
 #include "host/io/results/replacement.hpp"
-#include "host/io/results/run_directory.hpp"
 
 namespace tercet {
 namespace {
@@ -45,10 +39,10 @@ class Folder {
                                          : std::nullopt)) {}
 
   u64 seed() const { return seed_; }
-  // Where the work goes.
+  // The work goes in --out itself, or in its hidden folder for a replacement.
   const fs::path& path() const { return path_; }
 
-  // The rows of earlier attempts that still hold. Then it is ready for more.
+  // Returns the rows of earlier attempts that still hold, and opens the journal for more.
   Restored begin(const DataSetsRequest& many, const DataSets& sets, const Fitter& fitter,
                  const RunHooks& hooks) {
     Restored restored;
@@ -65,7 +59,7 @@ class Folder {
     journal_->append(entry);
   }
 
-  void finish(std::span<const std::string> rows) {
+  void finish(std::span<const RunRecord> rows) {
     journal_->sync();
     replace_file(path_ / results_file_name, [&](DurableFile& file) {
       write_results_table(rows, [&](std::string_view line) { file.write(line); });
@@ -86,7 +80,8 @@ class Folder {
   bool replaces() const { return path_ != request_.out; }
 
   void open() {
-    const std::string manifest = manifest_text(request_, seed_, 1);
+    const std::string manifest =
+        manifest_text({invocation_of(request_.words, request_.out, seed_)});
     if (replaces() && !resumed_) begin_replacement(request_.out);
     ThreadPool alone(1);
     resumed_ || replaces() ? replace_file(path_ / data_sets_manifest, manifest)
@@ -95,11 +90,11 @@ class Folder {
     sync_folder(path_);
   }
 
-  void remove_runs_of_other_attempts(std::span<const std::string> rows) const {
+  void remove_runs_of_other_attempts(std::span<const RunRecord> rows) const {
     const std::vector<fs::path> runs = files_matching(path_ / "runs", {"*"});
     if (runs.empty()) return;
     std::set<fs::path> named;
-    for (const std::string& row : rows) named.insert(path_ / Json::parse(row).value("folder", ""));
+    for (const RunRecord& row : rows) named.insert(path_ / row.folder);
     for (const fs::path& run : runs) {
       if (!named.contains(run)) fs::remove_all(run);
     }
@@ -125,17 +120,17 @@ void require_inputs_kept(const RunRequest& request, const DataSetsRequest& many,
   require_kept(inputs, request.out, true);
 }
 
-std::string fault_of(const std::string& row) { return Json::parse(row).at("reasons").at(0); }
+bool has_failed(const RunRecord& row) { return row.verdict.name == error_verdict; }
 
 // A fault of the model or the options shows in every data set. If it shows slowly, as a header that
 // does not compile does, it is not worth seeing thousands of times.
 class CommonFault {
  public:
-  void note(const std::string& row) {
+  void note(const RunRecord& row) {
     if (count_ < 0) return;
-    const bool failed = verdict_of_row(row) == error_verdict;
-    if (failed && count_ == 0) fault_ = fault_of(row);
-    count_ = failed && fault_of(row) == fault_ ? count_ + 1 : -1;
+    const bool failed = has_failed(row);
+    if (failed && count_ == 0) fault_ = row.verdict.reasons[0];
+    count_ = failed && row.verdict.reasons[0] == fault_ ? count_ + 1 : -1;
     if (count_ >= 3 && clock_.seconds() > 0.1 * count_ + 1) throw InputError(fault_);
   }
 
@@ -144,13 +139,6 @@ class CommonFault {
   std::string fault_;
   Stopwatch clock_;
 };
-
-void require_any_fitted(std::span<const std::string> rows) {
-  for (const std::string& row : rows) {
-    if (verdict_of_row(row) != error_verdict) return;
-  }
-  throw InputError(fmt::format("no data set could be fitted. The first: {}", fault_of(rows[0])));
-}
 
 // Every rank lists the data sets for itself, and they are then known by number.
 void require_same_list(const DataSets& sets, const Ranks& ranks) {
@@ -173,8 +161,8 @@ DataSetResults fit_data_sets(const RunRequest& request, const DataSetsRequest& m
     require_inputs_kept(request, many, sets);
   }
   DataSetResults results;
-  results.seed = std::stoull(
-      ranks.broadcast(std::to_string(folder ? folder->seed() : seed_for(request, std::nullopt))));
+  results.seed =
+      std::stoull(ranks.broadcast(std::to_string(folder ? folder->seed() : seed_for(request))));
   const Fitter fitter(sets, request, results.seed, many.save_draws,
                       ranks.broadcast(folder ? folder->path().string() : ""), hooks);
 
@@ -185,7 +173,7 @@ DataSetResults fit_data_sets(const RunRequest& request, const DataSetsRequest& m
     results.rows = std::move(restored.rows);
     results.rows.resize(sets.size());
     for (std::size_t set = 0; set < sets.size(); ++set) {
-      if (results.rows[set].empty()) waiting.push_back(set);
+      if (results.rows[set].verdict.name.empty()) waiting.push_back(set);
     }
     fitter.warm_up();
   }
@@ -193,10 +181,18 @@ DataSetResults fit_data_sets(const RunRequest& request, const DataSetsRequest& m
   std::size_t done = sets.size() - waiting.size();
   CommonFault common_fault;
   const bool any_kept = done > 0;
+  // A row that the first rank fits stays in memory, so only the journal needs its text.
+  const auto perform = [&](std::size_t set, ThreadPool& pool, const std::atomic<bool>& abandoned) {
+    JournalEntry entry = fitter.fit(set, pool, &abandoned);
+    std::string text = folder || !ranks.is_first() ? write_entry(entry) : "";
+    if (ranks.is_first()) results.rows[set] = std::move(*entry.row);
+    return text;
+  };
   const auto collect = [&](std::size_t set, const std::string& entry) {
-    const std::string& row = results.rows[set] = row_of(entry);
+    RunRecord& row = results.rows[set];
+    if (row.verdict.name.empty()) row = *read_entry(entry).row;
     // A data set with a fault is tried again on resuming, when it may have been mended.
-    if (folder && verdict_of_row(row) != error_verdict) folder->add(entry);
+    if (folder && !has_failed(row)) folder->add(entry);
     if (!any_kept) common_fault.note(row);
     ++done;
   };
@@ -206,14 +202,10 @@ DataSetResults fit_data_sets(const RunRequest& request, const DataSetsRequest& m
       hooks.progress("data sets", static_cast<double>(done) / sets.size());
   };
   try {
-    share_out(waiting, ranks,
-              {request.threads,
-               [&](std::size_t set, ThreadPool& pool, const std::atomic<bool>& abandoned) {
-                 return fitter.fit(set, pool, &abandoned);
-               },
-               collect, watch});
+    share_out(waiting, ranks, {request.threads, perform, collect, watch});
     add_unlisted(std::move(restored.unlisted), results.rows);
-    if (ranks.is_first()) require_any_fitted(results.rows);
+    if (ranks.is_first() && std::ranges::all_of(results.rows, has_failed))
+      refuse("no data set could be fitted. The first: {}", results.rows[0].verdict.reasons[0]);
   } catch (const InputError&) {
     if (folder) folder->abandon();
     throw;

@@ -4,12 +4,13 @@
 #include "host/app/data_sets/data_sets.hpp"
 #include "host/app/ranks/ranks.hpp"
 #include "host/app/run/execute.hpp"
+#include "host/io/results/run_record.hpp"
 
 namespace tercet {
 
 struct DataSetResults {
   u64 seed = 0;
-  std::vector<std::string> rows;  // JSON, in the order of the data sets. Only on the first rank.
+  std::vector<RunRecord> rows;  // In the order of the data sets. Only on the first rank.
 };
 
 // All ranks call it. Of the hooks it uses all but `finished`. Throws InputError if no data set can

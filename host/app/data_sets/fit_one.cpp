@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/app/run/execute.hpp"
+#include "host/app/run/origin.hpp"
 #include "host/app/run/save.hpp"
+#include "host/app/run/summary.hpp"
 #include "host/base/refuse.hpp"
-#include "host/io/results/manifest.hpp"
+#include "host/base/whole_file.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/samplers/registry.hpp"
 
@@ -17,30 +18,35 @@ namespace {
 
 constexpr std::size_t most_modes_kept = 5;
 
-Json goals_of(const Settings& settings) {
-  return {{"length",
-           {settings.ess.value_or(0), settings.draws.value_or(0), settings.log_z_err.value_or(0)}},
-          {"limits", {settings.max_seconds, settings.max_calls.value_or(0)}}};
-}
-
-Origin origin_on(std::string_view device, const RunRequest& request, const Setup& setup) {
+// All of a data set's entry that is known before it is fitted.
+JournalEntry entry_for(std::string_view device, const RunRequest& request, const Setup& setup) {
   Settings settings = request.settings;
   settings.seed = *request.seed;
-  return origin_of(request, settings, setup, device);
-}
-
-// Those that are set.
-Json facts_of(const Origin& origin) {
-  Json facts = Json::object();
+  const Origin origin = origin_of(request, settings, setup, device);
+  JournalEntry entry = {.length = {settings.ess.value_or(0), 1.0 * settings.draws.value_or(0),
+                                   settings.log_z_err.value_or(0)},
+                        .limits = {settings.max_seconds, 1.0 * settings.max_calls.value_or(0)},
+                        .build = origin.build};
   for (const Origin::Fact& fact : origin.facts) {
-    if (!fact.value.starts_with("null")) facts[fact.name] = fact.value;
+    if (!fact.value.starts_with("null")) entry.facts[fact.name] = fact.value;
   }
-  return facts;
+  return entry;
 }
 
-bool is_unrecorded(const std::string& name, const Json& facts) {
-  return name == other_sources_fact && !facts.contains(name);
+// The names of the facts that differ, with those of the model and the data before the options.
+std::vector<std::string> changes_between(JournalEntry::Facts earlier, JournalEntry::Facts now) {
+  if (!earlier.contains(other_sources_fact)) now.erase(other_sources_fact);
+  for (const auto& [name, value] : earlier) now.try_emplace(name);
+  std::vector<std::string> names;
+  for (const auto& [name, value] : now) {
+    if (earlier[name] != value) names.push_back(name);
+  }
+  std::ranges::stable_partition(names, [](const std::string& name) { return name[0] != '-'; });
+  return names;
 }
+
+// As JSON would store it, so that a row reads the same whether it is fresh or resumed.
+void make_utf8(std::string& text) { text = Json::parse(to_line(text)); }
 
 // Each thread keeps its stream, memory and loaded kernels from one data set to the next. The
 // streams of all threads run on the card together.
@@ -50,16 +56,14 @@ std::shared_ptr<Gpu> gpu_of_thread(DeviceChoice device) {
   return gpu;
 }
 
-// A run's summary, less what depends on the machine or is the same in every row.
-void add_summary(const Setup& setup, const Run& run, Json& row) {
-  Json summary = summarize_run(setup, run);
-  for (const char* key : {"format", "version", "threads", "seconds", "settings", "gpu_traffic"})
-    summary.erase(key);
-  Json& modes = summary["modes"];
-  const std::size_t count = modes.size();
-  if (count > most_modes_kept) modes.erase(modes.begin() + most_modes_kept, modes.end());
-  for (const auto& entry : summary.items()) row[entry.key()] = std::move(entry.value());
-  row["mode_count"] = count;
+// Thousands of rows stay in memory, so each drops its settings and its lighter modes.
+RunRecord row_of(const Setup& setup, const Run& run) {
+  RunRecord row = record_of(setup, run);
+  row.settings.reset();
+  row.mode_count = row.modes.size();
+  row.modes.resize(std::min(row.mode_count, most_modes_kept));
+  row.modes.shrink_to_fit();
+  return row;
 }
 
 }  // namespace
@@ -79,6 +83,9 @@ Fitter::Fitter(const DataSets& sets, RunRequest request, u64 seed, bool save_dra
   implied_sampler(settings);
   settings.brief = true;
   if (!settings.ess && !settings.draws && !settings.classic) settings.ess = many_ess;
+  const std::string table = request_.out.empty() ? "" : read_file(request_.model.data_file);
+  if (!table.empty())
+    table_hash_ = to_hex(hash_text(table, hash_text(to_line(request_.model.where))));
   request_.model = {};
 }
 
@@ -93,10 +100,10 @@ RunRequest Fitter::request_for(std::size_t set) const {
 
 u64 Fitter::id_of(std::size_t set) const { return hash_text(sets_.name(set)); }
 
-std::string Fitter::fit(std::size_t set, ThreadPool& pool,
-                        const std::atomic<bool>* interrupt) const {
-  Json entry = {{"id", id_of(set)}};
-  Json row = {{"data_set", sets_.name(set)}, {"verdict", error_verdict}};
+JournalEntry Fitter::fit(std::size_t set, ThreadPool& pool,
+                         const std::atomic<bool>* interrupt) const {
+  JournalEntry entry;
+  RunRecord row;
   bool saving = false;
   try {
     RunRequest own = request_for(set);
@@ -110,28 +117,27 @@ std::string Fitter::fit(std::size_t set, ThreadPool& pool,
     own.resume = own.pointwise = false;
     own.keeps_details = save_draws_;
     const Run run = execute(own, setup, pool, hooks);
-    add_summary(setup, run, row);
-    if (!out.empty()) {
-      own.out = out;
-      const Origin origin = origin_on(run.device, own, setup);
-      entry.update({{"facts", facts_of(origin)},
-                    {"goals", goals_of(own.settings)},
-                    {"build", origin.build}});
-    }
+    row = row_of(setup, run);
+    own.out = out;
+    if (!out.empty()) entry = entry_for(run.device, own, setup);
     if (save_draws_) {
       saving = true;
-      const std::string folder = "runs/" + folder_name(sets_.name(set));
-      save_run(RunDirectory(work_folder_ / folder, true), setup, run, request_.pointwise, pool);
-      row["folder"] = folder;
+      row.folder = "runs/" + folder_name(sets_.name(set));
+      save_run(RunDirectory(work_folder_ / row.folder, true), setup, run, request_.pointwise, pool);
     }
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {
     if (saving) throw;
-    row["reasons"] = {error.what()};
+    row = {.verdict = {std::string(error_verdict), {}, {error.what()}}};
   }
-  entry["row"] = std::move(row);
-  return entry.dump(-1, ' ', false, Json::error_handler_t::replace);
+  make_utf8(row.data_set = sets_.name(set));
+  std::ranges::for_each(row.verdict.reasons, make_utf8);
+  std::ranges::for_each(row.notes, make_utf8);
+  entry.id = id_of(set);
+  entry.row = std::move(row);
+  entry.table_hash = table_hash_;
+  return entry;
 }
 
 // A row that is fitted already must not be lost to a lower limit on time.
@@ -141,12 +147,12 @@ RunRequest Fitter::unhurried_request(std::size_t set) const {
   return own;
 }
 
-Json Fitter::facts_now(std::size_t set) const {
+JournalEntry::Facts Fitter::facts_now(std::size_t set) const {
   try {
     const RunRequest own = unhurried_request(set);
-    return facts_of(origin_on("cpu", own, set_up_run(own, hooks_)));
+    return entry_for("cpu", own, set_up_run(own, hooks_)).facts;
   } catch (const InputError&) {
-    return nullptr;
+    return {};
   }
 }
 
@@ -160,50 +166,38 @@ bool Fitter::has_lost_its_file(std::size_t set) const {
   }
 }
 
-void Fitter::require_same_model(const Json& entry, const Json& facts) const {
-  const Json& earlier = entry.at("facts");
-  for (const Json* either : {&facts, &earlier}) {
-    for (const auto& fact : either->items()) {
-      const std::string& name = fact.key();
-      if (name == "--seed" || name == "the data" || name.ends_with("priors") ||
-          is_unrecorded(name, earlier) || facts.value(name, "") == earlier.value(name, ""))
-        continue;
-      refuse("cannot resume {}: {} changed. Undo that, or start again with --overwrite.",
-             request_.out, name);
-    }
+void Fitter::require_same_model(const JournalEntry& entry, const JournalEntry::Facts& facts) const {
+  for (const std::string& name : changes_between(entry.facts, facts)) {
+    if (name == "--seed" || name == "the data" || name.ends_with("priors")) continue;
+    refuse("cannot resume {}: {} changed. Undo that, or start again with --overwrite.",
+           request_.out, name);
   }
 }
 
-bool Fitter::can_keep(std::size_t set, const Json& entry, bool& from_other_build) const {
+bool Fitter::can_keep(std::size_t set, const JournalEntry& entry, bool& from_other_build) const {
   const auto refuse_change = [&](std::string_view change) {
     refuse(
         "cannot resume {}: for {}, which is fitted already, {} Undo that, or start again with "
         "--overwrite.",
         request_.out, table::quote(sets_.name(set)), change);
   };
-  const Json& row = entry.at("row");
-  Origin origin;
+  const RunRecord& row = *entry.row;
+  JournalEntry now;
   try {
-    const RunRequest own = unhurried_request(set);
-    const std::string device = row.at("device");
+    RunRequest own = unhurried_request(set);
     const Setup setup = set_up_run(own, hooks_);
+    own.settings = request_.settings;
     const std::optional<Setup> former = setup.model->former_setup(setup);
-    if (former && facts_of(origin_on(device, own, *former)) == entry.at("facts")) return false;
-    origin = origin_on(device, own, setup);
+    if (former && entry_for(row.device, own, *former).facts == entry.facts) return false;
+    now = entry_for(row.device, own, setup);
   } catch (const InputError& error) {
     refuse_change(fmt::format("something has changed: {}", error.what()));
   }
-  const Json facts = facts_of(origin);
-  for (const Origin::Fact& fact : origin.facts) {
-    if (!is_unrecorded(fact.name, entry.at("facts")) &&
-        facts.value(fact.name, "") != entry.at("facts").value(fact.name, ""))
-      refuse_change(fact.name + " changed.");
-  }
-  from_other_build = origin.build != entry.at("build").get<std::string>();
-  const Json goals = goals_of(request_.settings);
-  return goals["length"] == entry.at("goals").at("length") &&
-         (row.at("verdict") == verdict_of({}) || goals == entry["goals"]) &&
-         (!save_draws_ || row.contains("folder"));
+  for (const std::string& name : changes_between(entry.facts, now.facts))
+    refuse_change(name + " changed.");
+  from_other_build = now.build != entry.build;
+  return now.length == entry.length && (row.verdict.is_ok() || now.limits == entry.limits) &&
+         (!save_draws_ || !row.folder.empty());
 }
 
 void Fitter::warm_up() const {
@@ -211,21 +205,8 @@ void Fitter::warm_up() const {
     const RunRequest own = request_for(0);
     if (names_header(own.model)) set_up_run(own, hooks_);
   } catch (const InputError&) {
-    // Its row will say so.
+    // The fault is reported in the data set's row.
   }
-}
-
-// A quote within a JSON string has a backslash before it, so only a key can match.
-std::string_view row_of(std::string_view entry) {
-  constexpr std::string_view key = R"("row":{"data_set")";
-  entry.remove_suffix(1);
-  return entry.substr(entry.find(key) + key.find('{'));
-}
-
-std::string_view verdict_of_row(std::string_view row) {
-  constexpr std::string_view key = R"(,"verdict":")";
-  row.remove_prefix(row.find(key) + key.size());
-  return row.substr(0, row.find('"'));
 }
 
 std::string folder_name(std::string_view name) {
@@ -234,7 +215,7 @@ std::string folder_name(std::string_view name) {
     const bool is_plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || table::is_digit(c);
     if (!is_plain && (&c == safe.data() || !table::is_one_of(c, "+-."))) c = '_';
   }
-  // No plain name has a ~.
+  // No plain name has a ~, so an altered name cannot collide with one.
   return safe == name && !name.empty() ? safe : fmt::format("{}~{:016x}", safe, hash_text(name));
 }
 

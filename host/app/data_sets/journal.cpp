@@ -1,13 +1,11 @@
 #include "host/app/data_sets/journal.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 
-#include "host/io/results/manifest.hpp"
+#include "host/base/hash.hpp"
+#include "host/io/results/summary_json.hpp"
 
 namespace tercet {
 namespace {
@@ -18,49 +16,63 @@ std::string opening_of(std::string_view entry) {
 
 }  // namespace
 
-std::size_t read_journal(const std::filesystem::path& file,
-                         const std::function<void(std::string_view)>& visit) {
-  const std::size_t start = opening_of("").size();
-  std::ifstream stream(file, std::ios::binary);
-  std::size_t damaged = 0;
-  for (std::string line; std::getline(stream, line);) {
-    const auto entry =
-        line.size() > start ? std::string_view(line).substr(start, line.size() - start - 1) : "";
-    if (line.starts_with(opening_of(entry))) {
-      visit(entry);
-    } else {
-      ++damaged;
-    }
-  }
-  return damaged;
+std::string write_entry(const JournalEntry& entry) {
+  Json json = {{"id", entry.id}};
+  if (!entry.row) return to_line(json);
+  json["facts"] = entry.facts;
+  json["goals"] = {{"length", entry.length}, {"limits", entry.limits}};
+  json["build"] = entry.build;
+  if (!entry.table_hash.empty()) json["table_hash"] = entry.table_hash;
+  json["row"] = write_row(*entry.row);
+  return to_line(json);
 }
 
-Journal::Journal(std::filesystem::path file)
-    : path_(std::move(file)), file_(std::fopen(path_.c_str(), "a+e")) {
-  require(file_ != nullptr);
+JournalEntry read_entry(std::string_view text) {
+  Json json = Json::parse(text);
+  if (!json.contains("row")) return {json.at("id")};
+  return {json.at("id"),
+          read_row(std::move(json["row"])),
+          json.at("facts"),
+          json.at("goals").at("length"),
+          json.at("goals").at("limits"),
+          json.at("build"),
+          json.value("table_hash", "")};
+}
+
+JournalContents read_journal(const std::filesystem::path& file, ThreadPool& pool) {
+  const std::size_t start = opening_of("").size();
+  std::ifstream stream(file, std::ios::binary);
+  JournalContents contents;
+  std::vector<std::string> texts;
+  for (std::string line; std::getline(stream, line);) {
+    texts.push_back(line.size() > start ? line.substr(start, line.size() - start - 1) : "");
+    if (line.starts_with(opening_of(texts.back()))) continue;
+    texts.pop_back();
+    ++contents.damaged_lines;
+  }
+  contents.entries.resize(texts.size());
+  pool.for_each(static_cast<int>(texts.size()),
+                [&](int k) { contents.entries[k] = read_entry(std::exchange(texts[k], {})); });
+  return contents;
+}
+
+Journal::Journal(const std::filesystem::path& file) : file_(file, DurableFile::Mode::append) {
   // A kill may have cut the last line short.
-  const bool is_cut = std::fseek(file_.get(), -1, SEEK_END) == 0 && std::fgetc(file_.get()) != '\n';
-  std::fseek(file_.get(), 0, SEEK_END);
-  if (is_cut) std::fputc('\n', file_.get());
+  std::ifstream earlier(file, std::ios::binary);
+  if (earlier.seekg(-1, std::ios::end) && earlier.get() != '\n') file_.write("\n");
 }
 
 void Journal::append(std::string_view entry) {
-  const std::string line = fmt::format("{}{}}}\n", opening_of(entry), entry);
-  require(std::fwrite(line.data(), 1, line.size(), file_.get()) == line.size() &&
-          std::fflush(file_.get()) == 0);
-  if (since_sync_.seconds() > 5) sync();
-}
-
-void Journal::sync() {
-  require(fdatasync(fileno(file_.get())) == 0 || errno == EINVAL);
+  try {
+    file_.write(fmt::format("{}{}}}\n", opening_of(entry), entry));
+    file_.flush();
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(
+        fmt::format("{} The data sets that it holds are kept for tercet resume.", error.what()));
+  }
+  if (since_sync_.seconds() <= 5) return;
+  sync();
   since_sync_ = {};
-}
-
-void Journal::require(bool succeeded) const {
-  if (succeeded) return;
-  throw std::runtime_error(
-      fmt::format("could not write {}: {}. The data sets that it holds are kept for tercet resume.",
-                  path_.string(), std::strerror(errno)));
 }
 
 }  // namespace tercet

@@ -4,25 +4,17 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
-#include "host/app/data_sets/journal.hpp"
 #include "host/app/data_sets/results_table.hpp"
-#include "host/io/results/manifest.hpp"
+#include "host/base/hash.hpp"
 #include "host/io/table/cell_text.hpp"
 
 namespace tercet {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string name_in(std::string_view row) { return Json::parse(row).at("data_set"); }
-
-// Equal for the same data under another name, whose seed is another.
-std::string fingerprint(Json facts) {
-  facts.erase("--seed");
-  return facts.dump();
-}
 
 class Restorer {
  public:
@@ -33,11 +25,10 @@ class Restorer {
     read(folder / journal_file_name);
     if (!unlisted_.empty()) find_those_beside_list(list_file.parent_path());
     if (!unlisted_.empty()) follow_moves(fs::exists(folder / results_file_name));
+    if (!unlisted_.empty() && !fitter_.table_hash().empty()) withdraw_misread_labels();
     keep_listed();
-    for (const auto& [id, entry] : unlisted_) {
-      restored_.unlisted.emplace_back(row_of(entry));
-      gone_.push_back(name_in(row_of(entry)));
-    }
+    for (auto& [id, entry] : unlisted_)
+      gone_.push_back(restored_.unlisted.emplace_back(std::move(*entry.row)).data_set);
     if (!gone_.empty()) {
       notify(fmt::format(
           "{}{} no longer among the inputs. What was fitted stays in the table.",
@@ -59,17 +50,17 @@ class Restorer {
     });
   }
 
-  // A data set's last entry counts. One without a row says that it now has another name.
+  // A data set's last entry counts. One without a row withdraws those before it.
   void read(const fs::path& journal) {
     std::unordered_map<u64, std::size_t> places;
     for (std::size_t set = 0; set < sets_.size(); ++set) places[fitter_.id_of(set)] = set;
-    const std::size_t damaged = read_journal(journal, [&](std::string_view entry) {
-      const u64 id = std::strtoull(&entry[entry.find(':') + 1], nullptr, 10);
-      const auto place = places.find(id);
-      (place != places.end() ? entries_[place->second] : unlisted_[id]) =
-          entry.find(',') != entry.npos ? entry : "";
-    });
-    std::erase_if(unlisted_, [](const auto& each) { return each.second.empty(); });
+    auto [entries, damaged] = read_journal(journal, pool_);
+    for (JournalEntry& entry : entries) {
+      const auto place = places.find(entry.id);
+      JournalEntry& last = place != places.end() ? entries_[place->second] : unlisted_[entry.id];
+      last = std::move(entry);
+    }
+    std::erase_if(unlisted_, [](const auto& each) { return !each.second.row; });
     if (damaged > 0) {
       notify(fmt::format("{} has {} damaged line{}. What they held is fitted again.",
                          journal_file_name, damaged, damaged > 1 ? "s" : ""));
@@ -79,7 +70,7 @@ class Restorer {
   // A file that was found beside its list has only the list's name for it once it has gone.
   void find_those_beside_list(const fs::path& list_folder) {
     for (std::size_t set = 0; set < sets_.size(); ++set) {
-      if (!entries_[set].empty() || !fitter_.has_lost_its_file(set)) continue;
+      if (entries_[set].row || !fitter_.has_lost_its_file(set)) continue;
       if (auto found = unlisted_.extract(hash_text((list_folder / sets_.name(set)).string())))
         entries_[set] = std::move(found.mapped());
     }
@@ -88,35 +79,56 @@ class Restorer {
   // A data set with no entry takes that of an unlisted one with the same data. While some have
   // never been fitted it might be a twin instead, so then its file must have the same name too.
   void follow_moves(bool all_were_fitted) {
-    std::vector<Json> facts(sets_.size());
+    using Facts = JournalEntry::Facts;
+    std::vector<Facts> facts(sets_.size());
     for_each_set([&](int set) {
-      if (entries_[set].empty()) facts[set] = fitter_.facts_now(set);
+      if (!entries_[set].row) facts[set] = fitter_.facts_now(set);
     });
-    const auto key_of = [&](const Json& own, const fs::path& name) {
-      return fingerprint(own) + (all_were_fitted ? "" : name.filename().string());
+    // The seed is a hash of the name, so it says nothing of the data.
+    const auto key_of = [&](Facts own, const fs::path& name) {
+      own["--seed"] = all_were_fitted ? "" : name.filename().string();
+      return own;
     };
-    const auto sample =
-        std::ranges::find_if_not(facts, [](const Json& each) { return each.is_null(); });
+    const auto sample = std::ranges::find_if(facts, [](const Facts& own) { return !own.empty(); });
     if (sample == facts.end()) return;
-    std::multimap<std::string, u64> candidates;
-    for (const auto& [id, text] : unlisted_) {
-      const Json entry = Json::parse(text);
+    std::multimap<Facts, u64> candidates;
+    for (const auto& [id, entry] : unlisted_) {
       fitter_.require_same_model(entry, *sample);
-      candidates.emplace(key_of(entry.at("facts"), name_in(row_of(text))), id);
+      candidates.emplace(key_of(entry.facts, entry.row->data_set), id);
     }
     for (std::size_t set = 0; set < sets_.size(); ++set) {
-      if (facts[set].is_null()) continue;
+      if (facts[set].empty()) continue;
       const auto match = candidates.find(key_of(facts[set], sets_.name(set)));
       if (match == candidates.end()) continue;
-      Json entry = Json::parse(unlisted_.extract(match->second).mapped());
-      entry["id"] = fitter_.id_of(set);
-      entry["facts"] = facts[set];
-      entry["row"]["data_set"] = sets_.name(set);
-      entries_[set] = entry.dump(-1, ' ', false, Json::error_handler_t::replace);
-      restored_.new_entries.push_back(entries_[set]);
-      restored_.new_entries.push_back(Json{{"id", match->second}}.dump());
+      JournalEntry& entry = entries_[set] = std::move(unlisted_.extract(match->second).mapped());
+      entry.id = fitter_.id_of(set);
+      entry.facts = facts[set];
+      entry.row->data_set = sets_.name(set);
+      entry = read_entry(restored_.new_entries.emplace_back(write_entry(entry)));
+      restored_.new_entries.push_back(write_entry({match->second}));
       candidates.erase(match);
     }
+  }
+
+  // A label that is gone from an unchanged table was a misreading of it. Release 0.1.0 stored no
+  // hash of the table, but its misreading is known: it ended a label at a #.
+  void withdraw_misread_labels() {
+    std::set<std::string> stems;
+    for (std::size_t set = 0; set < sets_.size(); ++set) {
+      const std::string& label = sets_.name(set);
+      const std::string stem = label.substr(0, label.find('#'));
+      if (stem != label) stems.insert(stem.substr(0, stem.find_last_not_of(" \t") + 1));
+    }
+    std::erase_if(unlisted_, [&](const auto& each) {
+      const auto& [id, entry] = each;
+      if (entry.table_hash.empty() ? !stems.contains(entry.row->data_set)
+                                   : entry.table_hash != fitter_.table_hash())
+        return false;
+      restored_.new_entries.push_back(write_entry({id}));
+      notify(fmt::format("{} is no label of the table as it is now read, so its row is dropped.",
+                         table::quote(entry.row->data_set)));
+      return true;
+    });
   }
 
   void keep_listed() {
@@ -124,12 +136,12 @@ class Restorer {
     std::atomic<bool> any_other_build = false;
     std::vector<char> is_gone(sets_.size());
     for_each_set([&](int set) {
-      const std::string entry = std::move(entries_[set]);
-      if (entry.empty()) return;
+      JournalEntry entry = std::move(entries_[set]);
+      if (!entry.row) return;
       is_gone[set] = static_cast<char>(fitter_.has_lost_its_file(set));
       bool other_build = false;
-      if (is_gone[set] == 0 && !fitter_.can_keep(set, Json::parse(entry), other_build)) return;
-      restored_.rows[set] = row_of(entry);
+      if (is_gone[set] == 0 && !fitter_.can_keep(set, entry, other_build)) return;
+      restored_.rows[set] = std::move(*entry.row);
       if (other_build) any_other_build = true;
     });
     for (std::size_t set = 0; set < sets_.size(); ++set) {
@@ -143,8 +155,8 @@ class Restorer {
   const Fitter& fitter_;
   const RunHooks& hooks_;
   ThreadPool pool_;
-  std::vector<std::string> entries_;
-  std::map<u64, std::string> unlisted_;
+  std::vector<JournalEntry> entries_;
+  std::map<u64, JournalEntry> unlisted_;
   std::vector<std::string> gone_;
   Restored restored_;
 };
@@ -156,13 +168,12 @@ Restored restore_rows(const fs::path& folder, const fs::path& list_file, const D
   return Restorer(sets, fitter, threads, hooks).restore(folder, list_file);
 }
 
-void add_unlisted(std::vector<std::string> unlisted, std::vector<std::string>& rows) {
-  if (unlisted.empty()) return;
-  // Each row begins with its name.
-  const bool is_sorted = std::ranges::is_sorted(rows);
-  std::ranges::sort(unlisted);
+void add_unlisted(std::vector<RunRecord> unlisted, std::vector<RunRecord>& rows) {
+  const bool is_sorted = std::ranges::is_sorted(rows, {}, &RunRecord::data_set);
+  std::ranges::sort(unlisted, {}, &RunRecord::data_set);
   std::ranges::move(unlisted, std::back_inserter(rows));
-  if (is_sorted) std::ranges::inplace_merge(rows, rows.end() - std::ssize(unlisted));
+  if (is_sorted)
+    std::ranges::inplace_merge(rows, rows.end() - std::ssize(unlisted), {}, &RunRecord::data_set);
 }
 
 }  // namespace tercet

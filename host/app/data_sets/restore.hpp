@@ -6,9 +6,9 @@
 namespace tercet {
 
 struct Restored {
-  std::vector<std::string> rows;         // For each data set. Empty if it must be fitted.
-  std::vector<std::string> unlisted;     // The rows of data sets that are no longer named.
-  std::vector<std::string> new_entries;  // For the journal: files that have moved.
+  std::vector<RunRecord> rows;           // For each data set. With no verdict if it must be fitted.
+  std::vector<RunRecord> unlisted;       // The rows of data sets that are no longer named.
+  std::vector<std::string> new_entries;  // For the journal: rows that are renamed or withdrawn.
 };
 
 // Throws InputError if a fitted data set, the model or the settings have changed.
@@ -17,6 +17,6 @@ Restored restore_rows(const std::filesystem::path& folder, const std::filesystem
                       const RunHooks& hooks);
 
 // At the end, or among the others if those are in the order of their names, as a folder's are.
-void add_unlisted(std::vector<std::string> unlisted, std::vector<std::string>& rows);
+void add_unlisted(std::vector<RunRecord> unlisted, std::vector<RunRecord>& rows);
 
 }  // namespace tercet

@@ -4,79 +4,65 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "host/io/results/ordered_json.hpp"
+#include "host/io/results/run_record.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/numbers.hpp"
 
 namespace tercet {
 namespace {
 
-using Row = nlohmann::ordered_json;
-
 // The table runs in this order, and within a part in order of first appearance.
 enum class Section { heading, parameters, constants, ending };
 
-const std::vector<std::string> heading = {
-    "data_set",        "verdict",     "rows",  "sampler",           "ess",    "rhat",
-    "log_z",           "log_z_err",   "modes", "first_mode_weight", "period", "period_sd",
-    "log_odds_signal", "chi2_per_dof"};
-
-std::string cell_of(const Row& value) {
-  if (value.is_string()) return text_cell(value.get_ref<const std::string&>());
-  return value.is_null() ? "" : value.dump();
-}
-
-std::string joined(const Row& sentences) {
-  return fmt::format("{}", fmt::join(sentences.get<std::vector<std::string>>(), " "));
-}
-
-Row worst_over(const Row& parameters, const char* figure, double sign) {
-  Row worst;
-  for (const Row& parameter : parameters) {
-    const Row& value = parameter.at(figure);
-    if (value.is_number() &&
-        (worst.is_null() || sign * value.get<double>() > sign * worst.get<double>()))
-      worst = value;
+// The least or, with a `sign` of 1, the greatest of the parameters' finite figures.
+double worst_over(const RunRecord& row, double Marginal::*figure, double sign) {
+  double worst = not_applicable;
+  for (const Marginal& marginal : row.marginals) {
+    if (std::isfinite(marginal.*figure)) worst = std::fmax(worst, sign * marginal.*figure);
   }
-  return worst;
+  return sign * worst;
 }
 
 class Grid {
  public:
-  Grid() {
-    for (const std::string& name : heading) column(Section::heading, name);
-    column(Section::ending, "folder");
-    columns_[column(Section::ending, "reason")].filled = true;
-  }
-
-  void add(const Row& row) {
+  void add(const RunRecord& row) {
     cells_.emplace_back();
-    const auto add_cell = [&](const std::string& name, const Row& value) {
+    const bool is_fitted = row.verdict.name != error_verdict;
+    const auto count = [&](std::size_t value) { return is_fitted ? std::to_string(value) : ""; };
+    const auto head = [&](const std::string& name, const auto& value) {
       put(Section::heading, name, value);
     };
-    for (const char* key : {"data_set", "verdict", "sampler", "log_z", "log_z_err", "period",
-                            "period_sd", "log_odds_signal"})
-      add_cell(key, row.value(key, Row()));
-    put(Section::ending, "folder", row.value("folder", Row()));
-    put(Section::ending, "reason", joined(row.at("reasons")));
-    if (!row.contains("parameters")) return;
-
-    put(Section::ending, "notes", joined(row.at("notes")));
-    const Row& parameters = row.at("parameters");
-    add_cell("rows", row.at("data").at("rows"));
-    add_cell("ess", worst_over(parameters, "ess_bulk", -1));
-    add_cell("rhat", worst_over(parameters, "rhat", 1));
-    add_cell("modes", row.at("mode_count"));
-    if (!row.at("modes").empty()) add_cell("first_mode_weight", row["modes"][0].at("weight"));
-    add_cell("chi2_per_dof", row.at("best_fit").at("chi2_per_dof"));
-    for (const auto& [name, figures] : parameters.items()) {
-      for (const char* figure : {"mean", "sd", "q05", "q50", "q95"})
-        put(Section::parameters, name + '_' + figure, figures.at(figure));
+    head("data_set", row.data_set);
+    head("verdict", row.verdict.name);
+    head("rows", count(row.data.rows));
+    head("sampler", row.sampler);
+    head("ess", worst_over(row, &Marginal::ess_bulk, -1));
+    head("rhat", worst_over(row, &Marginal::rhat, 1));
+    head("log_z", row.log_z.value);
+    head("log_z_err", row.log_z.error);
+    head("modes", count(row.mode_count));
+    head("first_mode_weight", row.modes.empty() ? not_applicable : row.modes[0].weight);
+    head("period", row.period.value);
+    head("period_sd", row.period.error);
+    head("log_odds_signal", row.log_odds_signal.value);
+    head("chi2_per_dof", row.best_fit.chi2_per_dof);
+    put(Section::ending, "folder", row.folder);
+    columns_[column(Section::ending, "reason")].filled = true;
+    put(Section::ending, "reason", fmt::to_string(fmt::join(row.verdict.reasons, " ")));
+    put(Section::ending, "notes", fmt::to_string(fmt::join(row.notes, " ")));
+    for (std::size_t i = 0; i < row.names.size(); ++i) {
+      const Marginal& m = row.marginals[i];
+      for (const auto& [figure, value] : {std::pair("_mean", m.mean),
+                                          {"_sd", m.sd},
+                                          {"_q05", m.q05},
+                                          {"_q50", m.q50},
+                                          {"_q95", m.q95}})
+        put(Section::parameters, row.names[i] + figure, value);
     }
-    for (const auto& [name, value] : row.at("constants").items())
-      put(Section::constants, name, value);
+    for (const auto& [name, value] : row.constants) put(Section::constants, name, value);
   }
 
   void write(const std::function<void(std::string_view)>& sink) const {
@@ -123,7 +109,12 @@ class Grid {
     return place->second;
   }
 
-  void put(Section section, const std::string& name, const Row& value) {
+  // A number has the digits that it has in a summary.
+  static std::string cell_of(double value) { return std::isfinite(value) ? to_line(value) : ""; }
+  static std::string cell_of(const std::string& text) { return text_cell(text); }
+
+  template <class Value>
+  void put(Section section, const std::string& name, const Value& value) {
     const std::size_t index = column(section, name);
     const std::string cell = cell_of(value);
     if (cell.empty()) return;
@@ -139,10 +130,10 @@ class Grid {
 
 }  // namespace
 
-void write_results_table(std::span<const std::string> rows,
+void write_results_table(std::span<const RunRecord> rows,
                          const std::function<void(std::string_view)>& write) {
   Grid grid;
-  for (const std::string& row : rows) grid.add(Row::parse(row));
+  for (const RunRecord& row : rows) grid.add(row);
   grid.write(write);
 }
 

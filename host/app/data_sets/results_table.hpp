@@ -8,10 +8,12 @@
 
 namespace tercet {
 
+struct RunRecord;
+
 inline constexpr std::string_view results_file_name = "results.csv";
 
-// Each of `rows` is a data set's result in JSON. A column that no row fills is left out.
-void write_results_table(std::span<const std::string> rows,
+// A column that no row fills is left out.
+void write_results_table(std::span<const RunRecord> rows,
                          const std::function<void(std::string_view)>& write);
 
 // A CSV cell that a spreadsheet shows as text, and never takes for a formula.

@@ -6,7 +6,8 @@
 #include <cmath>
 
 #include "host/app/run/set_up.hpp"
-#include "host/inference/sample.hpp"
+#include "host/base/refuse.hpp"
+#include "host/inference/processor.hpp"
 #include "host/io/results/fitted_data.hpp"
 #include "host/samplers/grid/mesh.hpp"
 #include "host/samplers/grid/run.hpp"
@@ -17,53 +18,39 @@ namespace {
 
 constexpr double most_row_visits = 3e8;  // About a second of a period search.
 
-// Runs from before the folder held a copy of the data name their files.
-Setup set_up_from_files(const StoredRun& run, ModelRequest request) {
-  request.data_file = run.text("/data/file");
-  request.columns = run.text("/data/columns");
-  request.where = run.texts("/data/where");
-  request.covariance_file = run.text("/data/covariance");
-  request.systematics_file = run.text("/data/systematics");
-  for (const std::string& file :
-       {request.data_file, request.covariance_file, request.systematics_file}) {
-    if (std::error_code error; file.empty() || std::filesystem::is_regular_file(file, error))
-      continue;
-    throw InputError(
-        fmt::format("the folder has no {}, and {} is not here.", fitted_data_file_name, file));
-  }
-  return set_up(request);
-}
-
 void require_roles(const Problem& problem, const Data& data) {
   for (const Role& role : problem.roles) {
     const bool is_optional =
         !role.required || (&role == &problem.roles[2] && !data.covariance.empty());
     if (is_optional || data.columns.contains(role.name)) continue;
-    throw InputError(fmt::format("{} has no column {}.", fitted_data_file_name, role.name));
+    refuse("{} has no column {}.", fitted_data_file_name, role.name);
   }
 }
 
 }  // namespace
 
-std::optional<Setup> set_up_again(const StoredRun& run) {
+std::optional<Setup> set_up_again(const RunRecord& run) {
   const std::span<const Problem> problems = built_in_problems();
-  const auto problem = std::ranges::find(problems, run.saved.model, &Problem::name);
+  const auto problem = std::ranges::find(problems, run.model, &Problem::name);
   if (problem == problems.end()) return std::nullopt;
-  ModelRequest request = {.model = problem->name, .priors = run.prior_options()};
-  while (problem->takes_harmonics && run.prior(fmt::format("a{}", request.harmonics + 1)))
-    ++request.harmonics;
+  ModelRequest request = {.model = problem->name};
+  for (const auto& [name, prior] : run.priors)
+    request.priors.push_back(fmt::format("{}={}", name, prior));
+  if (problem->recall_options != nullptr) problem->recall_options(run, request);
   std::optional<Data> data = read_fitted_data(run.folder);
   if (data) require_roles(*problem, *data);
-  Setup setup = data ? set_up(request, std::move(*data)) : set_up_from_files(run, request);
-  if (setup.data_hash != run.saved.data_hash || setup.target.names() != run.saved.names)
+  if (!data && !run.data.file.empty()) refuse("the folder has no {}.", fitted_data_file_name);
+  Setup setup = data ? set_up(request, std::move(*data)) : set_up(request);
+  if (setup.data_hash != run.data.hash || setup.target.names() != run.names)
     throw InputError("the data or the priors have changed since the run.");
   return setup;
 }
 
-bool is_costly_grid(const StoredRun& run, const Setup& setup) {
-  return run.sampler() == name_of(Sampler::grid) && run.saved.reliable &&
+bool is_costly_grid(const RunRecord& run, const Setup& setup) {
+  return run.sampler == name_of(Sampler::grid) && run.verdict.is_ok() &&
          setup.target.scanned() >= 0 &&
-         run.number("/likelihood_calls") * static_cast<double>(setup.rows) > most_row_visits;
+         static_cast<double>(run.likelihood_calls) * static_cast<double>(setup.rows) >
+             most_row_visits;
 }
 
 Result exact_posterior(const Setup& setup, ThreadPool& pool, const Progress& progress) {

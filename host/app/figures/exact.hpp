@@ -4,18 +4,20 @@
 #include <optional>
 #include <vector>
 
-#include "host/io/export/stored_run.hpp"
+#include "host/io/results/run_record.hpp"
+#include "host/models/setup.hpp"
+#include "host/samplers/context.hpp"
 
 namespace tercet {
 
 // None for other models: a folder may come from anyone, so the header that it names is never run.
 // Throws InputError if the data are not to be had.
-std::optional<Setup> set_up_again(const StoredRun& run);
+std::optional<Setup> set_up_again(const RunRecord& run);
 
 // The run is exact itself, and to repeat its scan for smoother contours would take seconds.
-bool is_costly_grid(const StoredRun& run, const Setup& setup);
+bool is_costly_grid(const RunRecord& run, const Setup& setup);
 
-// With draws enough for smooth contours. Throws GridRefusal.
+// The grid's answer, with draws enough for smooth contours. Throws GridRefusal.
 Result exact_posterior(const Setup& setup, ThreadPool& pool, const Progress& progress);
 
 // The one of `modes` that lies where `mode` does.

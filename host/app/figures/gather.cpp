@@ -6,21 +6,23 @@
 #include <cmath>
 
 #include "host/app/figures/exact.hpp"
-#include "host/app/figures/fit.hpp"
 #include "host/app/figures/shown.hpp"
 #include "host/app/measure/comparison.hpp"
-#include "host/app/run/summary.hpp"
+#include "host/app/run/set_up.hpp"
+#include "host/base/refuse.hpp"
+#include "host/base/whole_file.hpp"
 #include "host/io/results/fitted_data.hpp"
-#include "host/io/results/run_directory.hpp"
-#include "host/models/header/cache.hpp"
+#include "host/io/results/ordered_json.hpp"
 #include "host/samplers/grid/mesh.hpp"
+#include "problems/built_in_model.hpp"
+#include "problems/fitted_curve.hpp"
 
 namespace tercet {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Its reader is python/tercet/figures/bundle.py.
+// A folder of arrays and their description, which python/tercet/figures/bundle.py reads.
 class Bundle {
  public:
   explicit Bundle(fs::path folder) : folder_(std::move(folder)) {}
@@ -41,11 +43,12 @@ class Bundle {
 };
 
 // A periodic parameter is unrolled around its centre, as in the summary.
-Json column_entry(const StoredRun& run, const SavedTable& draws, const std::string& name,
-                  Bundle& bundle) {
-  const std::optional<Prior> prior = run.prior(name);
+Json column_entry(const RunRecord& run, const SavedTable& draws, const std::string& name,
+                  std::span<const std::optional<Prior>> priors, Bundle& bundle) {
+  const std::size_t index = run.index_of(name);
+  const std::optional<Prior>& prior = priors[index];
   const double period = prior && prior->periodic ? prior->high - prior->low : 0;
-  const double middle = run.marginal(name, "mean");
+  const double middle = run.marginals[index].mean;
   std::vector<double> values = draws.column(name);
   if (period > 0) {
     for (double& value : values) value = middle + std::remainder(value - middle, period);
@@ -53,30 +56,32 @@ Json column_entry(const StoredRun& run, const SavedTable& draws, const std::stri
   return {{"name", name}, {"draws", bundle.array(values)}, {"period", period}, {"middle", middle}};
 }
 
-void add_draws(const StoredRun& run, const SavedTable& draws, const ShownNames& shown,
+void add_draws(const RunRecord& run, const SavedTable& draws, const ShownNames& shown,
                Bundle& bundle, Json& contents) {
-  contents["chains"] = count_chains(draws);
+  const std::vector<std::optional<Prior>> priors = run.parsed_priors();
+  contents["chains"] = draws.chains;
   contents["traces"] = Json::array();
   for (const std::string& name : shown.traces)
-    contents["traces"].push_back(column_entry(run, draws, name, bundle));
+    contents["traces"].push_back(column_entry(run, draws, name, priors, bundle));
   for (const std::string& name : shown.corner) {
-    contents["corner"].push_back(column_entry(run, draws, name, bundle));
+    contents["corner"].push_back(column_entry(run, draws, name, priors, bundle));
     contents["corner"].back()["exact"] = bundle.array({});
   }
-  const auto stats = is_hamiltonian(run.sampler()) ? run.sample_stats(draws) : std::nullopt;
+  const auto stats =
+      is_hamiltonian(run.sampler) ? run.read_beside(draws, sample_stats_file_name) : std::nullopt;
   contents["diverging"] =
       bundle.array(stats ? stats->column("diverging") : std::vector<double>(draws.rows()));
 }
 
-void add_exact(const StoredRun& run, const Result& exact, Bundle& bundle, Json& contents) {
-  const std::vector<std::string>& names = run.saved.names;
+void add_exact(const RunRecord& run, const Result& exact, Bundle& bundle, Json& contents) {
+  const std::vector<std::string>& names = run.names;
   for (Json& column : contents["corner"]) {
-    const auto i = std::ranges::find(names, column["name"].get<std::string>()) - names.begin();
+    const auto i = run.index_of(column["name"]);
     column["exact"] = bundle.array(exact.draws.parameter(static_cast<int>(i)));
   }
   contents["exact_log_z"] = exact.log_z;
   for (const Mode& mode : exact.modes) {
-    const std::optional<std::size_t> found = matching_mode(mode, run.saved.modes);
+    const std::optional<std::size_t> found = matching_mode(mode, run.modes);
     Json entry = {{"weight", mode.weight}, {"found_as", found ? Json(*found) : Json()}};
     for (std::size_t i = 0; i < names.size(); ++i) {
       entry["center"][names[i]] = mode.center[i];
@@ -86,9 +91,10 @@ void add_exact(const StoredRun& run, const Result& exact, Bundle& bundle, Json& 
   }
 }
 
-Json fit_entry(const Fit& fit, Bundle& bundle) {
+Json fit_entry(const FittedCurve& fit, Bundle& bundle) {
   Json entry(fit.numbers);
-  for (const auto& [name, values] : fit.arrays) entry[name] = bundle.array(values);
+  for (const auto& [name, values] : fit.arrays)
+    entry[name] = bundle.array({values.data(), static_cast<std::size_t>(values.size())});
   return entry;
 }
 
@@ -103,7 +109,7 @@ Json dead_points_entry(const SavedTable& dead, Bundle& bundle) {
   return entry;
 }
 
-Json gather_run(const StoredRun& run, const std::vector<std::string>& parameters, Bundle& bundle,
+Json gather_run(const RunRecord& run, const std::vector<std::string>& parameters, Bundle& bundle,
                 ThreadPool& pool, const Progress& progress) {
   const ShownNames shown = choose_shown(run, parameters);
   Json contents = {{"fit", nullptr},
@@ -118,13 +124,14 @@ Json gather_run(const StoredRun& run, const std::vector<std::string>& parameters
     contents["remarks"].push_back(
         fmt::format("The data and the exact posterior are not shown: {}", error.what()));
   }
-  const SavedTable draws = run.draws(setup ? run.saved.names : shown.all());
+  const SavedTable draws = run.read_draws(setup ? run.names : shown.all());
   add_draws(run, draws, shown, bundle, contents);
-  if (const auto dead = run.dead_points({}))
+  if (const auto dead = run.read_dead_points({}))
     contents["dead_points"] = dead_points_entry(*dead, bundle);
   if (!setup) return contents;
 
-  contents["fit"] = fit_entry(compute_fit(*setup, run, draws), bundle);
+  if (find_problem(run.model).fitted_curve != nullptr)
+    contents["fit"] = fit_entry(find_problem(run.model).fitted_curve(*setup, run, draws), bundle);
   if (is_costly_grid(run, *setup)) {
     contents["remarks"].push_back(
         "The run's draws are the grid's, so their regions are the exact ones.");
@@ -151,8 +158,8 @@ Json gather_comparison(const fs::path& file, Bundle& bundle, ThreadPool& pool,
     }
     return contents;
   } catch (const Json::exception& error) {
-    throw InputError(fmt::format("{} is not a whole comparison: {}. Run tercet compare again.",
-                                 file.string(), error.what()));
+    refuse("{} is not a whole comparison: {}. Run tercet compare again.", file.string(),
+           error.what());
   }
 }
 
@@ -168,7 +175,7 @@ void gather_figures(const fs::path& folder, const fs::path& bundle,
     writer.finish(gather_comparison(folder / comparison_file_name, writer, pool, progress));
     return;
   }
-  writer.finish(gather_run(StoredRun(folder), parameters, writer, pool, progress));
+  writer.finish(gather_run(load_run(folder), parameters, writer, pool, progress));
   fs::copy_file(folder / summary_file_name, bundle / summary_file_name);
 }
 

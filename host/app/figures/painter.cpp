@@ -7,9 +7,9 @@
 #include <cstring>
 #include <vector>
 
-#include "host/base/input_error.hpp"
 #include "host/base/process.hpp"
-#include "host/models/header/cache.hpp"
+#include "host/base/refuse.hpp"
+#include "host/base/whole_file.hpp"
 
 namespace tercet {
 namespace {
@@ -44,10 +44,10 @@ std::string find_python() {
     python = beside;
   }
   if (run_process({python, "-c", has_matplotlib}).succeeded) return python;
-  throw InputError(fmt::format(
+  refuse(
       "figures need Python 3.10 with matplotlib 3.6, or later ones, and '{0}' is not that. Run "
       "'{0} -m pip install matplotlib', or set TERCET_PYTHON to a Python that has it.",
-      python));
+      python);
 }
 
 }  // namespace

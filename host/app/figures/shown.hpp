@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/io/export/stored_run.hpp"
+#include "host/io/results/run_record.hpp"
 
 namespace tercet {
 
@@ -16,6 +16,6 @@ struct ShownNames {
 };
 
 // A wanted name may be that of a vector. Throws InputError.
-ShownNames choose_shown(const StoredRun& run, const std::vector<std::string>& wanted);
+ShownNames choose_shown(const RunRecord& run, const std::vector<std::string>& wanted);
 
 }  // namespace tercet

@@ -1,124 +1,70 @@
 #include "host/app/merge/constituent.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "host/base/refuse.hpp"
+#include "host/io/results/ordered_json.hpp"
 #include "host/models/header/source_hash.hpp"
 
 namespace tercet {
 namespace {
 
-double figure(const Json& object, const char* key) {
-  const Json& value = object.at(key);
-  return value.is_null() ? not_applicable : value.get<double>();
+Json compile_flags_of(const RunRecord& run) {
+  return run.settings && run.settings->contains("compile_flags") ? run.settings->at("compile_flags")
+                                                                 : Json("");
 }
 
-std::vector<double> figures(const Json& object, std::size_t count) {
-  std::vector<double> values;
-  for (const Json& value : object)
-    values.push_back(value.is_null() ? not_applicable : value.get<double>());
-  values.resize(count, not_applicable);
-  return values;
-}
-
-int chains_per_group_of(const FinishedRun& run) {
-  const Json& sampler = run.summary.at("sampler");
-  // An early summary does not say, and then all walkers count as one ensemble.
-  const int by_sampler = sampler == "ensemble" ? run.draws().chains : sampler == "nuts" ? 1 : 0;
-  return run.summary.value("chains_per_group", by_sampler);
-}
-
-Constituent read_part(const FinishedRun& run) {
-  const Json& summary = run.summary;
-  const Json& sampler = summary.at("sampler");
-  Constituent part = {
-      &run, {}, chains_per_group_of(run), sampler == "grid" || sampler == "direct", {}, {}, {}};
-  for (const Json& source : summary.value("merged", Json::array({{{"seed", summary.at("seed")}}})))
-    part.seeds.push_back(source.at("seed"));
-  if (const double log_z = figure(summary, "log_z"); std::isfinite(log_z))
-    part.log_z = {log_z, std::fmax(figure(summary, "log_z_err"), 0)};
-
-  part.thinning = summary.at("diagnostics").value("thinning", 1.0);
-
-  const std::vector<std::string>& names = run.draws().names;
-  const Json& parameters = summary.at("parameters");
-  if (parameters.size() != names.size() || part.seeds.empty() || part.chains_per_group < 0 ||
-      run.draws().chains % std::max(part.chains_per_group, 1) != 0) {
-    refuse("the summary of {} does not belong to its draws. Restore both.", run.name);
-  }
-  for (const Json& m : parameters) {
-    part.marginals.push_back({figure(m, "mean"), figure(m, "sd"), figure(m, "mcse"),
-                              figure(m, "mcse_sd"), figure(m, "q05"), figure(m, "q50"),
-                              figure(m, "q95"), figure(m, "ess_bulk"), figure(m, "ess_tail"),
-                              figure(m, "rhat")});
-  }
-  for (const Json& mode : summary.at("modes")) {
-    part.modes.push_back({0, figure(mode, "weight"), figure(mode, "weight_err"),
-                          figures(mode.at("center"), names.size()),
-                          figures(mode.at("center_err"), names.size()),
-                          figures(mode.at("sd"), names.size())});
-  }
-  return part;
-}
-
-// An early summary lacks some of the keys.
-bool differ(const FinishedRun& one, const FinishedRun& other, const char* path) {
-  const Json::json_pointer key(path);
-  return one.summary.contains(key) && other.summary.contains(key) &&
-         one.summary.at(key) != other.summary.at(key);
-}
-
-void require_same_posterior(const FinishedRun& one, const FinishedRun& other) {
-  const auto any_differs = [&](std::initializer_list<const char*> paths) {
-    return std::ranges::any_of(paths, [&](const char* path) { return differ(one, other, path); });
+void require_same_posterior(const RunRecord& one, const RunRecord& other) {
+  const auto require = [&](bool is_same, std::string_view what) {
+    if (is_same) return;
+    refuse("{} and {} have different {}. Merge only runs that differ in their seed and settings.",
+           one.folder, other.folder, what);
   };
   // A header is known by its contents, whatever path it was given by.
-  const Json hash = one.summary.value("model_hash", Json());
-  const Json other_hash = other.summary.value("model_hash", Json());
-  const bool is_same_model = hash.is_string() && other_hash.is_string()
-                                 ? SourceHash::agree(hash, other_hash)
-                                 : !any_differs({"/model"});
-  const char* what = !is_same_model || any_differs({"/settings/compile_flags"})       ? "models"
-                     : any_differs({"/data/hash", "/data/inputs_hash", "/constants"}) ? "data"
-                     : any_differs({"/priors"})                                       ? "priors"
-                     : one.draws().names != other.draws().names                       ? "parameters"
-                                                                                      : nullptr;
-  if (what != nullptr) {
-    refuse("{} and {} have different {}. Merge only runs that differ in their seed and settings.",
-           one.name, other.name, what);
-  }
+  const bool are_headers = !one.model_hash.empty() && !other.model_hash.empty();
+  require(
+      are_headers ? SourceHash::agree(one.model_hash, other.model_hash) : one.model == other.model,
+      "models");
+  require(compile_flags_of(one) == compile_flags_of(other), "models");
+  // The first summaries of format 1 have an empty hash of the inputs, which agrees with any.
+  require(one.data.hash == other.data.hash && one.constants == other.constants &&
+              SourceHash::agree(one.data.inputs_hash, other.data.inputs_hash),
+          "data");
+  require(one.priors == other.priors, "priors");
+  require(one.names == other.names, "parameters");
 }
 
 }  // namespace
 
-std::size_t Constituent::model_hash_size() const {
-  const Json hash = run->summary.value("model_hash", Json());
-  return hash.is_string() ? hash.get<std::string>().size() : 0;
+std::vector<RunRecord::Source> Constituent::sources() const {
+  if (!merged.empty()) return merged;
+  return {{seed, sampler, method, device, verdict.name, log_z, diagnostics}};
 }
 
-std::vector<Constituent> parts_of(std::span<const FinishedRun> runs) {
+const Constituent& with_fullest_model_hash(std::span<const Constituent> parts) {
+  return *std::ranges::max_element(parts, {}, [](auto& part) { return part.model_hash.size(); });
+}
+
+std::vector<Constituent> parts_of(std::vector<RunRecord> runs) {
   std::vector<Constituent> parts;
-  std::map<u64, const FinishedRun*> by_seed;
-  for (const FinishedRun& run : runs) {
-    try {
-      parts.push_back(read_part(run));
-      require_same_posterior(runs.front(), run);
-    } catch (const Json::exception& error) {
-      refuse("the summary of {} is not whole: {}. Run it again.", run.name, error.what());
-    }
-    for (const u64 seed : parts.back().seeds) {
-      if (const auto [other, is_new] = by_seed.emplace(seed, &run); !is_new) {
+  std::map<u64, std::string> by_seed;
+  for (RunRecord& run : runs) {
+    const Constituent& part = parts.emplace_back(Constituent{std::move(run)});
+    if (part.chains_per_group < 0 || part.draws().chains % std::max(part.chains_per_group, 1) != 0)
+      refuse("the summary of {} does not belong to its draws. Restore both.", part.folder);
+    require_same_posterior(parts.front(), part);
+    for (const RunRecord::Source& source : part.sources()) {
+      if (const auto [other, is_new] = by_seed.emplace(source.seed, part.folder); !is_new) {
         refuse("{} and {} both have the seed {}, so they are not independent. Leave one out.",
-               other->second->name, run.name, seed);
+               other->second, part.folder, source.seed);
       }
     }
   }
-  // Two runs may each agree with an early one, and yet differ.
-  const auto fullest = std::ranges::max_element(parts, {}, &Constituent::model_hash_size);
-  for (const FinishedRun& run : runs) require_same_posterior(*fullest->run, run);
-  std::ranges::sort(parts, {}, &Constituent::seeds);
+  // Two runs may each agree with one of release 0.1.0, and yet differ.
+  const Constituent& fullest = with_fullest_model_hash(parts);
+  for (const Constituent& part : parts) require_same_posterior(fullest, part);
+  std::ranges::sort(parts, {}, [](const Constituent& part) { return part.sources()[0].seed; });
   return parts;
 }
 

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/app/merge/merged_summary.hpp"
 #include "host/app/merge/pool_estimates.hpp"
 #include "host/app/merge/pool_rows.hpp"
+#include "host/app/run/summary.hpp"
 #include "host/base/memory.hpp"
-#include "host/base/prior_text.hpp"
 #include "host/stats/chains.hpp"
 
 namespace tercet {
@@ -20,28 +19,20 @@ constexpr std::array<double Marginal::*, 3> quantiles = {&Marginal::q05, &Margin
 
 Finding disagreement_about(std::string_view what, const Constituent& one, const Constituent& other,
                            double errors) {
-  return {Rule::runs_disagree,
-          std::string(what),
-          errors,
-          not_applicable,
-          {},
-          {one.run->name, other.run->name}};
+  return {.rule = Rule::runs_disagree,
+          .parameter = std::string(what),
+          .value = errors,
+          .words = {one.folder, other.folder}};
 }
 
 // One parameter's draws. An angle's are unrolled around one centre, which all runs then share.
 class Column {
  public:
-  Column(std::span<const Constituent> parts, const std::string& name, std::size_t index)
-      : index_(index) {
-    const Json& priors = parts[0].run->summary.at("priors");
-    const auto text = priors.find(name);
-    if (text == priors.end() || !text->get<std::string>().starts_with("periodic(")) return;
-    angle_ = parse_prior(text->get<std::string>(), {name, uniform(0, 1)});
-    center_ = parts[0].marginals[index].mean;
-  }
+  Column(std::size_t index, const std::optional<Prior>& prior, double center)
+      : index_(index), angle_(prior && prior->periodic ? prior : std::nullopt), center_(center) {}
 
-  // Valid until the next call.
-  std::span<const double> of(const ResultTable& draws) {
+  // This parameter's column of a table. The span is valid until the next call.
+  std::span<const double> of(const SavedTable& draws) {
     if (!angle_) return draws.columns[index_];
     unrolled_ = draws.columns[index_];
     for (double& value : unrolled_) value = angle_->wrap(value, center_);
@@ -50,7 +41,7 @@ class Column {
 
   void recenter(Constituent& part) {
     if (!angle_) return;
-    const Marginal drawn = summarize_chains(of(part.run->draws()), part.run->draws().chains);
+    const Marginal drawn = summarize_chains(of(part.draws()), part.draws().chains);
     Marginal& own = part.marginals[index_];
     own.mean = drawn.mean;
     own.sd = drawn.sd;
@@ -61,7 +52,7 @@ class Column {
  private:
   std::size_t index_;
   std::optional<Prior> angle_;
-  double center_ = 0;
+  double center_;
   std::vector<double> unrolled_;
 };
 
@@ -79,14 +70,15 @@ void add_quantiles(std::span<const double> draws, Marginal& marginal) {
   marginal.q95 = *at(0.95);
 }
 
-// In the mean, or in the share of their draws below one of the merged quantiles.
+// Whether two runs disagree in the mean, or in the share of their draws below one of the merged
+// quantiles.
 std::optional<Disagreement> compare_runs(std::span<const Constituent> parts, std::size_t index,
                                          Column& column, const Marginal& pooled) {
   std::array<std::vector<Estimate>, 1 + quantiles.size()> figures;
   for (const Constituent& part : parts) {
     const Marginal& own = part.marginals[index];
     figures.back().push_back({own.mean, own.mcse});
-    const std::span<const double> draws = column.of(part.run->draws());
+    const std::span<const double> draws = column.of(part.draws());
     const auto count = static_cast<double>(draws.size());
     // Resampling to equal weights adds noise of its own, and so does thinning.
     const double inverse_ess = 1 / std::fmin(own.ess_bulk, own.ess_tail) +
@@ -106,14 +98,13 @@ std::optional<Disagreement> compare_runs(std::span<const Constituent> parts, std
   return std::nullopt;
 }
 
-// For draws that are independent, or that say less than their runs' summaries do.
+// The runs' own summaries are pooled if the draws are independent, or thinned.
 Marginal pool_summaries(std::span<const Constituent> parts, std::size_t index,
                         std::span<const double> draws) {
   Marginal pooled = pool_moments(parts, index);
   for (const Constituent& part : parts)
     pooled.rhat = std::fmax(pooled.rhat, part.marginals[index].rhat);
-  const auto exact = std::ranges::find_if(
-      parts, [](const Constituent& part) { return part.run->summary.at("sampler") == "direct"; });
+  const auto exact = std::ranges::find(parts, "direct", &RunRecord::sampler);
   if (exact == parts.end()) {
     add_quantiles(draws, pooled);
   } else {
@@ -122,14 +113,15 @@ Marginal pool_summaries(std::span<const Constituent> parts, std::size_t index,
   return pooled;
 }
 
-void pool_parameters(std::span<Constituent> parts, const RowPlan& plan, const ResultTable& draws,
-                     ThreadPool& pool, Result& result) {
+void pool_parameters(std::span<Constituent> parts, const RowPlan& plan, ThreadPool& pool,
+                     RunRecord& result) {
+  const SavedTable& draws = result.draws();
+  const std::vector<std::optional<Prior>> priors = result.parsed_priors();
   const bool rests_on_chains =
       plan.chains_per_group > 0 && std::ranges::none_of(parts, &Constituent::is_thinned);
-  result.marginals.resize(draws.names.size());
   std::vector<std::optional<Disagreement>> disagreements(draws.names.size());
   pool.for_each(static_cast<int>(draws.names.size()), [&](int i) {
-    Column column(parts, draws.names[i], i);
+    Column column(i, priors[i], parts[0].marginals[i].mean);
     for (Constituent& part : parts) column.recenter(part);
     Marginal& pooled = result.marginals[i];
     pooled = rests_on_chains
@@ -140,64 +132,44 @@ void pool_parameters(std::span<Constituent> parts, const RowPlan& plan, const Re
   const auto worst = std::ranges::max_element(
       disagreements, {}, [](const auto& found) { return found ? found->errors : 0; });
   if (!*worst) return;
-  result.findings.push_back(disagreement_about(draws.names[worst - disagreements.begin()],
-                                               parts[(*worst)->one], parts[(*worst)->other],
-                                               (*worst)->errors));
+  result.verdict.findings.push_back(disagreement_about(draws.names[worst - disagreements.begin()],
+                                                       parts[(*worst)->one], parts[(*worst)->other],
+                                                       (*worst)->errors));
 }
 
-void add_evidence(std::span<const Constituent> parts, Result& result) {
-  const std::optional<Estimate> log_z = pool_evidence(parts);
-  if (!log_z) return;
-  result.log_z = log_z->value;
-  result.log_z_err = log_z->error;
+void add_evidence(std::span<const Constituent> parts, RunRecord& result) {
+  result.log_z = pool_evidence(parts).value_or(no_estimate);
   std::vector<Estimate> own;
   for (const Constituent& part : parts)
-    own.push_back(part.log_z.value_or(Estimate{not_applicable, 0}));
+    own.push_back(part.evidence().value_or(Estimate{not_applicable, 0}));
   if (const auto found = find_disagreement(own, 1)) {
-    result.findings.push_back(
+    result.verdict.findings.push_back(
         disagreement_about("ln Z", parts[found->one], parts[found->other], found->errors));
-    result.log_z_err *= found->errors;
+    result.log_z.error *= found->errors;
   }
-}
-
-// Summaries of release 0.1.0 have only the sentences, of which a merge needs to know these.
-Rule stored_rule(const Json& summary, std::size_t k) {
-  constexpr std::pair<std::string_view, Rule> sentences[] = {{"The Kish ESS is", Rule::kish_ess},
-                                                             {"The bulk ESS of", Rule::bulk_ess},
-                                                             {"The tail ESS of", Rule::tail_ess},
-                                                             {"the chains disagree.", Rule::rhat}};
-  const std::string reason = summary.at("reasons").at(k);
-  for (const auto& [words, rule] : sentences) {
-    if (summary.contains("findings")
-            ? summary["findings"].at(k).at("rule") == name_of(rule)
-            : reason.starts_with(words) || (reason.starts_with("R-hat") && reason.ends_with(words)))
-      return rule;
-  }
-  return Rule::unreliable_run;
 }
 
 // Returns whether any run was too short.
-bool inherit_findings(std::span<const Constituent> parts, Result& result) {
+bool inherit_findings(std::span<const Constituent> parts, RunRecord& result) {
   bool any_short = false;
   for (const Constituent& part : parts) {
-    const Json& summary = part.run->summary;
-    const std::string advice =
-        fmt::format("{}", fmt::join(summary.at("advice").get<std::vector<std::string>>(), " "));
-    for (std::size_t k = 0; k < summary.at("reasons").size(); ++k) {
+    const Verdict& verdict = part.verdict;
+    const std::string advice = fmt::to_string(fmt::join(verdict.advice, " "));
+    for (std::size_t k = 0; k < verdict.reasons.size(); ++k) {
       // Too few draws are no fault once there are enough in all.
-      if (is_about_length(stored_rule(summary, k))) {
+      if (is_about_length(verdict.findings[k].rule)) {
         any_short = true;
       } else {
-        result.findings.push_back({.rule = Rule::unreliable_run,
-                                   .words = {part.run->name, summary["reasons"][k], advice}});
+        result.verdict.findings.push_back(
+            {.rule = Rule::unreliable_run, .words = {part.folder, verdict.reasons[k], advice}});
       }
     }
     if (part.kept_length == 0 && part.chains_per_group > 0) {
       result.notes.push_back(fmt::format(
           "The chains of {} are too short to stand beside the others, and are left out.",
-          part.run->name));
+          part.folder));
     }
-    for (const std::string note : summary.at("notes")) {
+    for (const std::string& note : part.notes) {
       if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);
     }
   }
@@ -236,43 +208,34 @@ Findings judge_length(std::span<const Constituent> parts, const RowPlan& plan, b
   return findings;
 }
 
-MergedRun merge_parts(std::span<Constituent> parts, ThreadPool& pool) {
-  const RowPlan plan = plan_rows(parts);
-  MergedRun merged = {{"the merged run", {}, pool_tables(parts, plan)}, {}};
-  const ResultTable& draws = merged.files.draws();
-  for (const Constituent& part : parts) {
-    if (merged.files.texts.empty()) merged.files.texts = part.run->texts;
-  }
-  Result& result = merged.run.result;
-  result.chains_per_group = plan.chains_per_group;
-  result.method = fmt::format("{} runs merged, with {} draws", parts.size(), draws.rows());
-  if (plan.chains_per_group > 0) result.method += fmt::format(" in {} chains", plan.chains);
-  const bool any_short = inherit_findings(parts, result);
-  add_evidence(parts, result);
-  pool_parameters(parts, plan, draws, pool, result);
-  result.modes = pool_modes(parts);
-  if (result.modes.empty()) throw InputError("the summaries list no mode. Run them again.");
-  std::ranges::copy(judge_length(parts, plan, any_short, draws.names, result.marginals),
-                    std::back_inserter(result.findings));
-  merged.files.summary = summarize_merged(parts, draws.names, merged.run);
-  return merged;
-}
-
 }  // namespace
 
-MergedRun merge_runs(std::span<const FinishedRun> runs, ThreadPool& pool) {
+RunRecord merge_runs(std::vector<RunRecord> runs, ThreadPool& pool) {
   double values = 0;
-  for (const FinishedRun& run : runs) {
-    for (const ResultTable& table : run.tables) values += 1.0 * table.rows() * table.names.size();
+  for (const RunRecord& run : runs) {
+    for (const auto& [name, table] : run.tables) values += 1.0 * table.rows() * table.names.size();
   }
   require_memory(3 * values * sizeof(double), "the merged run", "Merge fewer, or shorter, runs.");
-  std::vector<Constituent> parts = parts_of(runs);
-  try {
-    return merge_parts(parts, pool);
-  } catch (const Json::exception& error) {
-    throw InputError(
-        fmt::format("the summary of a run is not whole: {}. Run it again.", error.what()));
-  }
+  std::vector<Constituent> parts = parts_of(std::move(runs));
+  const RowPlan plan = plan_rows(parts);
+  RunRecord merged = static_cast<const RunRecord&>(parts[0]);
+  merged.tables = pool_tables(parts, plan);
+  merged.chains_per_group = plan.chains_per_group;
+  merged.method = fmt::format("{} runs merged, with {} draws", parts.size(), merged.draws().rows());
+  if (plan.chains_per_group > 0) merged.method += fmt::format(" in {} chains", plan.chains);
+  merged.verdict = {};
+  merged.notes.clear();
+  const bool any_short = inherit_findings(parts, merged);
+  add_evidence(parts, merged);
+  pool_parameters(parts, plan, pool, merged);
+  merged.modes = pool_modes(parts);
+  if (merged.modes.empty()) throw InputError("the summaries list no mode. Run them again.");
+  merged.weight_between_modes = weight_between(merged.modes);
+  std::ranges::copy(judge_length(parts, plan, any_short, merged.names, merged.marginals),
+                    std::back_inserter(merged.verdict.findings));
+  merged.verdict = verdict_for(merged.verdict.findings);
+  complete_record(parts, merged);
+  return merged;
 }
 
 }  // namespace tercet

@@ -12,7 +12,7 @@ double square(double x) { return x * x; }
 class ErrorSum {
  public:
   void add(const Constituent& part, double weight, double error) {
-    if (part.is_exact) {
+    if (part.is_exact()) {
       shared_ += weight * error;
     } else {
       independent_ = std::hypot(independent_, weight * error);
@@ -88,23 +88,23 @@ Mode pool_sightings(std::span<const Sighting> sightings) {
 
 std::optional<Estimate> pool_evidence(std::span<const Constituent> parts) {
   const auto precision = [](const Constituent& part) {
-    return 1 / square(std::max(part.log_z->error, 1e-12));
+    return 1 / square(std::max(part.evidence()->error, 1e-12));
   };
   double top = -infinity();
   double total = 0;
   for (const Constituent& part : parts) {
-    if (!part.log_z) continue;
-    top = std::max(top, part.log_z->value);
+    if (!part.evidence()) continue;
+    top = std::max(top, part.evidence()->value);
     total += precision(part);
   }
   if (total == 0) return std::nullopt;
   double z = 0;
   ErrorSum error;
   for (const Constituent& part : parts) {
-    if (!part.log_z) continue;
-    const double term = precision(part) / total * std::exp(part.log_z->value - top);
+    if (!part.evidence()) continue;
+    const double term = precision(part) / total * std::exp(part.evidence()->value - top);
     z += term;
-    error.add(part, term, part.log_z->error);
+    error.add(part, term, part.evidence()->error);
   }
   return Estimate{top + std::log(z), error.total() / z};
 }

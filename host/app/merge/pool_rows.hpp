@@ -16,6 +16,6 @@ struct RowPlan {
 RowPlan plan_rows(std::span<Constituent> parts);
 
 // Each table that all the runs have, with the same columns.
-std::vector<ResultTable> pool_tables(std::span<const Constituent> parts, const RowPlan& plan);
+decltype(RunRecord::tables) pool_tables(std::span<const Constituent> parts, const RowPlan& plan);
 
 }  // namespace tercet

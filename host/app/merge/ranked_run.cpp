@@ -3,18 +3,20 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <sstream>
 #include <unordered_set>
 
+#include "host/app/run/origin.hpp"
 #include "host/app/run/save.hpp"
+#include "host/app/run/summary.hpp"
 #include "host/base/durable_file.hpp"
 #include "host/base/refuse.hpp"
 #include "host/base/state_record.hpp"
+#include "host/base/whole_file.hpp"
 #include "host/inference/plan.hpp"
 #include "host/io/results/fitted_data.hpp"
-#include "host/io/results/manifest.hpp"
-#include "host/io/table/text_file.hpp"
 #include "host/models/model.hpp"
 #include "host/samplers/registry.hpp"
 
@@ -23,15 +25,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Chains are cut to one length, and an ESS is itself uncertain.
+// Each part aims a little high, since chains are cut to one length and an ESS is uncertain.
 constexpr double ess_margin = 1.03;
 constexpr double most_surplus = 8;
-
-struct Division {
-  u64 seed;
-  int parts;
-  double surplus = 1;
-};
 
 bool aims_for_ess(const Settings& settings) {
   return settings.ess || !(settings.draws || settings.classic);
@@ -41,7 +37,7 @@ fs::path folder_of_part(const RunRequest& request, int part) {
   return fs::path(request.out) / fs::path(ranks_manifest).replace_filename(std::to_string(part));
 }
 
-RunRequest request_of_part(RunRequest request, const Setup& setup, const Division& division,
+RunRequest request_of_part(RunRequest request, const Setup& setup, const Manifest& division,
                            int part) {
   Settings& settings = request.settings;
   const int parts = division.parts;
@@ -60,14 +56,14 @@ RunRequest request_of_part(RunRequest request, const Setup& setup, const Divisio
   return request;
 }
 
-// On the first rank.
-Division begin(const RunRequest& request, int ranks, std::optional<RunDirectory>& directory) {
+// The first rank claims the folder, and decides how the work is divided.
+Manifest begin(const RunRequest& request, int ranks, std::optional<RunDirectory>& directory) {
   require_resumable(request);
   if (request.settings.chains.value_or(ranks) < ranks && !resumes_ranked_run(request)) {
     refuse("--chains {} leaves some of the {} ranks none. Raise it, or start fewer ranks.",
            *request.settings.chains, ranks);
   }
-  if (request.out.empty()) return {seed_for(request, std::nullopt), ranks};
+  if (request.out.empty()) return {{{}, "", "", seed_for(request)}, ranks};
   const fs::path file = fs::path(request.out) / ranks_manifest;
   const bool resumes = resumes_ranked_run(request);
   const ModelRequest& model = request.model;
@@ -81,8 +77,8 @@ Division begin(const RunRequest& request, int ranks, std::optional<RunDirectory>
         request.out);
   }
   const auto earlier = resumes ? std::optional(read_manifest(file)) : std::nullopt;
-  const Division division = {seed_for(request, earlier), earlier ? earlier->parts : ranks,
-                             earlier ? earlier->surplus : 1};
+  Manifest division = {invocation_of(request.words, request.out, seed_for(request, earlier)),
+                       earlier ? earlier->parts : ranks, earlier ? earlier->surplus : 1};
   if (!resumes) {
     directory->checkpoints().remove_others();
     if (fs::exists(file)) fs::remove_all(file.parent_path());
@@ -103,43 +99,66 @@ void withdraw(const RunRequest& request, const std::string& earlier_manifest) {
   }
 }
 
-void describe_whole(const RunRequest& request, const Division& division, const Setup& setup,
-                    MergedRun& merged) {
-  Run& run = merged.run;
-  Json& summary = merged.files.summary;
-  run.settings = request.settings;
-  summary["seed"] = run.settings.seed = division.seed;
-  summary["settings"] = summarize_settings(setup, request.settings);
-  const auto* device = std::ranges::find(device_names, summary["device"].get<std::string>());
-  run.device = device != device_names.end() ? *device : "cpu";
-  run.threads = summary["threads"];
+void describe_whole(const RunRequest& request, const Manifest& division, const Setup& setup,
+                    RunRecord& merged) {
+  merged.seed = division.seed;
+  merged.settings = std::make_shared<const Json>(summarize_settings(setup, request.settings));
   // The parts ran side by side.
-  for (Json& seconds : summary["seconds"]) seconds = seconds.get<double>() / division.parts;
-  run.result.sampling_seconds = summary["seconds"]["sampling"];
-  summary["seconds"]["total"] = run.total_seconds =
-      std::max(run.total_seconds / division.parts, request.clock.seconds());
+  for (const auto stage : RunRecord::stages) merged.seconds.*stage /= division.parts;
+  merged.seconds.total = std::max(merged.seconds.total, request.clock.seconds());
 }
 
-// On the first rank: all the parts, given its own.
-std::vector<FinishedRun> gather(std::vector<FinishedRun> own, int count, const Ranks& ranks,
-                                Interrupt interrupt) {
-  for (int part = 0; part < count; ++part) {
-    if (const int rank = part % ranks.size(); rank > 0)
-      own.push_back(receive_finished_run([&] { return ranks.receive(rank, interrupt); }));
+SavedTable computed(const DrawColumns& columns, ThreadPool& pool) {
+  const i64 rows = columns.rows();
+  SavedTable table = {"", columns.names, {}, columns.chains};
+  table.columns.resize(table.names.size(), std::vector<double>(rows));
+  pool.for_each(pool.size(), [&](int k) {
+    std::vector<double> values(table.names.size());
+    for (i64 row = k * rows / pool.size(); row < (k + 1) * rows / pool.size(); ++row) {
+      columns.fill(row, values.data());
+      for (std::size_t i = 0; i < values.size(); ++i) table.columns[i][row] = values[i];
+    }
+  });
+  return table;
+}
+
+// A part travels to the first rank as a description, and then the bytes of each column.
+void send_part(const RunRecord& part, const Ranks& ranks) {
+  Json description = {{"name", part.folder}, {"summary", write_summary(part)}};
+  for (const auto& [file, table] : part.tables)
+    description["tables"][file] = {table.names, table.chains};
+  std::string packed;
+  Json::to_cbor(description, packed);
+  ranks.send(0, packed);
+  for (const auto& [file, table] : part.tables) {
+    for (const std::vector<double>& column : table.columns) ranks.send(0, bytes_of(column));
   }
-  return own;
+}
+
+RunRecord receive_part(int rank, const Ranks& ranks, Interrupt interrupt) {
+  Json description = Json::from_cbor(ranks.receive(rank, interrupt));
+  RunRecord part =
+      read_summary(std::move(description["summary"]), description["name"].get<std::string>());
+  for (const auto& entry : description["tables"].items()) {
+    SavedTable& table = part.tables[entry.key()] = {"", entry.value()[0], {}, entry.value()[1]};
+    for (std::size_t i = 0; i < table.names.size(); ++i) {
+      const std::string bytes = ranks.receive(rank, interrupt);
+      std::memcpy(table.columns.emplace_back(bytes.size() / sizeof(double)).data(), bytes.data(),
+                  bytes.size());
+    }
+  }
+  return part;
 }
 
 // Cutting chains to one length may leave the whole short of its goal. Returns the factor by which
 // the parts' goals must rise, or 1.
-double shortfall(const Settings& settings, const Setup& setup, const Result& merged) {
-  if (!aims_for_ess(settings) || merged.chains_per_group == 0 || !merged.findings.empty()) return 1;
-  const std::vector<std::string> names = setup.target.shown_names();
+double shortfall(const Settings& settings, const Setup& setup, const RunRecord& merged) {
+  if (!aims_for_ess(settings) || merged.chains_per_group == 0 || !merged.verdict.is_ok()) return 1;
   const std::vector<std::string> judged = setup.target.judged_names();
   const std::unordered_set<std::string_view> is_judged(judged.begin(), judged.end());
   double ess = infinity();
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (is_judged.contains(names[i])) ess = std::fmin(ess, merged.marginals[i].ess_bulk);
+  for (std::size_t i = 0; i < merged.names.size(); ++i) {
+    if (is_judged.contains(merged.names[i])) ess = std::fmin(ess, merged.marginals[i].ess_bulk);
   }
   const double factor = expected_ess(setup.target, settings) / ess;
   return factor > 1 ? 1.1 * factor : 1;
@@ -153,24 +172,21 @@ bool resumes_ranked_run(const RunRequest& request) {
 }
 
 void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHooks& hooks,
-                      const std::function<void(const Setup&, MergedRun&)>& finished) {
+                      const std::function<void(const Setup&, const RunRecord&)>& finished) {
   // The first rank goes ahead, so that a header is compiled once and a fault is told once.
   std::optional<Setup> setup;
   std::optional<RunDirectory> directory;
-  Division division = {};
+  Manifest division;
   const fs::path manifest = fs::path(request.out) / ranks_manifest;
   std::string earlier_manifest;
   if (ranks.is_first()) {
     implied_sampler(request.settings);
     setup = set_up_run(request, hooks);
     division = begin(request, ranks.size(), directory);
-    if (directory && fs::exists(manifest)) earlier_manifest = table::read_bytes(manifest);
+    if (directory) earlier_manifest = read_file(manifest);
   }
   const auto announce = [&](bool is_new) {
-    if (directory && is_new) {
-      replace_file(manifest,
-                   manifest_text(request, division.seed, division.parts, division.surplus));
-    }
+    if (directory && is_new) replace_file(manifest, manifest_text(division));
     std::istringstream(ranks.broadcast(
         fmt::format("{} {} {}", division.seed, division.parts, division.surplus))) >>
         division.seed >> division.parts >> division.surplus;
@@ -191,36 +207,41 @@ void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHo
       const Run run = execute(asked, *setup, pool, own);
       std::vector<RunTable> tables = tables_of(*setup, run, request.pointwise);
       if (request.out.empty()) tables.resize(1);
-      return finished_run(fmt::format("rank {}", part), summarize_run(*setup, run), tables, pool);
+      // Read back, it has the same figures as a part that another rank has sent.
+      RunRecord record = read_summary(summarize_run(*setup, run), fmt::format("rank {}", part));
+      for (const RunTable& table : tables)
+        record.tables.emplace(table.file_name, computed(table.columns, pool));
+      return record;
     } catch (const InputError&) {
       if (directory && part == 0) withdraw(request, earlier_manifest);
       throw;
     }
   };
-  std::optional<MergedRun> merged;
+  RunRecord merged;
   for (double surplus = 0; division.surplus > surplus;) {
     surplus = division.surplus;
-    std::vector<FinishedRun> parts;
+    std::vector<RunRecord> parts;
     for (int part = ranks.rank(); part < division.parts; part += ranks.size())
       parts.push_back(run_part(part));
     if (ranks.is_first()) {
-      merged.emplace(
-          merge_runs(gather(std::move(parts), division.parts, ranks, {hooks.interrupt}), pool));
-      if (surplus < most_surplus)
-        division.surplus *= shortfall(request.settings, *setup, merged->run.result);
+      for (int part = 0; part < division.parts; ++part) {
+        if (const int rank = part % ranks.size(); rank > 0)
+          parts.push_back(receive_part(rank, ranks, {hooks.interrupt}));
+      }
+      merged = merge_runs(std::move(parts), pool);
+      if (surplus < most_surplus) division.surplus *= shortfall(request.settings, *setup, merged);
     } else {
-      for (const FinishedRun& part : parts)
-        send_finished_run(part, [&](std::string_view bytes) { ranks.send(0, bytes); });
+      for (const RunRecord& part : parts) send_part(part, ranks);
     }
     announce(division.surplus > surplus);
   }
   if (!ranks.is_first()) return;
   states.clear();
-  describe_whole(request, division, *setup, *merged);
-  finished(*setup, *merged);
+  describe_whole(request, division, *setup, merged);
+  finished(*setup, merged);
   if (!directory) return;
-  merged->files.texts = fitted_data_files(setup->model->fitted_data());
-  save_finished_run(*directory, merged->files, pool);
+  merged.texts = fitted_data_files(setup->model->fitted_data());
+  merged.save(*directory, pool);
 }
 
 }  // namespace tercet

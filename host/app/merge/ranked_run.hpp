@@ -2,8 +2,6 @@
 // the first merges them.
 #pragma once
 
-#include <optional>
-
 #include "host/app/merge/merge.hpp"
 #include "host/app/ranks/ranks.hpp"
 #include "host/app/run/execute.hpp"
@@ -15,6 +13,6 @@ bool resumes_ranked_run(const RunRequest& request);
 
 // All ranks call it. The first calls `finished`, before it saves. Of the hooks it uses the others.
 void execute_on_ranks(const RunRequest& request, const Ranks& ranks, const RunHooks& hooks,
-                      const std::function<void(const Setup&, MergedRun&)>& finished);
+                      const std::function<void(const Setup&, const RunRecord&)>& finished);
 
 }  // namespace tercet

@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "cuda/card.hpp"
-#include "host/base/input_error.hpp"
+#include "host/base/refuse.hpp"
 #include "host/base/thread_pool.hpp"
 
 namespace tercet {
@@ -29,7 +29,7 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-// By Open MPI; by MPICH and its kin; and by srun, but not by sbatch alone.
+// The variables are set by Open MPI, by MPICH and its kin, and by srun but not sbatch alone.
 int processes_launched() {
   if (variable("TERCET_MPI") == "off") return 1;
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
@@ -41,17 +41,17 @@ int processes_launched() {
 Transport* load_mpi(int launched) {
   const auto module =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("tercet-mpi.so");
-  // Global, for the modules that MPI loads in turn.
+  // Its symbols are global, since the modules that MPI loads in turn need them.
   void* library = dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = library != nullptr ? dlsym(library, "tercet_mpi_transport") : nullptr;
   if (entry != nullptr) return reinterpret_cast<Transport* (*)()>(entry)();
-  throw InputError(fmt::format(
+  refuse(
       "{} processes were started, but {}, so each would do the same job. Build Tercet where MPI is "
       "installed, or start one. {}",
       launched,
       std::filesystem::exists(module) ? fmt::format("MPI does not load ({})", dlerror())
                                       : "this build has no MPI",
-      to_run_apart));
+      to_run_apart);
 }
 
 std::string host_name() {
@@ -74,14 +74,14 @@ Ranks Ranks::join(std::span<const std::string> words) {
   if (launched < 2) return ranks;
   ranks.transport_ = joined = load_mpi(launched);
   if (ranks.size() != launched) {
-    throw InputError(fmt::format(
+    refuse(
         "{} processes were started, but MPI joins only {}. Use the mpirun of the MPI that Tercet "
         "was built with, or srun --mpi=pmix. {}",
-        launched, ranks.size(), to_run_apart));
+        launched, ranks.size(), to_run_apart);
   }
   const std::string command = fmt::format("{}", fmt::join(words, "\n"));
   if (ranks.broadcast(command) != command)
-    throw InputError(fmt::format("the ranks were given different options. {}", to_run_apart));
+    refuse("the ranks were given different options. {}", to_run_apart);
 
   const std::string host = host_name();
   const auto hosts = ranks.all_gather(host);

@@ -28,7 +28,7 @@ class Ranks {
 
   void send(int to, std::string_view bytes) const { transport_->send(to, bytes); }
   std::optional<Message> try_receive(int from) const;
-  // Sleeps while it waits.
+  // Sleeps while it waits, since a blocking receive in MPI would keep a core busy.
   std::string receive(int from, Interrupt interrupt = {}) const;
   // The first rank's bytes, on every rank.
   std::string broadcast(std::string bytes) const;

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <random>
+#include <cmath>
 
 #include "host/app/run/crash_report.hpp"
 #include "host/app/run/run_checkpoints.hpp"
 #include "host/app/run/save.hpp"
 #include "host/app/run/watchdog.hpp"
-#include "host/base/input_error.hpp"
-#include "host/io/results/saved_run.hpp"
+#include "host/base/refuse.hpp"
+#include "host/io/results/run_record.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/models/model.hpp"
 #include "host/samplers/registry.hpp"
@@ -41,6 +41,40 @@ class RunWatch {
   std::optional<CrashReport> crash_report_;
   std::jthread watchdog_;
 };
+
+// Mode `number`, from 1, of an earlier run as the start of a run on `setup`.
+StartingMode starting_mode(const RunRecord& saved, int number, const Setup& setup) {
+  const std::vector<std::string> names = setup.target.shown_names();
+  if (std::ranges::any_of(setup.target.parameters, &Parameter::hidden)) {
+    throw InputError(
+        "--start-from does not apply to a model whose priors depend on parameters. Narrow a prior "
+        "instead.");
+  }
+  if (!std::ranges::is_permutation(saved.names, names)) {
+    refuse("--start-from {}: that run has the parameters {}, and this one {}. Free the same ones.",
+           saved.folder, fmt::join(saved.names, ", "), fmt::join(names, ", "));
+  }
+  if (number > std::ssize(saved.modes)) {
+    refuse("--mode {}: choose one from 1 to {}, the modes of {}.", number, saved.modes.size(),
+           saved.folder);
+  }
+  const Mode& mode = saved.modes[number - 1];
+  StartingMode start;
+  for (const Parameter& parameter : setup.target.parameters) {
+    const Prior& prior = parameter.prior;
+    const std::size_t i = saved.index_of(parameter.name);
+    if (!std::isfinite(prior.to_unconstrained(prior.natural(mode.center[i]))) ||
+        !(mode.sd[i] > 0)) {
+      refuse(
+          "--mode {}: {} = {:g} ± {:g} is no place to start under this run's prior. "
+          "Widen it, or choose another mode.",
+          number, parameter.name, mode.center[i], mode.sd[i]);
+    }
+    start.center.push_back(mode.center[i]);
+    start.sd.push_back(mode.sd[i]);
+  }
+  return start;
+}
 
 // Under `auto`, the CPU takes over from a GPU that fails, at the last checkpoint if there is one.
 Run run_with_fallback(const Setup& setup, const Settings& settings, DeviceChoice device,
@@ -83,7 +117,7 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
             const RunHooks& hooks) {
   const RunWatch watch(request, hooks, seconds_of_set_up(request, setup));
   Settings settings = request.settings;
-  settings.seed = request.seed ? *request.seed : std::random_device()();
+  settings.seed = seed_for(request);
   if (request.mode && request.start_from.empty())
     throw InputError("--mode picks a mode of an earlier run. Name that run with --start-from DIR.");
   if (request.pointwise && (request.out.empty() || !setup.model->has_pointwise()))

@@ -6,16 +6,16 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <filesystem>
+#include <random>
 
 #include "host/app/run/summary.hpp"
 #include "host/base/format_1_hashes.hpp"
-#include "host/base/input_error.hpp"
+#include "host/base/refuse.hpp"
 
 namespace tercet {
 namespace {
 
-// These say when to stop, and so may change.
+// These settings say when to stop, so a resumed run may change them.
 constexpr std::array<std::string_view, 5> goal_names = {"ess", "draws", "log_z_err", "max_seconds",
                                                         "max_calls"};
 
@@ -107,12 +107,9 @@ void Origin::serialize(Fields& fields) {
 Origin origin_of(const RunRequest& request, const Settings& settings, const Setup& setup,
                  std::string_view device) {
   const ModelRequest& model = setup.request;
-  const std::filesystem::path here = std::filesystem::current_path();
   Origin origin;
-  if (!model.table && !model.arrays && model.model != "function") origin.words = request.words;
-  origin.working_folder = here.string();
-  origin.working_folder_from_out = std::filesystem::relative(here, request.out).string();
-  origin.seed = settings.seed;
+  static_cast<Invocation&>(origin) = invocation_of(request.words, request.out, settings.seed);
+  if (model.table || model.arrays || model.model == "function") origin.words.clear();
   origin.start = settings.start;
   const SourceHash source = setup.model->source_hash();
   origin.facts = {{"the model", source.header.empty() ? model.model : source.header},
@@ -133,23 +130,33 @@ Origin origin_of(const RunRequest& request, const Settings& settings, const Setu
   return origin;
 }
 
+void refuse_changed(const std::string& folder, std::string_view what) {
+  refuse("cannot resume {}: {} changed since it began. Undo that, or start again with --overwrite.",
+         folder, what);
+}
+
 void continue_origin(const Origin& earlier, Origin& now, const std::string& folder) {
   std::vector<std::string> changed;
   for (const Origin::Fact& fact : earlier.facts) {
     const auto found = std::ranges::find(now.facts, fact.name, &Origin::Fact::name);
     if (found != now.facts.end() && found->value != fact.value) changed.push_back(fact.name);
   }
-  if (!changed.empty()) {
-    throw InputError(fmt::format(
-        "cannot resume {}: {} changed since it began. Undo that, or start again with --overwrite.",
-        folder, fmt::join(changed, " and ")));
-  }
+  if (!changed.empty()) refuse_changed(folder, fmt::to_string(fmt::join(changed, " and ")));
   now.notes = earlier.notes;
   if (now.build == earlier.build) return;
   now.notes.push_back(fmt::format(
       "This run was saved by {}, and resumed by {}. Its draws are as valid, but may differ from "
       "those of a run in one piece.",
       earlier.build, now.build));
+}
+
+u64 seed_for(const RunRequest& request, const std::optional<Manifest>& resumed) {
+  if (!resumed) return request.seed ? *request.seed : std::random_device()();
+  if (request.seed.value_or(resumed->seed) != resumed->seed) {
+    refuse("cannot resume {}: it began with --seed {}. Use that, or start again with --overwrite.",
+           request.out, resumed->seed);
+  }
+  return resumed->seed;
 }
 
 }  // namespace tercet

@@ -7,13 +7,14 @@
 
 #include "host/app/run/request.hpp"
 #include "host/base/state_record.hpp"
+#include "host/io/results/manifest.hpp"
 
 namespace tercet {
 
-// The name of a fact that early runs lack.
+// The name of a fact that runs of release 0.1.0 lack.
 inline constexpr const char* other_sources_fact = "a file that the model includes or links";
 
-struct Origin {
+struct Origin : Invocation {
   // Something that must be the same when the run is resumed.
   struct Fact {
     std::string name;
@@ -22,10 +23,6 @@ struct Origin {
     void serialize(Fields& fields);
   };
 
-  std::vector<std::string> words;  // Empty if they are not enough to set the model up again.
-  std::string working_folder;
-  std::string working_folder_from_out;  // For when both have been moved.
-  u64 seed = 0;
   std::optional<StartingMode> start;
   std::vector<Fact> facts;
   std::string build;  // With the device.
@@ -37,7 +34,14 @@ struct Origin {
 Origin origin_of(const RunRequest& request, const Settings& settings, const Setup& setup,
                  std::string_view device);
 
+// Throws the InputError which says that `what` is not as it was when the run in `folder` began.
+[[noreturn]] void refuse_changed(const std::string& folder, std::string_view what);
+
 // Throws InputError unless `now` is the same run as `earlier`. Notes a change of build or device.
 void continue_origin(const Origin& earlier, Origin& now, const std::string& folder);
+
+// The seed of a command: the request's, that of the manifest being resumed, or a fresh one.
+// Throws InputError if the first two differ.
+u64 seed_for(const RunRequest& request, const std::optional<Manifest>& resumed = {});
 
 }  // namespace tercet

@@ -56,17 +56,14 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
   }
   if (earlier) {
     continue_origin(*earlier, origin, request.out);
-    if (const auto change = model_.change_since(setup, checkpoint); !change.empty()) {
-      throw InputError(
-          fmt::format("cannot resume {}: {} changed since it began. Undo that, or start again with "
-                      "--overwrite.",
-                      request.out, change));
-    }
+    if (const auto change = model_.change_since(setup, checkpoint); !change.empty())
+      refuse_changed(request.out, change);
   }
   notes_ = origin.notes;
   Fields fields = Fields::storing(origin_);
   origin.serialize(fields);
-  // So that a kill at any later moment finds the seed, and the goals as they are now.
+  // A first checkpoint lets a resume after any later kill find the seed, and the goals as they are
+  // now.
   if (!earlier || earlier->words != origin.words) files.write(origin_, checkpoint.stages);
   checkpointer_.emplace(std::move(checkpoint.stages), request.checkpoint_seconds,
                         [this](const Record& stages) { return write(stages); });
@@ -76,7 +73,8 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
     checkpointer_->pace_launches();
 }
 
-// The run goes on without: its answer can still be printed, and the disk may have room later.
+// A run outlives a checkpoint that cannot be written: its answer can still be printed, and the disk
+// may have room later.
 bool RunCheckpoints::write(const Record& stages) {
   model_.add_to_checkpoint(origin_);
   try {

@@ -7,7 +7,7 @@
 
 namespace tercet {
 
-// Of the run that would be resumed. Throws InputError.
+// The origin of the run that would be resumed in this folder. Throws InputError.
 Origin read_origin(const std::filesystem::path& folder);
 
 class RunCheckpoints {

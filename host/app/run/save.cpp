@@ -11,11 +11,7 @@
 namespace tercet {
 namespace {
 
-void copy_draw(const Draws& draws, i64 draw, double* values) {
-  for (int i = 0; i < draws.dim(); ++i) values[i] = draws.parameter(i)[draw];
-}
-
-// A density in the parameters' own units.
+// The log prior density of a draw, in the parameters' own units.
 double log_prior_of(const Target& target, const Draws& draws, i64 draw) {
   double sum = 0;
   for (int i = 0; i < draws.dim(); ++i) {
@@ -26,7 +22,7 @@ double log_prior_of(const Target& target, const Draws& draws, i64 draw) {
   return sum;
 }
 
-// Here and below, a row is a draw of the result.
+// A row is a draw of the result, which tables_of replaces by the equal-weight ones.
 DrawColumns sample_stats(const Target& target, const Result& result) {
   const Draws& draws = result.sampled();
   std::vector<std::string> names = {"lp", "log_like"};
@@ -60,12 +56,11 @@ DrawColumns pointwise_log_like(const Setup& setup, const Draws& draws,
 
 DrawColumns dead_points(const Target& target, const Result& result) {
   std::vector<std::string> names = target.shown_names();
-  names.insert(names.end(),
-               {"log_like", "log_like_birth", "log_weight", "log_volume", "live_points"});
+  names.insert(names.end(), death_columns.begin(), death_columns.end());
   return {
       std::move(names), 0, result.dead_points.count(), [&](i64 row, double* values) {
-        copy_draw(result.dead_points, row, values);
-        values += result.dead_points.dim();
+        for (int i = 0; i < result.dead_points.dim(); ++i)
+          *values++ = result.dead_points.parameter(i)[row];
         for (const auto column : {&Deaths::log_like, &Deaths::log_like_birth, &Deaths::log_weight,
                                   &Deaths::log_volume, &Deaths::live_points})
           *values++ = (result.deaths.*column)[row];
@@ -100,9 +95,9 @@ std::vector<RunTable> tables_of(const Setup& setup, const Run& run, bool pointwi
 
 void save_run(const RunDirectory& directory, const Setup& setup, const Run& run, bool pointwise,
               ThreadPool& pool, Interrupt interrupt) {
-  std::vector<RunText> texts = fitted_data_files(setup.model->fitted_data());
-  texts.push_back({summary_file_name, to_text(summarize_run(setup, run))});
-  directory.save(texts, tables_of(setup, run, pointwise), pool, interrupt);
+  RunRecord record = record_of(setup, run);
+  record.texts = fitted_data_files(setup.model->fitted_data());
+  record.save(directory, pool, tables_of(setup, run, pointwise), interrupt);
 }
 
 }  // namespace tercet

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <optional>
 
 #include "host/base/durable_file.hpp"
+#include "host/base/refuse.hpp"
+#include "host/base/whole_file.hpp"
 
 namespace tercet {
 namespace {
@@ -14,15 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t checkpoints_kept = 2;
-
-std::string read_checkpoint_bytes(const fs::path& path) {
-  std::error_code error;
-  const auto size = fs::file_size(path, error);
-  std::string bytes(error ? 0 : size, '\0');
-  if (error || !std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
-    throw DamagedCheckpoint("it cannot be read");
-  return bytes;
-}
 
 }  // namespace
 
@@ -48,10 +40,10 @@ std::vector<CheckpointFiles::Name> CheckpointFiles::list() const {
 Checkpoint CheckpointFiles::read(const Notice& notice) {
   const std::vector<Name> names = list();
   if (names.empty()) {
-    throw InputError(
-        fmt::format("{} holds no checkpoint, so there is nothing to continue. Check the folder's "
-                    "name, or start a new run.",
-                    folder_.parent_path().string()));
+    refuse(
+        "{} holds no checkpoint, so there is nothing to continue. Check the folder's "
+        "name, or start a new run.",
+        folder_.parent_path().string());
   }
   last_ = names.front();
   std::optional<Checkpoint> latest;
@@ -59,7 +51,9 @@ Checkpoint CheckpointFiles::read(const Notice& notice) {
   for (const Name name : names) {
     if (name.run != last_.run) break;
     try {
-      Checkpoint checkpoint = decode_checkpoint(read_checkpoint_bytes(path_of(name)));
+      const std::string bytes = read_file(path_of(name));
+      if (bytes.empty()) throw DamagedCheckpoint("it is empty, or cannot be read");
+      Checkpoint checkpoint = decode_checkpoint(bytes);
       if (!latest) latest = std::move(checkpoint);
       whole_.push_back(name);
     } catch (const DamagedCheckpoint& error) {

@@ -11,7 +11,7 @@
 
 namespace tercet {
 
-// For what the user should know at once.
+// Tells the user something at once, such as that a checkpoint is damaged.
 using Notice = std::function<void(const std::string&)>;
 
 class CheckpointFiles {
@@ -24,7 +24,7 @@ class CheckpointFiles {
   // The last whole one of the latest run. Throws InputError if there is none.
   Checkpoint read(const Notice& notice);
 
-  // Keeps the one before it too.
+  // Keeps the checkpoint before it too, in case the new one is damaged later.
   void write(const Record& origin, const Record& stages);
 
   void remove_own() const;

@@ -1,9 +1,9 @@
 #include "host/io/checkpoints/checkpoint_format.hpp"
 
-#include <fmt/core.h>
-
 #include <bit>
 #include <cstring>
+
+#include "host/base/refuse.hpp"
 
 namespace tercet {
 namespace {
@@ -117,9 +117,8 @@ Checkpoint decode_checkpoint(std::string_view bytes) {
     throw DamagedCheckpoint("its checksum is wrong, so it is truncated or altered");
   Decoder decoder(body.substr(signature.size()));
   if (const u64 format = decoder.word(); format != checkpoint_format) {
-    throw InputError(fmt::format(
-        "the checkpoint has format {}, and this version reads format {}. Use a newer Tercet.",
-        format, checkpoint_format));
+    refuse("the checkpoint has format {}, and this version reads format {}. Use a newer Tercet.",
+           format, checkpoint_format);
   }
   Checkpoint checkpoint = {decoder.record(), decoder.record()};
   if (!decoder.at_end()) throw DamagedCheckpoint("it goes on after its records");

@@ -7,7 +7,6 @@
 #include "host/io/export/formats.hpp"
 #include "host/io/export/text.hpp"
 #include "host/io/results/derived_files.hpp"
-#include "host/io/results/run_directory.hpp"
 
 namespace tercet {
 namespace {
@@ -30,29 +29,29 @@ std::vector<double> birth_levels(const SavedTable& dead) {
   return births;
 }
 
-std::string anesthetic_obstacle(const StoredRun& run) {
-  if (std::filesystem::exists(run.folder / dead_points_file_name)) return "";
-  if (run.sampler() != name_of(Sampler::nested))
-    return fmt::format("it needs a run with --sampler nested, and this one used {}", run.sampler());
-  return "this run stored no dead_points.csv, as older versions and frugal runs do not";
+std::string anesthetic_obstacle(const RunRecord& run) {
+  if (run.has_file(dead_points_file_name)) return "";
+  if (run.sampler != name_of(Sampler::nested))
+    return fmt::format("it needs a run with --sampler nested, and this one used {}", run.sampler);
+  return "this run stored no dead_points.csv, as frugal runs do not";
 }
 
-Export to_anesthetic(const StoredRun& run) {
-  const SavedTable dead = run.dead_points(run.saved.names).value();
+Export to_anesthetic(const RunRecord& run) {
+  const SavedTable dead = run.read_dead_points(run.names).value();
   std::vector<double> deaths = dead.column("log_like");
   std::ranges::transform(deaths, deaths.begin(), kept_level);
   const std::vector<double> births = birth_levels(dead);
-  const std::size_t count = run.saved.names.size();
+  const std::size_t count = run.names.size();
   std::vector<std::span<const double>> columns(dead.columns.begin(), dead.columns.begin() + count);
   columns.insert(columns.end(), {deaths, births});
 
   const Estimate log_z = log_z_of(dead);
-  const auto names = identifiers(run.saved.names, {"logL", "logL_birth", "nlive", "weights"});
-  return {{{"run.paramnames", paramnames(names, run.saved.names)},
+  const auto names = identifiers(run.names, {"logL", "logL_birth", "nlive", "weights"});
+  return {{{"run.paramnames", paramnames(names, run.names)},
            {"run_dead-birth.txt", rows_text(columns, 0, dead.rows(), ' ')}},
           fmt::format(
               "The dead points alone give ln Z = {:.3f} ± {:.3f}; the run reports {:.4f} ± {:.4f}.",
-              log_z.value, log_z.error, run.number("/log_z"), run.number("/log_z_err"))};
+              log_z.value, log_z.error, run.log_z.value, run.log_z.error)};
 }
 
 }  // namespace

@@ -1,13 +1,10 @@
 // A run in the formats that other tools read.
 #pragma once
 
-#include <array>
-#include <filesystem>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "host/io/export/stored_run.hpp"
+#include "host/io/results/run_record.hpp"
 
 namespace tercet {
 
@@ -21,8 +18,8 @@ struct ExportFormat {
   std::vector<std::string> patterns;  // Of its files' names.
   std::string root;                   // What its reader is given, within the folder.
   // Why the run has no such form, or nothing.
-  std::string (*obstacle)(const StoredRun&);
-  Export (*convert)(const StoredRun&);
+  std::string (*obstacle)(const RunRecord&);
+  Export (*convert)(const RunRecord&);
 };
 
 ExportFormat getdist_format();

@@ -1,34 +1,30 @@
 #include "host/io/export/output_folder.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "host/base/input_error.hpp"
+#include "host/base/refuse.hpp"
 #include "host/io/results/derived_files.hpp"
 
 namespace tercet {
-namespace {
 
 namespace fs = std::filesystem;
-
-}  // namespace
 
 void OutputFolder::require_vacant() const {
   const std::vector<fs::path> files = files_matching(path, patterns);
   if (files.empty()) return;
-  throw InputError(fmt::format("{} exists already. Choose another --out, or add --overwrite.",
-                               std::ranges::min(files).string()));
+  refuse("{} exists already. Choose another --out, or add --overwrite.",
+         std::ranges::min(files).string());
 }
 
 void OutputFolder::make() const {
   std::error_code error;
   fs::create_directories(path, error);
   if (error || access(path.c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("cannot write to {}: {}. Choose another folder with --out.",
-                                 path.string(), error ? error.message() : std::strerror(errno)));
+    refuse("cannot write to {}: {}. Choose another folder with --out.", path.string(),
+           error ? error.message() : std::strerror(errno));
   }
 }
 

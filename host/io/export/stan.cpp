@@ -2,13 +2,11 @@
 // and R look for them, and in a JSON file, where CmdStanPy 2 does.
 #include <fmt/format.h>
 
-#include <cmath>
 #include <map>
 
 #include "host/io/export/formats.hpp"
 #include "host/io/export/text.hpp"
 #include "host/io/results/derived_files.hpp"
-#include "host/io/results/run_directory.hpp"
 
 namespace tercet {
 namespace {
@@ -94,58 +92,46 @@ std::vector<std::string> stan_names(const std::vector<std::string>& names) {
   return columns;
 }
 
-std::string stan_obstacle(const StoredRun& run) {
-  if (!is_hamiltonian(run.sampler()))
+std::string stan_obstacle(const RunRecord& run) {
+  if (!is_hamiltonian(run.sampler))
     return fmt::format("it needs a run with --sampler nuts or hmc, and this one used {}",
-                       run.sampler());
-  if (std::filesystem::exists(run.folder / sample_stats_file_name)) return "";
-  return "this run stored no sample_stats.csv, as older versions and merges of unlike samplers do "
-         "not";
+                       run.sampler);
+  if (run.has_file(sample_stats_file_name)) return "";
+  return "this run stored no sample_stats.csv, as merges of unlike samplers do not";
 }
 
-// Of merged runs, the largest.
-double setting(const StoredRun& run, const std::string& name) {
-  double value = run.number("/diagnostics/" + name);
-  for (std::size_t k = 0; k < run.texts("/merged").size(); ++k)
-    value = std::fmax(value, run.number(fmt::format("/merged/{}/diagnostics/{}", k, name)));
-  return value;
-}
-
-Export to_stan(const StoredRun& run) {
-  const SavedTable draws = run.draws(run.saved.names);
-  const SavedTable stats = run.sample_stats(draws).value();
+Export to_stan(const RunRecord& run) {
+  const SavedTable draws = run.read_draws(run.names);
+  const SavedTable stats = run.read_beside(draws, sample_stats_file_name).value();
   std::string header;
   std::vector<std::span<const double>> columns;
   for (const auto& [name, own_name] : sampler_columns) {
     header += fmt::format("{},", name);
     columns.emplace_back(stats.column(own_name));
   }
-  std::vector<std::string> names = run.saved.names;
-  columns.insert(columns.end(), draws.columns.begin() + 1, draws.columns.end());
-  const std::optional<SavedTable> pointwise = run.pointwise(draws);
-  for (std::size_t i = 2; pointwise && i < pointwise->names.size(); ++i) {
+  std::vector<std::string> names = run.names;
+  columns.insert(columns.end(), draws.columns.begin(), draws.columns.end());
+  const std::optional<SavedTable> pointwise = run.read_beside(draws, pointwise_file_name);
+  for (std::size_t i = 0; pointwise && i < pointwise->names.size(); ++i) {
     names.push_back(pointwise->names[i]);
     columns.emplace_back(pointwise->columns[i]);
   }
   header += fmt::format("{}", fmt::join(stan_names(names), ","));
 
   using fmt::arg;
-  const int chains = count_chains(draws);
-  const std::size_t length = draws.rows() / chains;
-  const double warmup = setting(run, "warmup");
-  const double depth = setting(run, "max_depth");
-  const double seconds = run.number("/seconds/sampling");
-  const double warmup_seconds = run.number("/seconds/warmup");
+  const auto length = static_cast<std::size_t>(draws.length());
+  const RunRecord::Seconds& seconds = run.seconds;
   Export result;
-  for (int chain = 0; chain < chains; ++chain) {
+  for (int chain = 0; chain < draws.chains; ++chain) {
     const auto fill = [&](std::string_view form, const std::string& rows) {
-      return fmt::format(
-          fmt::runtime(form), arg("version", TERCET_VERSION),
-          arg("verdict", run.saved.reliable ? "ok" : "unreliable"), arg("id", chain + 1),
-          arg("draws", length), arg("warmup", warmup), arg("depth", depth), arg("header", header),
-          arg("step", stats.column("step_size")[chain * length]), arg("rows", rows),
-          arg("warmup_seconds", warmup_seconds), arg("sampling_seconds", seconds - warmup_seconds),
-          arg("seconds", seconds));
+      return fmt::format(fmt::runtime(form), arg("version", TERCET_VERSION),
+                         arg("verdict", run.verdict.name), arg("id", chain + 1),
+                         arg("draws", length), arg("warmup", run.diagnostic("warmup")),
+                         arg("depth", run.diagnostic("max_depth")), arg("header", header),
+                         arg("step", stats.column("step_size")[chain * length]), arg("rows", rows),
+                         arg("warmup_seconds", seconds.warmup),
+                         arg("sampling_seconds", seconds.sampling - seconds.warmup),
+                         arg("seconds", seconds.sampling));
     };
     result.files.emplace_back(fmt::format("run_{}.csv", chain + 1),
                               fill(csv_form, rows_text(columns, chain * length, length, ',')));

@@ -16,7 +16,7 @@ std::vector<std::string> identifiers(std::span<const std::string> names,
 std::string paramnames(std::span<const std::string> identifiers,
                        std::span<const std::string> names);
 
-// With digits enough to reload exactly.
+// Some rows of the columns, with digits enough to reload exactly.
 std::string rows_text(std::span<const std::span<const double>> columns, std::size_t first,
                       std::size_t count, char separator);
 

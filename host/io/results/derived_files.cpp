@@ -7,8 +7,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <sstream>
 
+#include "host/base/whole_file.hpp"
 #include "host/io/results/manifest.hpp"
 #include "host/io/results/run_directory.hpp"
 
@@ -34,25 +34,24 @@ std::string base64(std::string_view bytes) {
 // A user may well have a figures/corner.png. Tercet's report holds a copy of each of its own.
 std::vector<fs::path> own_figures(const fs::path& folder) {
   const fs::path report_file = folder / "report.html";
-  const std::string report = contents_of(report_file);
+  const std::string report = read_file(report_file);
   if (report.find("<div class=\"tercet ") == report.npos) return {};
   std::vector<fs::path> files = files_matching(folder, figure_patterns);
   std::erase_if(files, [&](const fs::path& file) {
-    return report.find("base64," + base64(contents_of(file)) + '"') == report.npos;
+    return report.find("base64," + base64(read_file(file)) + '"') == report.npos;
   });
   files.push_back(report_file);
   return files;
 }
 
 std::set<std::string> folders_in_journal(const fs::path& folder) {
-  constexpr std::string_view key = R"("folder":"runs/)";
   std::set<std::string> names;
   std::ifstream journal(folder / "rows.jsonl");
   for (std::string line; std::getline(journal, line);) {
-    if (const std::size_t found = line.rfind(key); found != line.npos) {
-      const std::size_t first = found + key.size();
-      names.insert(line.substr(first, line.find('"', first) - first));
-    }
+    const auto entry = nlohmann::json::parse(line, nullptr, false);
+    const nlohmann::json::json_pointer key("/entry/row/folder");
+    if (entry.contains(key) && entry[key].is_string())
+      names.insert(fs::path(entry[key].get<std::string>()).filename());
   }
   return names;
 }
@@ -60,8 +59,8 @@ std::set<std::string> folders_in_journal(const fs::path& folder) {
 // A run that was saved just before a kill is in no row, but its seed is a hash of its name.
 bool has_seed_of_part(const fs::path& run, const fs::path& folder) {
   try {
-    const u64 seed = nlohmann::json::parse(contents_of(folder / data_sets_manifest)).at("seed");
-    const auto summary = nlohmann::json::parse(contents_of(run / summary_file_name));
+    const u64 seed = nlohmann::json::parse(read_file(folder / data_sets_manifest)).at("seed");
+    const auto summary = nlohmann::json::parse(read_file(run / summary_file_name));
     const u64 own = summary.at("seed");
     return own == seed_of_part(seed, run.filename().string()) ||
            own == seed_of_part(seed, summary.at("data").at("file").get<std::string>());
@@ -71,13 +70,6 @@ bool has_seed_of_part(const fs::path& run, const fs::path& folder) {
 }
 
 }  // namespace
-
-std::string contents_of(const fs::path& file) {
-  std::ostringstream text;
-  if (std::error_code error; fs::is_regular_file(file, error))
-    text << std::ifstream(file, std::ios::binary).rdbuf();
-  return std::move(text).str();
-}
 
 std::vector<fs::path> files_matching(const fs::path& folder, const FilePatterns& patterns) {
   std::vector<fs::path> files;
@@ -116,7 +108,7 @@ void remove_files(const std::vector<fs::path>& files, const fs::path& root) {
   const fs::path top = (root / ".").parent_path();
   for (const fs::path& file : files) {
     if (!fs::remove(file)) continue;
-    // Unlike fs::remove, it spares a link to a folder.
+    // Unlike fs::remove, rmdir spares a link to a folder.
     for (fs::path folder = file.parent_path(); folder != top && rmdir(folder.c_str()) == 0;)
       folder = folder.parent_path();
   }

@@ -20,17 +20,14 @@ inline const FilePatterns stan_patterns = {"run_+([0-9])@(.csv|_config.json)"};
 std::vector<std::filesystem::path> files_matching(const std::filesystem::path& folder,
                                                   const FilePatterns& patterns);
 
-// Those that Tercet put in this result's figures/ and export/, and none of the user's.
+// The files that Tercet put in this result's figures/ and export/, and none of the user's.
 std::vector<std::filesystem::path> derived_files(const std::filesystem::path& folder);
 
 // The folders that --save-draws made for the data sets of this result.
 std::vector<std::filesystem::path> saved_data_sets(const std::filesystem::path& folder);
 
-// Also each folder below `root` that this leaves empty.
+// Removes the files, and each folder below `root` that this leaves empty.
 void remove_files(const std::vector<std::filesystem::path>& files,
                   const std::filesystem::path& root);
-
-// Empty if it cannot be read.
-std::string contents_of(const std::filesystem::path& file);
 
 }  // namespace tercet

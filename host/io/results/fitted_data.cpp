@@ -4,9 +4,9 @@
 
 #include <cstring>
 
-#include "host/base/input_error.hpp"
+#include "host/base/refuse.hpp"
+#include "host/base/whole_file.hpp"
 #include "host/io/results/saved_table.hpp"
-#include "host/models/header/cache.hpp"
 
 namespace tercet {
 
@@ -38,8 +38,8 @@ std::optional<Data> read_fitted_data(const std::filesystem::path& folder) {
   if (!std::filesystem::exists(matrix)) return data;
   const std::string bytes = read_file(matrix);
   if (bytes.size() != table.rows() * table.rows() * sizeof(double)) {
-    throw InputError(fmt::format("{} is not a matrix for the {} rows of {}. Restore both.",
-                                 matrix.string(), table.rows(), table.source));
+    refuse("{} is not a matrix for the {} rows of {}. Restore both.", matrix.string(), table.rows(),
+           table.source);
   }
   data.covariance.resize(table.rows() * table.rows());
   std::memcpy(data.covariance.data(), bytes.data(), bytes.size());

@@ -16,7 +16,7 @@ namespace tercet {
 inline constexpr std::string_view fitted_data_file_name = "fitted_data.csv";
 inline constexpr std::string_view fitted_covariance_file_name = "fitted_covariance.bin";
 
-// None for the reference data, or for other kinds of model.
+// The files of the copy. There are none for the reference data, or for other kinds of model.
 std::vector<RunText> fitted_data_files(const Data* fitted);
 
 // Throws InputError if the copy is damaged.

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
-#include "host/app/run/origin.hpp"
 #include "host/base/hash.hpp"
 
 namespace tercet {
@@ -12,20 +12,27 @@ namespace tercet {
 inline constexpr std::string_view data_sets_manifest = "data_sets.json";
 inline constexpr std::string_view ranks_manifest = "ranks/ranks.json";
 
-struct Manifest {
-  Origin origin;       // Its words, folders and seed.
-  int parts = 0;       // The ranks that began it.
+// What tercet resume needs to give a command again.
+struct Invocation {
+  std::vector<std::string> words;  // Empty if they are not enough to set the model up again.
+  std::string working_folder;
+  std::string working_folder_from_out;  // For when both have been moved.
+  u64 seed = 0;
+};
+
+// The invocation of a command that is given in the current folder.
+Invocation invocation_of(std::vector<std::string> words, const std::string& out, u64 seed);
+
+struct Manifest : Invocation {
+  int parts = 1;       // The ranks that began it.
   double surplus = 1;  // The factor by which the parts' goals have been raised.
 };
 
-std::string manifest_text(const RunRequest& request, u64 seed, int parts, double surplus = 1);
+std::string manifest_text(const Manifest& manifest);
 
-// Throws InputError.
+// Both throw InputError.
 Manifest read_manifest(const std::filesystem::path& file);
-
-// The seed of a command: the request's, that of the manifest being resumed, or a fresh one.
-// Throws InputError if the first two differ.
-u64 seed_for(const RunRequest& request, const std::optional<Manifest>& resumed);
+void require_format(const std::string& file, int stored, int known);
 
 // The seed of the run with this name, short enough for a spreadsheet to keep.
 inline u64 seed_of_part(u64 seed, std::string_view name) { return hash_text(name, seed) >> 16; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/base/durable_file.hpp"
+#include "host/base/whole_file.hpp"
 #include "host/io/results/derived_files.hpp"
 #include "host/io/results/manifest.hpp"
 
@@ -22,7 +23,7 @@ std::vector<std::string> traces_of_runs(const fs::path& out) {
   for (const fs::path& file : files_matching(out / "checkpoints", {"*.bin"}))
     lines.push_back(fmt::format("<{}>\n", file.filename().string()));
   if (fs::exists(out / ranks_manifest))
-    lines.push_back(fmt::format("<{}>\n", hash_text(contents_of(out / ranks_manifest))));
+    lines.push_back(fmt::format("<{}>\n", hash_text(read_file(out / ranks_manifest))));
   return lines;
 }
 
@@ -41,7 +42,7 @@ void begin_replacement(const fs::path& out) {
 bool is_being_replaced(const fs::path& out) {
   const fs::path folder = replacement_folder(out);
   if (!fs::exists(folder / data_sets_manifest)) return false;
-  const std::string earlier = contents_of(folder / earlier_work_file_name);
+  const std::string earlier = read_file(folder / earlier_work_file_name);
   return std::ranges::all_of(traces_of_runs(out), [&](const std::string& line) {
     return earlier.find(line) != earlier.npos;
   });

@@ -12,7 +12,8 @@
 #include <sstream>
 
 #include "host/base/durable_file.hpp"
-#include "host/base/input_error.hpp"
+#include "host/base/refuse.hpp"
+#include "host/base/whole_file.hpp"
 #include "host/io/results/derived_files.hpp"
 #include "host/io/results/fitted_data.hpp"
 #include "host/io/results/manifest.hpp"
@@ -98,9 +99,8 @@ void write_columns(DurableFile file, const DrawColumns& columns, ThreadPool& poo
 void require_absent(const fs::path& folder, std::span<const std::string_view> names) {
   for (const std::string_view name : names) {
     if (!fs::exists(folder / name)) continue;
-    throw InputError(
-        fmt::format("--out {}: it already holds {}. Choose another folder, or add --overwrite.",
-                    folder.string(), name));
+    refuse("--out {}: it already holds {}. Choose another folder, or add --overwrite.",
+           folder.string(), name);
   }
 }
 
@@ -134,10 +134,10 @@ void remove_ranks(const fs::path& folder) {
   remove_files(files, folder);
 }
 
-// As when a finished run is resumed with no new goal. Its figures and exports then still hold.
+// A finished run that is resumed with no new goal keeps its summary, and so its figures too.
 bool has_same_summary(const fs::path& one, const fs::path& other) {
   const auto summary_in = [](const fs::path& folder) {
-    auto summary = nlohmann::json::parse(contents_of(folder / summary_file_name), nullptr, false);
+    auto summary = nlohmann::json::parse(read_file(folder / summary_file_name), nullptr, false);
     if (!summary.is_object()) return nlohmann::json();
     for (const char* key : {"seconds", "threads", "gpu_traffic"}) summary.erase(key);
     return summary;
@@ -181,9 +181,8 @@ void require_kept(const std::vector<std::string>& inputs, const fs::path& out,
   if (doomed.empty()) return;
   for (const std::string& input : inputs) {
     if (!doomed.contains(fs::canonical(input, absent))) continue;
-    throw InputError(
-        fmt::format("--out {}: the result would replace the input {}. Choose another folder.",
-                    out.string(), input));
+    refuse("--out {}: the result would replace the input {}. Choose another folder.", out.string(),
+           input);
   }
 }
 
@@ -201,10 +200,10 @@ RunDirectory::RunDirectory(const fs::path& path, bool overwrite)
   if (overwrite) return;
   require_absent(path_, result_file_names);
   if (checkpoints_.any() || is_being_replaced(path_)) {
-    throw InputError(
-        fmt::format("--out {0}: it holds an unfinished run. Continue that with tercet resume {0}, "
-                    "choose another folder, or add --overwrite.",
-                    path_.string()));
+    refuse(
+        "--out {0}: it holds an unfinished run. Continue that with tercet resume {0}, "
+        "choose another folder, or add --overwrite.",
+        path_.string());
   }
 }
 

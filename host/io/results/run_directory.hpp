@@ -30,7 +30,7 @@ struct DrawColumns {
   i64 rows() const { return std::max(chains, 1) * length; }
 };
 
-// The draws must outlive the result.
+// The columns read from the draws, which must outlive them.
 DrawColumns columns_of(std::vector<std::string> names, const Draws& draws);
 
 struct RunTable {
@@ -50,7 +50,7 @@ void require_kept(const std::vector<std::string>& inputs, const std::filesystem:
 // Completes a replacement that a kill cut short among its renames, if there is one.
 void finish_saving(const std::filesystem::path& out);
 
-// It holds the folder's lock.
+// While it lives, it holds the folder's lock.
 class RunDirectory {
  public:
   // Throws InputError, before any work is lost, if a run could not be saved there.

@@ -1,7 +1,7 @@
 #include "host/app/run/set_up.hpp"
 #include "host/io/results/read_draws.hpp"
 #include "host/io/results/run_directory.hpp"
-#include "host/io/results/saved_run.hpp"
+#include "host/io/results/summary_json.hpp"
 #include "problems/built_in_model.hpp"
 #include "tests/app/cli/program.hpp"
 
@@ -81,14 +81,34 @@ TEST_F(Program, NutsStartsAndStaysInAChosenMode) {
   EXPECT_EQ(tercet("run sinusoid --start-from all --prior 'f=uniform(1,2)'").status, 2);
 }
 
+TEST_F(Program, ASummaryIsWrittenAsItWasRead) {
+  summary("sinusoid --sampler nested --ess 1000 --out a");
+  tercet("run sinusoid --sampler nested --max-calls 1 --seed 2 --out b");
+  ASSERT_EQ(tercet("merge a b --out both").status, 3);
+  for (const std::string name : {"a", "b", "both"})
+    EXPECT_EQ(to_text(write_summary(load_run(folder / name))), read(name + "/summary.json"));
+  EXPECT_EQ(load_run(folder / "b").verdict.findings.at(0).rule, Rule::call_limit);
+}
+
+TEST(Format1, SentencesBecomeFindings) {
+  Json stored = load_summary(TERCET_SOURCE_DIR "/tests/data/format-1-header/run");
+  stored["reasons"] = {"R-hat of a is 1.200, above 1.010: the chains disagree.",
+                       "The tail ESS of a is 12, below 400.",
+                       "R-hat of a is undefined: its chains are constant or too short."};
+  const Findings findings = read_summary(stored, "run").verdict.findings;
+  ASSERT_EQ(findings.size(), 3U);
+  EXPECT_EQ(findings[0].rule, Rule::rhat);
+  EXPECT_EQ(findings[1].rule, Rule::tail_ess);
+  EXPECT_FALSE(is_about_length(findings[2].rule));
+}
+
 // Every later version must open this folder as it is.
 TEST(Format1, OpensWhole) {
   const std::filesystem::path folder = TERCET_SOURCE_DIR "/tests/data/format-1";
-  const SavedRun saved = load_run(folder);
-  EXPECT_EQ(saved.data_hash, set_up({"sinusoid"}).data_hash);
+  const RunRecord saved = load_run(folder);
+  EXPECT_EQ(saved.data.hash, set_up({"sinusoid"}).data_hash);
   EXPECT_EQ(saved.names, (std::vector<std::string>{"f", "a", "b"}));
-  ASSERT_TRUE(saved.log_z);
-  EXPECT_EQ(saved.log_z->value, -71.83032182788972);
+  EXPECT_EQ(saved.log_z.value, -71.83032182788972);
   EXPECT_EQ(saved.modes.at(1).center[0], 1.6190448246333897);
   EXPECT_EQ(read_draws(folder / "draws.csv").names, saved.names);
 }

@@ -170,6 +170,46 @@ TEST_F(ManyDataSets, ResumingTakesMendedAndNewDataSetsButNoChangedOne) {
   EXPECT_EQ(read("fits/results.csv"), table);
 }
 
+TEST_F(ManyDataSets, ResumingDropsALabelThatRelease010CutAtAHash) {
+  fs::copy(TERCET_SOURCE_DIR "/tests/data/inputs/hash-inside-label.csv", folder / "fields.csv");
+  fs::copy(TERCET_SOURCE_DIR "/tests/data/format-1-survey", folder / "fits");
+  for (const bool is_first : {true, false}) {
+    const Outcome outcome = tercet("resume fits --json");
+    const auto fitted = outcome.json().at("data_sets");
+    ASSERT_EQ(fitted.size(), 2U) << outcome.err;
+    EXPECT_EQ(fitted[0]["data_set"], "Field # 1");
+    EXPECT_EQ(fitted[1]["data_set"], "Field # 2");
+    EXPECT_EQ(bool(contains(outcome.err, "'Field' is no label")), is_first);
+  }
+}
+
+TEST_F(ManyDataSets, ALabelKeepsItsRowOnlyIfTheTableOrItsSelectionChanged) {
+  write("all.csv", survey_table(3) + light_curve(3, "#s3,").rows);
+  ASSERT_EQ(rows(fit_survey + " --out fits --hash-rows data").size(), 4U);
+  EXPECT_EQ(tercet("resume fits --hash-rows comments --json").json()["data_sets"].size(), 3U);
+  EXPECT_EQ(rows(fit_survey + " --out fits --resume --hash-rows comments --where star==s0").size(),
+            3U);
+  write("all.csv", survey_table(2));
+  EXPECT_EQ(rows(fit_survey + " --out fits --resume").size(), 3U);
+}
+
+TEST_F(ManyDataSets, ResumingTakesTheOptionsThatReadATable) {
+  fs::create_directory(folder / "lc");
+  write("lc/0.csv", light_curve(0).rows);
+  write("lc/1.csv", "# \xE9toile\n" + light_curve(1).rows);
+  write("lc/2.csv", light_curve(2).rows + "5,-7,1\n");
+  write("lc/3.csv", light_curve(3).rows + "5,NA,1\n");
+  const auto first = rows("run sinusoid --data-files lc --out fits --missing -7" + curve_priors, 3);
+  EXPECT_TRUE(contains(first[1]["reasons"][0], "--encoding"));
+  const Outcome outcome = tercet(
+      "resume fits --encoding latin1 --missing -8 --drop-missing --header off --decimal point "
+      "--summary-rows none --json");
+  ASSERT_EQ(outcome.status, 0) << outcome.err << outcome.out;
+  const auto fitted = outcome.json()["data_sets"];
+  EXPECT_EQ(fitted[0], first[0]);
+  for (const auto& row : fitted) EXPECT_EQ(row["data"]["rows"], 30);
+}
+
 TEST_F(ManyDataSets, AMistakeInTheOptionsLosesNothing) {
   write("all.csv", survey_table(2));
   expect_refused(fit_survey + " --out fits --prior q=1", "no parameter 'q'");

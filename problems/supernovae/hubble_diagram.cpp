@@ -1,0 +1,52 @@
+#include "problems/supernovae/hubble_diagram.hpp"
+
+#include <cmath>
+
+#include "problems/supernovae/distance_rule.hpp"
+
+namespace tercet {
+namespace {
+
+// The distance moduli at these redshifts.
+FittedCurve::Curve moduli_at(const Eigen::ArrayXd& z) {
+  constexpr int nodes = 32;
+  const Eigen::ArrayXd x = z.log1p();
+  const DistanceRule rule(nodes, x.maxCoeff());
+  return [=, interpolation =
+                 rule.interpolation(x)](const FittedCurve::Point& point) -> Eigen::ArrayXd {
+    const double w = point.contains("w") ? point.at("w") : -1;
+    return (interpolation * node_moduli(rule, point.at("Om"), w)).array() +
+           hubble_flow_moduli(z, z) - 5 * std::log10(point.at("H0")) + point.at("M");
+  };
+}
+
+}  // namespace
+
+FittedCurve hubble_diagram(const Setup& setup, const RunRecord& run, const SavedTable& draws) {
+  using Eigen::ArrayXd;
+  const Data& data = *setup.model->fitted_data();
+  const ArrayXd z = fitted_column(setup, "z");
+  // One curve serves for all once each modulus is moved from its z_hel to its z.
+  const ArrayXd z_hel = data.columns.contains("z_hel") ? fitted_column(setup, "z_hel") : z;
+  const ArrayXd mu =
+      fitted_column(setup, "mu") - hubble_flow_moduli(z, z_hel) + hubble_flow_moduli(z, z);
+  ArrayXd variance = ArrayXd::Zero(z.size());
+  if (data.columns.contains("mu_err")) variance += fitted_column(setup, "mu_err").square();
+  if (!data.covariance.empty())
+    variance += Eigen::MatrixXd::Map(data.covariance.data(), z.size(), z.size()).diagonal().array();
+
+  const ArrayXd curve_z =
+      ArrayXd::LinSpaced(FittedCurve::curve_points, std::log(z.minCoeff() / 1.1),
+                         std::log(z.maxCoeff() * 1.1))
+          .exp();
+  const FittedCurve::Point best = point_at(setup, run.best_fit.parameters);
+  FittedCurve fit = {{{"x", z},
+                      {"y", mu},
+                      {"error", variance.sqrt()},
+                      {"residual", mu - moduli_at(z)(best)},
+                      {"curve_x", curve_z}}};
+  fit.add_band(moduli_at(curve_z), best, setup, draws, all_rows_of(draws));
+  return fit;
+}
+
+}  // namespace tercet
