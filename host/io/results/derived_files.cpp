@@ -8,9 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "host/base/input_error.hpp"
 #include "host/base/whole_file.hpp"
 #include "host/io/results/manifest.hpp"
-#include "host/io/results/run_directory.hpp"
+#include "host/io/results/run_record.hpp"
 
 namespace tercet {
 namespace {
@@ -59,12 +60,11 @@ std::set<std::string> folders_in_journal(const fs::path& folder) {
 // A run that was saved just before a kill is in no row, but its seed is a hash of its name.
 bool has_seed_of_part(const fs::path& run, const fs::path& folder) {
   try {
-    const u64 seed = nlohmann::json::parse(read_file(folder / data_sets_manifest)).at("seed");
-    const auto summary = nlohmann::json::parse(read_file(run / summary_file_name));
-    const u64 own = summary.at("seed");
-    return own == seed_of_part(seed, run.filename().string()) ||
-           own == seed_of_part(seed, summary.at("data").at("file").get<std::string>());
-  } catch (const nlohmann::json::exception&) {
+    const u64 seed = read_manifest(folder / data_sets_manifest).seed;
+    const RunRecord own = load_run(run);
+    return own.seed == seed_of_part(seed, run.filename().string()) ||
+           own.seed == seed_of_part(seed, own.data.file);
+  } catch (const InputError&) {
     return false;
   }
 }
