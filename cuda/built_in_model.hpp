@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/gpu_backend.hpp"
-#include "problems/problem.hpp"
+#include "problems/registry.hpp"
 
 namespace tercet {
 

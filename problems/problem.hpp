@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "host/base/parameter.hpp"
-#include "host/io/table/columns.hpp"
+#include "host/io/columns.hpp"
 #include "problems/registry.hpp"
 
 namespace tercet {
@@ -33,12 +33,6 @@ struct ModelInputs {
   std::map<std::string, Array> arrays;
   double log_norm = 0;
   std::map<std::string, double> constants = {};
-};
-
-struct PreparedModel {
-  AnyModel model;  // Its table pointer is for the backend to set.
-  std::vector<double> table;
-  double log_norm = 0;  // The log likelihood of a perfect fit with no free scatter.
 };
 
 using Review = std::function<void(const Fitted&, bool was_cut_short)>;

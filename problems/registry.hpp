@@ -2,6 +2,7 @@
 #pragma once
 
 #include <variant>
+#include <vector>
 
 #include "kernels/model/kernel.hpp"
 #include "problems/sinusoid/model.hpp"
@@ -17,5 +18,11 @@ using HarmonicSinusoidModel =
     model::BuiltInKernel<model::FourierSeries, 2, 3, 2 * most_harmonics + 1>;
 
 using AnyModel = std::variant<LcdmModel, WcdmModel, PlainSinusoidModel, HarmonicSinusoidModel>;
+
+struct PreparedModel {
+  AnyModel model;  // Its table pointer is for the backend to set.
+  std::vector<double> table;
+  double log_norm = 0;  // The log likelihood of a perfect fit with no free scatter.
+};
 
 }  // namespace tercet

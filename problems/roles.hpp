@@ -1,7 +1,7 @@
 // Reads the column that plays each role of a built-in model. Faults throw InputError.
 #pragma once
 
-#include "host/io/table/columns.hpp"
+#include "host/io/columns.hpp"
 #include "host/io/table/table.hpp"
 
 namespace tercet::table {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "host/cpu/batch_function.hpp"
-#include "problems/problem.hpp"
+#include "problems/registry.hpp"
 
 namespace tercet {
 

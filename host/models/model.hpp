@@ -7,7 +7,7 @@
 
 #include "host/base/backend.hpp"
 #include "host/base/thread_pool.hpp"
-#include "host/io/table/columns.hpp"
+#include "host/io/columns.hpp"
 #include "host/models/header/source_hash.hpp"
 #include "host/stats/result.hpp"
 

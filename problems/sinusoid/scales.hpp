@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "host/io/table/columns.hpp"
+#include "host/io/columns.hpp"
 #include "problems/sinusoid/frequency_range.hpp"
 
 namespace tercet {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/base/priors.hpp"
-#include "host/io/table/columns.hpp"
+#include "host/io/columns.hpp"
 
 namespace tercet {
 

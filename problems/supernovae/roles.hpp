@@ -1,7 +1,7 @@
 // The columns of a table of supernovae.
 #pragma once
 
-#include "host/io/table/columns.hpp"
+#include "host/io/columns.hpp"
 
 namespace tercet {
 

@@ -8,7 +8,7 @@
 #include "host/app/cli/cli.hpp"
 #include "host/base/input_error.hpp"
 #include "host/base/interrupt.hpp"
-#include "host/io/results/saved_run.hpp"
+#include "host/io/results/summary_json.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
 #include "python/bindings/sampling.hpp"

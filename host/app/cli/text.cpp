@@ -45,7 +45,7 @@ std::string log_with_error(double value, double error) {
 std::string odds(double log_odds) {
   const double size = std::abs(log_odds);
   const std::string ratio = size < 11 ? to_scale(std::exp(size), std::exp(size), 2)
-                                      : fmt::format("10^{:.0f}", size / std::log(10));
+                                      : fmt::format("10^{:.1f}", size / std::log(10));
   return log_odds < 0 ? "1 to " + ratio : ratio + " to 1";
 }
 

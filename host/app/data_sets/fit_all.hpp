@@ -1,4 +1,4 @@
-// Fits one model to many data sets. docs/many-data-sets.md describes it for users.
+// Fits one model to many data sets. docs/guides/many-data-sets.md describes it for users.
 #pragma once
 
 #include "host/app/data_sets/data_sets.hpp"

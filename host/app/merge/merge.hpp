@@ -1,4 +1,4 @@
-// Combines independent runs on one posterior. docs/merging.md gives the rules.
+// Combines independent runs on one posterior. docs/guides/merging.md gives the rules.
 #pragma once
 
 #include "host/io/results/run_record.hpp"

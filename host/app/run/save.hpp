@@ -1,4 +1,4 @@
-// The files of a finished run. docs/results.md describes them.
+// The files of a finished run. docs/reference/results.md describes them.
 #pragma once
 
 #include "host/inference/run.hpp"

@@ -1,4 +1,4 @@
-// The bytes of a checkpoint. docs/long-runs.md describes them.
+// The bytes of a checkpoint. docs/internals/checkpoint-format.md describes them.
 #pragma once
 
 #include <functional>

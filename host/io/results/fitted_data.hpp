@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "host/io/columns.hpp"
 #include "host/io/results/run_directory.hpp"
-#include "host/io/table/columns.hpp"
 
 namespace tercet {
 

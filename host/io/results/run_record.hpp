@@ -1,4 +1,5 @@
-// All that is known of a finished run without its model. docs/results.md describes the fields.
+// All that is known of a finished run without its model. docs/reference/results.md describes the
+// fields.
 #pragma once
 
 #include <array>

@@ -15,11 +15,8 @@ struct BinaryTable : InputError {
   std::string function;
 };
 
-// As they are, for the files that Tercet wrote.
-std::string read_bytes(const std::filesystem::path& file);
-
 // A user's text, plain or gzipped, as UTF-8.
-std::string read_text_file(const std::filesystem::path& file,
+std::string read_text_file(const std::filesystem::path& path,
                            const std::string& encoding = "UTF-8");
 
 }  // namespace tercet::table

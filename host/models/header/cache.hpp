@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "host/base/whole_file.hpp"
+
 namespace tercet {
 
 struct CacheEntry {
@@ -46,9 +48,5 @@ class ScratchFolder {
  private:
   std::filesystem::path path_;
 };
-
-// Empty if there is none.
-std::string read_file(const std::filesystem::path& file);
-void write_file(const std::filesystem::path& file, std::string_view text);
 
 }  // namespace tercet
