@@ -73,6 +73,17 @@ void bring_to_host(const RunContext& context, Draws& draws, Draws& outputs) {
   }
 }
 
+// The draws of a regression's own samplers are not searched for modes.
+Mode single_mode(std::span<const Marginal> marginals) {
+  Mode mode = {0, 1, 0, {}, {}, {}};
+  for (const Marginal& marginal : marginals) {
+    mode.center.push_back(marginal.mean);
+    mode.center_err.push_back(marginal.mcse);
+    mode.sd.push_back(marginal.sd);
+  }
+  return mode;
+}
+
 void require_feasible(const RunContext& context) {
   const Settings& settings = context.settings;
   const bool keeps_all_draws = !expected_sampler(context.target, settings).thins_long_runs;
@@ -104,7 +115,10 @@ Result sample(RunContext& context) {
   }
   Result result = run_plan(context);
   context.record_costs(result);
-  if (!calls_likelihood) return result;
+  if (!calls_likelihood) {
+    result.modes = {single_mode(result.marginals)};
+    return result;
+  }
   OutputSummary outputs =
       context.target.record ? summarize_outputs(context, result) : OutputSummary();
   const bool checked = needs_check(context, result);

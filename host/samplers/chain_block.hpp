@@ -15,11 +15,13 @@ class ChainBlock {
 
   i64 length() const { return thin_ > 1 ? planned_ : draws.length(); }
   i64 thin() const { return thin_; }
+  bool is_full() const { return made_ == planned_; }
 
   void clear();
+  // Makes room for chains of this length, rounded up to whole steps.
   void plan(i64 length);
-  // For a full block, whose marginals are given. From now on it keeps at most `most_kept` draws of
-  // a chain that is `length` long, and running sums of all.
+  // From now on a full block keeps at most `most_kept` draws of a chain that is `length` long, and
+  // running sums of all. Those are centred on the marginals or, if none are given, on a draw.
   void thin_for(i64 length, i64 most_kept, std::span<const Marginal> marginals);
 
   // If a limit stops it, the draws are cut to those that were made.
@@ -31,7 +33,10 @@ class ChainBlock {
   void serialize(Fields& fields);
 
  private:
+  i64 whole_steps(i64 count) const;
   i64 next_slice() const;
+  void prepare_sums();
+  void add_to_sums(const Draws& more, i64 place);
   void advance_thinned(i64 count);
 
   RunContext& context_;
@@ -40,8 +45,9 @@ class ChainBlock {
   i64 made_ = 0;
   i64 slice_ = 1;
   i64 thin_ = 1;
-  RunningSummary summary_{context_};
-  Draws passing_;  // One slice of a thinned run.
+  std::optional<RunningSummary> summary_;
+  Draws unthinned_;  // In a thinned run, every draw of the columns that ShownDraws names.
+  Draws passing_;    // One slice of a thinned run.
 };
 
 }  // namespace tercet

@@ -17,7 +17,6 @@ namespace {
 
 constexpr i64 shortest = 100;
 constexpr i64 longest_thinned = 1 << 30;  // Random streams count draws in 32 bits.
-constexpr double most_growth = 16;
 
 // The figures of one check, to tell later whether more draws helped.
 struct Check {
@@ -40,113 +39,175 @@ bool is_stuck(const std::vector<Check>& checks, const Check& now) {
          !(now.disagreement < 0.5 * earlier->disagreement);
 }
 
-// The factor by which the chains must grow to pass every rule.
-double shortfall(const RunContext& context, const ChainSource& source, const Worst& worst,
-                 i64 length) {
-  return std::max({std::max(context.settings.ess_target(), least_ess) / worst.ess_bulk.value,
-                   least_ess / worst.ess_tail.value,
-                   (worst.rhat.value - 1) / (rhat_limit(context.target.judged_names().size()) - 1),
-                   source.length_needed(worst) / length});
+// Batch means give no tail ESS, so where they stand in for the draws the bulk ESS is judged alone.
+std::vector<Marginal> as_judged(std::vector<Marginal> marginals, bool has_batch_means) {
+  for (Marginal& marginal : marginals) {
+    if (has_batch_means && std::isnan(marginal.ess_tail)) marginal.ess_tail = marginal.ess_bulk;
+  }
+  return marginals;
 }
 
-// Of each chain, if the source may thin its draws.
-std::optional<i64> most_kept_draws(const RunContext& context, const ChainSource& source) {
-  const std::optional<double> values = source.most_kept_values();
-  if (!values || source.chains() < fewest_summarized_chains) return std::nullopt;
-  return std::max<i64>(shortest + shortest / 4,
-                       *values / context.target.values_per_draw() / source.chains());
-}
+class ChainRun {
+ public:
+  ChainRun(RunContext& context, ChainSource& source, std::optional<int> fixed_length)
+      : context_(context),
+        source_(source),
+        fixed_length_(fixed_length),
+        shown_(source.shown_draws()),
+        ess_target_(shown_ ? shown_->ess_target : context.settings.ess_target()),
+        block_(context, source) {}
 
-void find_modes(RunContext& context, Result& result) {
-  const std::size_t crossings = find_chain_modes(context, result);
-  if (has_modes(result.modes)) judge_crossings(result.modes.size(), crossings, result.findings);
-}
+  Result run(std::string name) {
+    Stage stage(context_, std::move(name), [&](Fields& fields) {
+      source_.serialize(fields);
+      // Release 0.1.0 stored Gibbs draws in another form. Those chains go on without them.
+      if (shown_ && !fields.has("checks")) return;
+      fields("draws", block_);
+      fields("checks", checks_);
+    });
+    do {
+      make_block();
+    } while (extend());
+    stage.finish();
+    return finish();
+  }
+
+ private:
+  bool has_batch_means() const { return shown_ && block_.thin() > 1; }
+
+  // The most draws of each chain that are kept, if the run may be thinned.
+  std::optional<i64> most_kept() const {
+    const std::optional<double> values = source_.most_kept_values();
+    if (!values) return std::nullopt;
+    const double of_chain = *values / source_.chains();
+    if (shown_)
+      return std::max<i64>(16, of_chain / shown_->names.size()) / shown_->per_step *
+             shown_->per_step;
+    if (fixed_length_ || source_.chains() < fewest_summarized_chains) return std::nullopt;
+    return std::max<i64>(shortest + shortest / 4, of_chain / context_.target.values_per_draw());
+  }
+
+  i64 longest() const {
+    if (shown_) return max_stored_values / 8 / source_.chains();  // Some columns are never thinned.
+    if (most_kept()) return longest_thinned;
+    return static_cast<i64>(
+        std::min<double>(1.0 * max_stored_values / context_.target.values_per_draw(),
+                         draws_that_fit(context_, source_.traits())) /
+        source_.chains());
+  }
+
+  // A fixed length that needs thinning is reached in rounds, so that a limit leaves some draws
+  // kept.
+  i64 opening_length() const {
+    if (!fixed_length_)
+      return static_cast<i64>(
+          std::min<double>(source_.first_length(ess_target_ / source_.chains()),
+                           most_kept().value_or(std::max(shortest, longest()))));
+    return std::min<i64>(*fixed_length_,
+                         std::max(most_kept().value_or(*fixed_length_), 16 * block_.length()));
+  }
+
+  void plan(i64 length) {
+    if (const std::optional<i64> most = most_kept()) block_.thin_for(length, *most, of_kept_);
+    block_.plan(length);
+  }
+
+  // Fills the planned block, as far as the limits allow, and summarises all draws so far.
+  void make_block() {
+    for (;;) {
+      source_.warm_up();
+      if (block_.length() == 0) context_.mark_warmed_up();
+      if (block_.is_full() && block_.length() < fixed_length_.value_or(1)) plan(opening_length());
+      planned_ = block_.length();
+      block_.fill("sampling");
+      context_.mark_sampled();
+      if (fixed_length_ && planned_ >= *fixed_length_) break;
+      if (context_.limit_reached()) break;
+      if (fixed_length_) continue;
+      if (!source_.retune()) break;
+      block_.clear();
+      checks_.clear();
+    }
+    // Batch means give every figure that is judged, so the kept draws can wait for the end.
+    of_kept_ = has_batch_means() ? std::vector<Marginal>(block_.draws.dim())
+               : shown_          ? summarize_columns(context_, block_.draws)
+                        : summarize_draws(context_, block_.draws, source_.chains_per_group());
+    of_all_ = block_.refined(of_kept_);
+  }
+
+  // Plans a longer block, and returns true, unless the chains pass or must stop.
+  bool extend() {
+    const Worst worst(as_judged(of_all_, has_batch_means()));
+    const double shortfall = std::max({std::max(ess_target_, least_ess) / worst.ess_bulk.value,
+                                       least_ess / worst.ess_tail.value,
+                                       (worst.rhat.value - 1) / (rhat_limit(of_all_.size()) - 1),
+                                       source_.length_needed(worst) / block_.length()});
+    if (fixed_length_ ? block_.length() >= std::max<i64>(planned_, *fixed_length_) : shortfall <= 1)
+      return false;
+    const Check check = {planned_, worst.ess_bulk.value, std::pow(worst.rhat.value, 2) - 1};
+    stopped_ = context_.limit_reached();
+    if (!stopped_ && source_.stops_when_stuck() && is_stuck(checks_, check))
+      stopped_ = {.rule = Rule::no_progress, .remedy = Remedy::other_sampler};
+    if (!stopped_ && planned_ >= longest()) stopped_ = storage_limit();
+    if (stopped_) return false;
+    checks_.push_back(check);
+    const double next = std::ceil(source_.growth(shortfall, worst, planned_) * planned_);
+    plan(std::min(longest(), static_cast<i64>(next)));
+    return true;
+  }
+
+  Result finish() {
+    Result result;
+    result.chains_per_group = source_.chains_per_group();
+    result.draws = std::move(block_.draws);
+    if (shown_) result.draws = std::move(result.draws).moved_to(host_device());
+    if (has_batch_means()) of_all_ = block_.refined(summarize_columns(context_, result.draws));
+    result.findings = judge_chains(
+        shown_ ? shown_->names : std::span<const std::string>(context_.target.judged_names()),
+        as_judged(of_all_, has_batch_means()));
+    if (!shown_) {
+      result.marginals = std::move(of_kept_);
+      const std::size_t crossings = find_chain_modes(context_, result);
+      if (has_modes(result.modes)) judge_crossings(result.modes.size(), crossings, result.findings);
+    }
+    result.marginals = std::move(of_all_);
+    if (block_.thin() > 1) {
+      result.statistics.push_back({"thinning", static_cast<double>(block_.thin())});
+      result.notes.push_back(
+          shown_
+              ? fmt::format("One draw in {} was kept, to fit in --draw-memory. The coefficients' "
+                            "quantiles come from those {}, and their other figures from all.",
+                            block_.thin(), result.draws.count())
+              : fmt::format(
+                    "One draw in {} is kept. Means, sds and the bulk ESS use all draws, and the "
+                    "rest those kept.",
+                    block_.thin()));
+    }
+    if ((stopped_ && stopped_->rule == Rule::no_progress) || result.modes.size() > 1) {
+      for (Finding& finding : result.findings) finding.remedy = Remedy::other_sampler;
+    }
+    if (stopped_) result.findings.push_back(*stopped_);
+    return result;
+  }
+
+  RunContext& context_;
+  ChainSource& source_;
+  std::optional<int> fixed_length_;
+  std::optional<ShownDraws> shown_;
+  double ess_target_;
+  ChainBlock block_;
+  i64 planned_ = 0;  // The length of the last block, before any limit cut it short.
+  std::vector<Check> checks_;
+  std::vector<Marginal> of_kept_;
+  std::vector<Marginal> of_all_;
+  std::optional<Finding> stopped_;
+};
 
 }  // namespace
 
 Result run_chains(RunContext& context, std::string name, ChainSource& source,
                   std::optional<int> fixed_length) {
-  ChainBlock block(context, source);
-  std::vector<Check> checks;
-  Stage stage(context, std::move(name), [&](Fields& fields) {
-    source.serialize(fields);
-    fields("draws", block);
-    fields("checks", checks);
-  });
-  const auto longest =
-      static_cast<i64>(std::min<double>(1.0 * max_stored_values / context.target.values_per_draw(),
-                                        draws_that_fit(context, source.traits())) /
-                       source.chains());
-  // A short first block shows how long the chains must be, so that one more check usually ends it.
-  const double ideal = context.settings.ess_target() / source.chains();
-  const auto first_length = [&]() -> i64 {
-    const i64 most = most_kept_draws(context, source).value_or(longest);
-    return fixed_length.value_or(std::max(shortest, std::min(static_cast<i64>(ideal / 6), most)));
-  };
-
-  Result result;
-  result.chains_per_group = source.chains_per_group();
-  Draws& draws = block.draws;
-  std::optional<Finding> stopped;
-  bool stuck = false;
-  std::vector<Marginal> of_all_draws;
-  for (;;) {
-    source.warm_up();
-    if (draws.length() == 0) context.mark_warmed_up();
-    if (draws.length() < fixed_length.value_or(1)) block.plan(first_length());
-    const i64 length = block.length();
-    block.fill("sampling");
-    context.mark_sampled();
-    if (!fixed_length && !context.limit_reached() && source.retune()) {
-      block.clear();
-      checks.clear();
-      continue;
-    }
-    result.marginals = summarize_draws(context, draws, source.chains_per_group());
-    of_all_draws = block.refined(result.marginals);
-    const Worst worst(of_all_draws);
-    const double growth = shortfall(context, source, worst, block.length());
-    if (fixed_length ? draws.length() == length : growth <= 1) break;
-
-    const Check check = {length, worst.ess_bulk.value, std::pow(worst.rhat.value, 2) - 1};
-    const std::optional<i64> most_kept = most_kept_draws(context, source);
-    stopped = context.limit_reached();
-    if (!stopped && is_stuck(checks, check)) {
-      stuck = true;
-      stopped = {.rule = Rule::no_progress, .remedy = Remedy::other_sampler};
-    } else if (!stopped && length >= (most_kept ? longest_thinned : longest)) {
-      stopped = storage_limit();
-    }
-    if (stopped) break;
-    checks.push_back(check);
-    // Chains that barely mix say little of the length that they need.
-    const bool mixing = worst.ess_bulk.value > 5 * source.chains();
-    // Falling just short costs a further check, and a long extrapolation is the less certain.
-    const double margin = growth > 3 ? 1.16 : 1.08;
-    const double factor = std::clamp(margin * growth, 1.15, mixing ? most_growth : 4);
-    const i64 next = std::min(most_kept ? longest_thinned : longest,
-                              static_cast<i64>(std::ceil(factor * length)));
-    if (most_kept) block.thin_for(next, *most_kept, result.marginals);
-    block.plan(next);
-  }
-  stage.finish();
-  result.draws = std::move(draws);
-
-  result.findings = judge_chains(context.target.judged_names(), of_all_draws);
-  find_modes(context, result);
-  result.marginals = std::move(of_all_draws);
-  if (block.thin() > 1) {
-    result.statistics.push_back({"thinning", static_cast<double>(block.thin())});
-    result.notes.push_back(
-        fmt::format("One draw in {} is kept. Means, sds and the bulk ESS use all draws, and the "
-                    "rest those kept.",
-                    block.thin()));
-  }
-  if (stuck || (!result.findings.empty() && result.modes.size() > 1)) {
-    for (Finding& finding : result.findings) finding.remedy = Remedy::other_sampler;
-  }
-  if (stopped) result.findings.push_back(*stopped);
-  return result;
+  return ChainRun(context, source, fixed_length).run(std::move(name));
 }
 
 void require_storable(const RunContext& context, i64 chains, std::optional<int> fixed_length) {

@@ -6,6 +6,28 @@
 #include "host/stats/periodic.hpp"
 
 namespace tercet {
+namespace {
+
+std::vector<Marginal> summarize_each(RunContext& context, const Draws& draws,
+                                     std::span<const std::span<const double>> columns,
+                                     int chains_per_group) {
+  Device& device = draws.device();
+  const auto count = static_cast<int>(columns.size());
+  std::vector<Marginal> marginals(count);
+  const auto summarize = [&](int i) {
+    context.check_interrupt();
+    marginals[i] = summarize_chains(device, columns[i], draws.chains(), chains_per_group);
+  };
+  &device == &host_device() ? context.pool.for_each(count, summarize)
+                            : device.share(count, summarize);
+  return marginals;
+}
+
+}  // namespace
+
+std::vector<Marginal> summarize_columns(RunContext& context, const Draws& draws) {
+  return summarize_each(context, draws, draws.cloud().parameters, 1);
+}
 
 std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group) {
   unroll_periodic(context.target, draws);
@@ -16,12 +38,7 @@ std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int cha
     if (outputs.dim() == 0) outputs = compute_outputs(context, draws);
     columns.emplace_back(outputs.parameter(static_cast<int>(i)));
   }
-  std::vector<Marginal> marginals(columns.size());
-  draws.device().share(static_cast<int>(columns.size()), [&](int i) {
-    context.check_interrupt();
-    marginals[i] = summarize_chains(draws.device(), columns[i], draws.chains(), chains_per_group);
-  });
-  return marginals;
+  return summarize_each(context, draws, columns, chains_per_group);
 }
 
 std::size_t find_chain_modes(RunContext& context, Result& result) {

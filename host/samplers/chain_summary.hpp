@@ -5,7 +5,10 @@
 
 namespace tercet {
 
-// In the order of Target::judged_names. Unrolls periodic parameters first.
+// The marginals of the draws' own columns, for independent chains.
+std::vector<Marginal> summarize_columns(RunContext& context, const Draws& draws);
+
+// The marginals in the order of Target::judged_names. Unrolls periodic parameters first.
 std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int chains_per_group);
 
 // Fills the result's modes, given its draws and their marginals. Returns how often chains crossed

@@ -40,7 +40,7 @@ void summarize_by_mode(RunContext& context, Result& result, OutputSummary& outpu
   for (const Mode& own : summarize_modes(cloud, labels, chains)) {
     const auto same =
         single ? result.modes.begin() : std::ranges::find(result.modes, own.label, &Mode::label);
-    if (same == result.modes.end()) continue;  // The floor between peaks.
+    if (same == result.modes.end()) continue;  // The floor between peaks is no mode.
     Mode& mode = outputs.modes[same - result.modes.begin()];
     for (std::size_t k = 0; k < finite.size(); ++k) {
       const int i = finite[k];
@@ -64,7 +64,7 @@ Draws arrange_shown(const Target& target, const Draws& latents, const Draws& out
   return draws;
 }
 
-// Of draws in the host's memory.
+// Computes the outputs on the host, where the draws must lie.
 Draws record_outputs(RunContext& context, const Draws& draws) {
   const Target& target = context.target;
   const auto count = static_cast<int>(target.outputs.size());

@@ -11,7 +11,7 @@ namespace tercet {
 // The outputs of each draw, laid out as the draws are, and on their device.
 Draws compute_outputs(RunContext& context, const Draws& draws);
 
-// In the terms of Target::shown, and on the host.
+// Returns the columns of Target::shown for these draws, on the host.
 Draws as_shown(RunContext& context, Draws latents);
 
 struct OutputSummary {

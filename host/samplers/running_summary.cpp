@@ -1,14 +1,16 @@
 #include "host/samplers/running_summary.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "host/samplers/outputs.hpp"
+#include "host/stats/chains.hpp"
 #include "host/stats/mixing.hpp"
 
 namespace tercet {
 namespace {
 
-// Of z, from the sums of GroupScatter.
+// The mean and variance of z and their squared errors, from the sums of GroupScatter.
 struct RunningMoments {
   RunningMoments(const double* sums, double groups)
       : mean(sums[GroupScatter::m] / groups),
@@ -29,6 +31,38 @@ struct RunningMoments {
   double variance_error2;
 };
 
+// Split R-hat of chains of `length` draws: the variance between half chains comes from the batch
+// means, which are given less their own mean, and the rest of the draws' `variance` lies within.
+double split_rhat(std::span<const double> batches, int chains, double variance, i64 length) {
+  const std::size_t per_chain = batches.size() / chains;
+  const std::size_t half = per_chain / 2;
+  double between = 0;
+  for (int chain = 0; chain < chains; ++chain) {
+    const std::span<const double> own = batches.subspan(chain * per_chain, per_chain);
+    for (const std::span<const double> part : {own.first(half), own.last(half)})
+      between += std::pow(std::reduce(part.begin(), part.end()) / half, 2);
+  }
+  const double within = variance - between / (2 * chains);
+  return within > 0 ? std::sqrt(1 - 2.0 / length + between / (2 * chains - 1) / within)
+                    : infinity();
+}
+
+// The standard error of the mean of centred batch means. An estimate of their autocorrelation adds
+// so much noise that the least ESS of many columns would be far too low, so it is used only where
+// the correlation is more than any of the columns would show by chance.
+double batch_means_error(std::span<const double> batches, int chains, std::size_t columns) {
+  const auto count = static_cast<double>(batches.size());
+  double squares = 0;
+  double products = 0;
+  for (std::size_t k = 0; k < batches.size(); ++k) {
+    squares += batches[k] * batches[k];
+    if (k % (batches.size() / chains) != 0) products += batches[k] * batches[k - 1];
+  }
+  const double chance = (1 + std::sqrt(2 * std::log(columns))) / std::sqrt(count);
+  return products > chance * squares ? summarize_chains(batches, chains).mcse
+                                     : std::sqrt(squares / (count - 1) / count);
+}
+
 }  // namespace
 
 void RunningSummary::start(std::span<const Marginal> rough, int chains) {
@@ -42,18 +76,17 @@ void RunningSummary::start(std::span<const Marginal> rough, int chains) {
     ++i;
   }
   device_scales_.assign(scales_);
-  sums_.reset(2 * std::ssize(scales_) * chains);
+  sums_.reset((batches_ + 1) * std::ssize(scales_) * chains);
   sums_.clear();
 }
 
 void RunningSummary::add(const Draws& draws) {
-  Device& device = context_.device();
   i64 column = 0;
   const auto add_columns = [&](const double* values, i64 count) {
-    device.for_each(
+    sums_.device().for_each(
         count * chains_,
         AddToRunningSums{values, draws.length(), chains_, device_scales_.data() + column,
-                         sums_.data() + 2 * column * chains_},
+                         sums_.data() + (batches_ + 1) * column * chains_, batches_, length_},
         draws.length());
     column += count;
   };
@@ -67,9 +100,43 @@ void RunningSummary::add(const Draws& draws) {
   length_ += draws.length();
 }
 
+void RunningSummary::refine_by_batches(std::span<Marginal> marginals) const {
+  const std::vector<double> fetched =
+      sums_.device().is_host() ? std::vector<double>() : sums_.download();
+  const double* sums = fetched.empty() ? sums_.data() : fetched.data();
+  const i64 batch_length = i64{1} << log2_batch_length(length_, batches_);
+  const i64 full = length_ / batch_length;
+  const double count = 1.0 * chains_ * length_;
+  context_.pool.for_each(static_cast<int>(marginals.size()), [&](int i) {
+    double mean = 0;
+    double squares = 0;
+    std::vector<double> batches(chains_ * full);
+    for (int chain = 0; chain < chains_; ++chain) {
+      const double* own = sums + (i64{i} * chains_ + chain) * (batches_ + 1);
+      mean += std::reduce(own, own + batches_) / count;
+      squares += own[batches_];
+      for (i64 k = 0; k < full; ++k) batches[chain * full + k] = own[k] / batch_length;
+    }
+    const double center = std::reduce(batches.begin(), batches.end()) / batches.size();
+    for (double& batch : batches) batch -= center;
+    const double variance = (squares - count * mean * mean) / (count - 1);
+    const double error = batch_means_error(batches, chains_, marginals.size()) *
+                         std::sqrt(1.0 * full * batch_length / length_);
+    Marginal& marginal = marginals[i];
+    marginal.mean = scales_[i].origin + mean / scales_[i].inverse_scale;
+    marginal.sd = std::sqrt(variance) / scales_[i].inverse_scale;
+    marginal.mcse = error / scales_[i].inverse_scale;
+    marginal.ess_bulk = variance / (error * error);
+    marginal.ess_tail = not_applicable;
+    marginal.rhat = split_rhat(batches, chains_, variance, length_);
+    marginal.tau = count / marginal.ess_bulk;
+  });
+}
+
 void RunningSummary::refine(std::span<Marginal> marginals, int chains_per_group) const {
+  if (batches_ > 1) return refine_by_batches(marginals);
   const auto scatter_of = [&](int per_group) {
-    return reduce(context_.device(), std::ssize(scales_), chains_ / per_group,
+    return reduce(sums_.device(), std::ssize(scales_), chains_ / per_group,
                   GroupScatter{{}, sums_.data(), chains_, per_group, 1.0 * length_});
   };
   const int groups = chains_ / chains_per_group;
@@ -94,14 +161,14 @@ void RunningSummary::refine(std::span<Marginal> marginals, int chains_per_group)
   }
 }
 
-void RunningSummary::serialize(Fields& fields, int chains) {
+void RunningSummary::serialize(Fields& fields, int chains, i64 columns) {
   chains_ = chains;
   fields("running_length", length_);
   fields("running_scales", scales_);
   fields("running_sums", sums_);
   if (!fields.restores()) return;
-  fields.require(scales_.size() == context_.target.judged_names().size() &&
-                 sums_.size() == 2 * std::ssize(scales_) * chains);
+  fields.require(std::ssize(scales_) == columns &&
+                 sums_.size() == (batches_ + 1) * columns * chains);
   device_scales_.assign(scales_);
 }
 

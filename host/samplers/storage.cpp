@@ -5,7 +5,7 @@
 namespace tercet {
 namespace {
 
-// From the peak memory of runs with millions of draws.
+// The constants are fitted to the peak memory of runs with millions of draws.
 double bytes_per_draw(const RunContext& context, int traits) {
   const double copies = context.keeps_details() ? 4 : 3;
   return 100 + copies * sizeof(double) * (context.target.values_per_draw() + traits);

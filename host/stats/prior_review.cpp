@@ -43,6 +43,35 @@ std::optional<Edge> piled_edge(const Parameter& parameter, int i, const Result& 
   return std::nullopt;
 }
 
+// Within one mode, a correlation this close to 1 means that the data fix only a combination.
+void note_ties(const Target& target, Result& result) {
+  constexpr int most_parameters = 30;
+  if (target.dim() > most_parameters || result.modes.size() > 1) return;
+  const Draws some = result.draws.take(list_of(spread_rows(result.draws.cloud(), 4001)));
+  for (int i = 0; i < target.dim(); ++i) {
+    for (int j = 0; j < i; ++j) {
+      if (target.parameters[i].hidden || target.parameters[j].hidden) continue;
+      double xx = 0;
+      double xy = 0;
+      double yy = 0;
+      for (i64 k = 0; k < some.count(); ++k) {
+        const double x = some.column(i)[k] - result.marginals[i].mean;
+        const double y = some.column(j)[k] - result.marginals[j].mean;
+        xx += x * x;
+        xy += x * y;
+        yy += y * y;
+      }
+      const double correlation = xy / std::sqrt(xx) / std::sqrt(yy);
+      if (!(std::abs(correlation) > 0.99)) continue;
+      result.notes.push_back(
+          fmt::format("The data fix only a combination of {} and {} (correlation {:.3f}).",
+                      target.parameters[j].name, target.parameters[i].name, correlation));
+    }
+  }
+}
+
+}  // namespace
+
 void review_edges(const Parameter& parameter, int i, Result& result) {
   const Prior& prior = parameter.prior;
 
@@ -75,35 +104,6 @@ void review_edges(const Parameter& parameter, int i, Result& result) {
     result.notes.push_back(text + ", so the result depends on that edge.");
   }
 }
-
-// Within one mode, a correlation this close to 1 means that the data fix only a combination.
-void note_ties(const Target& target, Result& result) {
-  constexpr int most_parameters = 30;
-  if (target.dim() > most_parameters || result.modes.size() > 1) return;
-  const Draws some = result.draws.take(list_of(spread_rows(result.draws.cloud(), 4001)));
-  for (int i = 0; i < target.dim(); ++i) {
-    for (int j = 0; j < i; ++j) {
-      if (target.parameters[i].hidden || target.parameters[j].hidden) continue;
-      double xx = 0;
-      double xy = 0;
-      double yy = 0;
-      for (i64 k = 0; k < some.count(); ++k) {
-        const double x = some.column(i)[k] - result.marginals[i].mean;
-        const double y = some.column(j)[k] - result.marginals[j].mean;
-        xx += x * x;
-        xy += x * y;
-        yy += y * y;
-      }
-      const double correlation = xy / std::sqrt(xx) / std::sqrt(yy);
-      if (!(std::abs(correlation) > 0.99)) continue;
-      result.notes.push_back(
-          fmt::format("The data fix only a combination of {} and {} (correlation {:.3f}).",
-                      target.parameters[j].name, target.parameters[i].name, correlation));
-    }
-  }
-}
-
-}  // namespace
 
 void review_priors(const Target& target, Result& result) {
   for (int i = 0; i < target.dim(); ++i) {

@@ -10,6 +10,10 @@ namespace tercet {
 // an edge. The last is a finding if the prior was not the user's own.
 void review_priors(const Target& target, Result& result);
 
+// Notes whether the result's parameter i is piled against an edge of its prior, or pulled far from
+// the mean of a normal one.
+void review_edges(const Parameter& parameter, int i, Result& result);
+
 // Only the edges of priors scaled from the data, and not those that are listed already.
 void review_scaled_edges(const Target& target, Result& result);
 

@@ -24,7 +24,7 @@ struct ScalePrior {
     return is_inverse_gamma() ? log(2.0) + shape * log(scale) - log_gamma(shape) : prior.log_norm;
   }
 
-  // Of x, the logarithm, without log_norm().
+  // The log density of x = ln(value), less the constant log_norm().
   template <class T>
   TERCET_HD T log_kernel(const T& x) const {
     const auto in_reach = fabs(x) <= T(reach);

@@ -29,9 +29,10 @@ struct Coefficients {
 struct Shrinkage {
   bool is_horseshoe = false;
   double slab_precision = 0;
-  ScalePrior global = {};  // Of lambda2 or tau.
+  ScalePrior global = {};  // The prior of lambda2 or tau.
 
-  TERCET_HD double power() const { return is_horseshoe ? 1 : -2; }  // Of the scale, in that.
+  // The global parameter is the scale to this power.
+  TERCET_HD double power() const { return is_horseshoe ? 1 : -2; }
 
   TERCET_HD double nearest_log_scale(double x) const {
     return global.nearest(power() * x) / power();
@@ -42,7 +43,7 @@ struct Shrinkage {
     return is_shrunk ? local + slab_precision : local;
   }
 
-  // After the variance is divided by `factor`.
+  // The local precision after the variance is divided by `factor`.
   template <class T>
   TERCET_HD T rescaled(const T& local, const T& factor) const {
     return local * factor + slab_precision * (factor - 1.0);

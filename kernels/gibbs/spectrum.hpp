@@ -7,7 +7,7 @@
 namespace tercet::linear {
 
 template <class T>
-struct AxisLaw {
+struct AxisNormal {
   T mean;
   T sd;
   T mean_slope;  // By ln sigma.
@@ -42,7 +42,7 @@ struct Spectrum {
   }
 
   template <class T>
-  TERCET_HD AxisLaw<T> law(int k, const T& sigma) const {
+  TERCET_HD AxisNormal<T> conditional(int k, const T& sigma) const {
     const double d = singular[k];
     const T noise = is_conjugate ? T(1.0) : sigma * sigma;
     const T inverse = 1.0 / (noise + d * d);

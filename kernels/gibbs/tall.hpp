@@ -11,7 +11,7 @@
 // makes all the random draws, so that their number changes only the rounding.
 #pragma once
 
-#include "kernels/gibbs/keep.hpp"
+#include "kernels/gibbs/draw_writer.hpp"
 #include "kernels/gibbs/shrinkage.hpp"
 
 namespace tercet::linear {
@@ -25,7 +25,7 @@ struct SweepCost {
   double scalar;  // Those that make and use random numbers.
 };
 
-struct TallJob {
+struct TallSweep {
   // A chain's state is its coefficients, ln sigma and ln scale, which make a draw; then its local
   // precisions. Its scratch comes after.
   TERCET_HD int draw_size() const { return size + 2; }
@@ -72,15 +72,6 @@ struct TallJob {
       memory[size + 1] = log_scale;
     }
     team.barrier();
-  }
-
-  // The draw's numbers lie `stride` apart. `room` holds the coefficients in the model's order.
-  template <class Team = SoloTeam>
-  TERCET_HD void hand_over(const Keep& keep, int chain, int draw, const double* values, i64 stride,
-                           double* room, const Team& team = {}) const {
-    for (int j = team.rank(); j < size; j += team.size()) room[order[j]] = values[j * stride];
-    team.barrier();
-    keep(chain, draw, room, exp(values[size * stride]), values[(size + 1) * stride], team);
   }
 
  private:
@@ -163,21 +154,46 @@ struct TallJob {
 
 // Makes `draws` draws of each chain, from number `first` on. An index is a chain.
 struct AdvanceChains {
-  TallJob job;
-  double* memory;  // [chain][job.memory_size()]
+  TallSweep sweep;
+  DrawWriter writer;
+  double* states;  // [sweep.state_size()][chain]
+  int chains;
+  double* scratch;  // [chain][sweep.memory_size()]
   int first_chain;
   u32 first;
   int draws;
-  bool keeps;
-  Keep keep;
 
   template <class Team>
   TERCET_HD void operator()(i64 index, const Team& team) const {
     const int chain = first_chain + static_cast<int>(index);
-    double* own = memory + i64{chain} * job.memory_size();
+    run(scratch + i64{chain} * sweep.memory_size(), chain, team);
+  }
+
+  // Advances one chain in each lane of T, from `chain` on. Spare lanes repeat the last one's state.
+  template <class T, class Team>
+  TERCET_HD void run(T* memory, int chain, const Team& team) const {
+    constexpr int width = lanes_of<T>;
+    const int count = chains - chain < width ? chains - chain : width;
+    const int size = sweep.size;
+    auto* numbers = reinterpret_cast<double*>(memory);
+    double* reordered = numbers + i64{sweep.state_size()} * width;
+    for (i64 i = team.rank(); i < sweep.state_size(); i += team.size()) {
+      for (int k = 0; k < width; ++k)
+        numbers[i * width + k] = states[i * chains + chain + (k < count ? k : count - 1)];
+    }
+    team.barrier();
     for (int draw = 0; draw < draws; ++draw) {
-      job.advance(own, chain, first + draw, team);
-      if (keeps) job.hand_over(keep, chain, draw, own, 1, own + job.state_size(), team);
+      sweep.advance(memory, chain, first + draw, team);
+      for (int k = 0; !writer.is_warm_up() && k < count; ++k) {
+        for (int j = team.rank(); j < size; j += team.size())
+          reordered[sweep.order[j]] = numbers[j * width + k];
+        team.barrier();
+        writer(chain + k, draw, reordered, exp(numbers[size * width + k]),
+               numbers[(size + 1) * width + k], team);
+      }
+    }
+    for (i64 i = team.rank(); i < sweep.state_size(); i += team.size()) {
+      for (int k = 0; k < count; ++k) states[i * chains + chain + k] = numbers[i * width + k];
     }
   }
 };

@@ -12,6 +12,14 @@ struct ColumnScale {
   double period;  // Or 0. A periodic value is taken within half a period of the origin.
 };
 
+// A chain's draws fill at most `batches` batches, which merge in pairs whenever they are all full.
+// So a batch holds 2^k draws, and this returns k.
+TERCET_HD int log2_batch_length(i64 chain_length, int batches) {
+  int power = 0;
+  while ((i64{batches} << power) < chain_length) ++power;
+  return power;
+}
+
 // An index is one chain of one column. Draws are added in order, so that the sums do not depend on
 // how the run was cut into slices.
 struct AddToRunningSums {
@@ -19,21 +27,34 @@ struct AddToRunningSums {
   i64 length;
   int chains;
   const ColumnScale* scales;
-  double* sums;  // [column][chain][of z, of z^2]
+  double* sums;  // [column][chain][the sum of z in each batch, then the sum of z^2 in all]
+  int batches;
+  i64 earlier;  // The number of draws of each chain that the sums hold already.
 
   TERCET_HD void operator()(i64 row) const {
     const ColumnScale scale = scales[row / chains];
-    double sum = sums[2 * row];
-    double squares = sums[2 * row + 1];
-    for (i64 t = 0; t < length; ++t) {
-      double offset = values[row * length + t] - scale.origin;
-      if (scale.period > 0) offset -= scale.period * rint(offset / scale.period);
-      const double z = offset * scale.inverse_scale;
-      sum += z;
-      squares += z * z;
+    double* own = sums + row * (batches + 1);
+    double squares = own[batches];
+    int power = log2_batch_length(earlier, batches);
+    for (i64 t = 0; t < length;) {
+      if (earlier + t == i64{batches} << power) {
+        for (int k = 0, from = 0; k < batches; ++k, from += 2)
+          own[k] = (from < batches ? own[from] : 0) + (from + 1 < batches ? own[from + 1] : 0);
+        ++power;
+      }
+      const i64 batch = (earlier + t) >> power;
+      const i64 batch_end = ((batch + 1) << power) - earlier;
+      double sum = own[batch];
+      for (const i64 end = batch_end < length ? batch_end : length; t < end; ++t) {
+        double offset = values[row * length + t] - scale.origin;
+        if (scale.period > 0) offset -= scale.period * rint(offset / scale.period);
+        const double z = offset * scale.inverse_scale;
+        sum += z;
+        squares += z * z;
+      }
+      own[batch] = sum;
     }
-    sums[2 * row] = sum;
-    sums[2 * row + 1] = squares;
+    own[batches] = squares;
   }
 };
 
@@ -54,6 +75,7 @@ struct ThinDraws {
 };
 
 // Over the groups of chains of one column: each group's mean m of z, and its mean q of z^2.
+// Each chain must be one batch.
 struct GroupScatter : Sums<5> {
   enum Term : int { m, q, mm, mq, qq };
 

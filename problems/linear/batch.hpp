@@ -2,7 +2,7 @@
 // another. An index is a point.
 #pragma once
 
-#include "kernels/gibbs/display.hpp"
+#include "kernels/gibbs/back_transform.hpp"
 #include "kernels/stepping/model_call.hpp"
 #include "problems/linear/model.hpp"
 
@@ -71,25 +71,22 @@ struct GatherDraws {
 
 // Writes what users see of a point, with its numbers `stride` apart. It changes `beta`.
 template <class Team>
-TERCET_HD void write_shown(const Formulas& formulas, const Display& display,
+TERCET_HD void write_shown(const Formulas& formulas, const BackTransform& transform,
                            const Arrays<double>& at, double* shown, i64 stride, const Team& team) {
   const double* scales = at.parameters + formulas.size() - 2;
-  display.show(at.beta, team);
-  for (int j = team.rank(); j < display.size; j += team.size()) shown[j * stride] = at.beta[j];
-  for (int k = team.rank(); k < display.scale_count(); k += team.size())
-    shown[(display.size + k) * stride] = display.scale(k, scales[0], scales[1]);
+  transform.write(at.beta, scales[0], scales[1], shown, stride, team);
 }
 
 struct ShowDraws {
   OutputCall call;
   i64 first;
   Batch batch;
-  Display display;
+  BackTransform transform;
 
   template <class Team>
   TERCET_HD void operator()(i64 point, const Team& team) const {
-    write_shown(batch.formulas, display, batch.of(point), call.outputs + first + point, call.draws,
-                team);
+    write_shown(batch.formulas, transform, batch.of(point), call.outputs + first + point,
+                call.draws, team);
   }
 };
 

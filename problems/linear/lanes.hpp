@@ -27,7 +27,7 @@ struct LaneEngine {
   }
 };
 
-// As Posterior asks.
+// The interface that Posterior asks of a model.
 struct LaneModel : Formulas {
   static constexpr int max_size = most_latents;
   static constexpr int max_linear = 0;

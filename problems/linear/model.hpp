@@ -1,8 +1,9 @@
 // A linear model as the general samplers see it, with a hand-derived gradient.
 //
 // The parameters are one for each coefficient, then for the horseshoe a local scale for each, then
-// sigma and the global parameter. A chart maps them to coefficients. Where their priors are not the
-// model's own, the likelihood is multiplied by the ratio, so the posterior and the evidence hold.
+// sigma and the global parameter. A parameterisation maps them to coefficients. Where their priors
+// are not the model's own, the likelihood is multiplied by the ratio, so the posterior and the
+// evidence hold.
 //
 // The density is a sequence of passes over vectors and matrix products, which an engine runs:
 //   template <Pass pass> void run(const Arrays<T>&) const;
@@ -16,7 +17,7 @@
 
 namespace tercet::linear {
 
-enum class Chart {
+enum class Parameterization {
   plain,      // The coefficients themselves.
   horseshoe,  // A shrunk coefficient over its sd.
   whitened,   // Standard normal given sigma, under normal priors like the real ones.
@@ -28,7 +29,7 @@ inline constexpr double whitened_prior_sd = 3;
 
 enum class Pass { axis_moves, coefficients, residuals, value, slopes, axis_slopes, rest_slopes };
 
-// Of one point, with their lengths.
+// The arrays of one point. Each comment gives a length.
 template <class T>
 struct Arrays {
   const T* parameters;  // size()
@@ -55,20 +56,20 @@ struct Formulas {
   int height;
   bool is_triangle;
   bool is_lasso;
-  Chart chart;
+  Parameterization form;
   Spectrum spectrum;  // Its pointers are not set.
   ScalePrior noise;
   Prior noise_stand_in;
   double slab_precision;
   double constant;  // What the ratio of the priors adds to the log likelihood everywhere.
 
-  TERCET_HD int size() const { return (chart == Chart::horseshoe ? 2 : 1) * count + 2; }
+  TERCET_HD int size() const { return (form == Parameterization::horseshoe ? 2 : 1) * count + 2; }
 
-  // Fills `beta`, and starts `log_like` at the log of the whitened chart's Jacobian, over that of
+  // Fills `beta`, and starts `log_like` at the log of the whitened form's Jacobian, over that of
   // the reference sds.
   template <class Engine, class T>
   void place(const Engine& engine, const Arrays<T>& at) const {
-    if (chart == Chart::whitened) {
+    if (form == Parameterization::whitened) {
       if (!spans()) engine.multiply({axes(), spectrum.axes, true}, at.parameters, size(), at.along);
       engine.template run<Pass::axis_moves>(at);
       engine.multiply({axes(), spectrum.axes, false}, at.per_axis, spectrum.axes, at.beta);
@@ -84,7 +85,7 @@ struct Formulas {
     if constexpr (with_gradient) {
       engine.multiply({x(), count, true}, at.residual, height, at.pull);
       engine.template run<Pass::slopes>(at);
-      if (chart != Chart::whitened) return;
+      if (form != Parameterization::whitened) return;
       engine.multiply({axes(), spectrum.axes, true}, at.pull, count, at.per_axis);
       engine.template run<Pass::axis_slopes>(at);
       if (spans()) return;
@@ -124,7 +125,7 @@ struct Formulas {
   TERCET_HD const double* y() const { return axes().column(spectrum.axes); }
   TERCET_HD double vector(int which, int j) const { return y()[height + which * count + j]; }
   TERCET_HD bool is_horseshoe(int j) const {
-    return chart == Chart::horseshoe && vector(shrunk, j) > 0;
+    return form == Parameterization::horseshoe && vector(shrunk, j) > 0;
   }
 
   TERCET_HD Spectrum located_spectrum() const {
@@ -158,9 +159,9 @@ struct Formulas {
     const T rest = rest_sd(sigma);
     T log_jacobian(0.0);
     for (int k = team.rank(); k < spectrum.axes; k += team.size()) {
-      const AxisLaw<T> law = axes_of.law(k, sigma);
-      at.per_axis[k] = law.mean + (law.sd - rest) * along(at)[k];
-      log_jacobian += log(law.sd);
+      const AxisNormal<T> axis = axes_of.conditional(k, sigma);
+      at.per_axis[k] = axis.mean + (axis.sd - rest) * along(at)[k];
+      log_jacobian += log(axis.sd);
     }
     log_jacobian = team.sum(log_jacobian);
     if (!spans()) log_jacobian += static_cast<double>(count - spectrum.axes) * log(rest);
@@ -170,7 +171,7 @@ struct Formulas {
   template <class T, class Team>
   TERCET_HD void fill_coefficients(const Arrays<T>& at, const Team& team) const {
     const T* parameters = at.parameters;
-    if (chart == Chart::whitened) {
+    if (form == Parameterization::whitened) {
       const T rest = rest_sd(parameters[size() - 2]);
       for (int j = team.rank(); j < count; j += team.size())
         at.beta[j] = vector(means, j) + vector(sds, j) * (at.beta[j] + rest * parameters[j]);
@@ -181,7 +182,7 @@ struct Formulas {
     if (team.rank() == 0) *at.log_like = T(0.0);
   }
 
-  // `pull` is x' times the residuals. In the whitened chart it leaves there the slopes by the
+  // `pull` is x' times the residuals. In the whitened form it leaves there the slopes by the
   // coefficients in reference sds, whose parts along the axes the gradient still lacks.
   template <bool with_gradient, class T, class Team>
   TERCET_HD void score(const Arrays<T>& at, const Team& team) const {
@@ -205,7 +206,7 @@ struct Formulas {
     for (int j = team.rank(); j < count; j += team.size()) {
       const T beta = at.beta[j];
       T slope = with_gradient ? T(weight * at.pull[j]) : T(0.0);
-      if (chart == Chart::whitened) {
+      if (form == Parameterization::whitened) {
         total += (0.5 * stand_in_precision) * parameters[j] * parameters[j];
         if (vector(shrunk, j) > 0) {
           total += log_lambda - lambda * fabs(beta);
@@ -225,7 +226,7 @@ struct Formulas {
         }
       } else if constexpr (with_gradient) {
         at.gradient[j] = slope;
-        if (chart == Chart::horseshoe) at.gradient[count + j] = T(0.0);
+        if (form == Parameterization::horseshoe) at.gradient[count + j] = T(0.0);
         if (!is_horseshoe(j)) continue;
         const T square = variance(parameters, j);
         const T by_log_sd = slope * beta * (1.0 - slab_precision * square);
@@ -264,14 +265,14 @@ struct Formulas {
     const T rest_slope = spectrum.is_conjugate ? rest : T(0.0);
     T by_sigma(0.0);
     for (int k = team.rank(); k < spectrum.axes; k += team.size()) {
-      const AxisLaw<T> law = axes_of.law(k, sigma);
+      const AxisNormal<T> axis = axes_of.conditional(k, sigma);
       const T slope = at.per_axis[k];
-      by_sigma += slope * (law.mean_slope + (law.sd_slope - rest_slope) * along(at)[k]) +
-                  law.sd_slope / law.sd;
+      by_sigma += slope * (axis.mean_slope + (axis.sd_slope - rest_slope) * along(at)[k]) +
+                  axis.sd_slope / axis.sd;
       if (spans()) {
-        at.gradient[k] += law.sd * slope;
+        at.gradient[k] += axis.sd * slope;
       } else {
-        at.per_axis[k] = (law.sd - rest) * slope;
+        at.per_axis[k] = (axis.sd - rest) * slope;
       }
     }
     by_sigma = team.sum(by_sigma) + (spectrum.is_conjugate ? count - spectrum.axes : 0.0);

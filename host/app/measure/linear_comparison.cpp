@@ -19,7 +19,8 @@ class TimedModel {
  public:
   TimedModel(const ModelRequest& request, DeviceChoice device, ThreadPool& pool)
       : setup_(set_up(request)),
-        setup_seconds_(request.model == "linear" ? clock_.seconds() : 0),  // Not a compiler's.
+        setup_seconds_(request.model == "linear" ? clock_.seconds()
+                                                 : 0),  // Compiling is not timed.
         backend_(make_backend(setup_, device, pool)),
         pool_(pool) {}
 
@@ -29,7 +30,7 @@ class TimedModel {
     return result;
   }
 
-  // Of the shortest run that gets there, with the usual warm-up.
+  // Times the shortest run, with the usual warm-up, whose least ESS reaches 100.
   double seconds_to_short_ess(Settings settings) const {
     settings.ess = short_ess;
     if (settings.sampler == Sampler::direct) return run(settings).sampling_seconds;

@@ -12,7 +12,7 @@
 namespace tercet::linear {
 
 inline constexpr i64 most_predictors = 1'000'000;
-// Of the rows or the predictors, whichever are fewer. Factorising takes its cube.
+// A limit on the rows or the predictors, whichever are fewer, since factorising costs its cube.
 inline constexpr i64 most_rank = 5000;
 
 struct Dataset {
@@ -36,7 +36,7 @@ class DatasetBuilder {
   // Throws InputError for a value that is not finite or is absurdly large.
   void add(std::span<const double> predictors, double response);
 
-  // After as many rows as were announced.
+  // Call it after adding as many rows as the constructor was told of.
   Dataset finish() &&;
 
  private:

@@ -12,9 +12,9 @@
 namespace tercet::linear {
 namespace {
 
-Chart chart_of(const Regression& model) {
-  if (model.structure == Structure::other) return Chart::plain;
-  return model.shrinkage.is_horseshoe ? Chart::horseshoe : Chart::whitened;
+Parameterization parameterization_of(const Regression& model) {
+  if (model.structure == Structure::other) return Parameterization::plain;
+  return model.shrinkage.is_horseshoe ? Parameterization::horseshoe : Parameterization::whitened;
 }
 
 // Most draws from a vague inverse gamma overflow.
@@ -28,8 +28,9 @@ Prior noise_stand_in(const Regression& model) {
 }  // namespace
 
 int latent_count(const Regression& model) {
-  return std::max<int>((chart_of(model) == Chart::horseshoe ? 2 : 1) * model.size() + 2,
-                       model.x().rows);
+  return std::max<int>(
+      (parameterization_of(model) == Parameterization::horseshoe ? 2 : 1) * model.size() + 2,
+      model.x().rows);
 }
 
 double density_operations(const Regression& model) {
@@ -37,14 +38,14 @@ double density_operations(const Regression& model) {
 }
 
 std::vector<Parameter> latents_of(const Regression& model) {
-  const Chart chart = chart_of(model);
+  const Parameterization form = parameterization_of(model);
   std::vector<Parameter> latents;
   const auto add = [&](const std::string& name, const Prior& prior) {
     latents.push_back({.name = name, .prior = prior, .hidden = true});
   };
   for (int j = 0; j < model.size(); ++j) {
     const auto other = model.other_priors.find(j);
-    if (chart == Chart::whitened) {
+    if (form == Parameterization::whitened) {
       add(fmt::format("whitened coefficient {}", j + 1), normal(0, whitened_prior_sd));
     } else {
       add(model.names[j] + " (standardised)", other != model.other_priors.end() ? other->second
@@ -53,7 +54,7 @@ std::vector<Parameter> latents_of(const Regression& model) {
                                                   : normal(0, 1));
     }
   }
-  for (int j = 0; chart == Chart::horseshoe && j < model.size(); ++j)
+  for (int j = 0; form == Parameterization::horseshoe && j < model.size(); ++j)
     add("the local scale of " + model.names[j],
         model.sds[j] > 0 ? fixed_at(1) : half_student(1, 1));
   add("sigma", noise_stand_in(model));
@@ -74,7 +75,7 @@ GeneralForm::GeneralForm(const Regression& model, ThreadPool& pool) : model(mode
               .height = static_cast<int>(x.rows),
               .is_triangle = size <= x.rows,
               .is_lasso = model.structure == Structure::shrinkage && !model.shrinkage.is_horseshoe,
-              .chart = chart_of(model),
+              .form = parameterization_of(model),
               .spectrum = {.singular = nullptr,
                            .projection = nullptr,
                            .axes = 0,
@@ -91,7 +92,7 @@ GeneralForm::GeneralForm(const Regression& model, ThreadPool& pool) : model(mode
   }
   std::vector<double> sds = model.sds;
   std::optional<NormalPosterior> reference;
-  if (formulas.chart == Chart::whitened) {
+  if (formulas.form == Parameterization::whitened) {
     sds = fit_roughly(model).front().sds;
     formulas.spectrum = reference.emplace(model, sds, pool).spectrum();
     const Matrix axes = reference->axes(0, size);
@@ -127,7 +128,7 @@ void GeneralForm::record(std::span<const double> point, double* shown) const {
   const Arrays<double> at = {latents.data(), work,    work + axes, shown,
                              nullptr,        nullptr, nullptr,     work + 2 * axes};
   formulas.place(LaneEngine{formulas}, at);
-  write_shown(formulas, model.display(), at, shown, 1, SoloTeam{});
+  write_shown(formulas, model.back_transform(), at, shown, 1, SoloTeam{});
 }
 
 }  // namespace tercet::linear

@@ -11,7 +11,7 @@ namespace tercet::linear {
 
 int latent_count(const Regression& model);
 
-// Of one value with its gradient.
+// The floating-point operations for one value of the density with its gradient.
 double density_operations(const Regression& model);
 
 // The density's parameters, fixed ones included.
@@ -23,7 +23,7 @@ struct GeneralForm {
 
   std::unique_ptr<BatchFunction> batch_function() const;
 
-  // The shown parameters, from the free latents. Thread-safe.
+  // Computes the shown parameters from the free latents. Thread-safe.
   void record(std::span<const double> point, double* shown) const;
 
   const Regression& model;

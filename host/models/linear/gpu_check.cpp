@@ -4,28 +4,14 @@
 #include <cmath>
 
 #include "host/base/evaluations.hpp"
-#include "host/models/linear/cpu_accelerator.hpp"
-#include "host/samplers/gibbs/keeper.hpp"
+#include "kernels/gibbs/lane_random.hpp"
 
 namespace tercet::linear {
 namespace {
 
-void require_close(ConstBlock tested, ConstBlock trusted, const std::string& work) {
-  for (i64 j = 0; j < trusted.columns; ++j) {
-    const double size = std::sqrt(squared_norm(trusted.column(j)));
-    for (i64 i = 0; i < trusted.rows; ++i) {
-      if (tested(i, j) != trusted(i, j) && !(std::abs(tested(i, j) - trusted(i, j)) <= 1e-6 * size))
-        throw DeviceError("the GPU and the CPU disagree about the linear model's " + work);
-    }
-  }
-}
-
-ConstBlock block_of(const Draws& draws) {
-  return {draws.column(0), draws.count(), draws.dim(), draws.count()};
-}
-
-// With a row for each point: the log likelihood, the log prior and the slopes. The points are in
-// the bulk of the priors, since at a tiny sigma the rounding of the residuals decides the answer.
+// Returns a row for each point: the log likelihood, the log prior and the slopes. The points lie
+// in the bulk of the priors, since at a tiny sigma the rounding of the residuals decides the
+// answer.
 Matrix answers_of(const Target& target, Space space, Backend& backend) {
   Evaluations at(target, space, 64);
   Random random(0, Purpose::start, 0, 0);
@@ -47,6 +33,16 @@ Matrix answers_of(const Target& target, Space space, Backend& backend) {
 }
 
 }  // namespace
+
+void require_close(ConstBlock tested, ConstBlock trusted, const std::string& work) {
+  for (i64 j = 0; j < trusted.columns; ++j) {
+    const double size = std::sqrt(squared_norm(trusted.column(j)));
+    for (i64 i = 0; i < trusted.rows; ++i) {
+      if (tested(i, j) != trusted(i, j) && !(std::abs(tested(i, j) - trusted(i, j)) <= 1e-6 * size))
+        throw DeviceError("the GPU and the CPU disagree about the linear model's " + work);
+    }
+  }
+}
 
 void require_same_products(const Products& tested, ConstBlock x) {
   constexpr int probes = 2;
@@ -76,32 +72,6 @@ void require_same_products(const Products& tested, ConstBlock x) {
   }
   multiply(x, back.all(), narrow.all());
   require_close(tested_narrow.all(), narrow.all(), "Gram matrix");
-}
-
-void require_same_sweeps(const MakeSweeps& tested, Device& device, const Regression& model,
-                         const TallJob& job, ConstBlock states) {
-  constexpr int draws = 2;
-  const int chains = static_cast<int>(std::min<i64>(states.rows, 4));
-  const auto kept_by = [&](Device& where, const auto& advance) {
-    Keeper keeper(model, chains, chains * draws, where);
-    keeper.plan(draws);
-    const Keep keep = keeper.next();
-    advance(&keep);
-    keeper.extend(draws);
-    return std::move(keeper).release();
-  };
-  Matrix one(states.rows_from(0, chains));
-  Matrix other = one;
-  const Draws on_gpu = kept_by(device, [&](const Keep* keep) {
-    const std::unique_ptr<Sweeps> sweeps = tested(one.all());
-    sweeps->advance(0, draws, keep);
-    sweeps->fetch_states();
-  });
-  const Draws on_cpu = kept_by(host_device(), [&](const Keep* keep) {
-    advance_without_lanes(job, other.all(), 0, draws, keep);
-  });
-  require_close(one.all(), other.all(), "Gibbs sweeps");
-  require_close(block_of(on_gpu), block_of(on_cpu), "draws");
 }
 
 void require_same_density(const Target& target, Backend& tested, Backend& trusted) {

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "cuda/gpu_backend.hpp"
-#include "host/models/linear/device_display.hpp"
+#include "host/models/linear/device_arrays.hpp"
 #include "problems/linear/batch.hpp"
 
 namespace tercet::linear {
 namespace {
 
-// See problems/linear/model.hpp.
+// Runs the passes and products of problems/linear/model.hpp for all points at once.
 struct GpuEngine {
   Gpu& gpu;
   const Formulas& formulas;
@@ -36,12 +36,13 @@ class GpuDensity final : public GpuModel {
  public:
   GpuDensity(Gpu& gpu, const GeneralForm& form)
       : gpu_(gpu),
-        table_(gpu, form.table),
+        arrays_(gpu),
         priors_(gpu, form.priors),
-        display_(form.model, gpu),
+        transform_(form.model.back_transform()),
         formulas_(form.formulas),
         operations_(density_operations(form.model)) {
-    formulas_.table = table_.data();
+    arrays_.send(formulas_.table, std::ssize(form.table));
+    arrays_.send(transform_);
     std::vector<int> columns;
     columns.reserve(form.priors.size());
     int next = 0;
@@ -80,8 +81,7 @@ class GpuDensity final : public GpuModel {
           points,
           GatherDraws{call, first, size, priors_.data(), columns_.data(), parameters.data()}, size);
       formulas_.place(GpuEngine{gpu_, formulas_, points, nullptr}, all);
-      gpu_.enqueue(points, ShowDraws{call, first, {formulas_, all}, display_.display()},
-                   formulas_.count);
+      gpu_.enqueue(points, ShowDraws{call, first, {formulas_, all}, transform_}, formulas_.count);
     }
     return true;
   }
@@ -107,10 +107,10 @@ class GpuDensity final : public GpuModel {
   }
 
   Gpu& gpu_;
-  Buffer<double> table_;
+  DeviceArrays arrays_;
   Buffer<Prior> priors_;
   Buffer<int> columns_{gpu_};
-  DeviceDisplay display_;
+  BackTransform transform_;
   Formulas formulas_;
   double operations_;
   Buffer<double> scratch_{gpu_};

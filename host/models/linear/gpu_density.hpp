@@ -8,7 +8,7 @@ class Gpu;
 
 namespace tercet::linear {
 
-// For the general samplers. The form's model must outlive it.
+// Evaluates the density for the general samplers on a GPU. The form's model must outlive it.
 std::unique_ptr<Backend> make_density_backend(std::shared_ptr<Gpu> gpu, const GeneralForm& form);
 
 }  // namespace tercet::linear

@@ -16,7 +16,7 @@ constexpr i64 columns_per_task = 128;
 constexpr i64 strip_rows = 32;  // So many rows of the eigenvectors stay in the cache.
 constexpr std::size_t rotations_per_batch = 1 << 16;
 
-// Of a column with the next one.
+// A plane rotation of one column with the next.
 struct Givens {
   i64 column;
   double cosine;

@@ -32,11 +32,21 @@ auto mapped(std::span<T> values) {
   return VectorXd::Map(values.data(), std::ssize(values));
 }
 
+// Multiplies `target` by the product Q of the Householder reflections whose vectors lie below
+// diagonal number `shift` of `packed`, or by Q'. All callers share this one instantiation, since
+// Eigen's blocked reflections are slow to compile.
+void reflect(const Eigen::Ref<MatrixXd>& packed, const VectorXd& scales, i64 shift, bool transposed,
+             Eigen::Ref<MatrixXd> target) {
+  Eigen::HouseholderSequence<Eigen::Ref<MatrixXd>, VectorXd> q(packed, scales);
+  q.setLength(scales.size()).setShift(shift);
+  (transposed ? q.transpose() : q).applyThisOnTheLeft(target);
+}
+
 }  // namespace
 
 Matrix::Matrix(ConstBlock from) : Matrix(from.rows, from.columns) { copy(from, all()); }
 
-// In partial sums that do not depend on the addresses, as Eigen's would.
+// Eigen's own dot product splits its sum by the vectors' alignment, so its rounding would vary.
 double dot(std::span<const double> a, std::span<const double> b) {
   using Chunk = Eigen::Array<double, 16, 1>;
   Chunk sums = Chunk::Zero();
@@ -105,8 +115,7 @@ void triangularize(Block block) {
     Eigen::Ref<MatrixXd> panel = map.block(first, first, rows, end - first);
     const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> in_place(panel);
     if (end == block.columns) break;
-    Eigen::Ref<MatrixXd> rest = map.bottomRightCorner(rows, block.columns - end);
-    rest.applyOnTheLeft(in_place.householderQ().transpose());
+    reflect(panel, in_place.hCoeffs(), 0, true, map.bottomRightCorner(rows, block.columns - end));
   }
   map.triangularView<Eigen::StrictlyLower>().setZero();
 }
@@ -146,10 +155,11 @@ struct Tridiagonal::Factors {
     }
   }
 
-  Eigen::HouseholderSequence<MatrixXd, VectorXd> reflections() const {
-    return {Eigen::HouseholderSequence<MatrixXd, VectorXd>(packed, scales)
-                .setLength(scales.size())
-                .setShift(1)};
+  // It works on an aligned copy, so that the rounding does not depend on the vectors' address.
+  void rotate(Block vectors, bool transposed) {
+    MatrixXd rotated = mapped(vectors);
+    reflect(packed, scales, 1, transposed, rotated);
+    mapped(vectors) = rotated;
   }
 
   MatrixXd packed;  // T's two diagonals, with the reflections' vectors below them.
@@ -166,16 +176,7 @@ Tridiagonal::Tridiagonal(ConstBlock lower) : factors_(std::make_unique<Factors>(
 
 Tridiagonal::~Tridiagonal() = default;
 
-void Tridiagonal::rotate_in(Block vectors) const {
-  MatrixXd rotated = mapped(vectors);
-  rotated.applyOnTheLeft(factors_->reflections().transpose());
-  mapped(vectors) = rotated;
-}
-
-void Tridiagonal::rotate_out(Block vectors) const {
-  MatrixXd rotated = mapped(vectors);
-  rotated.applyOnTheLeft(factors_->reflections());
-  mapped(vectors) = rotated;
-}
+void Tridiagonal::rotate_in(Block vectors) const { factors_->rotate(vectors, true); }
+void Tridiagonal::rotate_out(Block vectors) const { factors_->rotate(vectors, false); }
 
 }  // namespace tercet::linear

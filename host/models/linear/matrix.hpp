@@ -84,8 +84,8 @@ class Tridiagonal {
   Tridiagonal(const Tridiagonal&) = delete;
   Tridiagonal& operator=(const Tridiagonal&) = delete;
 
-  void rotate_in(Block vectors) const;   // By Q'.
-  void rotate_out(Block vectors) const;  // By Q.
+  void rotate_in(Block vectors) const;   // Multiplies by Q'.
+  void rotate_out(Block vectors) const;  // Multiplies by Q.
 
   std::vector<double> diagonal;
   std::vector<double> below;  // Element i joins rows i - 1 and i. The first is 0.

@@ -12,8 +12,8 @@
 namespace tercet::linear {
 namespace {
 
-// Up to here all right singular vectors are worth their cost, since no variance is then a
-// difference.
+// Up to this many coefficients all right singular vectors are computed, even with fewer rows, so
+// that no variance has to be found as the difference of two larger ones.
 constexpr int most_spanned_beyond_rows = 400;
 
 // The triangular factor of the transpose of x diag(sds).
@@ -126,8 +126,8 @@ Matrix NormalPosterior::draw(const Products& products, std::span<const double> s
   if (spans()) {
     for (i64 draw = 0; draw < count; ++draw) {
       for (int k = 0; k < axes.axes; ++k) {
-        const AxisLaw<double> law = axes.law(k, sigmas[draw]);
-        along(k, draw) = law.mean + law.sd * along(k, draw);
+        const AxisNormal<double> axis = axes.conditional(k, sigmas[draw]);
+        along(k, draw) = axis.mean + axis.sd * along(k, draw);
       }
     }
     products.times(along.all(), draws.all());
@@ -147,9 +147,9 @@ Matrix NormalPosterior::draw(const Products& products, std::span<const double> s
   multiply_transposed(left_.all(), fits.all(), changes.all());
   for (i64 draw = 0; draw < count; ++draw) {
     for (int k = 0; k < axes.axes; ++k) {
-      const AxisLaw<double> law = axes.law(k, sigmas[draw]);
+      const AxisNormal<double> axis = axes.conditional(k, sigmas[draw]);
       changes(k, draw) =
-          (law.mean + law.sd * along(k, draw) - changes(k, draw) / singular_[k]) / singular_[k];
+          (axis.mean + axis.sd * along(k, draw) - changes(k, draw) / singular_[k]) / singular_[k];
     }
   }
   multiply(left_.all(), changes.all(), fits.all());

@@ -1,8 +1,8 @@
-// The coefficients' exact law given sigma, under normal priors, from one factorisation.
+// The coefficients' exact posterior given sigma, under normal priors, from one factorisation.
 #pragma once
 
 #include "host/base/thread_pool.hpp"
-#include "host/models/linear/accelerator.hpp"
+#include "host/models/linear/products.hpp"
 #include "host/models/linear/regression.hpp"
 #include "kernels/gibbs/spectrum.hpp"
 
@@ -10,7 +10,7 @@ namespace tercet::linear {
 
 class NormalPosterior {
  public:
-  // With these prior sds. The model must outlive it. Throws InputError.
+  // `sds` are those of the priors. The model must outlive it. Throws InputError.
   NormalPosterior(const Regression& model, std::vector<double> sds, ThreadPool& pool);
 
   Spectrum spectrum() const;
@@ -21,7 +21,7 @@ class NormalPosterior {
   // The axes' elements for some coefficients: a column for each coefficient.
   Matrix axes(int first, int count) const;
 
-  // For draw().
+  // The matrix whose Products draw() needs.
   ConstBlock large_matrix() const { return spans() ? right_.all() : model_.x(); }
 
   // A column of coefficients for each sigma. The random numbers are those of `stream` and `step`.

@@ -4,21 +4,24 @@
 #include <algorithm>
 
 #include "host/base/settings.hpp"
+#include "host/base/target.hpp"
 #include "host/models/linear/regression.hpp"
 #include "host/stats/judge.hpp"
 
 namespace tercet::linear {
 
-// Beyond it, draws keep to a budget that follows the size of the data.
+// With more coefficients than this, draws keep to a budget that follows the size of the data.
 inline constexpr int most_narrow_coefficients = 1000;
 
-// Of one step of wide chains, in multiplications. Nearly all of them form the rows' covariance.
+// The multiplications in one step of a wide chain. Nearly all of them form the rows' covariance.
 inline double wide_step_work(const Regression& model) {
   const auto height = static_cast<double>(model.x().rows);
   return height * height * (model.size() + 3 * height);
 }
 
-inline double ess_target(const Regression& model, const Settings& settings) {
+// The default ESS falls as the cost of a draw grows.
+inline double ess_target(const Target& target, const Settings& settings) {
+  const Regression& model = *target.regression;
   if (settings.ess) return std::max(*settings.ess, least_ess);
   double affordable = 4e6 / model.size();
   if (model.structure == Structure::shrinkage && !model.is_tall())
@@ -27,8 +30,9 @@ inline double ess_target(const Regression& model, const Settings& settings) {
   return std::max(least_ess, std::min(settings.ess_target(), affordable));
 }
 
-// Over all chains.
-inline i64 most_kept_draws(const Regression& model, const Options& options) {
+// The number of draws, over all chains, that fit in the memory allowed for them.
+inline i64 most_kept_draws(const Regression& model) {
+  const Options& options = model.options;
   constexpr double per_megabyte = 0x1p20 / sizeof(double);
   const double usual = model.size() <= most_narrow_coefficients
                            ? max_stored_values

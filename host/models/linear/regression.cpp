@@ -12,7 +12,7 @@ namespace {
 
 constexpr double published_sd = 100;
 constexpr ScalePrior published_noise = {.shape = 5e-5, .scale = 5e-5};
-// In sds of the response.
+// The widths of the default priors are in sds of the response.
 constexpr double weak_width = 10;
 constexpr double slab_width = 2;
 constexpr double flat_width = 1e12;
@@ -260,7 +260,7 @@ bool Regression::is_proper() const {
                               [](const auto& each) { return each.second.kind == PriorKind::flat; });
 }
 
-Display Regression::display() const {
+BackTransform Regression::back_transform() const {
   return {size(), is_standardized ? units.data() : nullptr,
           shifts.empty() ? nullptr : shifts.data(), noise.is_free(), has_global()};
 }

@@ -9,7 +9,7 @@
 
 #include "host/models/linear/dataset.hpp"
 #include "host/models/linear/options.hpp"
-#include "kernels/gibbs/display.hpp"
+#include "kernels/gibbs/draw_writer.hpp"
 #include "kernels/gibbs/shrinkage.hpp"
 
 namespace tercet::linear {
@@ -35,8 +35,8 @@ struct Regression {
   Options options;
   Structure structure = Structure::normal;
   i64 rows = 0;
-  // Of the free coefficients, and the response. With more rows than coefficients it is a triangle
-  // with the same sums of squares.
+  // The predictors of the free coefficients, then the response. With more rows than coefficients
+  // it is a triangle with the same sums of squares.
   Matrix columns;
   // As shown: the coefficients, then sigma and the global parameter if they are free.
   std::vector<std::string> names;
@@ -49,7 +49,7 @@ struct Regression {
   Shrinkage shrinkage;
 
   std::vector<double> shifts;  // Subtracted from each predictor, or empty. The intercept is first.
-  std::vector<double> units;   // By which it was then divided.
+  std::vector<double> units;   // Each predictor was then divided by its unit.
   double response_sd = 0;
   double usual_sd = 0;  // Of the family's normal prior, for the predictors as it scales them.
   bool is_standardized = false;
@@ -68,11 +68,14 @@ struct Regression {
   bool is_proper() const;
   // Whether the rows determine sigma well, whatever the coefficients.
   bool is_tall() const { return size() <= 0.8 * rows; }
-  // Of a tall model.
+  // The residual sum of squares of the least-squares fit, which only a tall model has.
   double least_squares() const { return squared_norm(y().subspan(size())); }
 
-  // Its pointers are into this model.
-  Display display() const;
+  // These two hold pointers into this model.
+  BackTransform back_transform() const;
+  DrawWriter draw_writer(const DrawSink& sink) const {
+    return {back_transform(), shrinkage.power(), sink};
+  }
 };
 
 // Throws InputError.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/base/refuse.hpp"
+#include "host/stats/prior_review.hpp"
 
 namespace tercet::linear {
 namespace {
@@ -64,13 +65,10 @@ void review_noise(const Regression& model, Result& result) {
                       sigma.q50, scatter));
     }
   }
-  for (const double edge : {prior.value(prior.low), prior.value(prior.high)}) {
-    if (!prior.is_free() || edge == 0 || !(std::abs(sigma.mean - edge) < 2 * sigma.sd)) continue;
-    result.at_prior_edge = {"sigma"};
-    result.notes.push_back(fmt::format(
-        "sigma is piled against an edge of its prior, {:.6g}, so the result depends on that edge.",
-        edge));
-  }
+  // Zero bounds every sigma, so it is no edge that the prior has added.
+  const double center = prior.natural(sigma.mean);
+  if (prior.is_free() && (prior.value(prior.low) > 0 || prior.high - center < center - prior.low))
+    review_edges({"sigma", prior}, model.size(), result);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ Ridge::Ridge(const Regression& model, const RoughFit& fit, std::span<const int> 
   if (!std::ranges::is_sorted(order)) triangularize(ordered.all());
   triangle = Matrix(ordered.all().rows_from(0, size + 1));
 
-  // The priors are further rows.
+  // A normal prior acts as one more row of data, with the weight sigma / sd.
   Matrix stack(2 * size + 1, size + 1);
   copy(triangle.all(), stack.all().rows_from(0, size + 1));
   for (int j = 0; j < size; ++j) {

@@ -5,11 +5,11 @@
 
 namespace tercet::linear {
 
-// Of a tall model, with its coefficients in this order.
+// Ridge regression on a tall model, with its coefficients in the given order.
 struct Ridge {
   Ridge(const Regression& model, const RoughFit& fit, std::span<const int> order);
 
-  Matrix triangle;    // Of the predictors and the response.
+  Matrix triangle;    // The QR factor R of the predictors and the response.
   Matrix directions;  // Upper triangular. Times its transpose, it is the posterior covariance.
   std::vector<double> means;
   std::vector<double> variances;

@@ -12,9 +12,9 @@ namespace {
 constexpr int most_em_steps = 40;
 constexpr double distinct_log_ratio = 0.5;
 
-// Of a function of a logarithm that has one peak, by ternary search.
+// Finds the peak of a unimodal function to within 0.001, by ternary search.
 template <class Function>
-double summit(double low, double high, const Function& function) {
+double argmax(double low, double high, const Function& function) {
   while (high - low > 1e-3) {
     const double third = (high - low) / 3;
     function(low + third) < function(high - third) ? low += third : high -= third;
@@ -26,38 +26,38 @@ double log_kernel_if_free(const ScalePrior& prior, double x) {
   return prior.is_free() ? prior.log_kernel(x) : 0;
 }
 
-struct Top {
+struct LocalOptimum {
   RoughFit fit;
   double log_mass = -infinity();  // A lower bound, less the priors' constants.
 };
 
-bool is_among(const RoughFit& fit, std::span<const Top> tops) {
-  return std::ranges::any_of(tops, [&](const Top& top) {
-    return std::abs(std::log(fit.sigma / top.fit.sigma)) < distinct_log_ratio &&
-           std::abs(std::log(fit.shrunk_sd / top.fit.shrunk_sd)) < distinct_log_ratio;
+bool is_among(const RoughFit& fit, std::span<const LocalOptimum> optima) {
+  return std::ranges::any_of(optima, [&](const LocalOptimum& optimum) {
+    return std::abs(std::log(fit.sigma / optimum.fit.sigma)) < distinct_log_ratio &&
+           std::abs(std::log(fit.shrunk_sd / optimum.fit.shrunk_sd)) < distinct_log_ratio;
   });
 }
 
 // Variational expectation and maximisation, for a tall model. A Laplace density of scale b lies
 // above a multiple of the normal with the variance b r, for any r; the best r is the coefficient's
 // root mean square. A horseshoe counts as its slab, which is all that data can conflict with.
-class Climb {
+class VariationalEm {
  public:
-  Climb(const Regression& model, double sigma, double sd)
+  VariationalEm(const Regression& model, double sigma, double sd)
       : model_(model), fit_{std::exp(model.noise.nearest(std::log(sigma))), model.sds, sd} {
     const double slab = 1 / std::sqrt(model.shrinkage.slab_precision);
     std::ranges::replace(fit_.sds, 0.0, model.shrinkage.is_horseshoe ? slab : sd);
   }
 
-  // Adds the top that it reaches, if that is a new one.
-  void finish(std::vector<Top>& tops) {
+  // Adds the optimum that it reaches, if that is a new one.
+  void finish(std::vector<LocalOptimum>& optima) {
     double log_mass = -infinity();
     for (int steps = 0; steps < most_em_steps; ++steps) {
       const double before = std::exchange(log_mass, step());
-      if (is_among(fit_, tops)) return;
+      if (is_among(fit_, optima)) return;
       if (log_mass < before + 0.1) break;
     }
-    tops.push_back({fit_, log_mass});
+    optima.push_back({fit_, log_mass});
   }
 
  private:
@@ -79,7 +79,7 @@ class Climb {
     const auto of_noise = [&](double x) {
       return log_kernel_if_free(noise, x) - model_.rows * x - 0.5 * squares * std::exp(-2 * x);
     };
-    const double log_sigma = summit(noise.lowest(), noise.highest(), of_noise);
+    const double log_sigma = argmax(noise.lowest(), noise.highest(), of_noise);
     fit_.sigma = std::exp(log_sigma);
     return bound + of_noise(log_sigma) + refit_shrunk(sizes);
   }
@@ -95,7 +95,7 @@ class Climb {
     const auto of_lambda2 = [&](double x) {
       return log_kernel_if_free(global, x) + count * x / 2 - total * std::exp(x / 2);
     };
-    const double log_lambda2 = summit(global.lowest(), global.highest(), of_lambda2);
+    const double log_lambda2 = argmax(global.lowest(), global.highest(), of_lambda2);
     const double scale = std::exp(-log_lambda2 / 2);
     fit_.shrunk_sd = std::sqrt(2) * scale;
     for (int j = 0; j < model_.size(); ++j) {
@@ -118,19 +118,20 @@ double plausible_sd(const Regression& model) {
   return std::sqrt(2) * std::exp(model.shrinkage.nearest_log_scale(std::log(sd / std::sqrt(2))));
 }
 
-// From least squares, and from two fits that are shrunk hard.
-std::vector<Top> climb_from_each_side(const Regression& model) {
+// The searches start from least squares, and from two fits that are shrunk hard.
+std::vector<LocalOptimum> find_local_optima(const Regression& model) {
   double least = infinity();
   for (int j = 0; j < model.size(); ++j) {
     if (const double squares = squared_norm(model.x().column(j)); squares > 0)
       least = std::min(least, squares);
   }
   const double size = std::sqrt(squared_norm(model.y()));
-  std::vector<Top> tops;
-  Climb(model, rough_sigma(model), 1e10 * size / std::sqrt(std::min(least, 1e100))).finish(tops);
-  Climb(model, model.response_sd, plausible_sd(model)).finish(tops);
-  Climb(model, size / std::sqrt(model.rows), 0.01 * plausible_sd(model)).finish(tops);
-  return tops;
+  std::vector<LocalOptimum> optima;
+  VariationalEm(model, rough_sigma(model), 1e10 * size / std::sqrt(std::min(least, 1e100)))
+      .finish(optima);
+  VariationalEm(model, model.response_sd, plausible_sd(model)).finish(optima);
+  VariationalEm(model, size / std::sqrt(model.rows), 0.01 * plausible_sd(model)).finish(optima);
+  return optima;
 }
 
 }  // namespace
@@ -152,13 +153,13 @@ std::vector<RoughFit> fit_roughly(const Regression& model) {
       std::ranges::replace(fit.sds, 0.0, fit.shrunk_sd = plausible_sd(model));
     return {fit};
   }
-  auto tops = climb_from_each_side(model);
-  std::ranges::stable_sort(tops, std::greater(), &Top::log_mass);
+  auto optima = find_local_optima(model);
+  std::ranges::stable_sort(optima, std::greater(), &LocalOptimum::log_mass);
   // The bound is loose by up to 0.3 for each of the lasso's coefficients.
   const double margin = 5 + (model.shrinkage.is_horseshoe ? 1 : 0.3) * model.size();
   std::vector<RoughFit> fits;
-  for (const Top& top : tops) {
-    if (fits.empty() || top.log_mass > tops[0].log_mass - margin) fits.push_back(top.fit);
+  for (const LocalOptimum& optimum : optima) {
+    if (fits.empty() || optimum.log_mass > optima[0].log_mass - margin) fits.push_back(optimum.fit);
   }
   return fits;
 }

@@ -25,7 +25,7 @@ void rotate(std::span<double> one, std::span<double> other, double cosine, doubl
 
 class Jacobi {
  public:
-  // The columns have been rotated by `so_far`.
+  // `so_far` is the product of any rotations that the columns have had already.
   Jacobi(Matrix& a, Matrix so_far) : v(std::move(so_far)), a_(a), squares_(a.columns()) {
     for (i64 j = 0; j < a.columns(); ++j) {
       noise_.push_back(jacobi_tolerance * jacobi_tolerance * a.rows() * squared_norm(a.column(j)));

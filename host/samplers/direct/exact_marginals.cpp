@@ -14,7 +14,7 @@ constexpr int coefficients_per_task = 256;
 // A variance that is a difference keeps about six digits down to this share of the prior's.
 constexpr double least_variance_share = 1e-9;
 
-// Its components are padded with weightless ones to whole lanes.
+// A mixture of normals, padded with weightless components to a whole number of SIMD vectors.
 struct Mixture {
   std::span<const double> weights;
   std::span<double> means;
@@ -33,7 +33,7 @@ struct Mixture {
     return {mean, sd, quadrature_error * sd, quadrature_error * sd, at(0.05), at(0.5), at(0.95)};
   }
 
-  // By Newton's method, within the bracket that Chebyshev's inequality gives.
+  // Solves for a quantile by Newton's method, within the bracket that Chebyshev's inequality gives.
   double quantile(double share, double sd, std::span<const double> inverse_sds) const {
     double low = -5 * sd;
     double high = 5 * sd;
@@ -60,7 +60,7 @@ struct Mixture {
 
 // The nodes, heaviest first, with each axis's mean and variance there.
 struct NodeTable {
-  NodeTable(const Spectrum& spectrum, const NoiseLaw& noise) {
+  NodeTable(const Spectrum& spectrum, const SigmaPosterior& noise) {
     std::vector<std::pair<double, double>> nodes;
     for (std::size_t k = 0; k < noise.nodes.size(); ++k)
       nodes.emplace_back(noise.weights[k], noise.nodes[k]);
@@ -73,21 +73,21 @@ struct NodeTable {
       prior_variances.push_back(std::pow(spectrum.prior_sd(sigma), 2));
       if (weight > 1e-9) heavy = (node / Lanes::size + 1) * Lanes::size;
       for (int k = 0; k < spectrum.axes; ++k) {
-        const AxisLaw<double> law = spectrum.law(k, sigma);
-        means(node, k) = law.mean;
-        variances(node, k) = law.sd * law.sd;
+        const AxisNormal<double> axis = spectrum.conditional(k, sigma);
+        means(node, k) = axis.mean;
+        variances(node, k) = axis.sd * axis.sd;
       }
     }
   }
 
-  // Of linear functions of the coefficients. Each has a column of loadings on the axes, a prior
-  // mean and a prior variance. Returns whether rounding spoils any.
+  // Summarises linear functions of the coefficients. Each has a column of loadings on the axes, a
+  // prior mean and a prior variance. Returns whether rounding spoils any.
   bool summarize(Matrix loadings, std::span<const double> prior_means,
                  std::span<const double> totals, bool spans, Marginal* marginals) const {
     Matrix node_means(means.rows(), loadings.columns());
     Matrix node_variances = node_means;
     multiply(means.all(), loadings.all(), node_means.all());
-    std::vector<double> rests;  // Of the prior variance, beyond the axes.
+    std::vector<double> rests;  // The prior variance that lies outside the span of the axes.
     for (i64 j = 0; j < loadings.columns(); ++j) {
       rests.push_back(spans ? 0 : std::max(0.0, totals[j] - squared_norm(loadings.column(j))));
       for (double& loading : loadings.column(j)) loading *= loading;
@@ -107,12 +107,12 @@ struct NodeTable {
 
   std::vector<double> weights;
   std::vector<double> prior_variances;
-  std::size_t heavy = 0;  // Those that matter to a quantile.
+  std::size_t heavy = 0;  // The number of nodes with enough weight to move a quantile.
   Matrix means;
   Matrix variances;
 };
 
-Marginal noise_marginal(const NoiseLaw& noise) {
+Marginal noise_marginal(const SigmaPosterior& noise) {
   const double mean = dot(noise.weights, noise.nodes);
   double variance = 0;
   for (std::size_t k = 0; k < noise.nodes.size(); ++k)
@@ -130,12 +130,12 @@ Marginal noise_marginal(const NoiseLaw& noise) {
 }  // namespace
 
 void add_exact_marginals(const Regression& model, const NormalPosterior& posterior,
-                         const NoiseLaw& noise, RunContext& context, Result& result) {
+                         const SigmaPosterior& noise, RunContext& context, Result& result) {
   const NodeTable table(posterior.spectrum(), noise);
   const int size = model.size();
   const int tasks = (size + coefficients_per_task - 1) / coefficients_per_task;
   std::vector<double> means = model.means;
-  model.display().show(means.data());
+  model.back_transform().apply(means.data());
   std::vector<double> variances(size);
   result.marginals.resize(size);
   // The user's intercept is a sum over all coefficients, to which each task adds a part.

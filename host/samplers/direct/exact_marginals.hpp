@@ -1,8 +1,8 @@
 // Each coefficient's posterior under normal priors is a mixture of normals over sigma.
 #pragma once
 
-#include "host/models/linear/noise_law.hpp"
 #include "host/models/linear/normal_posterior.hpp"
+#include "host/models/linear/sigma_posterior.hpp"
 #include "host/samplers/context.hpp"
 
 namespace tercet::linear {
@@ -12,6 +12,6 @@ inline constexpr double quadrature_error = 1e-7;
 
 // Sets the marginals of the result, and its findings if rounding spoils them.
 void add_exact_marginals(const Regression& model, const NormalPosterior& posterior,
-                         const NoiseLaw& noise, RunContext& context, Result& result);
+                         const SigmaPosterior& noise, RunContext& context, Result& result);
 
 }  // namespace tercet::linear

@@ -1,68 +1,46 @@
-// Under normal priors: sigma with the coefficients integrated out, then all of those in one block.
-// Both draws are exact, so the chains have no state, and no mode of sigma can hold one.
-#include <algorithm>
-
-#include "host/models/linear/noise_law.hpp"
-#include "host/models/linear/normal_posterior.hpp"
+// Under normal priors every draw is exact, so the chains have no state and need no warm-up.
+#include "host/models/linear/exact_draws.hpp"
 #include "host/samplers/gibbs/chains.hpp"
 
 namespace tercet::linear {
 namespace {
 
-class NormalChains final : public Chains {
+class NormalChains final : public GibbsChains {
  public:
-  explicit NormalChains(const Job& job)
-      : job_(job),
-        posterior_(job.model, job.model.sds, job.context.pool),
-        noise_(posterior_.spectrum(), job.model.noise),
-        products_(job.accelerator.products(posterior_.large_matrix())) {}
+  using GibbsChains::GibbsChains;
 
-  int count() const override { return job_.context.settings.chains.value_or(16); }
-  int usual_warmup() const override { return 0; }
-  int draws_per_step() const override { return posterior_.spans() ? 16 : 4; }
+  int chains() const override { return context_.settings.chains.value_or(16); }
   int draws_per_slice() const override {
-    return draws_per_step() * std::clamp(2000 / job_.model.size(), 1, 64);
-  }
-
-  void advance(i64 first, int draws, const Keep* keep) override {
-    if (keep == nullptr) return;
-    job_.context.pool.for_each((count() + together - 1) / together, [&](int group) {
-      for (int draw = 0; draw < draws; draw += draws_per_step())
-        step(group * together, static_cast<u32>(first + draw), draw, *keep);
-    });
-  }
-
-  void serialize(Fields& /*fields*/) override {}
-  std::string method() const override { return "sigma collapsed, coefficients in one block"; }
-
-  void review(Result& result) const override {
-    result.statistics.push_back({"rank", static_cast<double>(posterior_.rank())});
+    return draws_per_step() * std::clamp(2000 / model_.size(), 1, 64);
   }
 
  private:
-  static constexpr int together = 8;  // Chains, whose draws make one matrix product.
+  int usual_warmup() const override { return 0; }
+  int draws_per_step() const override { return exact_.posterior.spans() ? 16 : 4; }
 
-  void step(int first_chain, u32 number, int first_draw, const Keep& keep) {
-    const u64 seed = job_.context.settings.seed;
-    const int chains = std::min(together, count() - first_chain);
-    Random random(seed, Purpose::gibbs, first_chain, number);
-    std::vector<double> sigmas(static_cast<std::size_t>(chains) * draws_per_step());
-    for (double& sigma : sigmas) sigma = noise_.quantile(random.uniform());
-    Matrix coefficients = posterior_.draw(*products_, sigmas, seed, first_chain, number);
-    for (int k = 0; k < coefficients.columns(); ++k)
-      keep(first_chain + k % chains, first_draw + k / chains, &coefficients(0, k), sigmas[k], 0);
+  void make_draws(i64 first, int draws, const DrawSink& sink) override {
+    constexpr int together = 8;  // The draws of so many chains make one matrix product.
+    if (sink.values == nullptr) return;
+    context_.pool.for_each((chains() + together - 1) / together, [&](int group) {
+      DrawSink next = sink;
+      for (int draw = 0; draw < draws; draw += draws_per_step()) {
+        next.values = sink.values + draw;
+        exact_.write(group * together, std::min(together, chains() - group * together),
+                     draws_per_step(), static_cast<u32>(first + draw), next);
+      }
+    });
   }
 
-  Job job_;
-  NormalPosterior posterior_;
-  NoiseLaw noise_;
-  std::unique_ptr<Products> products_;
+  void describe(Result& result) const override {
+    result.method += "sigma collapsed, coefficients in one block";
+    result.statistics.push_back({"rank", static_cast<double>(exact_.posterior.rank())});
+  }
+
+  ExactDraws exact_{model_, context_.backend, context_.pool, context_.settings.seed};
 };
 
 }  // namespace
 
-std::unique_ptr<Chains> normal_chains(const Job& job) {
-  return std::make_unique<NormalChains>(job);
-}
+Result run_normal_chains(RunContext& context) { return NormalChains(context).run(); }
 
 }  // namespace tercet::linear

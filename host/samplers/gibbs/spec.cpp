@@ -1,7 +1,7 @@
+#include "host/base/memory.hpp"
 #include "host/base/refuse.hpp"
-#include "host/models/linear/gpu_accelerator.hpp"
-#include "host/models/linear/plan.hpp"
-#include "host/samplers/linear_job.hpp"
+#include "host/samplers/gibbs/chains.hpp"
+#include "host/samplers/gibbs/tall_sweeps.hpp"
 #include "host/samplers/sampler.hpp"
 
 namespace tercet {
@@ -25,25 +25,29 @@ std::vector<Work> gibbs_work(const Target& target, const Settings& /*settings*/,
   return {{sweeps / 8 * height * height, height * height, size}};
 }
 
+Result run_gibbs(RunContext& context) {
+  const linear::Regression& model = *context.target.regression;
+  if (model.structure == linear::Structure::other)
+    refuse(
+        "--sampler gibbs needs normal or shrinkage priors on the coefficients. Use --sampler "
+        "auto.");
+  // However thinned, a chain's state, sums and draws take about so many values per coefficient.
+  constexpr double least_values = 64;
+  require_memory(least_values * sizeof(double) * model.size() * context.settings.chains.value_or(1),
+                 "the chains", "Lower --chains.");
+  if (model.has_normal_priors()) return linear::run_normal_chains(context);
+  return model.is_tall() ? linear::run_tall_chains(context) : linear::run_wide_chains(context);
+}
+
 }  // namespace
 
 SamplerSpec gibbs_sampler() {
   return {.sampler = Sampler::gibbs,
-          .run =
-              [](RunContext& context) {
-                if (context.target.regression->structure == linear::Structure::other)
-                  refuse(
-                      "--sampler gibbs needs normal or shrinkage priors on the coefficients. Use "
-                      "--sampler auto.");
-                return linear::run_on_regression(context, linear::run_gibbs);
-              },
+          .run = run_gibbs,
           .options = chain_options(),
           .needs_regression = true,
           .work = gibbs_work,
-          .ess_target =
-              [](const Target& target, const Settings& settings) {
-                return linear::ess_target(*target.regression, settings);
-              }};
+          .ess_target = linear::ess_target};
 }
 
 }  // namespace tercet

@@ -8,11 +8,11 @@
 namespace tercet::linear {
 namespace {
 
-constexpr int travellers = 4;
+constexpr int swap_rounds = 4;
 
-class Explorer {
+class HorseshoeMoves {
  public:
-  Explorer(const WideData& data, WideState& state, LaneRandom<double>& random)
+  HorseshoeMoves(const WideData& data, WideState& state, LaneRandom<double>& random)
       : data_(data),
         x_(data.model.x()),
         state_(state),
@@ -37,7 +37,7 @@ class Explorer {
 
   // A value, chosen by its square, tries the places of others. Swaps keep all squares and the
   // prior, so only the likelihood decides.
-  void travel() {
+  void try_swaps() {
     std::vector<double> sums;
     double sum = 0;
     for (const int j : shrunk_) sums.push_back(sum += state_.values[j] * state_.values[j]);
@@ -52,7 +52,7 @@ class Explorer {
   }
 
  private:
-  // With both signs changed if the predictors are opposed.
+  // A Metropolis swap of two coefficients, which negates both if their predictors are opposed.
   bool swap(int j, int k, double pull) {
     const double overlap = dot(x_.column(j), x_.column(k));
     const double sign = overlap < 0 ? -1 : 1;
@@ -80,10 +80,10 @@ class Explorer {
 
 }  // namespace
 
-void explore_horseshoe(const WideData& data, WideState& state, LaneRandom<double>& random) {
-  Explorer explorer(data, state, random);
-  explorer.sweep();
-  for (int traveller = 0; traveller < travellers; ++traveller) explorer.travel();
+void move_horseshoe(const WideData& data, WideState& state, LaneRandom<double>& random) {
+  HorseshoeMoves moves(data, state, random);
+  moves.sweep();
+  for (int round = 0; round < swap_rounds; ++round) moves.try_swaps();
 }
 
 }  // namespace tercet::linear

@@ -49,7 +49,7 @@ class Covariance {
     }
   }
 
-  // Of a normal residual, less a constant. NaN if rounding leaves no covariance.
+  // Returns ln N(residual | 0, noise + scale T) plus a constant, or NaN if rounding spoils a pivot.
   static double log_density(const Tridiagonal& matrix, double noise, double scale,
                             std::span<const double> residual) {
     constexpr std::size_t pivots_per_log = 8;
@@ -74,7 +74,7 @@ class Covariance {
 
  private:
   std::vector<double> multipliers_;
-  std::vector<double> roots_;  // Of the inverse pivots.
+  std::vector<double> roots_;  // The diagonal of D^(-1/2).
   double rounding_ = 0;
 };
 
@@ -104,39 +104,39 @@ class Step {
     for (int j = 0; j < model_.size(); ++j) {
       if (sds_[j] > 0) cold_locals_.push_back(state.locals[j]);
     }
-    // The geometric mean of the eigenvalues, which scales with M as the share's move needs.
+    // The geometric mean of M's eigenvalues is its typical variance, which move_scales() needs.
     const double floor = 1e-8 * std::ranges::max(matrix_.diagonal) + 1e-200;
     typical_ = std::exp(
         -2 * Covariance::log_density(matrix_, floor, 1, std::vector<double>(height_)) / height_);
   }
 
-  void run(int chain, int first_draw, const Keep* keep) {
+  void run(int chain, int first_draw, const DrawWriter& writer) {
     Matrix residuals(height_, data_.draws_per_step);
-    std::vector<Moment> moments;
+    std::vector<CollapsedDraw> collapsed;
     for (int draw = 0; draw < data_.draws_per_step; ++draw) {
       for (int round = 0; round < rounds_per_draw; ++round) {
         move_scales();
         sweep_hot();
       }
       std::ranges::copy(residual().column(0), residuals.column(draw).begin());
-      moments.push_back({std::exp(state_.log_sigma), growth_, hot_values_});
+      collapsed.push_back({std::exp(state_.log_sigma), growth_, hot_values_});
     }
-    Matrix draws = draw_cold(moments, std::move(residuals), keep == nullptr);
+    Matrix draws = draw_cold(collapsed, std::move(residuals), writer.is_warm_up());
     std::ranges::copy(draws.column(data_.draws_per_step - 1), state_.values.begin());
-    for (int draw = 0; keep != nullptr && draw < data_.draws_per_step; ++draw)
-      (*keep)(chain, first_draw + draw, &draws(0, draw), moments[draw].sigma,
-              state_.log_scale + moments[draw].growth);
+    for (int draw = 0; !writer.is_warm_up() && draw < data_.draws_per_step; ++draw)
+      writer(chain, first_draw + draw, &draws(0, draw), collapsed[draw].sigma,
+             state_.log_scale + collapsed[draw].growth);
     draw_locals();
   }
 
  private:
-  struct Moment {
+  struct CollapsedDraw {
     double sigma;
     double growth;
     std::vector<double> hot_values;
   };
 
-  // 0 for the hot.
+  // The prior sds of the coefficients that are integrated out, and 0 for the hot ones.
   std::vector<double> cold_sds() const {
     std::vector<double> sds(model_.size());
     for (int j = 0; j < model_.size(); ++j)
@@ -214,18 +214,18 @@ class Step {
   }
 
   // Draws from the prior, corrected by what they and some fresh noise leave of the residuals.
-  Matrix draw_cold(std::span<const Moment> moments, Matrix residuals, bool scores) {
+  Matrix draw_cold(std::span<const CollapsedDraw> collapsed, Matrix residuals, bool scores) {
     const int size = model_.size();
     Matrix draws = std::move(normals_.coefficients);
     for (int draw = 0; draw < data_.draws_per_step; ++draw) {
-      const double growth = std::exp(moments[draw].growth);
+      const double growth = std::exp(collapsed[draw].growth);
       for (int j = 0; j < size; ++j) draws(j, draw) *= growth * sds_[j];
     }
     Matrix fits(height_, data_.draws_per_step);
     data_.products.times(draws.all(), fits.all());
     matrix_.rotate_in(fits.all());
     for (int draw = 0; draw < data_.draws_per_step; ++draw) {
-      const auto& [sigma, growth, hot_values] = moments[draw];
+      const auto& [sigma, growth, hot_values] = collapsed[draw];
       add_multiple(-1, fits.column(draw), residuals.column(draw));
       add_multiple(sigma, normals_.noise.column(draw), residuals.column(draw));
       Covariance(matrix_, sigma * sigma, std::exp(2 * growth))
@@ -235,9 +235,10 @@ class Step {
     Matrix pulls(size, data_.draws_per_step);
     data_.products.transposed_times(residuals.all(), pulls.all());
     for (int draw = 0; draw < data_.draws_per_step; ++draw) {
-      const double factor = std::exp(2 * moments[draw].growth);
+      const double factor = std::exp(2 * collapsed[draw].growth);
       for (int j = 0; j < size; ++j) draws(j, draw) += factor * sds_[j] * sds_[j] * pulls(j, draw);
-      for (int k = 0; k < hot_count_; ++k) draws(state_.hot[k], draw) = moments[draw].hot_values[k];
+      for (int k = 0; k < hot_count_; ++k)
+        draws(state_.hot[k], draw) = collapsed[draw].hot_values[k];
       if (scores)
         add_scores(draws.column(draw), pulls.column(draw),
                    squared_norm(residuals.column(draw)) / (2 * height_));
@@ -268,7 +269,7 @@ class Step {
     const Coefficients<double> shrunk = {values.data(), locals.data(),
                                          static_cast<int>(values.size())};
     state_.log_scale = next_log_scale(shrinkage_, state_.log_scale + growth_, shrunk, random_);
-    if (shrinkage_.is_horseshoe) return explore_horseshoe(data_, state_, random_);
+    if (shrinkage_.is_horseshoe) return move_horseshoe(data_, state_, random_);
     const double scale = std::exp(state_.log_scale);
     for (int j = 0; j < model_.size(); ++j) {
       if (model_.sds[j] == 0)
@@ -294,14 +295,14 @@ class Step {
   std::vector<double> hot_means_;
   std::vector<double> cold_locals_;
   double typical_ = 0;
-  double growth_ = 0;  // Of the log scale, within this step.
+  double growth_ = 0;  // The change of ln(global scale) within this step.
 };
 
 }  // namespace
 
 void step_wide(const WideData& data, WideState& state, int chain, u32 step, int first_draw,
-               const Keep* keep) {
-  Step(data, state, chain, step).run(chain, first_draw, keep);
+               const DrawWriter& writer) {
+  Step(data, state, chain, step).run(chain, first_draw, writer);
 }
 
 }  // namespace tercet::linear

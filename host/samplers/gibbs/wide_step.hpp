@@ -8,7 +8,8 @@
 // Mallick 2016). Forming M is nearly all the cost, so a step makes several draws.
 #pragma once
 
-#include "host/samplers/gibbs/chains.hpp"
+#include "host/models/linear/products.hpp"
+#include "host/models/linear/regression.hpp"
 
 namespace tercet::linear {
 
@@ -24,7 +25,7 @@ struct WideState {
 
 struct WideData {
   const Regression& model;
-  const Products& products;
+  Products products;
   std::vector<double> squared_norms;
   int unshrunk;
   u64 seed;
@@ -39,11 +40,11 @@ struct WideNormals {
 
 WideNormals draw_normals(const WideData& data, int chain, u32 step);
 
-// Without `keep` it is a step of warm-up, which updates the scores.
+// A step of warm-up writes no draws, and updates the scores.
 void step_wide(const WideData& data, WideState& state, int chain, u32 step, int first_draw,
-               const Keep* keep);
+               const DrawWriter& writer);
 
-// The end of a step under the horseshoe.
-void explore_horseshoe(const WideData& data, WideState& state, LaneRandom<double>& random);
+// Ends a step under the horseshoe: a sweep of all coefficients, and then Metropolis swaps.
+void move_horseshoe(const WideData& data, WideState& state, LaneRandom<double>& random);
 
 }  // namespace tercet::linear

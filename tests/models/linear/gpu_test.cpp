@@ -76,7 +76,8 @@ TEST_P(LinearOnGpu, CheckpointsMoveBetweenDevices) {
   for (const auto& [draws, on_gpu] : {std::pair(400, true), {800, false}, {1600, true}}) {
     Result after = run_to(draws, on_gpu ? open_gpu() : nullptr);
     for (int i = 0; i < after.draws.dim(); ++i) {
-      EXPECT_EQ(after.draws.parameter(i)[0], before.draws.parameter(i)[0]);
+      // Thinning has dropped some of the earlier draws, but the first that is left is one of them.
+      EXPECT_EQ(std::ranges::count(before.draws.parameter(i), after.draws.parameter(i)[0]), 1);
       EXPECT_NEAR(after.marginals[i].mean, before.marginals[i].mean, 4 * before.marginals[i].mcse);
       EXPECT_GT(after.marginals[i].ess_bulk, before.marginals[i].ess_bulk);
     }
@@ -187,37 +188,48 @@ TEST_F(LinearOnSimulatedGpu, AutoTakesItOnlyForWorkThatItCanDo) {
   EXPECT_TRUE(takes_gpu({Family::lasso, 400, 4000, 3990}, {}));
 }
 
-// The CPU's products, with one of the three spoiled.
-struct FaultyProducts final : linear::Products {
-  FaultyProducts(linear::ConstBlock x, int faulty) : x(x), faulty(faulty) {}
+// The host posing as another device, with a wrong entry in its product number `faulty`.
+class FaultyDevice final : public Device {
+ public:
+  explicit FaultyDevice(int faulty) : faulty_(faulty) {}
 
-  void times(linear::ConstBlock b, linear::Block product) const override {
-    linear::multiply(x, b, product);
-    spoil(0, product);
+  std::string_view name() const override { return "faulty"; }
+  bool is_host() const override { return false; }
+  void* allocate(std::size_t bytes) override { return host_.allocate(bytes); }
+  void release(void* memory, std::size_t bytes) override { host_.release(memory, bytes); }
+  void copy(Direction direction, const Transfer& what) override { host_.copy(direction, what); }
+  void clear(void* memory, std::size_t bytes) override { host_.clear(memory, bytes); }
+  void sort(const double* values, i64 count, double* sorted, u32* origins) override {
+    host_.sort(values, count, sorted, origins);
   }
-  void transposed_times(linear::ConstBlock b, linear::Block product) const override {
-    linear::multiply_transposed(x, b, product);
-    spoil(1, product);
+  void cumulate(const double* values, i64 count, double* sums) override {
+    host_.cumulate(values, count, sums);
   }
-  void gram(std::span<const double> roots, linear::Block lower) const override {
-    linear::weighted_gram(x, roots, lower);
-    spoil(2, lower);
-  }
-  void spoil(int which, linear::Block result) const {
-    if (which == faulty) result(2, 1) += 0.01;
+  void share(int count, const std::function<void(int)>& task) override { host_.share(count, task); }
+  void multiply(const Product& product, double* result) override {
+    host_.multiply(product, result);
+    if (products_++ == faulty_) result[product.rows + 2] += 0.01;
   }
 
-  linear::ConstBlock x;
-  int faulty;
+ private:
+  void launch(const Launch& launch) override {
+    launch.on_host(launch.kernel.bytes, 0, launch.count);
+  }
+
+  Device& host_ = host_device();
+  int faulty_;
+  int products_ = 0;
 };
 
 TEST(LinearGpuCheck, FindsOneWrongEntryInAnyProduct) {
   linear::Matrix x(5, 9);
   Random(1, Purpose::simulation, 0, 0).fill_normal(x.all().values, 45);
-  EXPECT_NO_THROW(linear::require_same_products(FaultyProducts(x.all(), -1), x.all()));
-  for (int faulty = 0; faulty < 3; ++faulty)
-    EXPECT_THROW(linear::require_same_products(FaultyProducts(x.all(), faulty), x.all()),
-                 DeviceError);
+  const auto try_products = [&](int faulty) {
+    FaultyDevice device(faulty);
+    const linear::Products products(x.all(), device, nullptr);
+  };
+  EXPECT_NO_THROW(try_products(-1));
+  for (int faulty = 0; faulty < 3; ++faulty) EXPECT_THROW(try_products(faulty), DeviceError);
 }
 
 }  // namespace

@@ -118,6 +118,16 @@ TEST_F(LinearProgram, SaysWhenAVaguePriorMakesTheEvidenceArbitrary) {
       contains(tercet("run linear --data line.csv --family conjugate").out, "Bayes factors"));
 }
 
+TEST_F(LinearProgram, SaysWhenSigmaIsPiledAgainstAnEdge) {
+  write_line("line.csv");
+  const auto notes = [&](const std::string& prior) {
+    return summary("linear --data line.csv --prior 'sigma=" + prior + "'")["notes"].dump();
+  };
+  EXPECT_TRUE(contains(notes("uniform(0,0.5)"), "sigma is piled against the upper edge"));
+  EXPECT_TRUE(contains(notes("uniform(2,9)"), "sigma is piled against the lower edge"));
+  EXPECT_FALSE(contains(notes("uniform(0,9)"), "piled"));
+}
+
 TEST_F(LinearProgram, TextBecomesIndicators) {
   write_table("sites.csv", "site,y,x", 90, [](int i, double x, double noise) {
     return fmt::format("{},{},{}", "bac"[i % 3], 5 * (i % 3) + 0.01 * noise, x);

@@ -183,6 +183,8 @@ TEST_P(Linear, ThinnedRunsSummariseEveryDraw) {
     EXPECT_NEAR(thinned.marginals[i].sd, all.sd, 1e-9 * all.sd);
     EXPECT_NEAR(std::log(thinned.marginals[i].mcse / all.mcse), 0, 0.3);
   }
+  // The global parameter, like sigma, is diagnosed from every draw.
+  EXPECT_NEAR(thinned.marginals.back().ess_tail / whole.marginals.back().ess_tail, 1, 1e-9);
 }
 
 TEST_P(Linear, GibbsResumesFromEarlyAndLateCheckpoints) {

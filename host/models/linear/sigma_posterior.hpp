@@ -8,10 +8,10 @@
 
 namespace tercet::linear {
 
-class NoiseLaw {
+class SigmaPosterior {
  public:
   // Throws InputError if there is no posterior, or its variance is infinite.
-  NoiseLaw(const Spectrum& spectrum, const ScalePrior& prior);
+  SigmaPosterior(const Spectrum& spectrum, const ScalePrior& prior);
 
   double quantile(double share) const;
 
@@ -20,7 +20,7 @@ class NoiseLaw {
   std::vector<double> weights;
 
  private:
-  // Within one, the log density of ln sigma is linear to about 1e-4.
+  // Within a cell, the log density of ln sigma is linear to about 1e-4.
   struct Cell {
     double start;
     double width;

@@ -1,4 +1,4 @@
-#include "host/models/linear/noise_law.hpp"
+#include "host/models/linear/sigma_posterior.hpp"
 
 #include <algorithm>
 #include <array>
@@ -25,9 +25,9 @@ struct Point {
 };
 
 // Points along ln sigma, close enough wherever there is mass or a peak could hide.
-class Outline {
+class AdaptiveGrid {
  public:
-  Outline(const std::function<double(double)>& log_density, double low, double high) {
+  AdaptiveGrid(const std::function<double(double)>& log_density, double low, double high) {
     const int intervals = std::max(8, static_cast<int>((high - low) / 2));
     for (int k = 0; k <= intervals; ++k) {
       const double x = std::lerp(low, high, static_cast<double>(k) / intervals);
@@ -47,7 +47,7 @@ class Outline {
     }
   }
 
-  // Below the top, for the mass or for the mean of sigma^2.
+  // How far the log density lies below its peak, or that of sigma^2 times the density if less.
   double depth(const Point& point) const {
     return top.value - point.value - 2 * std::max(0.0, point.x - top.x);
   }
@@ -82,7 +82,7 @@ class Outline {
 
 }  // namespace
 
-NoiseLaw::NoiseLaw(const Spectrum& spectrum, const ScalePrior& prior) {
+SigmaPosterior::SigmaPosterior(const Spectrum& spectrum, const ScalePrior& prior) {
   if (!prior.is_free()) {
     log_z = spectrum.log_marginal(prior.lowest());
     nodes = {prior.prior.center};
@@ -92,42 +92,42 @@ NoiseLaw::NoiseLaw(const Spectrum& spectrum, const ScalePrior& prior) {
   const auto log_density = [&](double x) {
     return std::fmax(spectrum.log_marginal(x) + prior.log_kernel(x), -1e300);
   };
-  const Outline outline(log_density, prior.lowest(), prior.highest());
-  for (const Point& end : {outline.points.front(), outline.points.back()}) {
-    if (std::abs(end.x) > 229 && outline.depth(end) < negligible_depth / 2)
+  const AdaptiveGrid grid(log_density, prior.lowest(), prior.highest());
+  for (const Point& end : {grid.points.front(), grid.points.back()}) {
+    if (std::abs(end.x) > 229 && grid.depth(end) < negligible_depth / 2)
       refuse(
           "the posterior of sigma does not fall off towards {}. Give it a prior that does, with "
           "--prior sigma=...",
           end.x < 0 ? "zero" : "infinity");
   }
-  const auto density = [&](double x) { return std::exp(log_density(x) - outline.top.value); };
+  const auto density = [&](double x) { return std::exp(log_density(x) - grid.top.value); };
   double total = 0;
-  for (std::size_t k = 0; k + 1 < outline.points.size(); ++k) {
-    if (outline.depth_of_interval(k) > negligible_depth) continue;
-    const double start = outline.points[k].x;
-    const double width = outline.points[k + 1].x - start;
+  for (std::size_t k = 0; k + 1 < grid.points.size(); ++k) {
+    if (grid.depth_of_interval(k) > negligible_depth) continue;
+    const double start = grid.points[k].x;
+    const double width = grid.points[k + 1].x - start;
     for (const auto& [offset, weight] : rule) {
       for (const double x : {start + width * (1 - offset) / 2, start + width * (1 + offset) / 2}) {
         nodes.push_back(std::exp(x));
         total += weights.emplace_back(weight * width / 2 * density(x));
       }
     }
-    double left = outline.points[k].value;
+    double left = grid.points[k].value;
     for (int cell = 0; cell < cells_per_interval; ++cell) {
       const double step = width / cells_per_interval;
       const double right = log_density(start + (cell + 1) * step * (1 - 1e-12));
       // A rise of exactly 0 would make the formulas 0 / 0.
       const double rise = std::clamp(right - left, -100.0, 100.0) + 1e-100;
       cells_.push_back({start + cell * step, step, rise, mass_});
-      mass_ += step * std::exp(left - outline.top.value) * std::expm1(rise) / rise;
+      mass_ += step * std::exp(left - grid.top.value) * std::expm1(rise) / rise;
       left = right;
     }
   }
   for (double& weight : weights) weight /= total;
-  log_z = outline.top.value + std::log(total) + prior.log_norm();
+  log_z = grid.top.value + std::log(total) + prior.log_norm();
 }
 
-double NoiseLaw::quantile(double share) const {
+double SigmaPosterior::quantile(double share) const {
   if (cells_.empty()) return nodes[0];
   const auto next = std::ranges::upper_bound(cells_, share * mass_, {}, &Cell::mass_below);
   const Cell& cell = next[-1];
