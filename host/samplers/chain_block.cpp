@@ -87,7 +87,9 @@ void ChainBlock::thin_for(i64 length, i64 most_kept, std::span<const Marginal> m
 }
 
 i64 ChainBlock::next_slice() const {
-  constexpr double most_passing_values = 1 << 25;
+  // A CPU makes shown draws so fast that the slice of a thinned run must stay in its cache.
+  const double most_passing_values =
+      source_.shown_draws() && draws.device().is_host() ? 1 << 19 : 1 << 25;
   const double calls_per_draw = source_.chains() * source_.calls_per_draw();
   double most = source_.shown_draws()
                     ? source_.draws_per_slice()

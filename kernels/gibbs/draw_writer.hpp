@@ -10,6 +10,7 @@ struct DrawWriter {
   BackTransform transform;
   double power;  // The global parameter is the global scale to this power.
   DrawSink sink;
+  i64 draw_stride = 1;
 
   TERCET_HD bool is_warm_up() const { return sink.values == nullptr; }
 
@@ -19,7 +20,8 @@ struct DrawWriter {
   TERCET_HD void operator()(int chain, int draw, double* coefficients, double sigma,
                             double log_scale, const Team& team = {}) const {
     const double global = transform.has_global ? exp(power * log_scale) : 0;
-    transform.write(coefficients, sigma, global, sink.values + chain * sink.chain_stride + draw,
+    transform.write(coefficients, sigma, global,
+                    sink.values + chain * sink.chain_stride + draw * draw_stride,
                     sink.parameter_stride, team);
   }
 };

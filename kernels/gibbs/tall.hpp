@@ -155,8 +155,8 @@ struct TallSweep {
 // Makes `draws` draws of each chain, from number `first` on. An index is a chain.
 struct AdvanceChains {
   TallSweep sweep;
-  DrawWriter writer;
-  double* states;  // [sweep.state_size()][chain]
+  DrawWriter writer;  // Its chain 0 is `first_chain`.
+  double* states;     // [sweep.state_size()][chain]
   int chains;
   double* scratch;  // [chain][sweep.memory_size()]
   int first_chain;
@@ -188,7 +188,7 @@ struct AdvanceChains {
         for (int j = team.rank(); j < size; j += team.size())
           reordered[sweep.order[j]] = numbers[j * width + k];
         team.barrier();
-        writer(chain + k, draw, reordered, exp(numbers[size * width + k]),
+        writer(chain + k - first_chain, draw, reordered, exp(numbers[size * width + k]),
                numbers[(size + 1) * width + k], team);
       }
     }

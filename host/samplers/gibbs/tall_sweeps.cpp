@@ -7,9 +7,25 @@
 namespace tercet::linear {
 namespace {
 
+// The draws go to a compact buffer first. Written straight to the sink, each coefficient of each
+// draw would touch another page of memory.
 [[gnu::flatten]] void advance_lanes(AdvanceChains kernel, int first_chain) {
+  const DrawSink sink = kernel.writer.sink;
+  const int columns = kernel.sweep.size + kernel.writer.transform.scale_count();
+  const int chains = std::min<int>(Lanes::size, kernel.chains - first_chain);
+  Matrix made(columns, kernel.writer.is_warm_up() ? 0 : i64{chains} * kernel.draws);
+  if (!kernel.writer.is_warm_up())
+    kernel.writer.sink = {made.all().values, i64{columns} * kernel.draws, 1};
+  kernel.writer.draw_stride = columns;
+  kernel.first_chain = first_chain;
   std::vector<Lanes> memory(kernel.sweep.memory_size());
   kernel.run(memory.data(), first_chain, SoloTeam{});
+  for (int k = 0; k < chains && !kernel.writer.is_warm_up(); ++k) {
+    for (int j = 0; j < columns; ++j) {
+      for (int draw = 0; draw < kernel.draws; ++draw)
+        sink.write(j, first_chain + k, draw, made(j, i64{k} * kernel.draws + draw));
+    }
+  }
 }
 
 }  // namespace
@@ -76,9 +92,12 @@ void TallSweeps::advance_in_teams() {
   kernel_.scratch = scratch_.data();
   const auto wave = static_cast<int>(
       gpu_ != nullptr ? fitting_a_launch(kernel_.draws * seconds_per_draw(), chains) : chains);
-  for (kernel_.first_chain = 0; kernel_.first_chain < chains; kernel_.first_chain += wave)
-    device_.for_each(std::min(wave, chains - kernel_.first_chain), kernel_,
-                     (kernel_.sweep.size + 1) / 2);
+  for (AdvanceChains next = kernel_; next.first_chain < chains; next.first_chain += wave) {
+    if (!next.writer.is_warm_up())
+      next.writer.sink.values =
+          kernel_.writer.sink.values + next.first_chain * next.writer.sink.chain_stride;
+    device_.for_each(std::min(wave, chains - next.first_chain), next, (next.sweep.size + 1) / 2);
+  }
   // Limits and Ctrl-C should see the work that is done, and not that which is queued.
   if (gpu_ != nullptr) gpu_->wait();
 }
