@@ -1,4 +1,3 @@
-#include "host/io/table/limits.hpp"
 #include "tests/io/support.hpp"
 
 namespace tercet {

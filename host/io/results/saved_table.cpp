@@ -8,7 +8,6 @@
 #include "host/base/refuse.hpp"
 #include "host/base/whole_file.hpp"
 #include "host/io/table/cell_text.hpp"
-#include "host/io/table/limits.hpp"
 #include "host/io/table/table.hpp"
 #include "host/stats/log_sum.hpp"
 

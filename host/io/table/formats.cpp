@@ -1,5 +1,4 @@
-#include "host/io/table/formats.hpp"
-
+// Formats that declare their own layout: ECSV, SNANA, IPAC and the journals' tables.
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -7,6 +6,7 @@
 
 #include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
+#include "host/io/table/layout.hpp"
 
 namespace tercet::table {
 namespace {

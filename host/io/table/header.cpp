@@ -42,14 +42,8 @@ Texts split_names(const Line& line, char delimiter, std::size_t width) {
   }
   if (open_brackets != 0) names = cells;
   // Drop the label of "# Columns: z mu err", or of "Data: y x1 x2".
-  const std::string first = name_key(names[0]);
-  if (names.size() > 1 && (line.is_comment || names.size() == width + 1)) {
-    if (first == "columns" || first.ends_with(':')) {
-      names.erase(names.begin());
-    } else if (first.starts_with("columns:")) {
-      names[0] = std::string(trim(names[0].substr(names[0].find(':') + 1)));
-    }
-  }
+  const bool may_have_label = names.size() > 1 && (line.is_comment || names.size() == width + 1);
+  if (may_have_label && names[0].ends_with(':')) names.erase(names.begin());
   return names;
 }
 

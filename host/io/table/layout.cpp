@@ -6,8 +6,6 @@
 
 #include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
-#include "host/io/table/formats.hpp"
-#include "host/io/table/limits.hpp"
 
 namespace tercet::table {
 namespace {

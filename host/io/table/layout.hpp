@@ -47,6 +47,14 @@ Dialect detect_dialect(std::span<const Line> lines, std::string_view source);
 void take_header(Layout& layout, const Wanted& wanted, const Options& options,
                  std::string_view source);
 
+// Takes the metadata of ECSV, SNANA, IPAC or a journal's table out of the rows. If its columns have
+// fixed widths, sets them and leaves only data. Otherwise it leaves a plain table, and returns
+// which columns are declared to be text, if it says. Throws InputError.
+std::vector<bool> strip_metadata(Layout& layout, std::string_view source);
+
+// False if the row is out of line with the columns, so that a number might be cut in two.
+bool split_fixed(std::string_view line, std::span<const Column> columns, Cells& cells);
+
 std::size_t count_values(const auto& cells) { return std::ranges::count_if(cells, is_value); }
 
 // Whether the text has two numbers with only some of `separators` between them.

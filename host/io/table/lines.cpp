@@ -7,7 +7,6 @@
 #include "host/base/memory.hpp"
 #include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
-#include "host/io/table/limits.hpp"
 #include "host/io/table/numbers.hpp"
 
 namespace tercet::table {

@@ -1,4 +1,4 @@
-// What a user may say about a table, where its contents leave a question open.
+// What a user may say about a table, where its contents leave a question open; and the limits.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,13 @@
 #include <vector>
 
 namespace tercet::table {
+
+// These sizes are far above real use. Past them, a wrong file would exhaust memory.
+inline constexpr std::size_t max_file_bytes = std::size_t{2} << 30;
+inline constexpr std::size_t max_lines = 100'000'000;
+inline constexpr std::size_t max_columns = 1'000'000;
+inline constexpr int max_json_depth = 32;
+inline constexpr const char* shorten_table = "Keep only the rows and columns you need.";
 
 enum class DecimalMark { point, comma };
 enum class HashRows { comments, data };

@@ -5,7 +5,6 @@
 
 #include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
-#include "host/io/table/formats.hpp"
 
 namespace tercet::table {
 

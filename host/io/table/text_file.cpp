@@ -11,7 +11,7 @@
 
 #include "host/base/memory.hpp"
 #include "host/base/refuse.hpp"
-#include "host/io/table/limits.hpp"
+#include "host/io/table/options.hpp"
 
 namespace tercet::table {
 namespace {

@@ -9,7 +9,6 @@
 #include "host/base/refuse.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/io/table/labels.hpp"
-#include "host/io/table/limits.hpp"
 
 namespace tercet {
 namespace {
