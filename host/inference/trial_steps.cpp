@@ -17,16 +17,15 @@ std::vector<double> hamiltonian_steps(RunContext& context) {
   constexpr int iterations = 2;
   constexpr TrajectoryRule rule = {3};
   const int dim = context.dim();
-  HamiltonianChains chains(context, 640);
+  HamiltonianChains chains(context, 640, 5);
   chains.start();
   const Metric metric = {MetricKind::dense, {1e-5, 0, 0, 2e-4, 1e-3, 0, -3e-4, 4e-4, 1e-3}};
-  chains.set_metrics({&metric, 1});
-  Window window(context.device(), chains.count(), iterations + LengthSearch::batch, dim);
+  chains.set_metric(metric);
+  Window window = chains.new_window(iterations + LengthSearch::batch);
   DualAveraging step = DualAveraging::from(0.5, 0.5, 0.99);
   chains.adapt(iterations, rule, {&step, 1}, window);
   chains.spread_into_superchains();
-  const Metric low_rank = {MetricKind::low_rank, {1e-5, 1e-3, 1e-3, 0.5, 0.6, 0, 0.8}, 1};
-  chains.set_metrics({&low_rank, 1});
+  chains.set_metric({MetricKind::low_rank, {1e-5, 1e-3, 1e-3, 0.5, 0.6, 0, 0.8}, 1});
   chains.use_hmc({0, 0, 0, 1, 1, 1});
   chains.adapt(LengthSearch::batch, rule, {&step, 1}, window);
   std::ranges::fill(chains.step_sizes(), 0.5);
@@ -34,10 +33,10 @@ std::vector<double> hamiltonian_steps(RunContext& context) {
   chains.advance(iterations, rule, draws.sink(0));
 
   std::vector<double> figures = {step.log_step, window.gradient_calls, chains.trajectory_length()};
-  const WindowMoments moments = moments_of(window.view());
+  const WindowMoments moments = moments_of(chains.view(window));
   add_figures(moments.spread, figures);
   figures.push_back(std::log(moments.mixing_rate));
-  const auto fitted = metric_from_gradients(window.view(), MetricKind::diagonal);
+  const auto fitted = linear_metric(chains.view(window), MetricKind::diagonal);
   add_figures(fitted.value_or(metric).factor, figures);
 
   Draws kept(dim, chains.count(), 1, 0, context.device());

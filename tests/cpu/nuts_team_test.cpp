@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/base/priors.hpp"
-#include "host/samplers/hamiltonian/curved_metric.hpp"
+#include "host/samplers/hamiltonian/metric.hpp"
 #include "kernels/nuts.hpp"
 
 namespace tercet {
@@ -60,9 +60,7 @@ std::vector<double> some_curve() {
   Random(1, Purpose::simulation, 0, 0).fill_normal(draws.data(), count * chain_dim);
   for (int k = 0; k < count * chain_dim; k += chain_dim)
     draws[k + 3] += 0.3 * draws[k] * draws[k + 1];
-  return curved_metric({draws.data(), draws.data(), 1, count, chain_dim})
-      .value_or(Metric::unit(1))
-      .factor;
+  return curved_metric({draws.data(), draws.data(), 1, count, chain_dim}).value_or(Metric{}).factor;
 }
 
 class SharedChain {

@@ -1,6 +1,7 @@
 #include "host/base/thread_pool.hpp"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <ctime>
@@ -11,8 +12,25 @@
 namespace tercet {
 namespace {
 
-TEST(ThreadSanitizer, WatchesThisProgram) {
-#ifndef TERCET_HAS_TSAN
+// Two threads write one number. The relaxed flag makes them take turns, without synchronising them.
+[[maybe_unused]] void race_and_exit() {
+  volatile int shared = 0;
+  std::atomic<bool> written = false;
+  std::thread other([&] {
+    shared = 1;
+    written.store(true, std::memory_order_relaxed);
+  });
+  while (!written.load(std::memory_order_relaxed)) std::this_thread::yield();
+  shared = shared + 1;
+  other.join();
+  _exit(0);
+}
+
+TEST(ThreadSanitizer, FailsAProgramThatHasARace) {
+#ifdef TERCET_HAS_TSAN
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_DEATH(race_and_exit(), "ThreadSanitizer: data race");
+#else
   GTEST_SKIP() << "the compiler lacks it, so races go unseen";
 #endif
 }

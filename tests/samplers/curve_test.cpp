@@ -4,7 +4,7 @@
 #include <array>
 
 #include "host/base/input_error.hpp"
-#include "host/samplers/hamiltonian/curved_metric.hpp"
+#include "host/samplers/hamiltonian/metric.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {
@@ -44,7 +44,7 @@ class FittedBend : public testing::Test {
       bent_log_density(positions[k].data(), gradients[k].data());
     }
     return curved_metric({positions[0].data(), gradients[0].data(), 1, count, 3})
-        .value_or(Metric::unit(3))
+        .value_or(Metric{})
         .factor;
   }
 

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "host/samplers/hamiltonian/chains.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
@@ -14,8 +16,7 @@ TEST(Nuts, NoStepSizeMissesItsUTurn) {
   wide_normal(std::vector(dim, 1.0)).with_context({}, [](RunContext& context) {
     HamiltonianChains chains(context, 1);
     chains.start();
-    const Metric unit = Metric::unit(dim);
-    chains.set_metrics({&unit, 1});
+    chains.set_metric({.factor = std::vector(dim, 1.0)});
     for (int k = 0; k < 4 * 101; ++k) {
       const double step = 0.05 + 0.0025 * (k % 101);
       std::ranges::fill(chains.step_sizes(), step);
@@ -38,6 +39,46 @@ TEST(Nuts, AutoTakesHundredsOfParametersToIt) {
   EXPECT_EQ(result.sampler, Sampler::nuts);
   EXPECT_TRUE(std::isnan(result.log_z));
   EXPECT_TRUE(is_ok_and_matches(result, exact));
+}
+
+// All pairs of coordinates have the correlation 0.4, so one direction is far wider than the rest.
+FunctionPosterior equicorrelated(int dim) {
+  const auto log_like = [dim](const double* x, double* gradient) {
+    const double shared = 0.4 * std::accumulate(x, x + dim, 0.0) / (0.6 + 0.4 * dim);
+    double sum = 0;
+    for (int i = 0; i < dim; ++i) {
+      const double slope = (shared - x[i]) / 0.6;
+      sum += 0.5 * slope * x[i];
+      if (gradient != nullptr) gradient[i] = slope;
+    }
+    return sum;
+  };
+  return {std::vector(dim, flat(0, 1)), log_like};
+}
+
+TEST(Nuts, TakesTheCheapestMetricThatUndoesTheCorrelations) {
+  for (const auto& [posterior, metric] : {std::pair(wide_normal(std::vector(60, 1.0)), "diagonal"),
+                                          {equicorrelated(5), "dense"},
+                                          {equicorrelated(60), "low-rank"}}) {
+    const Result result = posterior.sample({.sampler = Sampler::nuts, .ess = 6000});
+    EXPECT_NE(result.method.find(metric), std::string::npos) << result.method;
+    EXPECT_LT(result.statistic("gradients_per_draw"), 10) << metric;
+    EXPECT_TRUE(is_ok_and_matches(result, {.moments = {{0, 0, 1}}}));
+  }
+}
+
+TEST(Nuts, WarmsUpForJustAsLongAsItIsTold) {
+  for (const Settings& each : {Settings{.sampler = Sampler::nuts},
+                               {.sampler = Sampler::hmc},
+                               {.sampler = Sampler::nuts, .classic = true},
+                               {.sampler = Sampler::nuts, .metric = MetricKind::curved}}) {
+    for (const int warmup : {40, 203}) {
+      Settings settings = each;
+      settings.warmup = warmup;
+      settings.draws = 20;
+      EXPECT_EQ(equicorrelated(2).sample(settings).statistic("warmup"), warmup);
+    }
+  }
 }
 
 TEST(Nuts, AutoTakesAnImproperPriorToItOrToHmc) {

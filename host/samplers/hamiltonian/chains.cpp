@@ -1,34 +1,18 @@
 #include "host/samplers/hamiltonian/chains.hpp"
 
-#include "host/samplers/hamiltonian/curved_metric.hpp"
-
 namespace tercet {
-namespace {
 
-constexpr int most_lone_chains = 512;
-
-// From 128 to 256 superchains, or as near as divides the chains.
-int chains_per_superchain(const Settings& settings, int chains) {
-  if (settings.classic || chains <= most_lone_chains) return 1;
-  for (int superchains = 128; superchains <= most_lone_chains; ++superchains) {
-    if (chains % superchains == 0) return chains / superchains;
-  }
-  return 1;
-}
-
-}  // namespace
-
-HamiltonianChains::HamiltonianChains(RunContext& context, int full_count)
+HamiltonianChains::HamiltonianChains(RunContext& context, int full_count, int per_superchain)
     : context_(context),
       device_(context.device()),
       full_count_(full_count),
-      per_superchain_(chains_per_superchain(context.settings, full_count)),
-      step_sizes_(full_count / per_superchain_) {
-  for (const Parameter& parameter : context.target.parameters)
-    has_periodic_ |= parameter.prior.periodic;
-}
+      per_superchain_(per_superchain),
+      step_sizes_(superchains()) {}
 
 void HamiltonianChains::start() {
+  iteration_ = 0;
+  step_sizes_.resize(superchains());
+  use_nuts();
   const Evaluations starts = context_.starting_points(Space::unconstrained, count());
   std::vector<double> states;
   for (int chain = 0; chain < count(); ++chain) {
@@ -50,8 +34,17 @@ void HamiltonianChains::spread_into_superchains() {
     *rows = std::move(spread);
   }
   step_sizes_.assign(full_count_, double{step_sizes_[0]});
-  // Only a run that is cut short still has a metric for each.
-  if (factor_stride_ > 0) factors_.resize(std::exchange(factor_stride_, 0));
+  // A warm-up that was cut short may still have a metric for each chain. The first then serves all.
+  metric_.factor.resize(metric_.size_per_chain(dim()));
+}
+
+void serialize(Fields& fields, LengthSearch& length) {
+  fields("log_length", length.log_length);
+  fields("log_average", length.log_average);
+  fields("draws", length.draws);
+  fields("jitters", length.jitters);
+  fields("criteria", length.criteria);
+  fields("products", length.products);
 }
 
 void HamiltonianChains::serialize(Fields& fields) {
@@ -69,9 +62,9 @@ void HamiltonianChains::serialize(Fields& fields) {
   }
   fields("log_like", std::span(log_likes));
   fields("iteration", iteration_);
-  fields("metric", kind_, metric_names);
-  fields("metric_rank", rank_);
-  fields("metric_factors", factors_);
+  fields("metric", metric_.kind, metric_names);
+  fields("metric_rank", metric_.rank);
+  fields("metric_factors", metric_.factor);
   if (fields.has("full_count")) {
     fields("full_count", full_count_);
     fields("chains_per_superchain", per_superchain_);
@@ -84,22 +77,20 @@ void HamiltonianChains::serialize(Fields& fields) {
   }
   if (!fields.restores()) return;
 
-  i64 factor_size =
-      kind_ == MetricKind::dense ? i64{dim()} * dim() : dim() + i64{rank_} * (dim() + 1);
-  if (kind_ == MetricKind::curved) {
-    fields.require(!has_periodic_ && dim() <= most_curved_parameters && is_curve(factors_, dim()));
-    factor_size = std::ssize(factors_);
-  }
-  factor_stride_ = std::ssize(factors_) == factor_size ? 0 : static_cast<int>(factor_size);
-  fields.require(count() > 0 && rank_ >= 0 && (rank_ == 0 || kind_ == MetricKind::low_rank) &&
-                 (factor_stride_ == 0 || std::ssize(factors_) == factor_size * count()));
+  const i64 numbers = std::ssize(metric_.factor);
+  const i64 per_chain = metric_.size_per_chain(dim());
+  fields.require(count() > 0 && (numbers == per_chain || numbers == per_chain * count()) &&
+                 (metric_.rank == 0 || (metric_.rank > 0 && metric_.kind == MetricKind::low_rank)));
+  fields.require(!is_curved() ||
+                 (!is_hmc() && !has_periodic(context_.target) && dim() <= most_curved_parameters &&
+                  is_curve(metric_.factor, dim())));
   fields.require(steps_per_draw_ >= 0 && per_superchain_ > 0 &&
                  full_count_ <= max_stored_values / dim() && full_count_ % per_superchain_ == 0 &&
-                 (count() == full_count_ || count() == full_count_ / per_superchain_));
-  fields.require(!is_hmc() || (std::ssize(spread_) == 2 * dim() && kind_ != MetricKind::curved));
+                 (count() == full_count_ || count() == superchains()));
+  fields.require(!is_hmc() || std::ssize(spread_) == 2 * dim());
   states_.assign(states);
   log_likes_.assign(log_likes);
-  device_factors_.assign(factors_);
+  device_factors_.assign(metric_.factor);
 }
 
 std::vector<double> HamiltonianChains::log_densities() const {
@@ -110,23 +101,9 @@ std::vector<double> HamiltonianChains::log_densities() const {
   return values;
 }
 
-void HamiltonianChains::replace_metrics(std::span<const std::optional<Metric>> metrics) {
-  for (i64 chain = 0; const std::optional<Metric>& metric : metrics) {
-    if (metric) std::ranges::copy(metric->factor, factors_.begin() + chain * factor_stride_);
-    ++chain;
-  }
-  device_factors_.assign(factors_);
-}
-
-void HamiltonianChains::set_metrics(std::span<const Metric> metrics) {
-  kind_ = metrics.front().kind;
-  rank_ = metrics.front().rank;
-  factor_stride_ = metrics.size() > 1 ? static_cast<int>(metrics.front().factor.size()) : 0;
-  factors_.clear();
-  for (const Metric& metric : metrics) {
-    factors_.insert(factors_.end(), metric.factor.begin(), metric.factor.end());
-  }
-  device_factors_.assign(factors_);
+void HamiltonianChains::set_metric(Metric metric) {
+  metric_ = std::move(metric);
+  device_factors_.assign(metric_.factor);
 }
 
 void HamiltonianChains::use_hmc(std::vector<double> spread) {
@@ -136,7 +113,32 @@ void HamiltonianChains::use_hmc(std::vector<double> spread) {
   search_ = {log_length, log_length};
 }
 
-HamiltonianJob HamiltonianChains::common_job(int iterations, TrajectoryRule rule) {
+// ChEES finds the best length for variances. Means gain from a longer one, and for a normal
+// posterior this factor leads to half a period.
+double HamiltonianChains::trajectory_length() const { return 1.4 * std::exp(search_.log_average); }
+
+Window HamiltonianChains::new_window(int iterations) const {
+  const i64 size = i64{superchains()} * iterations * dim();
+  Window window = {.iterations = iterations,
+                   .positions = Buffer<double>(device_, size),
+                   .gradients = Buffer<double>(device_, size)};
+  window.positions.clear();
+  window.gradients.clear();
+  return window;
+}
+
+WindowView HamiltonianChains::view(const Window& window) const {
+  return {window.positions.data(),
+          window.gradients.data(),
+          superchains(),
+          window.iterations,
+          dim(),
+          &device_};
+}
+
+HamiltonianJob HamiltonianChains::common_job(int iterations, TrajectoryRule rule,
+                                             const double* step_sizes, int pools) {
+  const i64 per_chain = metric_.size_per_chain(dim());
   tallies_.reset(count());
   HamiltonianJob job = {};
   job.workers = count();
@@ -149,10 +151,12 @@ HamiltonianJob HamiltonianChains::common_job(int iterations, TrajectoryRule rule
   job.max_depth = rule.max_depth;
   job.states = states_.data();
   job.log_likes = log_likes_.data();
+  job.step_sizes = step_sizes;
+  job.step_stride = pools > 1 ? 1 : 0;
   job.factors = device_factors_.data();
-  job.factor_stride = factor_stride_;
-  job.dense = kind_ == MetricKind::dense;
-  job.rank = rank_;
+  job.factor_stride = std::ssize(metric_.factor) > per_chain ? static_cast<int>(per_chain) : 0;
+  job.dense = metric_.kind == MetricKind::dense;
+  job.rank = metric_.rank;
   job.tallies = tallies_.data();
   return job;
 }
@@ -160,20 +164,18 @@ HamiltonianJob HamiltonianChains::common_job(int iterations, TrajectoryRule rule
 AnyJob HamiltonianChains::job(HamiltonianJob common, TrajectoryRule rule, const double* length,
                               const double* spread) const {
   if (is_hmc()) return HmcJob{common, length, spread};
-  // A launch lasts as long as its deepest trees.
+  // A launch lasts as long as its slowest chain, which is about three sds above the mean.
   common.expected_steps +=
       static_cast<int>(std::min(1e9, 3 * steps_per_draw_ * std::sqrt(common.iterations)));
-  return NutsJob{common, rule.descending, has_periodic_, kind_ == MetricKind::curved};
+  return NutsJob{common, rule.descending, has_periodic(context_.target), is_curved()};
 }
 
 ChainTally HamiltonianChains::advance(int iterations, TrajectoryRule rule, const DrawSink& sink) {
-  const bool is_shared = std::ranges::count(step_sizes_, step_sizes_[0]) == count();
-  Mirror<double> step_sizes(device_, std::span(step_sizes_).first(is_shared ? 1 : count()));
+  const int pools = std::ranges::count(step_sizes_, step_sizes_[0]) == count() ? 1 : count();
+  Mirror<double> step_sizes(device_, std::span(step_sizes_).first(pools));
   double frozen_length = trajectory_length();
   Mirror<double> length(device_, std::span(&frozen_length, is_hmc() ? 1 : 0));
-  HamiltonianJob common = common_job(iterations, rule);
-  common.step_sizes = step_sizes.data();
-  common.step_stride = is_shared ? 0 : 1;
+  HamiltonianJob common = common_job(iterations, rule, step_sizes.data(), pools);
   common.sink = sink;
   context_.run(job(common, rule, length.data(), nullptr));
   iteration_ += iterations;
@@ -198,16 +200,14 @@ void HamiltonianChains::adapt(int iterations, TrajectoryRule rule, std::span<Dua
   Mirror<DualAveraging> averages(device_, steps);
   Mirror<WindowProgress> progress(device_, std::span(&state, 1));
 
-  HamiltonianJob common = common_job(1, rule);
-  common.step_sizes = step_sizes.data();
-  common.step_stride = pools > 1 ? 1 : 0;
+  HamiltonianJob common = common_job(1, rule, step_sizes.data(), pools);
   common.first_iteration = iteration_ - window.done;
   common.round = &progress.data()->done;
   context_.repeat(job(common, rule, length.data(), spread.data()), iterations, [&] {
     device_.reduce(1, count(), TallySums{{}, tallies_.data()}, tally_sums_.data());
     device_.for_each(
-        window.chains,
-        RecordWindow{states_.data(), progress.data(), count() / window.chains, dim(),
+        superchains(),
+        RecordWindow{states_.data(), progress.data(), count() / superchains(), dim(),
                      window.iterations, window.positions.data(), window.gradients.data()},
         dim());
     device_.for_each(

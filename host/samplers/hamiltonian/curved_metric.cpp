@@ -1,5 +1,4 @@
-#include "host/samplers/hamiltonian/curved_metric.hpp"
-
+// Fits the transport map of kernels/curve.hpp to warm-up draws.
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "host/samplers/hamiltonian/metric.hpp"
 #include "kernels/curve.hpp"
 
 namespace tercet {
@@ -16,12 +16,13 @@ using Eigen::ArrayXd;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// The share of the residual variance that earns a term its place.
+// A term is added if it explains this share of the residual variance. Each costs time at every
+// step.
 constexpr double least_gain = 0.02;
 constexpr int most_added_terms = 8;
 constexpr int scoring_rounds = 3;
-// Where squares are wrong they are very wrong beyond the draws, so they must cut the misfit to
-// this.
+// A quadratic map that is wrong is very wrong beyond the draws, so it must cut the misfit of the
+// maps with linear tails to this share.
 constexpr double most_misfit_of_squares = 0.6;
 
 // Products of two features, at each draw.
@@ -99,36 +100,36 @@ MatrixXd features_of(const MatrixXd& z) {
   return features;
 }
 
-// A normal regression of one z on those before, with Fisher scoring for the log of its scatter.
-// That flare stands in an exponent, so its terms are bounded.
+// A normal regression of one z on those before, with Fisher scoring for the log of its scale.
+// The log scale stands in an exponent, so it takes only terms that are bounded.
 struct AxisFit {
   AxisFit(const MatrixXd& features, int axis, int degree)
       : mean_terms(candidate_terms(features, axis, degree)),
-        flare_terms(candidate_terms(features, axis, 0)) {
+        scale_terms(candidate_terms(features, axis, 0)) {
     const ArrayXd z = features.col(plain_feature(axis));
     ArrayXd log_scale = ArrayXd::Zero(z.size());
-    for (int round = 0; round < scoring_rounds && (round == 0 || !flare.isZero()); ++round) {
+    for (int round = 0; round < scoring_rounds && (round == 0 || !scale.isZero()); ++round) {
       const ArrayXd root_weights = (-log_scale).exp();
       mean = select_terms(mean_terms, z, root_weights, axis + 1);
       const ArrayXd squares = ((z - (mean_terms.values * mean).array()) * root_weights).square();
       log_scatter = log_scale.mean() + 0.5 * std::log(squares.mean());
-      // Capped, or a few outliers make the scoring overshoot.
-      flare = select_terms(flare_terms, log_scale + 0.5 * (squares / squares.mean()).min(6.0),
+      // The squared residuals are capped, since a few outliers would make the scoring overshoot.
+      scale = select_terms(scale_terms, log_scale + 0.5 * (squares / squares.mean()).min(6.0),
                            ArrayXd::Ones(z.size()), 1);
-      flare(0) = 0;  // The width holds it.
-      log_scale = flare_terms.values * flare;
+      scale(0) = 0;  // balance_widths() sets the constant part of the scale.
+      log_scale = scale_terms.values * scale;
     }
   }
 
   CandidateTerms mean_terms;
-  CandidateTerms flare_terms;
+  CandidateTerms scale_terms;
   VectorXd mean;
-  VectorXd flare;
+  VectorXd scale;
   double log_scatter = 0;
 };
 
-// From the back: each place goes to the parameter that a curve in the others explains best, beside
-// a straight line in them.
+// Orders the parameters from the last place to the first. Each place goes to the parameter for
+// which a nonlinear regression on those that remain gains most over a linear one.
 std::vector<int> order_by_dependence(const MatrixXd& z, const MatrixXd& correlation) {
   std::vector<int> order(z.cols());
   std::iota(order.begin(), order.end(), 0);
@@ -179,7 +180,7 @@ std::vector<double> fit_along(const Frame& frame, const VectorXd& center, const 
   for (int k = 0; k < dim; ++k) {
     const AxisFit fit(features, k, degree);
     append_terms(fit.mean_terms, fit.mean, layout.starts() + 2 * k + 1, curve);
-    append_terms(fit.flare_terms, fit.flare, layout.starts() + 2 * k + 2, curve);
+    append_terms(fit.scale_terms, fit.scale, layout.starts() + 2 * k + 2, curve);
   }
   return curve;
 }
@@ -189,7 +190,7 @@ std::vector<double> fit_along(const Frame& frame, const VectorXd& center, const 
 // more.
 double balance_widths(const WindowView& window, std::vector<double>& numbers) {
   const int dim = window.dim;
-  const i64 draws = i64{window.chains} * window.iterations;
+  const i64 draws = window.draws();
   std::vector<double> work(std::size_t{Curve<int>::work_vectors} * dim);
   const Curve curve(numbers.data(), dim, work.data());
   MatrixXd y(dim, draws);
@@ -231,7 +232,7 @@ std::vector<Frame> candidate_frames(const MatrixXd& offsets) {
 
 }  // namespace
 
-std::optional<Metric> curved_metric(const WindowView& whole, std::span<const double> earlier) {
+std::optional<Metric> curved_metric(const WindowView& whole) {
   // The fit is on the host, and more draws than these would change it little.
   constexpr int most_draws = 4096;
   const int dim = whole.dim;
@@ -240,7 +241,7 @@ std::optional<Metric> curved_metric(const WindowView& whole, std::span<const dou
   const std::vector<double> positions = download(*whole.device, whole.positions, size);
   const std::vector<double> gradients = download(*whole.device, whole.gradients, size);
   const WindowView window = {positions.data(), gradients.data(), chains, whole.iterations, dim};
-  const auto x = MatrixXd::Map(window.positions, dim, i64{window.chains} * window.iterations);
+  const auto x = MatrixXd::Map(window.positions, dim, window.draws());
   const VectorXd center = x.rowwise().mean();
   const MatrixXd offsets = x.colwise() - center;
   std::optional<Metric> best;
@@ -253,7 +254,6 @@ std::optional<Metric> curved_metric(const WindowView& whole, std::span<const dou
   };
   const std::vector<Frame> frames = candidate_frames(offsets);
   for (const Frame& frame : frames) consider(fit_along(frame, center, offsets, 1), 1);
-  if (!earlier.empty()) consider({earlier.begin(), earlier.end()}, 1);
   for (const Frame& frame : frames)
     consider(fit_along(frame, center, offsets, 2), most_misfit_of_squares);
   return best;

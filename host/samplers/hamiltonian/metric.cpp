@@ -13,11 +13,19 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
+// A dense estimate costs the cube of the dimension, and needs more draws than dimensions.
+constexpr int most_dense_parameters = 1000;
+constexpr double least_draws_per_dense_parameter = 1.4;
+// Up to this dimension a dense metric adds little to the cost of a step.
+constexpr int most_cheap_dense_parameters = 30;
+// A low-rank metric looks at so many of the widest directions, and as many of the narrowest.
+constexpr int most_directions = 32;
+
 // A matrix in the device's memory, with a column for each draw. Only small products of it come to
 // the host.
 class Samples {
  public:
-  // Each chain about its own mean, so that chains in different modes do not widen the metric.
+  // Centres each chain on its own mean, so that chains in different modes do not widen the metric.
   Samples(const double* values, const WindowView& window)
       : Samples(*window.device, window.dim, window.draws()) {
     window.device->for_each(i64{window.chains} * window.dim,
@@ -28,7 +36,7 @@ class Samples {
   const double* data() const { return values_.data(); }
   i64 count() const { return count_; }
 
-  // This times the transpose of the other.
+  // Returns X Y', where X is this matrix and Y the other.
   MatrixXd product(const Samples& other) const {
     MatrixXd result(rows_, other.rows_);
     Mirror<double> lent(values_.device(), {result.data(), result.data() + result.size()},
@@ -42,7 +50,7 @@ class Samples {
 
   MatrixXd scatter() const { return product(*this); }
 
-  // The transpose of `directions` times this.
+  // Returns the coordinates of each draw along the columns of `directions`.
   Samples along(const MatrixXd& directions) const {
     const Buffer<double> sent(values_.device(),
                               {directions.data(), directions.data() + directions.size()});
@@ -53,7 +61,7 @@ class Samples {
     return result;
   }
 
-  // So many of the columns, evenly spaced.
+  // Downloads `count` evenly spaced columns.
   MatrixXd some(Eigen::Index count) const {
     MatrixXd columns(rows_, count);
     const std::size_t bytes = sizeof(double) * rows_;
@@ -71,7 +79,7 @@ class Samples {
   Buffer<double> values_;
 };
 
-// For each of `pools` equal runs of the chains, a column of sqrt(|x| / |g|).
+// The diagonal estimate sqrt(|x| / |g|), with a column for each of `pools` equal sets of chains.
 MatrixXd balanced_sds(const WindowView& window, const Samples& x, const Samples& g, int pools) {
   const i64 draws = window.draws() / pools;
   const std::vector<double> sums = reduce(*window.device, i64{pools} * window.dim, draws,
@@ -107,7 +115,7 @@ MatrixXd root_of_mean(MatrixXd of_x, MatrixXd of_g) {
          middle.eigenvalues().cwiseSqrt().cwiseSqrt().asDiagonal();
 }
 
-// For a variance along a direction, relative to the diagonal estimate.
+// A direction costs time at every step, so its variance must be off the diagonal estimate by 2.
 bool matters(double variance) { return variance > 2 || (variance < 0.5 && variance > 0); }
 
 MatrixXd orthonormal(const MatrixXd& columns) {
@@ -128,7 +136,8 @@ MatrixXd leading_directions(const Samples& samples, const VectorXd& scales, Eige
 
 // The draws show the wide directions, and the gradients the narrow ones.
 Metric low_rank_metric(const VectorXd& sd, const Samples& x, const Samples& g) {
-  const Eigen::Index count = std::clamp<i64>(std::min<i64>(sd.size(), x.count() / 8), 1, 32);
+  const Eigen::Index count =
+      std::clamp<i64>(std::min<i64>(sd.size(), x.count() / 8), 1, most_directions);
   const VectorXd inverse_sd = sd.cwiseInverse();
   MatrixXd both(sd.size(), 2 * count);
   both << leading_directions(x, inverse_sd, count), leading_directions(g, sd, count);
@@ -142,7 +151,6 @@ Metric low_rank_metric(const VectorXd& sd, const Samples& x, const Samples& g) {
   const Eigen::SelfAdjointEigenSolver<MatrixXd> axes(half * half.transpose());
   std::vector<double> directions;
   for (Eigen::Index k = 0; k < basis.cols(); ++k) {
-    // A direction costs time at every step, so it must matter.
     const double variance = axes.eigenvalues()(k);
     if (!matters(variance)) continue;
     const VectorXd direction = basis * axes.eigenvectors().col(k);
@@ -156,13 +164,15 @@ Metric low_rank_metric(const VectorXd& sd, const Samples& x, const Samples& g) {
 
 }  // namespace
 
-std::optional<Metric> metric_from_gradients(const WindowView& window, MetricKind kind) {
+std::optional<Metric> linear_metric(const WindowView& window, std::optional<MetricKind> kind) {
   const Samples x(window.positions, window);
   const Samples g(window.gradients, window);
   const VectorXd sd = balanced_sds(window, x, g, 1);
   if (!is_usable(sd)) return std::nullopt;
   if (kind == MetricKind::diagonal) return diagonal_metric(sd);
-  if (kind == MetricKind::low_rank) return low_rank_metric(sd, x, g);
+  const bool can_be_dense = window.dim <= most_dense_parameters &&
+                            least_draws_per_dense_parameter * window.dim <= window.draws();
+  if (kind ? kind == MetricKind::low_rank : !can_be_dense) return low_rank_metric(sd, x, g);
 
   const VectorXd inverse_sd = sd.cwiseInverse();
   const MatrixXd half =
@@ -172,43 +182,50 @@ std::optional<Metric> metric_from_gradients(const WindowView& window, MetricKind
   const MatrixXd standardized = half * half.transpose();
   const VectorXd variances =
       Eigen::SelfAdjointEigenSolver<MatrixXd>(standardized, Eigen::EigenvaluesOnly).eigenvalues();
-  Metric metric = dense_metric(sd.asDiagonal() * standardized * sd.asDiagonal());
-  metric.nearly_diagonal = std::none_of(variances.begin(), variances.end(), matters);
-  return metric;
+  const auto rank = std::count_if(variances.begin(), variances.end(), matters);
+  if (!kind && rank == 0) return diagonal_metric(sd);
+  // A step costs 4 dim rank under a low-rank metric, so this one at least halves the 2 dim^2.
+  if (!kind && window.dim > most_cheap_dense_parameters &&
+      rank <= std::min(2 * most_directions, window.dim / 4))
+    return low_rank_metric(sd, x, g);
+  return dense_metric(sd.asDiagonal() * standardized * sd.asDiagonal());
 }
 
-std::vector<std::optional<Metric>> metrics_of_chains(const WindowView& window) {
+std::vector<bool> refit_each_chain(const WindowView& window, Metric& diagonals) {
   const MatrixXd sds = balanced_sds(window, Samples(window.positions, window),
                                     Samples(window.gradients, window), window.chains);
-  std::vector<std::optional<Metric>> metrics(window.chains);
+  auto factors = MatrixXd::Map(diagonals.factor.data(), window.dim, window.chains);
+  std::vector<bool> moved(window.chains);
   for (int chain = 0; chain < window.chains; ++chain) {
-    if (is_usable(sds.col(chain))) metrics[chain] = diagonal_metric(sds.col(chain));
+    moved[chain] = is_usable(sds.col(chain));
+    if (moved[chain]) factors.col(chain) = sds.col(chain);
   }
-  return metrics;
+  return moved;
 }
 
-Metric classic_metric(const WindowView& window, MetricKind kind) {
-  const Samples x(window.positions, window);
-  const auto n = static_cast<double>(x.count());
+Metric stan_metric(const WindowView& window, MetricKind kind) {
+  const auto n = static_cast<double>(window.iterations);
   const double weight = n / (n + 5) / (n - 1);
   const double floor = 1e-3 * 5 / (n + 5);
-  if (kind != MetricKind::diagonal)
-    return dense_metric(weight * x.scatter() + floor * MatrixXd::Identity(window.dim, window.dim));
-  const std::vector<double> sums =
-      reduce(*window.device, window.dim, x.count(),
-             WindowSquares{{}, x.data(), x.data(), x.count(), window.dim});
-  const auto squares = MatrixXd::Map(sums.data(), WindowSquares::terms, window.dim).row(0);
-  return diagonal_metric((weight * squares.transpose().array() + floor).sqrt());
-}
-
-bool looks_normal(const WindowView& window) {
-  if (window.draws() < 10 * window.dim) return false;
-  const Samples x(window.positions, window);
-  const Samples g(window.gradients, window);
-  const MatrixXd half = x.scatter().llt().matrixL().solve(x.product(g));
-  // The sum of the squared canonical correlations, each of which is 1 for a normal.
-  const double shared = g.scatter().llt().matrixL().solve(half.transpose()).squaredNorm();
-  return std::abs(window.dim - shared) < 0.3;
+  if (kind == MetricKind::diagonal) {
+    const Samples x(window.positions, window);
+    const i64 rows = i64{window.chains} * window.dim;
+    const std::vector<double> sums =
+        reduce(*window.device, rows, window.iterations,
+               WindowSquares{{}, x.data(), x.data(), window.iterations, window.dim});
+    const auto squares = MatrixXd::Map(sums.data(), WindowSquares::terms, rows).row(0);
+    return diagonal_metric((weight * squares.transpose().array() + floor).sqrt());
+  }
+  Metric all = {MetricKind::dense};
+  WindowView one = window;
+  one.chains = 1;
+  for (int chain = 0; chain < window.chains; ++chain) {
+    const Samples x(window.positions + chain * one.draws() * window.dim, one);
+    const Metric own =
+        dense_metric(weight * x.scatter() + floor * MatrixXd::Identity(window.dim, window.dim));
+    all.factor.insert(all.factor.end(), own.factor.begin(), own.factor.end());
+  }
+  return all;
 }
 
 WindowMoments moments_of(const WindowView& window) {

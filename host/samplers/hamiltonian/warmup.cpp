@@ -1,103 +1,322 @@
 #include "host/samplers/hamiltonian/warmup.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "host/base/input_error.hpp"
 #include "host/base/memory.hpp"
-#include "host/samplers/hamiltonian/curved_metric.hpp"
 
 namespace tercet {
 namespace {
 
-constexpr int classic_warmup = 1000;
-constexpr double classic_anchor_factor = 10;
-constexpr int pooled_warmup = 120;
+// Windows are measured in fifteenths of the planned warm-up: 8 draws of each chain, by default.
+constexpr int units_per_warmup = 15;
+constexpr int least_approach_units = 3;   // The last of them gives the first shared metric.
+constexpr int most_approach_units = 100;  // A chain on an improper posterior never arrives.
+constexpr int trial_units = 3;            // Enough draws to fit a metric, or to measure a cost.
+constexpr int closing_units = 4;  // The mean acceptance of many chains tunes a step size quickly.
+constexpr int hmc_tuning_units = 8;  // Twelve batches of the search for the trajectory length.
+constexpr int spreading_units = 8;   // Nested R-hat needs the copies to forget their common start.
+
 // Long trajectories are wasted while the metric is still far off.
 constexpr int approach_depth = 6;
-constexpr int most_approach_windows = 100;
-// Its estimate costs the cube of this.
-constexpr int most_dense_parameters = 1000;
-constexpr int most_plain_parameters = 30;
-// The trials are noisy, and in a near tie the simpler metric diverges less.
-constexpr double clear_win = 1.2;
-// Near the best step size for a posterior that the metric has made round.
+// Near the best step size for a posterior that the metric has made a standard normal.
 constexpr double whitened_step = 0.5;
-// Gradients for an effective draw. A normal posterior takes about 5, and no curve would help it.
-constexpr double least_cost_to_curve = 15;
-constexpr int fewest_draws_to_curve = 500;
-// Lengths of windows, in fifteenths of the planned warm-up.
-constexpr int hmc_units = 8;
-constexpr int hmc_trial_units = 3;
-constexpr int spreading_units = 8;
+// A trial's cost is noisy, and in a near tie NUTS with a linear metric diverges least.
+constexpr double clear_win = 1.2;
+// A normal posterior takes about 5 gradients for an effective draw, and no curve would help it.
+constexpr double least_gradients_to_curve = 15;
+constexpr int fewest_draws_to_curve = 500;  // From fewer, its terms would be chosen by noise.
 // HMC's trial may take this share of the draws that NUTS would still need.
 constexpr double most_trial_share = 0.12;
 
-// Hierarchical models nearly always need more, and raising it later costs the draws so far.
-double first_target_accept(const RunContext& context) {
-  const bool hierarchical = std::ranges::any_of(
-      context.target.parameters,
-      [](const Parameter& each) { return each.hidden && each.prior.kind != PriorKind::uniform; });
-  return hierarchical && !context.settings.classic ? 0.9 : 0.8;
-}
+// Stan's reference manual has 75 draws, then windows of 25, 50, 100 and so on, then 50 draws. A
+// warm-up too short for those is divided 15 : 75 : 10. Each window starts dual averaging anew,
+// anchored at ten times the step size.
+constexpr int stan_initial = 75;
+constexpr int stan_first_window = 25;
+constexpr int stan_closing = 50;
+constexpr int stan_shortest = stan_initial + stan_first_window + stan_closing;
+constexpr double stan_anchor_factor = 10;
 
-// A chain that starts in a chosen mode must not leave it with its first, untuned steps.
-Metric first_metric(const RunContext& context) {
-  Metric metric = Metric::unit(context.dim());
+// Chains that start in a chosen mode take its scales, so that their first steps do not leave it.
+Metric first_metric(const RunContext& context, int chains) {
+  Metric metric = {.factor = std::vector(i64{chains} * context.dim(), 1.0)};
   const std::optional<StartingMode>& mode = context.settings.start;
-  for (int i = 0; mode && i < context.dim(); ++i) {
+  for (std::size_t k = 0; mode && k < metric.factor.size(); ++k) {
+    const std::size_t i = k % context.dim();
     const Prior& prior = context.target.parameters[i].prior;
     const double natural = prior.natural(mode->center[i]);
     const double slope = prior.from_unconstrained(prior.to_unconstrained(natural)).natural_slope;
-    metric.factor[i] = mode->sd[i] / std::abs(prior.logarithmic ? slope * mode->center[i] : slope);
+    metric.factor[k] = mode->sd[i] / std::abs(prior.logarithmic ? slope * mode->center[i] : slope);
   }
   return metric;
 }
 
-int planned_iterations(const Settings& settings, int chains) {
-  // Few chains need more draws for the same estimates.
-  return settings.warmup.value_or(settings.classic ? classic_warmup
-                                                   : pooled_warmup * std::clamp(32 / chains, 1, 8));
-}
-
 }  // namespace
 
-Warmup::Warmup(RunContext& context, HamiltonianChains& chains, int max_depth, Sampler sampler)
-    : context_(context),
-      chains_(chains),
-      max_depth_(max_depth),
-      sampler_(sampler),
-      target_accept_(context.settings.target_accept.value_or(first_target_accept(context))),
-      planned_iterations_(planned_iterations(context.settings, chains.count())),
-      window_(context.device(), chains.count(), 0, chains.dim()) {
-  // The longest window's positions and gradients, with the copies that a metric's estimate and a
-  // checkpoint make.
-  require_memory(6.0 * sizeof(double) * chains.count() * chains.dim() * planned_iterations_ / 2,
-                 "the warm-up", "Lower --chains or --warmup.");
-  if (context.settings.metric == MetricKind::curved && !can_curve()) {
-    throw InputError(fmt::format(
-        "--metric curved is for 2 to {} parameters, none of them periodic, under NUTS. Leave out "
-        "--metric.",
-        most_curved_parameters));
+void Warmup::run() {
+  while (phase_ != Phase::done) {
+    fill_window();
+    if (window_.done == window_.iterations) {
+      next_window();
+    } else {  // A limit on time or calls cut the window short.
+      chains_.spread_into_superchains();
+      if (std::ssize(steps_) != chains_.count()) steps_.resize(1);
+      open(Phase::done, 0);
+    }
   }
-  if (context.settings.metric != MetricKind::dense) return;
-  // An estimate takes about ten matrices, and classic chains each keep one, with copies.
-  const double matrices = 10 + (context.settings.classic ? 3.0 * chains.count() : 0);
+}
+
+void Warmup::next_window() {
+  switch (phase_) {
+    case Phase::start:
+      return start();
+    case Phase::stan_initial:
+    case Phase::stan_doubling:
+      return next_stan_window();
+    case Phase::approach:
+      if (retune_each_chain()) return open(Phase::approach, units(1));
+      share_metric(false);
+      return open(Phase::pooled, units(trial_units));
+    case Phase::pooled:
+      return try_curve_or_close();
+    case Phase::curve_trial:
+      return close(plan_.metric == MetricKind::curved || (chains_.is_curved() && trial_has_won()));
+    case Phase::curve_refit:
+    case Phase::curve_exit:
+      return close(phase_ == Phase::curve_refit);
+    case Phase::closing:
+      return try_hmc_or_spread();
+    case Phase::hmc_tuning:
+      return open(Phase::hmc_trial, units(trial_units));
+    case Phase::hmc_trial:
+      if (!trial_has_won()) {
+        chains_.use_nuts();
+        restart_steps(1, step_before_trial_);
+      }
+      return spread();
+    case Phase::spreading:
+    case Phase::done:
+      return open(Phase::done, 0);
+  }
+}
+
+Warmup::Warmup(RunContext& context, const HamiltonianPlan& plan, HamiltonianChains& chains)
+    : context_(context), plan_(plan), chains_(chains) {
+  // A window has up to half the draws. Its positions and gradients are each held three times: by
+  // the window, by a metric's estimate and by a checkpoint.
+  require_memory(3.0 * sizeof(double) * chains.count() * chains.dim() * plan.warmup, "the warm-up",
+                 "Lower --chains or --warmup.");
+  if (plan.metric != MetricKind::dense) return;
+  // An estimate takes about ten matrices, and in Stan's windows each chain holds three more.
+  const double matrices = 10 + (plan.first_phase == Phase::stan_initial ? 3.0 * plan.chains : 0);
   require_memory(matrices * sizeof(double) * chains.dim() * chains.dim(), "a dense metric",
                  "Use --metric low-rank.");
 }
 
+void Warmup::start() {
+  chains_.start();
+  chains_.set_metric(first_metric(context_, chains_.count()));
+  if (plan_.first_phase == Phase::stan_initial) {
+    restart_steps(chains_.count(), 1.0, stan_anchor_factor);
+    const int total = planned_iterations_;
+    return open(Phase::stan_initial, total < stan_shortest ? total * 15 / 100 : stan_initial);
+  }
+  restart_steps(chains_.count(), whitened_step);
+  earlier_log_density_ = chains_.log_densities();
+  open(Phase::approach, units(1));
+}
+
+void Warmup::next_stan_window() {
+  const bool is_short = planned_iterations_ < stan_shortest;
+  const int closing = is_short ? planned_iterations_ / 10 : stan_closing;
+  const int left = planned_iterations_ - closing - chains_.iterations_done();
+  int length = is_short ? left : stan_first_window;
+  if (phase_ == Phase::stan_doubling) {
+    chains_.set_metric(stan_metric(draws(), plan_.metric.value_or(MetricKind::diagonal)));
+    restart_steps(chains_.count(), {}, stan_anchor_factor);
+    length = 2 * window_.iterations;
+  }
+  if (left <= 0) return open(Phase::closing, closing);
+  open(Phase::stan_doubling, left < 3 * length ? left : length);
+}
+
+// Far from the posterior, curvature differs so much that no shared tuning suits all chains.
+bool Warmup::retune_each_chain() {
+  // In equilibrium a change of the log density has the sd sqrt(dim). This is well over four sds.
+  const double ordinary_gain = 10 + 4 * std::sqrt(chains_.dim());
+  const std::vector<double> before = std::exchange(earlier_log_density_, chains_.log_densities());
+  Metric metric = chains_.metric();
+  const std::vector<bool> moved = refit_each_chain(draws(), metric);
+  chains_.set_metric(std::move(metric));
+  bool climbing = false;
+  for (int chain = 0; chain < chains_.count(); ++chain) {
+    if (moved[chain]) chains_.step_sizes()[chain] = whitened_step;
+    climbing |= !moved[chain] || earlier_log_density_[chain] > before[chain] + ordinary_gain;
+  }
+  restart_steps(chains_.count());
+  const bool may_grow = climbing && !context_.settings.warmup;
+  return chains_.iterations_done() < units(may_grow ? most_approach_units : least_approach_units);
+}
+
+// If the draws give no estimate, the metric stays as it is.
+void Warmup::share_metric(bool curved) {
+  const auto linear_kind = plan_.metric == MetricKind::curved ? std::nullopt : plan_.metric;
+  if (auto metric = curved ? curved_metric(draws()) : linear_metric(draws(), linear_kind))
+    chains_.set_metric(std::move(*metric));
+  restart_steps(1, whitened_step);
+}
+
+// A curve may be wrong in the tails, so it is tried unasked only if the run can drop it later.
+void Warmup::try_curve_or_close() {
+  if (plan_.metric != MetricKind::curved) {
+    if (plan_.metric || !plan_.can_curve || !plan_.retunes) return close(false);
+    const WindowMoments moments = moments_of(draws());
+    cost_before_trial_ = cost(moments);
+    const double gradients = gradients_per_draw_ / moments.mixing_rate;
+    const double work_of_run = context_.settings.ess_target() * gradients * work_per_gradient();
+    const double work_of_two_fits = 2e5 * std::pow(chains_.dim(), 4);
+    const bool may_pay = gradients > least_gradients_to_curve && work_of_run > work_of_two_fits &&
+                         draws().draws() >= fewest_draws_to_curve;
+    if (!may_pay) return close(false);
+  }
+  share_metric(true);
+  open(Phase::curve_trial, units(trial_units));
+}
+
+// If the user gave the warm-up's length, the closing window takes all that is left of it.
+void Warmup::close(bool with_curve) {
+  const bool is_hmc = plan_.sampler == Sampler::hmc;
+  if (is_hmc) chains_.use_hmc(moments_of(draws()).spread);
+  share_metric(with_curve);
+  const int left = planned_iterations_ - chains_.iterations_done();
+  const int usual = units(is_hmc ? hmc_tuning_units : closing_units);
+  open(Phase::closing, context_.settings.warmup && left > 0 ? left : usual);
+}
+
+// A posterior that a curve suits is too bent for HMC's one trajectory length.
+void Warmup::try_hmc_or_spread() {
+  if (!std::exchange(may_try_hmc_, false) || chains_.is_curved()) return spread();
+  WindowMoments moments = moments_of(draws());
+  const double trial_draws = 1.0 * units(hmc_tuning_units + trial_units) * chains_.count();
+  const double needed_draws = context_.settings.ess_target() / moments.mixing_rate;
+  if (!(trial_draws < most_trial_share * needed_draws)) return spread();
+  cost_before_trial_ = cost(moments);
+  step_before_trial_ = chains_.step_sizes()[0];
+  chains_.use_hmc(std::move(moments.spread));
+  restart_steps(1);
+  open(Phase::hmc_tuning, units(hmc_tuning_units));
+}
+
+void Warmup::spread() {
+  if (chains_.count() == chains_.full_count()) return open(Phase::done, 0);
+  chains_.spread_into_superchains();
+  restart_steps(1);
+  open(Phase::spreading, units(spreading_units));
+}
+
+void Warmup::retarget(double target_accept) {
+  // The rejection rate goes as the square of the step size.
+  const double shrink = std::sqrt((1 - target_accept) / (1 - target_accept_));
+  target_accept_ = target_accept;
+  restart_steps(1, shrink * chains_.step_sizes()[0]);
+  // The shorter steps reach farther into the tails, which a curve must then follow.
+  if (chains_.is_curved()) return open(Phase::curve_refit, planned_iterations_);
+  open(Phase::closing, units(closing_units));
+}
+
+void Warmup::drop_curve(double target_accept) {
+  target_accept_ = target_accept;
+  restart_steps(1);
+  open(Phase::curve_exit, units(trial_units));
+}
+
+int Warmup::units(int count) const {
+  return count * std::max(2, planned_iterations_ / units_per_warmup);
+}
+
+// The figures are rough counts of multiply-adds, not timings, so that a seed repeats.
+double Warmup::work_per_gradient() const {
+  const double dim = chains_.dim();
+  // A step applies the metric twice, and a dense one does not stay in the cache.
+  double metric = 4 * dim * chains_.metric().rank;
+  if (chains_.metric().kind == MetricKind::dense) metric = 2 * dim * dim;
+  if (chains_.is_curved()) metric = 200 * dim;
+  // HMC's steps run in SIMD lanes or in registers, and those of NUTS cannot.
+  const double step = chains_.is_hmc() ? 200 + 80 * dim + metric / 2 : 1000 + 200 * dim + metric;
+  return step + context_.target.operations;
+}
+
+double Warmup::cost(const WindowMoments& moments) const {
+  // A draw costs mostly its diagnostics, which a GPU does far faster than a CPU.
+  const double draw =
+      (context_.device().is_host() ? 1500.0 : 100.0) * context_.target.values_per_draw();
+  return (gradients_per_draw_ * work_per_gradient() + draw) / moments.mixing_rate;
+}
+
+bool Warmup::trial_has_won() const {
+  return clear_win * cost(moments_of(draws())) < cost_before_trial_;
+}
+
+void Warmup::restart_steps(int pools, std::optional<double> step, double anchor_factor) {
+  if (step) std::ranges::fill(chains_.step_sizes(), *step);
+  steps_.clear();
+  for (const double each : chains_.step_sizes().first(pools))
+    steps_.push_back(DualAveraging::from(each, anchor_factor * each, target_accept_));
+}
+
+void Warmup::open(Phase phase, int iterations) {
+  phase_ = phase;
+  window_ = chains_.new_window(iterations);
+}
+
+void Warmup::fill_window() {
+  const int count = chains_.count();
+  const bool approaches = phase_ == Phase::approach;
+  const TrajectoryRule rule = {
+      approaches ? std::min(approach_depth, plan_.max_depth) : plan_.max_depth, approaches,
+      phase_ == Phase::hmc_trial};
+  while (window_.done < window_.iterations && !context_.limit_reached()) {
+    // A GPU would idle if the host looked after every draw, so it makes up to 64 at a time.
+    const double batch = context_.backend.calls_per_launch().value_or(0) /
+                         (count * std::max(8.0, gradients_per_draw_));
+    const int most = std::min(64, window_.iterations - window_.done);
+    chains_.adapt(static_cast<int>(std::clamp<double>(batch, 1, most)), rule, steps_, window_);
+    gradients_per_draw_ = window_.gradient_calls / window_.done / count;
+    context_.report("warm-up", 1.0 * chains_.iterations_done() / planned_iterations_);
+  }
+  for (int chain = 0; chain < count && !steps_.empty(); ++chain)
+    chains_.step_sizes()[chain] = steps_[chain % steps_.size()].final_step();
+}
+
+void serialize(Fields& fields, DualAveraging& step) {
+  fields("log_step", step.log_step);
+  fields("log_average", step.log_average);
+  fields("log_anchor", step.log_anchor);
+  fields("target", step.target);
+  fields("shortfall", step.shortfall);
+  fields("count", step.count);
+}
+
 void Warmup::serialize(Fields& fields) {
   constexpr std::array<std::string_view, 13> phase_names = {
-      "start",       "opening",      "doubling",     "approach", "settling",
-      "first_trial", "second_trial", "curved_trial", "closing",  "hmc_tuning",
+      "start",       "stan_initial", "stan_doubling", "approach", "pooled",
+      "curve_trial", "curve_refit",  "curve_exit",    "closing",  "hmc_tuning",
       "hmc_trial",   "spreading",    "done"};
-  fields("phase", phase_, phase_names);
   fields("target_accept", target_accept_);
   fields("planned_iterations", planned_iterations_);
+  fields("gradients_per_draw", gradients_per_draw_);
+  if (!fields.has("may_try_hmc")) {
+    // Version 0.1.0 had another schedule. Its finished warm-up stands, and any other starts again.
+    std::string phase;
+    fields("phase", phase);
+    if (phase != "done") return;
+    may_try_hmc_ = false;
+    restart_steps(1);
+    return open(Phase::done, 0);
+  }
+  fields("phase", phase_, phase_names);
+  fields("may_try_hmc", may_try_hmc_);
   fields("step_adaptation", steps_);
   fields("window_iterations", window_.iterations);
   fields("window_done", window_.done);
@@ -105,315 +324,16 @@ void Warmup::serialize(Fields& fields) {
   fields("window_positions", window_.positions);
   fields("window_gradients", window_.gradients);
   fields("earlier_log_density", earlier_log_density_);
-  fields("first_efficiency", rival_efficiency_);
-  if (phase_ == Phase::curved_trial || is_curved())
-    fields("straight_metric", straight_kind_, metric_names);
-  fields("gradients_per_draw", gradients_per_draw_);
-  if (fields.has("sampler")) {
-    constexpr std::array<std::string_view, 3> names = {"auto", "nuts", "hmc"};
-    auto index = std::ranges::find(names, sampler_.name) - names.begin();
-    fields("sampler", index, names);
-    sampler_ = {names[index]};
-    fields("nuts_cost", nuts_cost_);
-    fields("nuts_step", nuts_step_);
-  } else {
-    sampler_ = Sampler::nuts;
-  }
+  fields("cost_before_trial", cost_before_trial_);
+  fields("step_before_trial", step_before_trial_);
   const int count = chains_.count();
-  window_.chains = chains_.full_count() / chains_.per_superchain();
   fields.require(window_.done >= 0 && window_.done <= window_.iterations &&
                  window_.positions.size() == window_.gradients.size() &&
-                 window_.positions.size() == whole_window().draws() * chains_.dim() &&
-                 (steps_.size() == 1 || std::ssize(steps_) == count) &&
-                 (phase_ != Phase::approach || std::ssize(earlier_log_density_) == count));
-}
-
-void Warmup::run() {
-  if (phase_ == Phase::start) chains_.start();
-  while (phase_ != Phase::done) {
-    if ((phase_ != Phase::start && !fill_window()) || phase_ == Phase::spreading) {
-      finish();
-    } else if (phase_ == Phase::closing) {
-      end_closing();
-    } else if (phase_ == Phase::hmc_tuning) {
-      open_window(Phase::hmc_trial, hmc_trial_units * pooled_unit());
-    } else if (phase_ == Phase::hmc_trial) {
-      end_hmc_trial();
-    } else {
-      context_.settings.classic ? next_classic_window() : next_pooled_window();
-    }
-  }
-}
-
-void Warmup::open_window(Phase phase, int iterations) {
-  phase_ = phase;
-  window_ = Window(context_.device(), window_.chains, iterations, chains_.dim());
-}
-
-void Warmup::finish() {
-  chains_.spread_into_superchains();
-  if (std::ssize(steps_) != chains_.count()) steps_.resize(1);
-  open_window(Phase::done, 0);
-}
-
-void Warmup::restart_steps(int pools, double anchor_factor) {
-  steps_.clear();
-  for (const double step : chains_.step_sizes().first(pools)) {
-    steps_.push_back(DualAveraging::from(step, anchor_factor * step, target_accept_));
-  }
-}
-
-void Warmup::restart_steps_at(double step, int pools) {
-  std::ranges::fill(chains_.step_sizes(), step);
-  restart_steps(pools, 1);
-}
-
-void Warmup::freeze_steps() {
-  for (int chain = 0; chain < chains_.count(); ++chain) {
-    chains_.step_sizes()[chain] = steps_[chain % steps_.size()].final_step();
-  }
-}
-
-bool Warmup::fill_window() {
-  const int count = chains_.count();
-  const bool is_early = phase_ == Phase::approach || phase_ == Phase::settling;
-  const TrajectoryRule rule = {is_early ? std::min(approach_depth, max_depth_) : max_depth_,
-                               phase_ == Phase::approach, phase_ == Phase::hmc_trial};
-  while (window_.done < window_.iterations && !context_.limit_reached()) {
-    // Looking after every draw costs a CPU nothing, but makes a GPU wait.
-    const double draws = context_.backend.calls_per_launch().value_or(0) /
-                         (count * std::max(8.0, gradients_per_draw_));
-    chains_.adapt(static_cast<int>(std::clamp<double>(
-                      draws, 1, std::min(64, window_.iterations - window_.done))),
-                  rule, steps_, window_);
-    gradients_per_draw_ = window_.gradient_calls / window_.done / count;
-    context_.report("warm-up",
-                    static_cast<double>(chains_.iterations_done()) / planned_iterations_);
-  }
-  freeze_steps();
-  return window_.done == window_.iterations;
-}
-
-// The windows of Stan's reference manual: 75 draws, then 25, 50, 100 and so on, then 50.
-void Warmup::next_classic_window() {
-  const int total = planned_iterations_;
-  const bool is_short = total < 150;
-  const int closing = is_short ? total / 10 : 50;
-  const int count = chains_.count();
-  if (phase_ == Phase::start) {
-    chains_.set_metrics(std::vector{first_metric(context_)});
-    std::ranges::fill(chains_.step_sizes(), 1.0);
-    restart_steps(count, classic_anchor_factor);
-    return open_window(Phase::opening, is_short ? total * 15 / 100 : 75);
-  }
-  const int left = total - closing - chains_.iterations_done();
-  int length = is_short ? left : 25;
-  if (phase_ == Phase::doubling) {
-    std::vector<Metric> metrics;
-    metrics.reserve(count);
-    for (int chain = 0; chain < count; ++chain) {
-      metrics.push_back(classic_metric(whole_window().of_chain(chain),
-                                       context_.settings.metric.value_or(MetricKind::diagonal)));
-    }
-    chains_.set_metrics(metrics);
-    restart_steps(count, classic_anchor_factor);
-    length = 2 * window_.iterations;
-  }
-  if (left <= 0) return open_window(Phase::closing, closing);
-  open_window(Phase::doubling, left < 3 * length ? left : length);
-}
-
-// Far from the posterior, curvature differs so much that no shared tuning suits all chains.
-void Warmup::approach_posterior() {
-  const int count = chains_.count();
-  // In equilibrium the log density has the sd sqrt(dim / 2).
-  const double ordinary_gain = 10 + 4 * std::sqrt(chains_.dim());
-  bool arriving = false;
-  if (phase_ == Phase::start) {
-    chains_.set_metrics(std::vector(count, first_metric(context_)));
-    std::ranges::fill(chains_.step_sizes(), whitened_step);
-  }
-  const std::vector<double> log_densities = chains_.log_densities();
-  if (phase_ == Phase::approach) {
-    const std::vector<std::optional<Metric>> metrics = metrics_of_chains(whole_window());
-    chains_.replace_metrics(metrics);
-    for (int chain = 0; chain < count; ++chain) {
-      if (metrics[chain]) chains_.step_sizes()[chain] = whitened_step;
-      arriving |=
-          !metrics[chain] || log_densities[chain] > earlier_log_density_[chain] + ordinary_gain;
-    }
-  }
-  restart_steps(count, 1);
-  earlier_log_density_ = log_densities;
-  const int done = chains_.iterations_done() / pooled_unit();
-  if (done < 3 || (!context_.settings.warmup && arriving && done < most_approach_windows)) {
-    open_window(Phase::approach, pooled_unit());
-  } else {
-    open_window(Phase::settling, 2 * pooled_unit());
-  }
-}
-
-void Warmup::try_metric(Phase phase, MetricKind kind, int iterations) {
-  std::optional<Metric> metric = kind == MetricKind::curved
-                                     ? curved_metric(whole_window(), chains_.curve())
-                                     : metric_from_gradients(whole_window(), kind);
-  if (metric && metric->nearly_diagonal && !context_.settings.metric)
-    metric = metric_from_gradients(whole_window(), MetricKind::diagonal);
-  if (metric) chains_.set_metrics({&*metric, 1});
-  restart_steps_at(whitened_step, 1);
-  open_window(phase, iterations);
-}
-
-void Warmup::close_with(MetricKind kind, int units_spent) {
-  int iterations = std::max(2, planned_iterations_ - units_spent * pooled_unit());
-  if (sampler_ == Sampler::hmc) {
-    chains_.use_hmc(moments_of(whole_window()).spread);
-    if (!context_.settings.warmup) iterations = hmc_units * pooled_unit();
-  }
-  try_metric(Phase::closing, kind, iterations);
-}
-
-void Warmup::end_closing() {
-  const Settings& settings = context_.settings;
-  // A posterior that a curve suits is too bent for one trajectory length.
-  if (std::exchange(sampler_, chains_.is_hmc() ? sampler_ : Sampler::nuts) != Sampler::automatic ||
-      is_curved()) {
-    return spread_or_finish();
-  }
-  WindowMoments moments = moments_of(whole_window());
-  const int trial = (hmc_units + hmc_trial_units) * pooled_unit();
-  if (!(1.0 * trial * chains_.count() <
-        most_trial_share * settings.ess_target() / moments.mixing_rate)) {
-    return spread_or_finish();
-  }
-  nuts_cost_ = window_cost(moments);
-  nuts_step_ = chains_.step_sizes()[0];
-  chains_.use_hmc(std::move(moments.spread));
-  restart_steps(1, 1);
-  open_window(Phase::hmc_tuning, hmc_units * pooled_unit());
-}
-
-// A near tie goes to NUTS, which copes better with whatever warm-up has not yet met.
-void Warmup::end_hmc_trial() {
-  if (!(clear_win * window_cost(moments_of(whole_window())) < nuts_cost_)) {
-    chains_.use_nuts();
-    restart_steps_at(nuts_step_, 1);
-  }
-  spread_or_finish();
-}
-
-void Warmup::spread_or_finish() {
-  if (chains_.count() == chains_.full_count()) return finish();
-  chains_.spread_into_superchains();
-  restart_steps(1, 1);
-  open_window(Phase::spreading, spreading_units * pooled_unit());
-}
-
-bool Warmup::can_curve() const {
-  return chains_.dim() >= 2 && chains_.dim() <= most_curved_parameters && !chains_.has_periodic() &&
-         sampler_ != Sampler::hmc;
-}
-
-double Warmup::work_per_gradient() const {
-  // The metric is applied twice, and a dense one does not stay in the cache.
-  const double dim = chains_.dim();
-  double metric_work = 4 * dim * chains_.metric_rank();
-  if (chains_.metric_kind() == MetricKind::dense) metric_work = 2 * dim * dim;
-  if (chains_.metric_kind() == MetricKind::curved) metric_work = 200 * dim;
-  // HMC's steps run in SIMD lanes or in registers, as NUTS's cannot.
-  if (chains_.is_hmc()) return 200 + 80 * dim + context_.target.data_size + metric_work / 2;
-  return 1000 + 200 * dim + context_.target.data_size + metric_work;
-}
-
-double Warmup::window_efficiency(const WindowMoments& moments) const {
-  return moments.mixing_rate / (window_.gradient_calls * work_per_gradient());
-}
-
-double Warmup::window_cost(const WindowMoments& moments) const {
-  const Target& target = context_.target;
-  // Mostly a draw's diagnostics, which a GPU does far faster beside its steps than a CPU does.
-  const double work_per_draw =
-      (context_.device().is_host() ? 1500.0 : 100.0) * target.values_per_draw();
-  const double work = work_per_gradient() - target.data_size + target.operations;
-  return (gradients_per_draw_ * work + work_per_draw) / moments.mixing_rate;
-}
-
-bool Warmup::is_worth_curving(double cost) const {
-  const Settings& settings = context_.settings;
-  // A curve may be wrong in the tails, so the run must be free to drop it.
-  if (settings.metric || settings.target_accept || settings.draws || !can_curve()) return false;
-  const double fitting_work = 1e5 * std::pow(chains_.dim(), 4);
-  return cost > least_cost_to_curve &&
-         chains_.count() * window_.iterations >= fewest_draws_to_curve &&
-         settings.ess_target() * cost * work_per_gradient() > 2 * fitting_work;
-}
-
-void Warmup::next_pooled_window() {
-  if (phase_ == Phase::start || phase_ == Phase::approach) return approach_posterior();
-  const Settings& settings = context_.settings;
-  const int unit = pooled_unit();
-  const bool must_curve = settings.metric == MetricKind::curved;
-  if (phase_ == Phase::curved_trial) {
-    const bool wins = must_curve || (is_curved() && window_efficiency(moments_of(whole_window())) >
-                                                        clear_win * rival_efficiency_);
-    // Unless its length was given, the warm-up grows by this trial.
-    return close_with(wins ? MetricKind::curved : straight_kind_, settings.warmup ? 14 : 11);
-  }
-
-  // Of two metrics, the more efficient wins. A dense one needs more draws than dimensions, and
-  // with many dimensions a low-rank one does all that a diagonal one can.
-  const int dim = chains_.dim();
-  const bool dense_is_feasible =
-      1.4 * dim <= 3 * unit * chains_.count() && dim <= most_dense_parameters;
-  const std::optional<MetricKind> named = must_curve ? std::nullopt : settings.metric;
-  const MetricKind first_kind =
-      named.value_or(dense_is_feasible && dim > 100 ? MetricKind::low_rank : MetricKind::diagonal);
-  const MetricKind second_kind =
-      named.value_or(dense_is_feasible ? MetricKind::dense : MetricKind::low_rank);
-  if (phase_ == Phase::settling) {
-    // For a small normal posterior a dense metric is exact and cheap, so it needs no rival.
-    const bool is_plain =
-        !settings.warmup && dim <= most_plain_parameters && looks_normal(whole_window());
-    return is_plain ? try_metric(Phase::second_trial, second_kind, 3 * unit)
-                    : try_metric(Phase::first_trial, first_kind, 3 * unit);
-  }
-  const WindowMoments moments = moments_of(whole_window());
-  const double efficiency = window_efficiency(moments);
-  if (phase_ == Phase::first_trial) {
-    rival_efficiency_ = efficiency;
-    return try_metric(Phase::second_trial, second_kind, 3 * unit);
-  }
-  straight_kind_ = efficiency > clear_win * rival_efficiency_ ? second_kind : first_kind;
-  rival_efficiency_ = std::max(rival_efficiency_, efficiency);
-  const double least_cost =
-      gradients_per_draw_ / moments.mixing_rate * efficiency / rival_efficiency_;
-  if (must_curve || is_worth_curving(least_cost))
-    return try_metric(Phase::curved_trial, MetricKind::curved, 3 * unit);
-  close_with(straight_kind_, 11);
-}
-
-void Warmup::drop_curve(double target_accept) {
-  target_accept_ = target_accept;
-  // A trial that it cannot win gives the draws for a straight metric.
-  rival_efficiency_ = infinity();
-  restart_steps(1, 1);
-  open_window(Phase::curved_trial, 3 * pooled_unit());
-}
-
-void Warmup::drop_hmc(double target_accept) {
-  chains_.use_nuts();
-  retarget(target_accept);
-}
-
-void Warmup::retarget(double target_accept) {
-  // The rejection rate goes as the square of the step size.
-  const double shrink = std::sqrt((1 - target_accept) / (1 - target_accept_));
-  target_accept_ = target_accept;
-  restart_steps_at(shrink * chains_.step_sizes()[0], 1);
-  if (!is_curved()) return open_window(Phase::closing, planned_iterations_ / 4);
-  // The shorter steps reach farther into the tails, so the curve is fitted again.
-  rival_efficiency_ = 0;
-  open_window(Phase::curved_trial, planned_iterations_);
+                 window_.positions.size() == draws().draws() * chains_.dim() &&
+                 (steps_.size() == 1 || std::ssize(steps_) == count));
+  fields.require(phase_ != Phase::approach ||
+                 (std::ssize(earlier_log_density_) == count && count == chains_.superchains() &&
+                  std::ssize(chains_.metric().factor) == i64{count} * chains_.dim()));
 }
 
 }  // namespace tercet
