@@ -1,8 +1,8 @@
 // Curved coordinates y, in which a bent or narrowing posterior of x is nearly a standard normal.
 //
-// x = center + F z, and z[k] = mean_k + width_k exp(flare_k) y[k], where mean_k and flare_k are
-// sums of terms in the earlier z. The Jacobian is triangular, so its determinant is known, and any
-// terms leave the posterior exact (a transport map: Parno and Marzouk 2018).
+// x = center + F z, and z[k] = mean_k + width_k exp(log_scale_k) y[k], where mean_k and log_scale_k
+// are sums of terms in the earlier z. This is a triangular transport map (Parno and Marzouk 2018).
+// Its Jacobian determinant is the product of the scales, so any terms leave the posterior exact.
 #pragma once
 
 #include "kernels/portable.hpp"
@@ -10,7 +10,7 @@
 namespace tercet {
 
 // A curve is one array: the centre, the widths, the rows of F and of its inverse, the places at
-// which mean_0, flare_0, mean_1 and so on start and the last ends, and then their terms.
+// which mean_0, log_scale_0, mean_1 and so on start and the last ends, and then their terms.
 template <class Dim>
 struct CurveLayout {
   // A term: the numbers of two features, and the coefficient of their product.
@@ -25,7 +25,8 @@ struct CurveLayout {
   TERCET_HD int terms() const { return starts() + 2 * dim + 1; }
 };
 
-// Feature 0 is 1. Each z gives two more: itself, and a copy that levels off in the tails.
+// Terms are products of two features. Feature 0 is the constant 1. Each z gives two more: z itself,
+// and z / sqrt(1 + 0.4 z^2), which levels off in the tails.
 TERCET_HD constexpr int plain_feature(int k) { return 2 * k + 1; }
 TERCET_HD constexpr int level_feature(int k) { return 2 * k + 2; }
 TERCET_HD double leveling(double z) { return 1 / sqrt(1 + 0.4 * z * z); }
@@ -39,11 +40,11 @@ class Curve {
   TERCET_HD Curve(const double* numbers, Dim dim, double* work)
       : numbers_(numbers), work_(work), layout_{dim} {}
 
-  // Both return ln |dx / dy|, but for a constant.
-  TERCET_HD double bend(const double* y, double* x) const {
+  // forward() maps y to x, and inverse() x to y. Both return ln |dx / dy|, up to a constant.
+  TERCET_HD double forward(const double* y, double* x) const {
     const int dim = layout_.dim;
-    const double log_volume = descend([&](int k, double mean, double scale) {
-      // Only a diverging trajectory gets so far. Later squares must not overflow.
+    const double log_volume = each_axis([&](int k, double mean, double scale) {
+      // The bound keeps later squares from overflowing. Only a diverging trajectory reaches it.
       return within(mean + scale * y[k], 1e30);
     });
     for (int i = 0; i < dim; ++i) {
@@ -55,9 +56,9 @@ class Curve {
     return log_volume;
   }
 
-  TERCET_HD double straighten(const double* x, double* y) const {
+  TERCET_HD double inverse(const double* x, double* y) const {
     const int dim = layout_.dim;
-    return descend([&](int k, double mean, double scale) {
+    return each_axis([&](int k, double mean, double scale) {
       double z = 0;
       for (int i = 0; i < dim; ++i)
         z += numbers_[layout_.inverse_axes() + k * dim + i] * (x[i] - numbers_[i]);
@@ -66,7 +67,8 @@ class Curve {
     });
   }
 
-  // From the log density's gradient in x, that in y, with the Jacobian's part.
+  // Turns the gradient of ln p in x into the gradient of ln p + ln |dx / dy| in y, by reverse-mode
+  // differentiation.
   template <class Gradient>
   TERCET_HD void pull_back(const Gradient& gradient, double* in_y) const {
     const int dim = layout_.dim;
@@ -76,8 +78,8 @@ class Curve {
       if (k + 1 < dim) slope += adjoints()[level_feature(k)] * level_slopes()[k];
       for (int i = 0; i < dim; ++i) slope += numbers_[layout_.axes() + i * dim + k] * gradient(i);
       in_y[k] = slope * scales()[k];
-      spread(2 * k, slope);
-      spread(2 * k + 1, slope * residuals()[k] + 1);
+      add_adjoints(2 * k, slope);
+      add_adjoints(2 * k + 1, slope * residuals()[k] + 1);
     }
   }
 
@@ -108,24 +110,24 @@ class Curve {
     return value;
   }
 
-  TERCET_HD void spread(int sum, double slope) const {
+  TERCET_HD void add_adjoints(int sum, double slope) const {
     each_term(sum, [&](int a, int b, double c) {
       adjoints()[a] += slope * c * features()[b];
       adjoints()[b] += slope * c * features()[a];
     });
   }
 
-  // Finds each z in turn.
+  // Finds each z in turn as place(k, mean, scale), and returns the sum of the log scales.
   template <class Place>
-  TERCET_HD double descend(const Place& place) const {
+  TERCET_HD double each_axis(const Place& place) const {
     const int dim = layout_.dim;
     double log_volume = 0;
     features()[0] = 1;
     for (int k = 0; k < dim; ++k) {
       const double mean = total(2 * k);
-      const double flare = within(total(2 * k + 1), 30);
-      scales()[k] = numbers_[layout_.widths() + k] * (flare == 0 ? 1 : exp(flare));
-      log_volume += flare;
+      const double log_scale = within(total(2 * k + 1), 30);
+      scales()[k] = numbers_[layout_.widths() + k] * (log_scale == 0 ? 1 : exp(log_scale));
+      log_volume += log_scale;
       const double z = place(k, mean, scales()[k]);
       residuals()[k] = z - mean;
       features()[plain_feature(k)] = z;

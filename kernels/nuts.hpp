@@ -20,8 +20,9 @@ struct NutsJob : HamiltonianJob {
     return (13 + Curve<int>::work_vectors + 3 * deepest) * dim;
   }
 
-  // Only for early warm-up. Far from the posterior the energy error grows with the descent, and
-  // would refuse the very steps that lead there. This forgives half of an extraordinary gain.
+  // Set only while warm-up approaches the posterior, since it breaks detailed balance. Far away,
+  // the energy error grows with the gain in ln p and would refuse the very steps that lead there.
+  // So half of any gain beyond 20 + dim is added to a point's log weight.
   bool descending;
   bool has_periodic;
   bool curved;  // The factor's numbers are then a Curve.
@@ -61,7 +62,8 @@ class NutsJob::Worker {
     team_.barrier();
     drift(position, step, momentum);
     team_.barrier();
-    if (job_.curved) log_volume_ = by_leader([&] { return curve().bend(position, vector(work)); });
+    if (job_.curved)
+      log_volume_ = by_leader([&] { return curve().forward(position, vector(work)); });
     return proposed();
   }
 
@@ -79,7 +81,7 @@ class NutsJob::Worker {
         initial_energy_ + answer.log_density() + log_volume_ - 0.5 * team_.sum(norm2);
     if (job_.descending) {
       log_weight += 0.5 * larger(answer.log_density() - sample_.log_density - 20 - dim_, 0.0);
-      if (strays(edge(side_, edge_position))) log_weight = -infinity();
+      if (overshoots_bound(edge(side_, edge_position))) log_weight = -infinity();
     }
     ++steps_;
     if (!(log_weight > -divergent_energy_error)) {
@@ -112,7 +114,7 @@ class NutsJob::Worker {
   enum : int { level_sum, level_first, level_last };
 
   // The numbers that go with the vectors of the sample or the candidate.
-  struct Heights {
+  struct Scalars {
     double log_density = 0;
     double log_like = 0;
     double energy = 0;
@@ -129,7 +131,7 @@ class NutsJob::Worker {
     return job_.curved ? vector(work) : edge(side_, edge_position);
   }
 
-  // For work that a team cannot share. All get the result.
+  // The team's first thread does work that cannot be shared, and every thread gets the result.
   template <class Body>
   TERCET_HD double by_leader(const Body& body) const {
     return team_.sum(team_.rank() == 0 ? body() : 0.0);
@@ -175,7 +177,7 @@ class NutsJob::Worker {
     const double* position = vector(sample);
     const double* gradient = vector(sample + 1);
     if (job_.curved) {
-      log_volume_ = by_leader([&] { return curve().straighten(position, vector(work)); });
+      log_volume_ = by_leader([&] { return curve().inverse(position, vector(work)); });
       position = vector(work);
     }
     whiten([&](int i) { return gradient[i]; }, edge(0, edge_force));
@@ -196,7 +198,7 @@ class NutsJob::Worker {
     begin_subtree();
   }
 
-  // The tree so far goes on the stack, as the elder sibling of the subtree to come.
+  // The tree so far goes on the stack, as the left sibling of the subtree to come.
   TERCET_HD void begin_subtree() {
     side_ = static_cast<int>(directions_ >> depth_ & 1);
     leaf_ = 0;
@@ -214,7 +216,7 @@ class NutsJob::Worker {
 
   // One coordinate's gain must not pay for flinging another against a bound, where the transform
   // is flat and no force brings it back.
-  TERCET_HD bool strays(const double* position) const {
+  TERCET_HD bool overshoots_bound(const double* position) const {
     double flung = 0;
     each([&](int i) {
       const Prior& prior = job_.priors[i];
@@ -261,33 +263,33 @@ class NutsJob::Worker {
     end_trajectory();
   }
 
-  // Joins the span (sum, first, last) to its elder sibling at level k. Says if the whole turns.
+  // Joins the span (sum, first, last) to its left sibling at level k. Says if the whole turns.
   TERCET_HD bool merge_turns(int k, const double* sum, const double* first, const double* last,
                              double* merged_sum) const {
-    const double* elder_sum = level(k, level_sum);
-    const double* elder_first = level(k, level_first);
-    const double* elder_last = level(k, level_last);
+    const double* left_sum = level(k, level_sum);
+    const double* left_first = level(k, level_first);
+    const double* left_last = level(k, level_last);
     double dots[6] = {};
 
     each([&](int i) {
-      const double whole = elder_sum[i] + sum[i];
-      const double early = elder_sum[i] + first[i];
-      const double late = elder_last[i] + sum[i];
-      dots[0] += whole * elder_first[i];
+      const double whole = left_sum[i] + sum[i];
+      const double early = left_sum[i] + first[i];
+      const double late = left_last[i] + sum[i];
+      dots[0] += whole * left_first[i];
       dots[1] += whole * last[i];
-      dots[2] += early * elder_first[i];
+      dots[2] += early * left_first[i];
       dots[3] += early * first[i];
-      dots[4] += late * elder_last[i];
+      dots[4] += late * left_last[i];
       dots[5] += late * last[i];
       merged_sum[i] = whole;
     });
     double least = infinity();
     for (const double dot : dots) least = smaller(least, team_.sum(dot));
-    return least <= 0 || (job_.has_periodic && circles(merged_sum));
+    return least <= 0 || (job_.has_periodic && completes_circle(merged_sum));
   }
 
   // Along an angle that the data leave free there is no turn, so a full circle counts as one.
-  TERCET_HD bool circles(const double* momentum_sum) const {
+  TERCET_HD bool completes_circle(const double* momentum_sum) const {
     double laps = 0;
     each([&](int i) {
       const double travel = step_size_ * momentum_sum[i] * factor_[job_.dense ? i * dim_ + i : i];
@@ -336,8 +338,8 @@ class NutsJob::Worker {
   Team team_;
   Random random_;
   ChainTally tally_;
-  Heights sample_;
-  Heights candidate_;
+  Scalars sample_;
+  Scalars candidate_;
   double initial_energy_ = 0;
   double log_volume_ = 0;  // Of the curve, at the last point.
   double tree_weight_ = 0;

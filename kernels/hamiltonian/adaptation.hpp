@@ -6,7 +6,8 @@
 
 namespace tercet {
 
-// Of the step size (Hoffman and Gelman 2014, section 3.2), with that paper's constants.
+// Tunes the step size by dual averaging (Hoffman and Gelman 2014, section 3.2), with that paper's
+// constants gamma = 0.05, t0 = 10 and kappa = 0.75.
 struct DualAveraging {
   double log_step = 0;
   double log_average = 0;
@@ -105,7 +106,8 @@ struct RecordWindow {
   }
 };
 
-// A pool is all chains, or one.
+// Adapts the step size of one pool, which is either all chains or a single one. The first pool
+// also counts the draw, and tunes the trajectory length.
 struct AdaptPool {
   const ChainTally* tallies;
   const double* sums;  // TallySums.

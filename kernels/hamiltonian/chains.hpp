@@ -45,7 +45,7 @@ struct HamiltonianJob : JobShape {
   ChainTally* tallies;
   DrawSink sink;
 
-  // It keys the random numbers.
+  // A draw's number in the whole run, which keys its random numbers.
   TERCET_HD u32 number_of(int iteration) const {
     return first_iteration + (round != nullptr ? *round : 0) + iteration;
   }
@@ -67,8 +67,8 @@ TERCET_HD void each_element(Dim dim, const Team& team, const Body& body) {
   }
 }
 
-// F. If dense, the numbers are its rows, lower triangular. Otherwise they are a diagonal D, then
-// `rank` numbers c and as many orthonormal directions u, for F = D (1 + sum of c u u').
+// The metric's factor F. If dense, the numbers are its rows, lower triangular. Otherwise they are a
+// diagonal D, `rank` numbers c and as many orthonormal directions u: F = D (1 + sum of c u u').
 template <class Dim, class Team>
 struct Factor {
   const double* numbers;
@@ -117,7 +117,7 @@ struct Factor {
   }
 
  private:
-  // The whole loop in each thread. With a fixed dimension it unrolls.
+  // Every thread runs this whole loop, which unrolls if the dimension is fixed.
   template <class Body>
   TERCET_HD void each_to(int end, const Body& body) const {
     if constexpr (__is_class(Dim)) {

@@ -25,7 +25,7 @@ struct CenterChains {
   }
 };
 
-// A row is one coordinate of one run of `draws` draws.
+// Sums the squares of positions and of gradients. A row is one coordinate of `draws` draws.
 struct WindowSquares : Sums<2> {
   const double* positions;
   const double* gradients;
@@ -38,7 +38,7 @@ struct WindowSquares : Sums<2> {
   }
 };
 
-// Of each coordinate's distance from its first draw.
+// Sums each coordinate's distance from its first draw, which gives a mean without cancellation.
 struct WindowOffsets : Sums<1> {
   const double* positions;
   int dim;
@@ -48,7 +48,8 @@ struct WindowOffsets : Sums<1> {
   }
 };
 
-// Of each coordinate's deviation d from its mean.
+// Sums each coordinate's value, its squared deviation from the mean, and its squared jump from the
+// chain's previous draw.
 struct WindowJumps : Sums<3> {
   enum : int { value, square, squared_jump };
 

@@ -63,7 +63,7 @@ TEST_F(FittedBend, HasTheInverseVolumeAndGradientThatDifferencesGive) {
     Triple y;
     Triple gradient;
     Triple pulled;
-    const double log_volume = curve.straighten(x.data(), y.data());
+    const double log_volume = curve.inverse(x.data(), y.data());
     bent_log_density(x.data(), gradient.data());
     curve.pull_back([&](int i) { return gradient[i]; }, pulled.data());
 
@@ -74,7 +74,7 @@ TEST_F(FittedBend, HasTheInverseVolumeAndGradientThatDifferencesGive) {
       for (const int side : {0, 1}) {
         Triple moved = y;
         moved[k] += (side - 0.5) * step;
-        heights[side] = curve.bend(moved.data(), ends[side].data());
+        heights[side] = curve.forward(moved.data(), ends[side].data());
         heights[side] += bent_log_density(ends[side].data(), nullptr);
       }
       EXPECT_NEAR(pulled[k], (heights[1] - heights[0]) / step, 1e-6);
@@ -95,7 +95,7 @@ TEST_F(FittedBend, HasTheInverseVolumeAndGradientThatDifferencesGive) {
 TEST_F(FittedBend, StaysFiniteOnADivergingTrajectory) {
   const Triple y = {-1e200, 1e200, 1e200};
   Triple x;
-  EXPECT_TRUE(std::isfinite(curve.bend(y.data(), x.data())));
+  EXPECT_TRUE(std::isfinite(curve.forward(y.data(), x.data())));
   for (const double each : x) EXPECT_TRUE(std::isfinite(each));
 }
 

@@ -196,7 +196,7 @@ double balance_widths(const WindowView& window, std::vector<double>& numbers) {
   MatrixXd y(dim, draws);
   MatrixXd slopes(dim, draws);
   for (i64 k = 0; k < draws; ++k) {
-    curve.straighten(window.positions + k * dim, &y(0, k));
+    curve.inverse(window.positions + k * dim, &y(0, k));
     curve.pull_back([&](int i) { return window.gradients[k * dim + i]; }, &slopes(0, k));
   }
   y.colwise() -= y.rowwise().mean().eval();
