@@ -4,7 +4,7 @@
 #include <array>
 
 #include "host/base/input_error.hpp"
-#include "host/samplers/hamiltonian/curved_metric.hpp"
+#include "host/samplers/hamiltonian/metric.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {
@@ -44,7 +44,7 @@ class FittedBend : public testing::Test {
       bent_log_density(positions[k].data(), gradients[k].data());
     }
     return curved_metric({positions[0].data(), gradients[0].data(), 1, count, 3})
-        .value_or(Metric::unit(3))
+        .value_or(Metric{})
         .factor;
   }
 
@@ -63,7 +63,7 @@ TEST_F(FittedBend, HasTheInverseVolumeAndGradientThatDifferencesGive) {
     Triple y;
     Triple gradient;
     Triple pulled;
-    const double log_volume = curve.straighten(x.data(), y.data());
+    const double log_volume = curve.inverse(x.data(), y.data());
     bent_log_density(x.data(), gradient.data());
     curve.pull_back([&](int i) { return gradient[i]; }, pulled.data());
 
@@ -74,7 +74,7 @@ TEST_F(FittedBend, HasTheInverseVolumeAndGradientThatDifferencesGive) {
       for (const int side : {0, 1}) {
         Triple moved = y;
         moved[k] += (side - 0.5) * step;
-        heights[side] = curve.bend(moved.data(), ends[side].data());
+        heights[side] = curve.forward(moved.data(), ends[side].data());
         heights[side] += bent_log_density(ends[side].data(), nullptr);
       }
       EXPECT_NEAR(pulled[k], (heights[1] - heights[0]) / step, 1e-6);
@@ -95,7 +95,7 @@ TEST_F(FittedBend, HasTheInverseVolumeAndGradientThatDifferencesGive) {
 TEST_F(FittedBend, StaysFiniteOnADivergingTrajectory) {
   const Triple y = {-1e200, 1e200, 1e200};
   Triple x;
-  EXPECT_TRUE(std::isfinite(curve.bend(y.data(), x.data())));
+  EXPECT_TRUE(std::isfinite(curve.forward(y.data(), x.data())));
   for (const double each : x) EXPECT_TRUE(std::isfinite(each));
 }
 
