@@ -1,13 +1,11 @@
 #include "host/inference/mode_search.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "host/samplers/grid/scan.hpp"
-#include "host/samplers/nested/importance.hpp"
+#include "host/samplers/nested/nested_run.hpp"
 #include "host/stats/mode_map.hpp"
 #include "host/stats/strata.hpp"
 #include "host/stats/weighted.hpp"
@@ -71,12 +69,14 @@ void check_deciles(const Target& target, const Draws& reference, double run_ess,
 
 std::shared_ptr<ModeSearch> search_for_modes(RunContext& context) {
   if (!context.target.is_proper() || context.dim() > most_parameters) return nullptr;
-  const Descent descent = descend(context, {.live_points = 1000, .dlogz = 0.1, .run = search_run});
-  Scan scan = scan_for_peaks(context);
-  ModeSearch search = {Proposal(context, descent, scan.peaks), std::move(scan.findings)};
-  if (!descent.dead.findings.empty()) search.findings = descent.dead.findings;
+  const NestedRun run =
+      sample_nested(context, {.live_points = 1000, .dlogz = 0.1, .run = search_run});
+  const Scan scan = scan_for_peaks(context);
+  ModeSearch search = {
+      Proposal(context, search_run, [&] { return components_of(run, context.dim(), scan.peaks); }),
+      run.dead.findings.empty() ? scan.findings : run.dead.findings};
   if (search.findings.empty()) {
-    const Draws dead = descent.dead.to_draws(context.target);
+    const Draws dead = run.dead.to_draws(context.target);
     search.has_one_mode = ModeMap(context.target, dead.cloud()).label_count() == 1;
   }
   return std::make_shared<ModeSearch>(std::move(search));
@@ -85,21 +85,21 @@ std::shared_ptr<ModeSearch> search_for_modes(RunContext& context) {
 void check_against(ModeSearch& search, RunContext& context, Result& result) {
   result.findings = search.findings;
   if (!result.findings.empty()) return;
-  const ImportanceSample fresh = draw_by_importance(context, search.proposal, {search_ess});
-  result.findings = fresh.sample.findings;
-  if (!result.findings.empty() || fresh.sample.weights.size() == 0) return;
+  const ImportanceSample fresh = search.proposal.sample(context, {search_ess});
+  result.findings = fresh.findings;
+  if (!result.findings.empty() || fresh.ess == 0) return;
 
-  const Draws reference = fresh.sample.to_draws(context.target);
+  const Draws reference = fresh.to_draws(context.target);
   const double run_ess =
       std::min<double>(Worst(result.marginals).ess_bulk.value, result.draws.count());
   check_modes(context.target, reference.cloud(), run_ess, result);
-  if (fresh.mixture_failed || !result.findings.empty()) return;
-  // Far in a normal prior's tail the search is the one at fault.
-  if (!pressed_into_tails(context.target, fresh.sample).empty()) return;
+  if (fresh.is_uneven || !result.findings.empty()) return;
+  // The unit cube cannot resolve a normal prior's far tail, so there the search is no reference.
+  if (!pressed_into_tails(context.target, fresh).empty()) return;
   check_deciles(context.target, reference, run_ess, result);
-  const double error = std::hypot(result.log_z_err, fresh.sample.log_z_err);
-  if (result.findings.empty() && fresh.sample.log_z - result.log_z > 5 * error + 1e-3) {
-    result.findings.push_back({Rule::independent_evidence, "", result.log_z, fresh.sample.log_z});
+  const double error = std::hypot(result.log_z_err, fresh.log_z_err);
+  if (result.findings.empty() && fresh.log_z - result.log_z > 5 * error + 1e-3) {
+    result.findings.push_back({Rule::independent_evidence, "", result.log_z, fresh.log_z});
   }
 }
 

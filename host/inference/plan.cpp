@@ -7,6 +7,7 @@
 #include "host/samplers/frugal/run.hpp"
 #include "host/samplers/grid/mesh.hpp"
 #include "host/samplers/grid/run.hpp"
+#include "host/samplers/grid/scan.hpp"
 #include "host/samplers/hamiltonian/run.hpp"
 #include "host/samplers/nested/run.hpp"
 
@@ -15,10 +16,9 @@ namespace {
 
 // Nested sampling's cost grows about as the fourth power of the dimension.
 constexpr int most_nested_parameters = 40;
-// Beyond it, NUTS on finite differences needs fewer calls than walkers do.
+// With more parameters, NUTS on finite differences needs fewer calls than walkers do.
 constexpr int most_walker_parameters = 40;
-// Of numbers in the data, at which a call takes tens of microseconds and nested sampling many
-// seconds.
+// With so many numbers in the data, a call takes tens of microseconds and nested sampling seconds.
 constexpr double least_frugal_data = 1e5;
 
 enum class Method { ensemble, gradients, grid, frugal, nested };
@@ -29,7 +29,8 @@ struct PlanStep {
   std::string reason;  // Why it suits the posterior.
 };
 
-// A period search has its scan, and the options of nested sampling proper ask for that.
+// The frugal plan is not for a period search, which needs the scan, nor for a user who has given
+// any of nested sampling's own options.
 bool saves_calls(const Target& target, const Settings& settings) {
   const bool is_costly = settings.sampler == Sampler::automatic &&
                          target.data_size >= least_frugal_data && !target.smooth;
@@ -69,6 +70,15 @@ bool chains_could_mend(const RunContext& context, const Result& result) {
          !context.limit_reached() && !context.settings.log_z_err;
 }
 
+// In a period search, the grid's scan adds a component at each peak, and then checks the answer.
+Result run_nested_with_scan(RunContext& context) {
+  Scan scan;
+  Result result = run_nested(context, [&] { return (scan = scan_for_peaks(context)).peaks; });
+  result.findings.insert(result.findings.end(), scan.findings.begin(), scan.findings.end());
+  if (result.findings.empty()) result.findings = compare_with_scan(scan, context.target, result);
+  return result;
+}
+
 Result run_method(RunContext& context, Method method) {
   switch (method) {
     case Method::ensemble:
@@ -82,7 +92,7 @@ Result run_method(RunContext& context, Method method) {
     case Method::nested:
       break;
   }
-  return run_nested(context);
+  return run_nested_with_scan(context);
 }
 
 std::string note_on_choice(Sampler chosen, const std::string& reason) {
@@ -163,6 +173,7 @@ Result run_plan(RunContext& context) {
     return run_steps(context, plan_for(context.target, context.settings));
   if (sampler == Sampler::nested && saves_calls(context.target, context.settings))
     return run_steps(context, {{Method::frugal, ""}, {Method::nested, ""}});
+  if (sampler == Sampler::nested) return run_nested_with_scan(context);
   const SamplerSpec& spec = spec_of(sampler);
   if (spec.jumps_between_modes != nullptr && spec.jumps_between_modes(context.settings))
     context.mode_search = search_for_modes(context);

@@ -6,7 +6,7 @@
 namespace tercet {
 namespace {
 
-// In what is left of the run's time.
+// By the grid or else by nested sampling, in what is left of the run's time.
 std::optional<Estimate> log_evidence(const Setup& setup, RunContext& whole, const Result& so_far) {
   const auto backend = make_backend(setup, DeviceChoice::cpu, whole.pool);
   const Settings settings = {

@@ -7,7 +7,7 @@
 
 #include "host/samplers/grid/candidates.hpp"
 #include "host/samplers/nested/live_points.hpp"
-#include "host/samplers/nested/weighted_points.hpp"
+#include "host/samplers/weighted_points.hpp"
 #include "host/stats/chains.hpp"
 #include "host/stats/extremes.hpp"
 #include "host/stats/periodic.hpp"
@@ -19,7 +19,7 @@
 namespace tercet {
 namespace {
 
-// Odd chains, which together fill more than one chunk of a reduction.
+// The chains are of odd length, and together fill more than one chunk of a reduction.
 constexpr int trial_chains = 20;
 constexpr int trial_length = 111;
 constexpr int trial_draws = trial_chains * trial_length;
@@ -101,9 +101,7 @@ Figures live_figures(const Buffer<double>& values) {
   device.copy(Direction::within, {live.log_like.data() + survivors, values.data(),
                                   sizeof(double) * (count - survivors)});
   const Buffer<WalkTally> tallies(device, std::vector(count - survivors, WalkTally{4, 3, 2, 1}));
-  const Newcomers sums = live.judge_newcomers(survivors, tallies.data());
-  figures.insert(figures.end(), {sums.rank_excess, sums.steps, sums.accepted_steps, sums.jumps,
-                                 sums.accepted_jumps});
+  std::ranges::copy(live.sum_new_points(survivors, tallies.data()), std::back_inserter(figures));
   return figures;
 }
 

@@ -1,8 +1,7 @@
-// What a quick nested run has learnt of the whole posterior. host/inference/mode_search.hpp makes
-// it.
+// The result of host/inference/mode_search.hpp: a mixture that covers the whole posterior.
 #pragma once
 
-#include "host/samplers/nested/proposal.hpp"
+#include "host/samplers/proposal.hpp"
 
 namespace tercet {
 

@@ -46,8 +46,8 @@ bool same_point(const PointCloud& points, std::size_t a, std::size_t b) {
 Cut best_cut(const PointCloud& points, const Rows& sample) {
   Cut best;
   if (sample.size() < 2 * diagnostics::smallest_side) return best;
-  const auto survey = [&](const Axis& axis) {
-    const diagnostics::LineSurvey line = diagnostics::survey_line(project(points, sample, axis));
+  const auto try_axis = [&](const Axis& axis) {
+    const diagnostics::LineProfile line = diagnostics::profile_line(project(points, sample, axis));
     if (line.deepest.strength > best.valley.strength) best = {axis, line.deepest};
     return line.distinct_values;
   };
@@ -55,13 +55,13 @@ Cut best_cut(const PointCloud& points, const Rows& sample) {
   // Seen at a slant, the rows of a grid would pass for modes.
   std::vector<std::size_t> continuous;
   for (std::size_t parameter = 0; parameter < points.parameters.size(); ++parameter) {
-    if (4 * survey({{.parameter = parameter}}) > sample.size()) continuous.push_back(parameter);
+    if (4 * try_axis({{.parameter = parameter}}) > sample.size()) continuous.push_back(parameter);
   }
   // A marginal valley along one parameter may be the shadow of a clean one at a slant.
   constexpr double clean_strength = 10;
   if (best.valley.strength < clean_strength && continuous.size() > 1) {
     for (const Axis& axis : diagnostics::principal_axes(points.parameters, continuous, sample)) {
-      survey(axis);
+      try_axis(axis);
     }
   }
   return best;

@@ -92,7 +92,7 @@ double autocorrelation_penalty(int crossings, std::size_t smaller_side) {
 
 }  // namespace
 
-LineSurvey survey_line(std::span<const double> values) {
+LineProfile profile_line(std::span<const double> values) {
   if (!finite_extremes(host_device(), values.data(), std::ssize(values))) return {};
   Sorted sorted(host_device(), values.data(), std::ssize(values));
   std::vector<double> distinct = sorted.values.download();

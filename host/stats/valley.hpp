@@ -14,12 +14,12 @@ struct Valley {
   double strength = 0;  // Its depth over the depth required: above 1, it separates modes.
 };
 
-struct LineSurvey {
+struct LineProfile {
   Valley deepest;
   std::size_t distinct_values = 0;
 };
 
 // `values` come in the order drawn, which shows how often the sampler crossed a valley.
-LineSurvey survey_line(std::span<const double> values);
+LineProfile profile_line(std::span<const double> values);
 
 }  // namespace tercet::diagnostics

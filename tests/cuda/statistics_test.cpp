@@ -257,7 +257,7 @@ TEST(StatisticsTraffic, DrawsThatAreNotWantedStayBehindAndChangeNoFigure) {
   }
 }
 
-TEST(StatisticsOnAGpu, TheFrugalPlanAndRepeatedDescentsSummariseThere) {
+TEST(StatisticsOnAGpu, TheFrugalPlanAndRepeatedRunsSummariseThere) {
   const Result grid = run_simulated({.sampler = Sampler::grid}, false, true).result;
   const Result frugal =
       run_simulated({.sampler = Sampler::nested, .frugal = true}, false, true).result;
@@ -268,8 +268,9 @@ TEST(StatisticsOnAGpu, TheFrugalPlanAndRepeatedDescentsSummariseThere) {
   ThreadPool pool(1);
   const auto backend = make_backend(setup, DeviceChoice::simulated, pool);
   RunContext context(setup.target, settings, *backend, pool);
-  const DescentPlan plan = {.live_points = 200};
-  const Result repeated = repeat_descents(context, plan, descend(context, plan));
+  const NestedChoices choices = {.live_points = 200};
+  NestedRun first = sample_nested(context, choices);
+  const Result repeated = repeat_nested(context, choices, std::move(first.dead), first.insertion_z);
   for (const Result* run : {&frugal, &repeated}) {
     EXPECT_NEAR(run->log_z, grid.log_z, 4 * run->log_z_err);
     EXPECT_NEAR(run->marginals[0].mean, grid.marginals[0].mean, 4 * run->marginals[0].mcse);

@@ -48,11 +48,12 @@ auto function(const FunctionPosterior& posterior) {
   };
 }
 
-Result repeated_descents(const Settings& settings, const RunControl& control) {
+Result repeated_runs(const Settings& settings, const RunControl& control) {
   Result result;
   const auto repeat = [&](RunContext& context) {
-    const DescentPlan plan = {.live_points = 60};
-    result = repeat_descents(context, plan, descend(context, plan));
+    const NestedChoices choices = {.live_points = 60};
+    NestedRun first = sample_nested(context, choices);
+    result = repeat_nested(context, choices, std::move(first.dead), first.insertion_z);
     context.record_costs(result);
   };
   unequal_modes().posterior.with_context(settings, repeat, control);
@@ -75,7 +76,7 @@ std::vector<Plan> plans() {
            built_in("lcdm")},
           {"Nested", {.ess = 4000, .live_points = 200}, built_in("sinusoid")},
           {"ClassicNested", {.classic = true, .live_points = 200}, built_in("lcdm")},
-          {"RepeatedDescents", {.ess = 1000}, repeated_descents},
+          {"RepeatedRuns", {.ess = 1000}, repeated_runs},
           {"Grid", {.sampler = Sampler::grid}, built_in("wcdm")},
           {"NestedThenNuts", {.ess = 1000}, function(tension)}};
 }

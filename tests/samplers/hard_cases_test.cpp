@@ -1,5 +1,7 @@
 #include "tests/samplers/hard_cases.hpp"
 
+#include <set>
+
 #include "host/base/input_error.hpp"
 
 namespace tercet {
@@ -12,7 +14,7 @@ INSTANTIATE_TEST_SUITE_P(Each, HardCases, testing::ValuesIn(hard_cases()),
 
 TEST_P(HardCases, TheDefaultIsRight) {
   const Result result = GetParam().posterior.sample({});
-  EXPECT_FALSE(std::isnan(result.log_z));
+  EXPECT_EQ(result.sampler, Sampler::nested);
   EXPECT_TRUE(is_ok_and_matches(result, GetParam().exact));
 }
 
@@ -20,21 +22,33 @@ TEST_P(HardCases, TheDefaultIsRightOnASimulatedGpu) {
   FunctionPosterior posterior = GetParam().posterior;
   posterior.on_simulated_gpu = true;
   const Result result = posterior.sample({});
-  EXPECT_FALSE(std::isnan(result.log_z));
+  EXPECT_EQ(result.sampler, Sampler::nested);
   EXPECT_TRUE(is_ok_and_matches(result, GetParam().exact));
 }
 
+// Every sampler must solve a smooth posterior with one mode. The ensemble needs no gradient and
+// jumps between modes, so it must solve any posterior of a few parameters.
+bool must_solve(Sampler sampler, const HardCase& hard) {
+  const std::set<std::string> smooth = {"Flat",  "Narrow", "OffsetUp",   "OffsetDown",
+                                        "Units", "Angle",  "JulianDates"};
+  if (sampler == Sampler::ensemble) return hard.posterior.priors.size() <= 3;
+  return smooth.contains(hard.name);
+}
+
 // Nested sampling is the default's choice for all of these.
-TEST_P(HardCases, ANamedSamplerIsRightOrUnreliable) {
+TEST_P(HardCases, ANamedSamplerSolvesWhatSuitsItAndIsNeverWrong) {
+  const HardCase& hard = GetParam();
   for (const Sampler sampler : {Sampler::nuts, Sampler::hmc, Sampler::ensemble, Sampler::grid}) {
     try {
-      const Result result =
-          GetParam().posterior.sample({.sampler = sampler, .max_calls = 5'000'000});
-      if (result.findings.empty()) {
-        EXPECT_TRUE(matches(result, GetParam().exact));
+      const Result result = hard.posterior.sample({.sampler = sampler, .max_calls = 5'000'000});
+      if (result.findings.empty() || must_solve(sampler, hard)) {
+        EXPECT_TRUE(is_ok_and_matches(result, hard.exact));
       }
     } catch (const InputError& refusal) {
       EXPECT_EQ(sampler, Sampler::grid) << refusal.what();
+      // The grid has no periodic axes.
+      EXPECT_TRUE(!must_solve(sampler, hard) || hard.posterior.priors[0].periodic)
+          << refusal.what();
     }
   }
 }

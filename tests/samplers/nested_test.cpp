@@ -18,20 +18,20 @@ TEST(Nested, EachKindOfReplacementGivesTheEvidenceOnItsOwn) {
        {std::pair(2, "region draws"), {8, "random walks"}, {14, "slices"}}) {
     const HardCase normal = unit_normal(dim);
     normal.posterior.with_context({}, [&, name = replacement](RunContext& context) {
-      const Descent descent = descend(context, {.live_points = 2000});
-      EXPECT_EQ(descent.replacement, name);
-      EXPECT_NEAR(descent.dead.log_z, normal.exact.log_z, allowed_errors * descent.dead.log_z_err)
-          << name;
-      EXPECT_LT(descent.dead.log_z_err, 0.15);
-      EXPECT_LT(std::abs(descent.insertion_z), allowed_errors) << name;
+      const NestedChoices choices = {.live_points = 2000};
+      const NestedRun run = sample_nested(context, choices);
+      EXPECT_EQ(choices.replacement(context.dim()).name, name);
+      EXPECT_NEAR(run.dead.log_z, normal.exact.log_z, allowed_errors * run.dead.log_z_err) << name;
+      EXPECT_LT(run.dead.log_z_err, 0.15);
+      EXPECT_LT(std::abs(run.insertion_z), allowed_errors) << name;
     });
   }
 }
 
-TEST(Nested, PlateausAndExcludedVolumeAreCountedInTheDescent) {
+TEST(Nested, PlateausAndExcludedVolumeAreCountedInTheDeadPoints) {
   for (HardCase hard : {plateau(), flat_likelihood(), mostly_excluded()}) {
     hard.posterior.with_context({}, [&](RunContext& context) {
-      const WeightedPoints dead = descend(context, {.live_points = 2000}).dead;
+      const WeightedPoints dead = sample_nested(context, {.live_points = 2000}).dead;
       EXPECT_NEAR(dead.log_z, hard.exact.log_z, allowed_errors * dead.log_z_err + 1e-9) << hard;
       EXPECT_LT(dead.log_z_err, 0.1) << hard;
     });
@@ -42,9 +42,10 @@ TEST(Nested, IndependentRunsGiveErrorsWhereNoMixtureFits) {
   HardCase hard = unequal_modes();
   hard.exact.most_log_z_err = 0.05;
   hard.posterior.with_context({}, [&](RunContext& context) {
-    const DescentPlan plan = {.live_points = 2000};
-    EXPECT_TRUE(
-        is_ok_and_matches(repeat_descents(context, plan, descend(context, plan)), hard.exact));
+    const NestedChoices choices = {.live_points = 2000};
+    NestedRun first = sample_nested(context, choices);
+    EXPECT_TRUE(is_ok_and_matches(
+        repeat_nested(context, choices, std::move(first.dead), first.insertion_z), hard.exact));
   });
 }
 

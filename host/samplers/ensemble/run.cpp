@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "host/base/input_error.hpp"
+#include "host/base/refuse.hpp"
 #include "host/samplers/chain_block.hpp"
 #include "host/samplers/chain_run.hpp"
 #include "host/samplers/chain_summary.hpp"
@@ -16,19 +16,17 @@ namespace tercet {
 namespace {
 
 constexpr int usual_walkers = 32;
-constexpr int classic_warmup = 1500;
-constexpr int classic_draws = 4500;
 constexpr int warmup_block_length = 48;
 constexpr int taus_per_block = 16;
 // Below this share of effective draws, a mixture's jumps are accepted too seldom to help.
 constexpr double least_jump_efficiency = 0.02;
-// Above this, most are accepted, and each is worth several steps.
+// Above this share, most jumps are accepted, and each is worth several steps.
 constexpr double good_jump_efficiency = 0.5;
 
-MoveMix choose_moves(const Settings& settings, const ModeSearch* search) {
-  if (settings.classic) return {.stretch = 1};
+MoveMix choose_moves(const EnsembleChoices& choices, const ModeSearch* search) {
+  if (choices.is_stretch_only) return {.stretch = 1};
   const double efficiency = search != nullptr ? search->proposal.efficiency() : 0;
-  // Light modes need the longer run, in which walkers enter and leave them more often.
+  // Several modes get fewer jumps and so a longer run, in which light ones are visited more often.
   if (efficiency > good_jump_efficiency && search->has_one_mode)
     return {.stretch = 0.02, .leap = 0.02, .jump = 0.9};
   // Stretches also draw in stragglers, which differential evolution leaves behind.
@@ -42,9 +40,10 @@ class EnsembleSource final : public ChainSource {
   EnsembleSource(RunContext& context, const ModeSearch* search, int ensembles, int walkers)
       : context_(context),
         settings_(context.settings),
-        mix_(choose_moves(settings_, search)),
+        choices_(ensemble_choices(settings_)),
+        mix_(choose_moves(choices_, search)),
         walkers_(context, ensembles, walkers, mix_,
-                 mix_.jump > 0 ? search->proposal.mixture() : Mixture{}),
+                 mix_.jump > 0 ? search->proposal.on_device() : Mixture{}),
         block_(context, *this) {}
 
   void serialize(Fields& fields) override {
@@ -64,9 +63,9 @@ class EnsembleSource final : public ChainSource {
       walkers_.start();
       if (settings_.tempering.value_or(false)) walkers_.start_tempering();
       phase_ = Phase::counting;
-      if (!settings_.classic && !settings_.warmup) settle();
+      if (!choices_.warmup) settle();
     }
-    if (phase_ == Phase::counting) warm_up_for(settings_.warmup.value_or(classic_warmup));
+    if (phase_ == Phase::counting) warm_up_for(choices_.warmup.value_or(0));
     while (phase_ != Phase::done) {
       block_.fill("warm-up");
       phase_ == Phase::settling ? measure() : judge_block();
@@ -92,7 +91,7 @@ class EnsembleSource final : public ChainSource {
   void describe(Result& result) {
     const double steps = walkers_.steps() - warmup_steps_;
     const WorstFigure tau = Worst(result.marginals).tau;
-    std::string moves = settings_.classic ? "stretch move" : "mixed moves";
+    std::string moves = choices_.is_stretch_only ? "stretch move" : "mixed moves";
     if (is_tempered()) {
       moves += fmt::format(", {} temperatures", walkers_.rungs());
     } else if (mix_.jump > 0) {
@@ -118,7 +117,7 @@ class EnsembleSource final : public ChainSource {
   bool is_tempered() const { return walkers_.rungs() > 1; }
   bool reaches_empty_modes() const { return is_tempered() || mix_.jump > 0; }
 
-  // In blocks that double from 16 steps to 512.
+  // A warm-up of fixed length runs in blocks that double from 16 steps to 512.
   void warm_up_for(int total) {
     for (auto done = static_cast<int>(walkers_.steps());
          done < total && !context_.limit_reached();) {
@@ -164,7 +163,7 @@ class EnsembleSource final : public ChainSource {
     thin_ = static_cast<int>(std::clamp<double>(tau * thin_ / 1.5, 1, thin_));
     phase_ = Phase::done;
     if (stopped || settings_.tempering || is_tempered() || !context_.target.is_proper()) return;
-    // One walker that is caught in a false mode spoils the run.
+    // Tempering starts if the walkers lie in several modes and jumps do not mix them.
     if ((reaches_empty_modes() && mixed) || !shows_modes(context_, block_.draws)) return;
     walkers_.start_tempering();
     settle();
@@ -172,6 +171,7 @@ class EnsembleSource final : public ChainSource {
 
   RunContext& context_;
   const Settings& settings_;
+  EnsembleChoices choices_;
   MoveMix mix_;
   Walkers walkers_;
   ChainBlock block_;  // Of the warm-up.
@@ -184,30 +184,28 @@ class EnsembleSource final : public ChainSource {
 
 Result run_ensemble(RunContext& context) {
   const Settings& settings = context.settings;
+  const EnsembleChoices choices = ensemble_choices(settings);
   const ModeSearch* search = context.mode_search.get();
-  // Each half must span the space, or the other half is confined to a plane.
+  // Each half of an ensemble must span the space, or the other half is confined to a plane.
   const int fewest = 2 * (context.dim() + 1);
   if (fewest > EnsembleJob::max_walkers) {
-    throw InputError(
-        fmt::format("an ensemble spans at most {} parameters, and this model has {}. Use --sampler "
-                    "nuts.",
-                    EnsembleJob::max_walkers / 2 - 1, context.dim()));
+    refuse("an ensemble spans at most {} parameters, and this model has {}. Use --sampler nuts.",
+           EnsembleJob::max_walkers / 2 - 1, context.dim());
   }
   const int walkers = settings.walkers.value_or(
       std::min(std::max(usual_walkers, 2 * fewest), EnsembleJob::max_walkers));
   if (walkers < fewest || walkers > EnsembleJob::max_walkers || walkers % 2 != 0) {
-    throw InputError(fmt::format("--walkers {}: give an even number from {} to {} for this model.",
-                                 walkers, fewest, EnsembleJob::max_walkers));
+    refuse("--walkers {}: give an even number from {} to {} for this model.", walkers, fewest,
+           EnsembleJob::max_walkers);
   }
   if (settings.tempering.value_or(false)) require_proper(context.target, "--tempering on");
-  // Enough to make the warm-up a small part of each walker's steps.
-  const double ess_per_walker = mostly_jumps(choose_moves(settings, search)) ? 600 : 150;
-  const int ensembles = settings.chains.value_or(
-      settings.classic ? 1 : std::max(4, chains_for_target(context, ess_per_walker, 1) / walkers));
-  const std::optional<int> length = fixed_length(settings, classic_draws);
-  require_storable(context, i64{ensembles} * walkers, length);
+  // With so many effective draws from each walker, the warm-up is a small part of its steps.
+  const double ess_per_walker = mostly_jumps(choose_moves(choices, search)) ? 600 : 150;
+  const int ensembles = choices.ensembles.value_or(
+      std::max(4, chains_for_target(context, ess_per_walker, 1) / walkers));
+  require_storable(context, i64{ensembles} * walkers, choices.draws);
   EnsembleSource source(context, search, ensembles, walkers);
-  Result result = run_chains(context, "ensemble", source, length);
+  Result result = run_chains(context, "ensemble", source, choices.draws);
   result.sampler = Sampler::ensemble;
   source.describe(result);
   return result;

@@ -12,7 +12,7 @@ class Walkers {
  public:
   Walkers(RunContext& context, int ensembles, int per_ensemble, MoveMix mix, Mixture mixture);
 
-  // At draws from the prior.
+  // Places the walkers at draws from the prior.
   void start();
   void serialize(Fields& fields);
 
@@ -24,7 +24,7 @@ class Walkers {
 
   void advance(int draws, int thin, const DrawSink& sink = {});
 
-  // Since the last call.
+  // The share of the moves since the last call that were accepted.
   double take_acceptance();
 
   // Adds a ladder of temperatures, with the hot rungs drawn afresh, and gives up the jumps.

@@ -6,17 +6,6 @@
 #include "host/stats/log_sum.hpp"
 
 namespace tercet::frugal {
-namespace {
-
-constexpr std::size_t rounds_kept = 8;
-
-std::vector<double> log_expected_draws(const Round& from, const Round& at) {
-  std::vector<double> values = from.blend.log_densities(at.scores);
-  for (double& value : values) value += std::log(from.size());
-  return values;
-}
-
-}  // namespace
 
 std::vector<double> quantiles_of(std::span<const double> scores) {
   std::vector<double> quantiles(scores.size());
@@ -24,59 +13,60 @@ std::vector<double> quantiles_of(std::span<const double> scores) {
   return quantiles;
 }
 
-void Round::draw(Journal& journal, int count) {
-  const RunContext& context = journal.context;
-  const int dim = context.dim();
+StudentMixture defensive_mixture(const Components& fit, double evenness) {
+  constexpr double prior_share = 0.01;
+  constexpr double wide_share = 0.04 / (1 - prior_share);
+  const Cluster whole = merged(fit);
+  Components components = {moved_copy(whole, whole.center, std::sqrt(2.5), wide_share)};
+  for (const Cluster& each : fit) {
+    components.emplace_back(each).share =
+        (1 - wide_share) * std::lerp(each.share / whole.share, 1.0 / fit.size(), evenness);
+  }
+  return {static_cast<int>(whole.center.size()), Coordinates::normal_scores, prior_share,
+          std::move(components)};
+}
+
+void Round::draw(CallLog& calls, int count) {
+  const int dim = mixture.dim;
   const int end = size() + count;
   do {
     const i64 first = size();
-    const i64 last = std::min<i64>(end, first + context.calls_per_launch());
+    const i64 last = std::min<i64>(end, first + calls.context.calls_per_launch());
     scores.resize(last * dim);
     for (i64 k = first; k < last; ++k)
-      blend.draw(Random(context.settings.seed, Purpose::live, k, number), &scores[k * dim]);
-    const std::vector<double> values =
-        journal.evaluate(quantiles_of(std::span(scores).subspan(first * dim)));
-    log_like.insert(log_like.end(), values.begin(), values.end());
-  } while (size() < end && !journal.limit_reached());
+      mixture.draw(Random(calls.context.settings.seed, Purpose::live, k, stream), &scores[k * dim]);
+    std::ranges::copy(calls.evaluate(quantiles_of(std::span(scores).subspan(first * dim))),
+                      std::back_inserter(log_like));
+  } while (size() < end && !calls.limit_reached());
 }
 
-void RecentRounds::add(Round round) {
-  if (entries_.size() == rounds_kept) {
-    entries_.pop_front();
-    for (Entry& entry : entries_) entry.log_densities.pop_front();
+void RecentRounds::add(const Round& round) {
+  constexpr std::size_t rounds_kept = 8;
+  int dropped = 0;
+  if (sources_.size() == rounds_kept) {
+    dropped = sources_.front().draws;
+    sources_.pop_front();
   }
-  Entry added = {std::move(round), {}, {}};
-  for (const Entry& entry : entries_)
-    added.log_densities.push_back(log_expected_draws(entry.round, added.round));
-  entries_.push_back(std::move(added));
-  for (Entry& entry : entries_) {
-    entry.log_densities.push_back(log_expected_draws(entries_.back().round, entry.round));
-    entry.log_total.assign(entry.round.size(), -infinity());
-    for (const std::vector<double>& terms : entry.log_densities)
-      std::ranges::transform(entry.log_total, terms, entry.log_total.begin(), log_add);
+  const auto slide = [&](std::vector<double>& all, int width, const std::vector<double>& added) {
+    all.erase(all.begin(), all.begin() + i64{dropped} * width);
+    all.insert(all.end(), added.begin(), added.end());
+  };
+  slide(scores, round.mixture.dim, round.scores);
+  slide(log_like, 1, round.log_like);
+  for (Source& each : sources_)
+    slide(each.log_densities, 1, each.mixture.log_densities(round.scores));
+  sources_.push_back({round.mixture, round.size(), round.mixture.log_densities(scores)});
+  log_total_.assign(log_like.size(), -infinity());
+  for (const Source& each : sources_) {
+    const double log_draws = std::log(each.draws);
+    for (std::size_t k = 0; k < log_like.size(); ++k)
+      log_total_[k] = log_add(log_total_[k], each.log_densities[k] + log_draws);
   }
-}
-
-std::vector<double> RecentRounds::scores() const {
-  std::vector<double> all;
-  for (const Entry& entry : entries_)
-    all.insert(all.end(), entry.round.scores.begin(), entry.round.scores.end());
-  return all;
-}
-
-std::vector<double> RecentRounds::log_like() const {
-  std::vector<double> all;
-  for (const Entry& entry : entries_)
-    all.insert(all.end(), entry.round.log_like.begin(), entry.round.log_like.end());
-  return all;
 }
 
 std::vector<double> RecentRounds::log_weights(double power) const {
-  std::vector<double> all;
-  for (const Entry& entry : entries_) {
-    for (int k = 0; k < entry.round.size(); ++k)
-      all.push_back(power * entry.round.log_like[k] - entry.log_total[k]);
-  }
+  std::vector<double> all(log_like.size());
+  for (std::size_t k = 0; k < all.size(); ++k) all[k] = power * log_like[k] - log_total_[k];
   return all;
 }
 

@@ -9,7 +9,7 @@
 
 namespace tercet {
 
-// The plan cannot vouch for its answer. The message says why.
+// The plan cannot give an answer with true errors. The message says why.
 class FrugalRefusal : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -24,10 +24,10 @@ static void serialize(Fields& fields, GridCell& cell) {
 
 namespace {
 
-// With four nodes each: 40,000 frequencies.
+// A cell has four nodes along the scan, so a fine scan tries at least 40,000 frequencies.
 constexpr int fine_scan_cells = 10000;
 constexpr int coarse_scan_cells = 64;
-// In numbers read. Beyond it, the first cells are only as fine as the scan's step needs.
+// With more numbers than this in the data, the first cells are only as fine as the scan's step.
 constexpr double most_fine_scan_data = 4000;
 constexpr double coarse_error = 0.01;
 constexpr int cells_per_launch = 1 << 14;
@@ -35,7 +35,7 @@ constexpr int cells_per_launch = 1 << 14;
 const double log_tolerance = std::log(1e-8);
 const double log_negligible = std::log(1e-14);
 
-// Growth and a checkpoint make copies of each.
+// A cell is allowed ten times its size, for the copies that growth and a checkpoint make.
 i64 most_cells() {
   return static_cast<i64>(std::min(4e6, memory_limit() / (10 * sizeof(GridCell))));
 }
@@ -45,7 +45,7 @@ i64 most_cells() {
       fmt::format("a grid would need more than {} cells, since {}", most_cells(), cause));
 }
 
-// In the natural coordinate.
+// The first cells' edges along one axis, in the prior's natural coordinate.
 std::vector<double> axis_edges(const Parameter& parameter, int fewest_cells) {
   const Prior& prior = parameter.prior;
   const bool scanned = parameter.scan_step > 0;
@@ -103,7 +103,7 @@ GridJob job_for(const Target& target, const std::vector<int>& axes) {
   return job;
 }
 
-// Those from `first` on.
+// Evaluates the cells from `first` on, and moves `first` past them.
 void evaluate(RunContext& context, GridJob job, std::vector<GridCell>& cells, std::size_t& first,
               std::string_view stage) {
   job.expected_steps = GridCell::node_count(job.dim);
@@ -251,12 +251,6 @@ Mesh build_mesh(RunContext& context, Fineness fineness) {
   std::erase_if(mesh.cells,
                 [&](const GridCell& cell) { return cell.log_mass < mesh.log_z + log_negligible; });
   return mesh;
-}
-
-std::string describe_grid(const Target& target, const Mesh& mesh, i64 draws) {
-  const auto dim = static_cast<int>(target.axes(Space::collapsed).size());
-  return fmt::format("{} nodes in {} of {} parameters, then {} independent draws",
-                     mesh.evaluated_cells * GridCell::node_count(dim), dim, target.dim(), draws);
 }
 
 }  // namespace tercet

@@ -33,7 +33,4 @@ enum class Fineness { fine, coarse };
 // Throws GridRefusal.
 Mesh build_mesh(RunContext& context, Fineness fineness = Fineness::fine);
 
-// For Result::method.
-std::string describe_grid(const Target& target, const Mesh& mesh, i64 draws);
-
 }  // namespace tercet

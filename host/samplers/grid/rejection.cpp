@@ -10,7 +10,7 @@ namespace tercet {
 GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
   // A CPU's round stays in its caches, and a GPU's fills it.
   constexpr i64 smallest_round = 1 << 14;
-  // In numbers read: a fraction of a second, so that a limit is heeded soon.
+  // A round reads at most so many numbers, which takes under a second, so a limit is heeded soon.
   constexpr double most_round_data = 4e8;
   const auto host_round = static_cast<i64>(
       std::clamp<double>(most_round_data / (1 + context.target.data_size), 1024, smallest_round));

@@ -1,11 +1,8 @@
 #include "host/samplers/grid/scan.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "host/samplers/grid/quadrature.hpp"
 #include "host/stats/mode_map.hpp"
@@ -28,7 +25,7 @@ struct Band {
   double mass = 0;
 };
 
-// From the heaviest down.
+// The bands are of this width, and come heaviest first.
 std::vector<Band> group_into_bands(const std::vector<const GridCell*>& cells, double log_z,
                                    const Prior& prior, int axis, double width) {
   std::map<double, Band> by_place;
@@ -64,8 +61,9 @@ std::vector<Band> covering_bands(const Mesh& mesh, const Parameter& parameter, i
   return bands;
 }
 
-// Roughly the band's posterior. A linear parameter that its prior cuts is folded back inside.
-std::optional<Cluster> fit_band(RunContext& context, const Band& band, u32 index) {
+// A cluster of rough draws from the band's posterior, or none if they do not span the space. A
+// linear parameter that falls outside its prior is reflected back inside.
+std::vector<Cluster> fit_band(RunContext& context, const Band& band, u32 index) {
   const Target& target = context.target;
   const std::vector<int> axes = target.axes(Space::collapsed);
   Random random(context.settings.seed, Purpose::grid, index, ~u32{0});
@@ -92,7 +90,7 @@ std::optional<Cluster> fit_band(RunContext& context, const Band& band, u32 index
     }
     for (int i = 0; i < target.dim(); ++i) point[i] = target.parameters[i].prior.to_unit(point[i]);
   }
-  return fit_cluster(points, target.dim(), band.mass);
+  return cut_into_pieces(points, target.dim(), 0);
 }
 
 Scan scan_along(RunContext& context, int scanned) {
@@ -108,8 +106,8 @@ Scan scan_along(RunContext& context, int scanned) {
   scan.cut = grid.total_cut;
   for (const Band& band : covering_bands(mesh, target.parameters[scanned], axis)) {
     require_within_limits(context);
-    if (auto peak = fit_band(context, band, scan.peaks.size()))
-      scan.peaks.push_back(std::move(*peak));
+    for (const Cluster& peak : fit_band(context, band, scan.peaks.size()))
+      scan.peaks.emplace_back(peak).share = band.mass;
   }
   // What the priors leave of the highest peaks could be less than a peak that the grid has dropped.
   if (grid.total_cut > 0.999) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/samplers/context.hpp"
-#include "host/samplers/nested/clusters.hpp"
+#include "host/stats/mixture/clusters.hpp"
 
 namespace tercet {
 

@@ -2,26 +2,23 @@
 
 #include <bit>
 
-#include "host/stats/point_cloud.hpp"
-#include "kernels/reductions/unit_points.hpp"
+#include "host/samplers/weighted_points.hpp"
 
 namespace tercet {
 namespace {
 
-// Returns the new places. The room doubles, so that the copies stay few.
-double* extend(Buffer<double>& buffer, i64 count) {
-  const i64 before = buffer.size();
-  buffer.reserve(static_cast<i64>(std::bit_ceil<u64>(before + count)));
-  buffer.resize(before + count);
-  return buffer.data() + before;
+// As extend(), but the room doubles, so that the copies stay few.
+double* grow(Buffer<double>& buffer, i64 count) {
+  buffer.reserve(static_cast<i64>(std::bit_ceil<u64>(buffer.size() + count)));
+  return extend(buffer, count);
 }
 
 }  // namespace
 
 void LivePoints::add_places(int count, double birth) {
-  extend(points, i64{count} * dim_);
-  extend(log_like, count);
-  upload<double>(births.device(), std::vector(count, birth), extend(births, count));
+  grow(points, i64{count} * dim_);
+  grow(log_like, count);
+  upload<double>(births.device(), std::vector(count, birth), grow(births, count));
 }
 
 void LivePoints::add_from_prior(int count, u64 seed, u32 run) {
@@ -43,19 +40,16 @@ void LivePoints::remove_lowest(int count, Buffer<double>& dead_points,
   const RowList dying = {order_.data(), count};
   const RowList survivors = {order_.data() + count, size() - count};
   device.for_each(count,
-                  GatherRows{points.data(), dim_, dying, extend(dead_points, i64{count} * dim_)});
-  device.for_each(count, GatherRows{births.data(), 1, dying, extend(dead_births, count)});
+                  GatherRows{points.data(), dim_, dying, grow(dead_points, i64{count} * dim_)});
+  device.for_each(count, GatherRows{births.data(), 1, dying, grow(dead_births, count)});
   points = gather_rows(device, points.data(), dim_, survivors);
   log_like = gather_rows(device, log_like.data(), 1, survivors);
   births = gather_rows(device, births.data(), 1, survivors);
 }
 
-Newcomers LivePoints::judge_newcomers(int survivors, const WalkTally* tallies) const {
-  using Of = NewcomerSums;
-  const std::vector<double> sums =
-      reduce(points.device(), 1, size() - survivors, Of{{}, log_like.data(), survivors, tallies});
-  return {sums[Of::rank_excess], sums[Of::steps], sums[Of::accepted_steps], sums[Of::jumps],
-          sums[Of::accepted_jumps]};
+std::vector<double> LivePoints::sum_new_points(int survivors, const WalkTally* tallies) const {
+  return reduce(points.device(), 1, size() - survivors,
+                NewcomerSums{{}, log_like.data(), survivors, tallies});
 }
 
 }  // namespace tercet

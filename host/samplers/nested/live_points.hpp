@@ -4,18 +4,10 @@
 #include <vector>
 
 #include "host/base/buffer.hpp"
+#include "kernels/reductions/unit_points.hpp"
 #include "kernels/walk.hpp"
 
 namespace tercet {
-
-// Of the points that one round's walks have added.
-struct Newcomers {
-  double rank_excess;  // The sum of their ranks among the survivors, from -1/2 to 1/2.
-  double steps;
-  double accepted_steps;
-  double jumps;
-  double accepted_jumps;
-};
 
 class LivePoints {
  public:
@@ -24,18 +16,18 @@ class LivePoints {
 
   int size() const { return static_cast<int>(log_like.size()); }
 
-  // These leave the new points' likelihoods to be filled in, and the first also the points.
+  // Both leave the new likelihoods to be filled in, and add_places() the new points too.
   void add_places(int count, double birth);
   void add_from_prior(int count, u64 seed, u32 run);
 
   // The log likelihoods in rising order. No point moves.
   std::vector<double> rank();
 
-  // By the last ranking: appends the lowest points to the dead, and leaves the others in order.
+  // Appends the lowest points of the last rank() to the dead, and leaves the others in order.
   void remove_lowest(int count, Buffer<double>& dead_points, Buffer<double>& dead_births);
 
-  // The survivors come first, and each later point has a tally.
-  Newcomers judge_newcomers(int survivors, const WalkTally* tallies) const;
+  // The terms of NewcomerSums. The survivors come first, and each later point has a tally.
+  std::vector<double> sum_new_points(int survivors, const WalkTally* tallies) const;
 
   Buffer<double> points;  // [point][dim], in the unit cube.
   Buffer<double> log_like;

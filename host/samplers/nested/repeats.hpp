@@ -1,11 +1,13 @@
 // Where no mixture fits, errors come from the scatter of independent nested runs.
 #pragma once
 
-#include "host/samplers/nested/descent.hpp"
+#include "host/samplers/nested/nested_run.hpp"
 
 namespace tercet {
 
 // Adds runs to `first` until the targets are met, and merges them by averaging Z.
-Result repeat_descents(RunContext& context, const DescentPlan& plan, Descent first);
+// `insertion_z` is that of the first.
+Result repeat_nested(RunContext& context, NestedChoices choices, WeightedPoints first,
+                     double insertion_z);
 
 }  // namespace tercet

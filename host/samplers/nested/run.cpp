@@ -1,90 +1,68 @@
+#include "host/samplers/nested/run.hpp"
+
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
-
-#include "host/samplers/grid/scan.hpp"
-#include "host/samplers/nested/importance.hpp"
 #include "host/samplers/nested/repeats.hpp"
-#include "host/samplers/nested/run.hpp"
 #include "host/samplers/outputs.hpp"
+#include "host/samplers/proposal.hpp"
 
 namespace tercet {
 namespace {
 
-constexpr int classic_live_points = 1000;
-constexpr int default_live_points = 2000;
+std::string describe_run(const NestedChoices& choices, int dim) {
+  return fmt::format("{} live points, {}", choices.live_points, choices.replacement(dim).name);
+}
 
-// The dead points are the answer.
-Result finish_plainly(RunContext& context, const DescentPlan& plan, const Descent& descent) {
+Result answer_from_dead_points(RunContext& context, const NestedChoices& choices,
+                               const NestedRun& run) {
   context.mark_sampled();
-  Result result = summarize_weighted_points(context, descent.dead);
-  result.method = fmt::format("{} live points, {}", plan.live_points, descent.replacement);
-  judge_insertion_order(descent.insertion_z, result.findings);
-  if (has_modes(result.modes) && plan.classic) {
+  Result result = summarize_weighted_points(context, run.dead);
+  result.method = describe_run(choices, context.dim());
+  judge_insertion_order(run.insertion_z, result.findings);
+  if (has_modes(result.modes) && !choices.ends_with_importance_draws)
     result.findings.push_back({Rule::drifting_modes, "", 1.0 * result.modes.size()});
-  }
   return result;
 }
 
-Result finish_by_importance(RunContext& context, const DescentPlan& plan, Descent& descent) {
-  const Settings& settings = context.settings;
-  const Scan scan = scan_for_peaks(context);
-  Proposal proposal(context, descent, scan.peaks);
+Result answer_by_importance(RunContext& context, const NestedChoices& choices, NestedRun& run,
+                            const Components& peaks) {
+  Proposal proposal(context, choices.run, [&] { return components_of(run, context.dim(), peaks); });
   context.mark_warmed_up();
-  const ImportanceSample fresh = draw_by_importance(
-      context, proposal,
-      {std::max(settings.ess_target(), 5 * least_ess), settings.log_z_err.value_or(infinity())});
+  const ImportanceSample sample = proposal.sample(context, importance_goal(context.settings));
   context.mark_sampled();
-
   // A mixture that misses part of the posterior gives too small a Z, and no other sign of it.
-  const bool misses_some =
-      descent.dead.log_z - fresh.sample.log_z > 0.1 + 5 * descent.dead.log_z_err;
-  Result result;
-  if (fresh.mixture_failed || misses_some) {
-    result = repeat_descents(context, plan, std::move(descent));
-  } else {
-    result = summarize_weighted_points(context, fresh.sample);
-    result.method = fmt::format("{} live points, {}, then {} importance draws from {} components",
-                                plan.live_points, descent.replacement, fresh.sample.weights.size(),
-                                proposal.size());
-    result.statistics.push_back({"pareto_k", fresh.pareto_k});
-  }
-  result.findings.insert(result.findings.end(), scan.findings.begin(), scan.findings.end());
-  if (result.findings.empty()) result.findings = compare_with_scan(scan, context.target, result);
+  if (sample.is_uneven || run.dead.log_z - sample.log_z > 0.1 + 5 * run.dead.log_z_err)
+    return repeat_nested(context, choices, std::move(run.dead), run.insertion_z);
+  Result result = summarize_weighted_points(context, sample);
+  result.method = fmt::format("{}, then {} importance draws from {} components",
+                              describe_run(choices, context.dim()), sample.size(), proposal.size());
+  result.statistics.push_back({"pareto_k", sample.pareto_k});
   return result;
 }
 
 }  // namespace
 
-Result run_nested(RunContext& context) {
-  const Settings& settings = context.settings;
+Result run_nested(RunContext& context, const std::function<Components()>& find_peaks) {
   require_proper(context.target, "--sampler nested");
-  DescentPlan plan = {.live_points = settings.live_points.value_or(
-                          settings.classic ? classic_live_points : default_live_points),
-                      .surplus = settings.classic ? 1 : 32,
-                      .classic = settings.classic,
-                      .moves = settings.walk_steps};
-  plan.dlogz = settings.dlogz.value_or(plan.dlogz);
-  Descent descent = descend(context, plan);
-  const std::vector<Statistic> statistics = {
-      {"acceptance", descent.acceptance},
-      {"information", descent.information},
-      {"insertion_z", descent.insertion_z},
-      {"smallest_visible_volume", descent.smallest_visible_volume}};
-  Deaths deaths = std::move(descent.deaths);
-  const Buffer<double> births = std::move(descent.births);
+  const NestedChoices choices = nested_choices(context.settings);
+  NestedRun run = sample_nested(context, choices);
   Draws dead_points;
   if (context.keeps_details())
-    dead_points = descent.dead.place(context.target, {nullptr, descent.dead.weights.size()});
-  const bool stops_here = settings.classic || !descent.dead.findings.empty();
-  Result result = stops_here ? finish_plainly(context, plan, descent)
-                             : finish_by_importance(context, plan, descent);
-  result.statistics.insert(result.statistics.end(), statistics.begin(), statistics.end());
+    dead_points = run.dead.place(context.target, {nullptr, run.dead.weights.size()});
+  Result result = choices.ends_with_importance_draws && run.dead.findings.empty()
+                      ? answer_by_importance(context, choices, run, find_peaks())
+                      : answer_from_dead_points(context, choices, run);
+  // N draws hit a region of 3 / N of the prior with 95% probability.
+  result.statistics.insert(
+      result.statistics.end(),
+      {{"acceptance", run.acceptance},
+       {"information", run.information},
+       {"insertion_z", run.insertion_z},
+       {"smallest_visible_volume", 3.0 / (choices.surplus * choices.live_points)}});
   if (context.keeps_details()) {
     result.dead_points = as_shown(context, std::move(dead_points));
-    result.deaths = std::move(deaths);
-    result.deaths.log_like_birth = births.download();
+    result.deaths = std::move(run.deaths);
+    result.deaths.log_like_birth = run.births.download();
   }
   return result;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/samplers/context.hpp"
+#include "host/stats/weighted.hpp"
 
 namespace tercet {
 
@@ -11,8 +12,10 @@ struct WeightedPoints {
   Buffer<double> log_like;
   double log_z = 0;
   double log_z_err = 0;
-  Findings findings;
+  Findings findings = {};
 
+  // So many points of equal weight, on the host, as [point][dim].
+  std::vector<double> resample(i64 count) const;
   // The parameter values of some of the points, on the same device.
   Draws place(const Target& target, RowList rows, int traits = 0) const;
   // With their weights and likelihoods, and without the points of no weight.
@@ -25,6 +28,16 @@ Findings pressed_into_tails(const Target& target, const WeightedPoints& sample);
 
 // The errors are those of independent draws.
 Result summarize_weighted_points(RunContext& context, const WeightedPoints& sample);
+
+// Returns the new places, which are not initialised.
+inline double* extend(Buffer<double>& buffer, i64 count) {
+  buffer.resize(buffer.size() + count);
+  return buffer.data() + buffer.size() - count;
+}
+
+inline void append(Buffer<double>& buffer, std::span<const double> values) {
+  upload(buffer.device(), values, extend(buffer, std::ssize(values)));
+}
 
 inline constexpr double negligible_weight = 1e-20;
 

@@ -1,13 +1,11 @@
-#include "host/samplers/nested/weighted_points.hpp"
-
-#include <fmt/core.h>
+#include "host/samplers/weighted_points.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "host/stats/mode_map.hpp"
 #include "host/stats/periodic.hpp"
-#include "host/stats/weighted.hpp"
+#include "host/stats/strata.hpp"
 #include "kernels/reductions/unit_points.hpp"
 
 namespace tercet {
@@ -26,6 +24,13 @@ Findings pressed_into_tails(const Target& target, const WeightedPoints& sample) 
     findings.push_back({Rule::prior_tail, target.parameters[i].name, weights[i], 1e-3});
   }
   return findings;
+}
+
+std::vector<double> WeightedPoints::resample(i64 count) const {
+  Device& device = points.device();
+  const Buffer<u32> picks = Strata(device, {weights.data()}, {nullptr, weights.size()}).pick(count);
+  const auto dim = static_cast<int>(points.size() / weights.size());
+  return gather_rows(device, points.data(), dim, list_of(picks)).download();
 }
 
 Draws WeightedPoints::place(const Target& target, RowList rows, int traits) const {

@@ -1,20 +1,21 @@
-#include "host/samplers/frugal/journal.hpp"
+#include "host/samplers/frugal/call_log.hpp"
 
 #include <algorithm>
 
 namespace tercet::frugal {
 
-Journal::Journal(RunContext& context)
+CallLog::CallLog(RunContext& context)
     : context(context), stage_(context, "frugal", [this](Fields& fields) {
         fields("quantiles", quantiles_);
         fields("log_like", log_like_);
         fields.require(quantiles_.size() == log_like_.size() * this->context.dim());
       }) {}
 
-std::vector<double> Journal::evaluate(std::span<const double> quantiles) {
+std::vector<double> CallLog::evaluate(std::span<const double> quantiles) {
   const std::size_t dim = context.dim();
   const std::size_t first = next_;
-  // A raised target may take the plan elsewhere, and the later answers are then of no use.
+  // A raised target or another version may ask for other points, and the rest of the log is
+  // dropped.
   while (
       !quantiles.empty() && next_ < log_like_.size() &&
       std::ranges::equal(quantiles.first(dim), std::span(quantiles_).subspan(next_ * dim, dim))) {
@@ -35,7 +36,7 @@ std::vector<double> Journal::evaluate(std::span<const double> quantiles) {
   return {log_like_.data() + first, log_like_.data() + next_};
 }
 
-std::optional<Finding> Journal::limit_reached() const {
+std::optional<Finding> CallLog::limit_reached() const {
   return next_ < log_like_.size() ? std::nullopt : context.limit_reached();
 }
 

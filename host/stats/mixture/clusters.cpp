@@ -1,7 +1,5 @@
-#include "host/samplers/nested/clusters.hpp"
+#include "host/stats/mixture/clusters.hpp"
 
-#include <Eigen/Cholesky>
-#include <Eigen/Core>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,15 +7,12 @@
 #include <optional>
 
 #include "host/stats/log_sum.hpp"
+#include "host/stats/mixture/algebra.hpp"
 
 namespace tercet {
 namespace {
 
-using Eigen::Index;
-using Eigen::MatrixXd;
-using Eigen::VectorXd;
-using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
+// A bound has this much more volume than its points need, since they do not reach its true edge.
 const double log_enlargement = std::log(1.25);
 // A cut must shrink the volume by this much, and is not tried where the ellipsoid is this close to
 // the expected volume.
@@ -25,12 +20,6 @@ const double log_worthwhile = std::log(1.5);
 
 double log_ball_volume(double dim) {
   return 0.5 * dim * std::log(std::numbers::pi) - std::lgamma(0.5 * dim + 1);
-}
-
-void grow_to(Cluster& cluster, double log_volume) {
-  if (cluster.log_volume >= log_volume) return;
-  cluster.radius *= std::exp((log_volume - cluster.log_volume) / cluster.center.size());
-  cluster.log_volume = log_volume;
 }
 
 struct Cut {
@@ -77,9 +66,9 @@ std::array<std::vector<Index>, 2> divide(const MatrixXd& coordinates) {
   return sides;
 }
 
-class Coverer {
+class EllipsoidFitter {
  public:
-  Coverer(Index points, Index dim, double log_volume)
+  EllipsoidFitter(Index points, Index dim, double log_volume)
       : total_points_(points), dim_(dim), log_point_volume_(log_volume - std::log(points)) {}
 
   struct Cover {
@@ -120,16 +109,14 @@ class Coverer {
       add_pieces(points(side, Eigen::all), depth - 1, pieces);
   }
 
-  // A stray borrows the shape of the nearest cluster, as it may be the last of a like mode.
+  // A stray point takes the shape of the nearest cluster, since it may be the last of a like mode.
   Cluster around_stray(const VectorXd& point, const std::vector<Cluster>& clusters) const {
     const auto distance = [&](const Cluster& cluster) {
       return (point - VectorXd::Map(cluster.center.data(), dim_)).squaredNorm();
     };
     const auto nearest = std::ranges::min_element(clusters, {}, distance);
-    Cluster cluster = nearest != clusters.end() ? *nearest : ball();
-    cluster.center.assign(point.begin(), point.end());
-    cluster.share = 1.0 / total_points_;
-    return cluster;
+    return moved_copy(nearest != clusters.end() ? *nearest : ball(), values_of(point), 1,
+                      1.0 / total_points_);
   }
 
   // Also gives the points' offsets from the centre, plain and then whitened.
@@ -146,15 +133,16 @@ class Coverer {
         log_ball_volume(dim_) + factor.diagonal().array().log().sum() + dim_ * std::log(radius);
     if (cholesky.info() != Eigen::Success || !std::isfinite(log_volume)) return std::nullopt;
 
-    Cluster cluster = {{center.begin(), center.end()},
-                       {factor.data(), factor.data() + factor.size()},
-                       radius,
-                       log_volume,
-                       static_cast<double>(points.rows()) / total_points_};
-    // An ellipsoid fitted to few points hugs them: allow for its free numbers, as Akaike would.
+    // An ellipsoid fitted to n points is too tight. As in Akaike's criterion, its log volume grows
+    // by twice its number of parameters over n.
     const double overfit = dim_ * (dim_ + 3.0) / points.rows();
-    grow_to(cluster, std::max(log_volume + log_enlargement + overfit, log_expected(points.rows())));
-    return cluster;
+    const double grown =
+        std::max(log_volume + log_enlargement + overfit, log_expected(points.rows()));
+    return Cluster{{center.begin(), center.end()},
+                   {factor.data(), factor.data() + factor.size()},
+                   radius * std::exp((grown - log_volume) / dim_),
+                   grown,
+                   static_cast<double>(points.rows()) / total_points_};
   }
 
  private:
@@ -186,11 +174,11 @@ class Coverer {
 
 std::vector<Cluster> find_clusters(std::span<const double> points, int dim, double log_volume) {
   const auto count = static_cast<Index>(points.size()) / dim;
-  const Coverer coverer(count, dim, log_volume);
-  const Coverer::Cover cover = coverer.cover(RowMatrix::Map(points.data(), count, dim));
+  const EllipsoidFitter fitter(count, dim, log_volume);
+  const EllipsoidFitter::Cover cover = fitter.cover(as_rows(points, dim));
   std::vector<Cluster> clusters = cover.clusters;
   for (const VectorXd& stray : cover.strays) {
-    clusters.push_back(coverer.around_stray(stray, cover.clusters));
+    clusters.push_back(fitter.around_stray(stray, cover.clusters));
   }
   return clusters;
 }
@@ -198,22 +186,12 @@ std::vector<Cluster> find_clusters(std::span<const double> points, int dim, doub
 std::vector<Cluster> cut_into_pieces(std::span<const double> points, int dim, int depth) {
   const auto count = static_cast<Index>(points.size()) / dim;
   std::vector<Cluster> pieces;
-  Coverer(count, dim, -infinity())
-      .add_pieces(RowMatrix::Map(points.data(), count, dim), depth, pieces);
+  EllipsoidFitter(count, dim, -infinity()).add_pieces(as_rows(points, dim), depth, pieces);
   return pieces;
 }
 
-std::optional<Cluster> fit_cluster(std::span<const double> points, int dim, double share) {
-  const auto count = static_cast<Index>(points.size()) / dim;
-  MatrixXd coordinates(count, 2 * dim);
-  auto cluster =
-      Coverer(count, dim, -infinity()).fit(RowMatrix::Map(points.data(), count, dim), coordinates);
-  if (cluster) cluster->share = share;
-  return cluster;
-}
-
 double EllipsoidTable::assign(std::span<const Cluster> clusters) {
-  records_.clear();
+  std::vector<double> records;
   count_ = static_cast<int>(clusters.size());
   double total = 0;
   double log_unit = 0;
@@ -224,12 +202,12 @@ double EllipsoidTable::assign(std::span<const Cluster> clusters) {
     const RowMatrix inverse =
         factor.triangularView<Eigen::Lower>().solve(MatrixXd::Identity(dim, dim));
     const double log_determinant = factor.diagonal().array().log().sum();
-    if (records_.empty()) log_unit = -log_determinant;
+    if (records.empty()) log_unit = -log_determinant;
     total += cluster.share;
-    records_.push_back(total);
-    records_.insert(records_.end(), cluster.center.begin(), cluster.center.end());
-    records_.insert(records_.end(), factor.data(), factor.data() + factor.size());
-    records_.insert(records_.end(), inverse.data(), inverse.data() + inverse.size());
+    records.push_back(total);
+    records.insert(records.end(), cluster.center.begin(), cluster.center.end());
+    records.insert(records.end(), factor.data(), factor.data() + factor.size());
+    records.insert(records.end(), inverse.data(), inverse.data() + inverse.size());
 
     constexpr int block = EllipsoidSet::block;
     const int size = EllipsoidSet::block_size(static_cast<int>(dim));
@@ -241,8 +219,8 @@ double EllipsoidTable::assign(std::span<const Cluster> clusters) {
       for (Index j = 0; j <= i; ++j) blocks[at += block] = inverse(i, j);
     }
   }
-  records_.insert(records_.end(), blocks.begin(), blocks.end());
-  on_device_.assign(records_);
+  records.insert(records.end(), blocks.begin(), blocks.end());
+  on_device_.assign(records);
   return log_unit;
 }
 

@@ -1,5 +1,5 @@
-// The frugal plan's only way to the likelihood. The plan follows from the answers, so they are all
-// that its checkpoints hold, and a resumed run replays them.
+// The frugal plan's likelihood calls. The plan is a deterministic function of their results, so its
+// checkpoints hold only those, and a resumed run replays them.
 #pragma once
 
 #include <optional>
@@ -9,15 +9,16 @@
 
 namespace tercet::frugal {
 
-class Journal {
+class CallLog {
  public:
-  explicit Journal(RunContext& context);
+  explicit CallLog(RunContext& context);
 
   RunContext& context;
 
   // The log likelihood at points of the unit cube, [point][dim].
   std::vector<double> evaluate(std::span<const double> quantiles);
 
+  // No limit is reached during a replay.
   std::optional<Finding> limit_reached() const;
   void finish() { stage_.finish(); }
 
