@@ -57,6 +57,7 @@ class NestedSampler {
   }
 
   NestedRun run() && {
+    // The stage keeps the name that checkpoints of format 1 store.
     Stage stage(context_, "descent-" + std::to_string(choices_.run),
                 [this](Fields& fields) { serialize(fields); });
     if (dead() == 0) draw_from_prior();
