@@ -73,7 +73,7 @@ struct Settings {
 
   std::optional<bool> frugal = {};  // Spend time to save likelihood calls.
   // One of many data sets: no effort goes into the last digits, or into modes too light to matter.
-  bool brief = false;
+  bool is_survey = false;
 
   std::map<std::string, double> others = {};  // Samplers' options that have no field above.
 

@@ -56,7 +56,9 @@ std::vector<PlanStep> plan_for(const Target& target, const Settings& settings) {
   const PlanStep last_resort = {
       gradients, "nested sampling found one mode but failed its checks, so there is no evidence"};
   if (saves_calls(target, settings))
-    return {{frugal, "calls are to be saved"}, {nested, "calls are to be saved"}, last_resort};
+    return {{frugal, "with it a slow likelihood needs fewer calls"},
+            {nested, "with it a slow likelihood needs fewer calls"},
+            last_resort};
   if (target.smooth)
     return {{grid, "with so few parameters it is exact and sees every mode"},
             {nested, ""},

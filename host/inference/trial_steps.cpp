@@ -2,8 +2,8 @@
 
 #include "host/samplers/ensemble/walkers.hpp"
 #include "host/samplers/hamiltonian/chains.hpp"
-#include "host/samplers/nested/clusters.hpp"
 #include "host/samplers/running_summary.hpp"
+#include "host/stats/mixture/clusters.hpp"
 
 namespace tercet {
 namespace {

@@ -224,11 +224,6 @@ void require_storable(const RunContext& context, i64 chains, std::optional<int> 
                context.keeps_details() ? trait_count : 1);
 }
 
-std::optional<int> fixed_length(const Settings& settings, int classic_length) {
-  if (settings.classic && !settings.ess) return settings.draws.value_or(classic_length);
-  return settings.draws;
-}
-
 int chains_for_target(const RunContext& context, double ess_per_chain, int fewest) {
   // A GPU's chains cost nothing until they fill it, so there they are as short as can be judged.
   if (!context.device().is_host()) ess_per_chain = std::min<double>(ess_per_chain, shortest);

@@ -12,9 +12,6 @@ namespace tercet {
 Result run_chains(RunContext& context, std::string name, ChainSource& source,
                   std::optional<int> fixed_length);
 
-// The fixed length, if the settings ask for one.
-std::optional<int> fixed_length(const Settings& settings, int classic_length);
-
 // Throws InputError if so many chains would not fit in the limit on stored values.
 void require_storable(const RunContext& context, i64 chains, std::optional<int> fixed_length);
 

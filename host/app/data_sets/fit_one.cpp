@@ -81,7 +81,7 @@ Fitter::Fitter(const DataSets& sets, RunRequest request, u64 seed, bool save_dra
     refuse("--pointwise saves a file for each data set. Add --save-draws.");
   Settings& settings = request_.settings;
   implied_sampler(settings);
-  settings.brief = true;
+  settings.is_survey = true;
   if (!settings.ess && !settings.draws && !settings.classic) settings.ess = many_ess;
   const std::string table = request_.out.empty() ? "" : read_file(request_.model.data_file);
   if (!table.empty())

@@ -116,7 +116,7 @@ Result run_grid(RunContext& context) {
     if (parameter.prior.periodic)
       throw GridRefusal(fmt::format("it has no periodic axes, as {} needs", parameter.name));
   }
-  if (context.settings.brief && !context.settings.log_z_err) return run_coarse_grid(context);
+  if (context.settings.is_survey && !context.settings.log_z_err) return run_coarse_grid(context);
   const Mesh mesh = build_mesh(context);
   const Quadrature quadrature = evaluate_nodes(context, mesh);
   require_exact_integral(context.target, quadrature, most_cut);

@@ -9,7 +9,7 @@ std::vector<SamplerOption> hamiltonian_options() {
   std::vector<SamplerOption> options = chain_options();
   options.insert(options.end(), {choice_option("metric", &Settings::metric,
                                                {metric_names.begin(), metric_names.end()},
-                                               "NUTS (default: whichever mixes better)"),
+                                               "NUTS (default: chosen in warm-up)"),
                                  number_option("target_accept", &Settings::target_accept, 0.1,
                                                0.9999, "NUTS (default 0.8, raised on divergences)"),
                                  number_option("max_depth", &Settings::max_depth, 1,
