@@ -6,6 +6,7 @@ option(TERCET_TESTS "Build the tests" ON)
 option(TERCET_PYTHON "Build the Python package" OFF)
 option(TERCET_WERROR "Treat compiler warnings as errors" OFF)
 option(TERCET_UNITY "Compile the sources of each folder as one" ON)
+option(TERCET_PORTABLE "Build to pass on: code for more cards and, in a wheel, for any x86-64 CPU" OFF)
 set(TERCET_ARCH native CACHE STRING "The -march value, which sets the SIMD width")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,27 +17,21 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The same objects make the shared library.
 
+include(cmake/Architectures.cmake)
+if(TERCET_ARCH STREQUAL levels)
+  tercet_choose_cpu_levels()
+else()
+  set(TERCET_WIDER_ARCHES "")
+endif()
+
 if(TERCET_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
 endif()
 if(TERCET_CUDA AND CMAKE_CUDA_COMPILER)
   set(TERCET_HAS_CUDA ON)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    # Machine code for the A100 and H100, and PTX that the driver compiles for any card from sm_75.
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
-    # Compiling that PTX takes the driver a minute, so a card that is present gets machine code too.
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                    OUTPUT_VARIABLE present ERROR_QUIET)
-    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
-    string(REGEX MATCHALL "[0-9]+\\.[0-9]" present "${present}")
-    foreach(capability ${present})
-      string(REPLACE "." "" architecture ${capability})
-      if(architecture GREATER_EQUAL 75 AND NOT architecture MATCHES "^8.$" AND known MATCHES "sm_${architecture}\n")
-        list(APPEND CMAKE_CUDA_ARCHITECTURES ${architecture}-real)
-      endif()
-    endforeach()
-    list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND "$ENV{CUDAARCHS}" STREQUAL "")
+    tercet_choose_cuda_architectures()
   endif()
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
@@ -62,6 +57,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # It raises these falsely inside its own AVX-512 headers.
   target_compile_options(tercet_base INTERFACE
     $<$<COMPILE_LANGUAGE:CXX>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+endif()
+# Where memory allows a gigabyte for each job, GCC collects its garbage later and ends sooner.
+cmake_host_system_information(RESULT machine QUERY TOTAL_PHYSICAL_MEMORY NUMBER_OF_LOGICAL_CORES)
+list(JOIN machine / mib_per_core)
+math(EXPR mib_per_core ${mib_per_core})
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND mib_per_core GREATER 3000)
+  target_compile_options(tercet_base INTERFACE $<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=1048576>)
 endif()
 target_link_libraries(tercet_base INTERFACE Threads::Threads)
 

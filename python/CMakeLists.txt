@@ -1,11 +1,13 @@
-# The module _core is an empty file that links to the engine, a shared library with the bindings
-# and all of Tercet. glibc loads that from the best folder of glibc-hwcaps/ that the CPU can run.
-set(TERCET_WIDER_ARCHES "" CACHE STRING "More x86-64 levels to build the engine for")
-
+# The module _core is loader.cpp, which opens an engine: a shared library with the bindings and all
+# of Tercet. There is one for TERCET_ARCH, and one for each of TERCET_WIDER_ARCHES.
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_build_library(nanobind-static AS_SYSINCLUDE)
+target_compile_options(nanobind-static PRIVATE -O2)
+tercet_notice(nanobind ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/*
+              ${nanobind_ROOT}/../../nanobind-*.dist-info/LICENSE*)
+tercet_notice_in_header(nanobind/robin_map ${NB_DIR}/ext/robin_map/include/tsl/robin_map.h)
 
 # The package works from the build folder, with PYTHONPATH set to this folder there.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tercet)
@@ -22,15 +24,18 @@ tercet_join_sources(tercet_bindings ${sources})
 target_link_libraries(tercet_bindings PUBLIC nanobind-static tercet_host)
 target_compile_options(tercet_bindings PRIVATE -O1 -fvisibility=hidden)
 
+set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
+
 # Objects that are given here take the place of the same ones in the static libraries.
-function(add_engine name folder)
-  add_library(${name} SHARED ${ARGN})
+function(add_engine arch)
+  set(name tercet_engine_${arch})
+  add_library(${name} MODULE ${ARGN})
   target_link_libraries(${name} PRIVATE tercet_bindings)
   target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
-  set_target_properties(${name} PROPERTIES OUTPUT_NAME tercet_engine INSTALL_RPATH "$ORIGIN;$ORIGIN/../.."
-                                           LIBRARY_OUTPUT_DIRECTORY ${package}/${folder})
-  install(TARGETS ${name} RUNTIME_DEPENDENCY_SET engine_libraries
-          LIBRARY DESTINATION tercet/${folder} COMPONENT python EXCLUDE_FROM_ALL)
+  set_target_properties(${name} PROPERTIES PREFIX "" OUTPUT_NAME engine-${arch} INSTALL_RPATH $ORIGIN
+                                           LIBRARY_OUTPUT_DIRECTORY ${package}/lib)
+  install(TARGETS ${name} RUNTIME_DEPENDENCY_SET engine_libraries LIBRARY DESTINATION tercet/lib ${in_wheel})
+  add_dependencies(tercet_python ${name})
 endfunction()
 
 # A copy of one part for a wider instruction set. Eigen's code and alignment depend on that, so the
@@ -53,14 +58,16 @@ function(add_wider_part name part arch)
   endforeach()
 endfunction()
 
-add_engine(tercet_engine lib)
-file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-add_library(tercet_python MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+set(widest_first ${TERCET_ARCH} ${TERCET_WIDER_ARCHES})
+list(REVERSE widest_first)
+list(JOIN widest_first "\",\"" widest_first)
+add_library(tercet_python MODULE loader.cpp)
 nanobind_extension(tercet_python)
-target_link_libraries(tercet_python PRIVATE -Wl,--no-as-needed tercet_engine)
-set_target_properties(tercet_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN/lib
-                                               LIBRARY_OUTPUT_DIRECTORY ${package})
-install(TARGETS tercet_python LIBRARY DESTINATION tercet COMPONENT python EXCLUDE_FROM_ALL)
+target_compile_definitions(tercet_python PRIVATE "TERCET_ENGINES=\"${widest_first}\"")
+target_link_libraries(tercet_python PRIVATE Python::Module ${CMAKE_DL_LIBS})
+set_target_properties(tercet_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+install(TARGETS tercet_python LIBRARY DESTINATION tercet ${in_wheel})
+add_engine(${TERCET_ARCH})
 
 # Only the parts that use SIMD lanes or large matrices gain from being compiled again.
 foreach(arch ${TERCET_WIDER_ARCHES})
@@ -71,10 +78,8 @@ foreach(arch ${TERCET_WIDER_ARCHES})
       list(APPEND objects $<TARGET_OBJECTS:tercet_${part}_${arch}>)
     endif()
   endforeach()
-  add_engine(tercet_engine_${arch} lib/glibc-hwcaps/${arch} ${objects})
-  add_dependencies(tercet_python tercet_engine_${arch})
+  add_engine(${arch} ${objects})
 endforeach()
 
-# The libraries that may be shared, and that the wheel's users may lack.
-install(RUNTIME_DEPENDENCY_SET engine_libraries DESTINATION tercet/lib COMPONENT python
-        EXCLUDE_FROM_ALL PRE_INCLUDE_REGEXES "^lib(fmt|csv|utf8proc|z)\\." PRE_EXCLUDE_REGEXES ".")
+tercet_install_libraries(engine_libraries DESTINATION tercet/lib ${in_wheel})
+install(DIRECTORY ${TERCET_NOTICES} DESTINATION tercet ${in_wheel})

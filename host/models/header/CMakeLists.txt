@@ -14,3 +14,4 @@ add_custom_command(OUTPUT embedded_headers.cpp
 
 tercet_part(header)
 target_sources(tercet_header PRIVATE embedded_headers.cpp)
+target_compile_options(tercet_header PRIVATE -O1)  # The time goes to the model, which is compiled apart.

@@ -20,7 +20,7 @@ target_link_libraries(table PUBLIC fmt::fmt csv utf8proc z)
 file(GLOB fuzzers CONFIGURE_DEPENDS ${root}/tests/fuzz/*.cpp)
 foreach(fuzzer ${fuzzers})
   cmake_path(GET fuzzer STEM name)
-  file(STRINGS ${fuzzer} line REGEX "^// Sources:")
+  file(STRINGS ${fuzzer} line REGEX "^// (Sources:|[^ ]+\\.cpp)")  # clang-format may wrap the list.
   string(REGEX MATCHALL "[^ ;]+\\.cpp" sources "${line}")
   list(TRANSFORM sources PREPEND ${root}/)
   add_executable(${name} ${fuzzer} ${sources})
