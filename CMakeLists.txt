@@ -30,7 +30,7 @@ if(TERCET_CUDA)
 endif()
 if(TERCET_CUDA AND CMAKE_CUDA_COMPILER)
   set(TERCET_HAS_CUDA ON)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND "$ENV{CUDAARCHS}" STREQUAL "")
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     tercet_choose_cuda_architectures()
   endif()
   set(CMAKE_CUDA_STANDARD 20)
@@ -74,6 +74,9 @@ function(tercet_join_sources target)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    if(join_all_as)
+      set(folder ${join_all_as})
+    endif()
     string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
@@ -96,7 +99,8 @@ function(tercet_add_folders)
 endfunction()
 
 # tercet_part(NAME) compiles the sources in this folder and below as tercet_NAME, a part of
-# tercet_host. A subfolder with a CMakeLists.txt of its own is left to that.
+# tercet_host. A subfolder with a CMakeLists.txt of its own is left to that. With AS_ONE, the
+# subfolders are joined too, so no two of the part's sources can share a private name.
 function(tercet_part name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
@@ -106,12 +110,21 @@ function(tercet_part name)
     list(REMOVE_ITEM sources ${others})
   endforeach()
   add_library(tercet_${name} OBJECT ${sources})
+  set(join_all_as "")
+  if(AS_ONE IN_LIST ARGN)
+    set(join_all_as ${name})
+  endif()
   tercet_join_sources(tercet_${name} ${sources})
   target_compile_definitions(tercet_${name} PRIVATE TERCET_VERSION="${PROJECT_VERSION}")
   target_link_libraries(tercet_${name} PRIVATE tercet_base deps::CLI11 deps::csv deps::Eigen3 deps::fmt
                         deps::nlohmann_json deps::utf8proc deps::xsimd deps::z)
   target_sources(tercet_host PRIVATE $<TARGET_OBJECTS:tercet_${name}>)
   tercet_add_folders()
+endfunction()
+
+# For parts whose hot loops are Eigen's or short. -O3 would spend its time on the cold code.
+function(tercet_optimize_lightly target)
+  target_compile_options(${target} PRIVATE -O2 -ftree-vectorize)
 endfunction()
 
 # Lets dot products use SIMD. Without peeling, a sum's order cannot depend on an address. Such

@@ -1,8 +1,9 @@
 # Which CPUs and cards get code. Each one more costs a minute or two of compiling, so a build serves
-# this machine and its likely neighbours, unless TERCET_PORTABLE is on.
+# this machine, unless TERCET_PORTABLE is on.
 
-# TERCET_ARCH=levels, as pyproject.toml sets it, becomes a level of x86-64 for all the code, and
-# TERCET_WIDER_ARCHES for copies of the hot parts. python/loader.cpp chooses among them.
+# TERCET_ARCH=levels, as pyproject.toml sets it, becomes this machine's level of x86-64. A portable
+# build takes the lowest, and TERCET_WIDER_ARCHES for copies of the hot parts. Unlike "native", a
+# level is something that python/loader.cpp can check the CPU for.
 function(tercet_choose_cpu_levels)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -march=native -dM -E -x c++ /dev/null
                   OUTPUT_VARIABLE macros ERROR_QUIET)
@@ -12,7 +13,7 @@ function(tercet_choose_cpu_levels)
   elseif(macros MATCHES __AVX2__ AND macros MATCHES __FMA__ AND macros MATCHES __BMI2__)
     set(levels x86-64-v3)
     if(macros MATCHES __AVX512VL__)
-      list(APPEND levels x86-64-v4)
+      set(levels x86-64-v4)
     endif()
   endif()
   message(STATUS "CPU levels: ${levels}")
@@ -37,7 +38,9 @@ function(tercet_choose_cuda_architectures)
       list(APPEND chosen 75-virtual)
     endif()
   endforeach()
-  if(TERCET_PORTABLE)
+  if(NOT "$ENV{CUDAARCHS}" STREQUAL "")  # CMake itself reads it only in a new build folder.
+    set(chosen $ENV{CUDAARCHS})
+  elseif(TERCET_PORTABLE)
     set(chosen 75-virtual 80-real 90-real)  # With machine code for the A100 and H100.
   elseif(NOT chosen)
     set(chosen 75-virtual)

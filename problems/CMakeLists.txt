@@ -8,3 +8,4 @@ endforeach()
 
 tercet_part(problems)
 target_include_directories(tercet_problems PRIVATE ${PROJECT_BINARY_DIR}/generated)
+tercet_optimize_lightly(tercet_problems)

@@ -41,7 +41,6 @@ PyMODINIT_FUNC PyInit__core() {  // NOLINT: Python chooses the name.
   for (const char* arch : {TERCET_ENGINES})
     if (cpu_runs(arch)) return start_engine(arch);
   return PyErr_Format(PyExc_ImportError,
-                      "This Tercet was built on a CPU with AVX2, which this one lacks. For a "
-                      "build that runs on both, install it again with TERCET_PORTABLE=ON in the "
-                      "environment.");
+                      "This Tercet was built for a CPU with instructions that this one lacks. For "
+                      "a build that runs on both, use: TERCET_PORTABLE=ON pip install .");
 }

@@ -1,1 +1,2 @@
 tercet_part(models)
+tercet_optimize_lightly(tercet_models)

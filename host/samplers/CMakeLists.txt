@@ -1,1 +1,2 @@
 tercet_part(samplers)
+tercet_optimize_lightly(tercet_samplers)
