@@ -1,2 +1,1 @@
 tercet_part(io)
-tercet_optimize_lightly(tercet_io)
