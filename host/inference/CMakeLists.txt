@@ -1,1 +1,2 @@
 tercet_part(inference)
+tercet_optimize_lightly(tercet_inference)
