@@ -3,6 +3,8 @@
 import json
 import pickle
 import shutil
+import subprocess
+import sys
 import time
 
 import arviz
@@ -135,3 +137,12 @@ def test_progress_shows_the_calls_and_then_clears(capsys):
     tercet.sample(slow_once, BOX, progress=True, seed=5)
     shown = capsys.readouterr().err
     assert " calls" in shown and shown.endswith(" \r")
+
+
+def test_bayes_says_that_it_cannot_see_a_functions_data(tmp_path):
+    tercet.sample(lambda x: -0.5 * x[0] ** 2, {"x": "uniform(-5,5)"}, seed=1, out=tmp_path / "own")
+    tercet.sample("lcdm", seed=1, out=tmp_path / "built-in")
+    command = [sys.executable, "-m", "tercet", "bayes", "own", "built-in"]
+    assert "cannot see a function's data" in subprocess.check_output(
+        command, cwd=tmp_path, text=True
+    )

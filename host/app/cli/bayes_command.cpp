@@ -11,13 +11,15 @@
 namespace tercet {
 namespace {
 
+bool has_unknown_data(const RunRecord& run) { return run.model == "function"; }
+
 Estimate log_bayes_factor(const RunRecord& one, const RunRecord& other) {
   for (const RunRecord* run : {&one, &other}) {
     if (run->evidence()) continue;
     refuse("{} has no evidence. Run it again with proper priors, and --sampler auto or nested.",
            run->folder);
   }
-  if (one.data.hash != other.data.hash) {
+  if (one.data.hash != other.data.hash && !has_unknown_data(one) && !has_unknown_data(other)) {
     refuse(
         "{} and {} were fitted to different data, so their evidences cannot be compared. "
         "Run both on the same rows and columns.",
@@ -62,14 +64,22 @@ int BayesCommand::run() const {
       findings.push_back({.rule = Rule::unreliable_run, .words = {run.folder}});
     }
   }
+  std::vector<std::string> notes;
+  if (std::ranges::any_of(runs, has_unknown_data)) {
+    notes.emplace_back(
+        "Tercet cannot see a function's data. B is right only if all runs fitted the same "
+        "observations, and their likelihoods keep their normalising constants.");
+  }
   if (as_json) {
     Json summary = write_verdict(verdict_for(findings));
+    summary["notes"] = notes;
     summary["runs"] = entries;
     fmt::print("{}", to_text(summary));
   } else {
     print_table(rows, 2);
     fmt::print(
         "\nB is the Bayes factor for each run over the first. It depends on the priors' widths.\n");
+    for (const std::string& note : notes) fmt::print("Note: {}\n", note);
     print_verdict(findings);
   }
   return exit_status(findings);
