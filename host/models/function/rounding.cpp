@@ -65,10 +65,8 @@ class Staircase {
         if (const std::optional<Rounding> found = to_nearest(step)) return found;
       } else if ((step < 1 || step == own) && off_multiple(edge_, step) > near &&
                  samples_a_parabola(step)) {
-        // Other terms of a sum shift the edges. Tenths or hours also recur at 2^k.
-        for (const int parts : {2, 3, 5}) {
-          if (samples_a_parabola(step / parts)) return std::nullopt;
-        }
+        // Other terms of a sum shift the edges.
+        if (recurs_within(step)) return std::nullopt;
         return Rounding{float32.name, step};
       }
     }
@@ -99,7 +97,14 @@ class Staircase {
     const bool recurs =
         before || after ? jumps(before) || jumps(after) : step == float32.spacing(edge_);
     if (!recurs || jumps(rise_at(-0.5, step)) || jumps(rise_at(0.5, step))) return std::nullopt;
+    if (recurs_within(step)) return std::nullopt;
     return direct.value_or(Rounding{float32.name, step});
+  }
+
+  // Steps of tenths or hours also recur at powers of two, and are told by their finer jumps.
+  bool recurs_within(double step) const {
+    return samples_a_parabola(step / 2) || samples_a_parabola(step / 3) ||
+           samples_a_parabola(step / 5);
   }
 
   // Whether jumps recur at this step, and fall by the same amount from each to the next.
