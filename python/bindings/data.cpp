@@ -20,21 +20,21 @@ std::vector<double> copy_of(const std::optional<InArray>& array) {
   return {array->data(), array->data() + array->size()};
 }
 
-MemoryData table_data(std::vector<NamedColumn> given) {
+MemoryData table_data(const std::vector<NamedColumn>& given) {
   auto columns = std::make_shared<std::vector<table::Column>>();
-  for (auto& [name, numbers, texts, is_text, unit] : given)
-    columns->push_back({name, is_text, unit, copy_of(numbers), std::move(texts)});
+  for (const auto& [name, numbers, texts, is_text, unit] : given)
+    columns->push_back({name, is_text, unit, copy_of(numbers), texts});
   return {.table = std::move(columns)};
 }
 
-MemoryData array_data(std::vector<NamedColumn> given) {
+MemoryData array_data(const std::vector<NamedColumn>& given) {
   auto arrays = std::make_shared<std::map<std::string, DataArray>>();
-  for (auto& [name, numbers, texts, is_text, unit] : given) {
+  for (const auto& [name, numbers, texts, is_text, unit] : given) {
     const int dimensions = numbers ? static_cast<int>(numbers->ndim()) : 1;
     if (dimensions > 2)
       throw InputError(fmt::format("the data '{}' have over two dimensions. Reshape them.", name));
     (*arrays)[name] = {copy_of(numbers), dimensions,
-                       dimensions == 2 ? static_cast<int>(numbers->shape(1)) : 1, std::move(texts)};
+                       dimensions == 2 ? static_cast<int>(numbers->shape(1)) : 1, texts};
   }
   return {.arrays = std::move(arrays)};
 }

@@ -101,10 +101,11 @@ TEST(SummaryRows, AreFoundByTheirValuesInAnyLanguage) {
   const std::string rows = "a,1.25,7.51\nb,2.75,3.12\nc,4.5,9.93\nd,5.25,1.44\ne,8.1,5.53\n";
   for (const std::string row :
        {"Summe,21.85,27.53\n", ",21.85,27.53\n", "Moyenne,4.37,5.506\n", "Median,4.5,5.5\n"}) {
-    expect_question("id,t,y\n" + rows + row, "line 7 looks like a summary");
-    expect_question("id,t,y\n" + row + rows, "line 2 looks like a summary");
-    EXPECT_EQ(column("id,t,y\n" + rows + row, "y", {.summary_rows = "7"}).size(), 5U);
-    EXPECT_EQ(column("id,t,y\n" + rows + row, "y", {.summary_rows = "none"}).size(), 6U);
+    const std::string below = fmt::format("id,t,y\n{}{}", rows, row);
+    expect_question(below, "line 7 looks like a summary");
+    expect_question(fmt::format("id,t,y\n{}{}", row, rows), "line 2 looks like a summary");
+    EXPECT_EQ(column(below, "y", {.summary_rows = "7"}).size(), 5U);
+    EXPECT_EQ(column(below, "y", {.summary_rows = "none"}).size(), 6U);
   }
   EXPECT_EQ(column("how,t,y\nmean,1,2\nsum,2,3\nmean,3,5\nsum,4,4\n", "y").size(), 4U);
   expect_refusal([&] { column("id,t,y\n" + rows, "y", {.summary_rows = "70"}); }, "names none");

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "host/io/results/read_draws.hpp"
 #include "tests/models/headers.hpp"
 
@@ -62,7 +64,7 @@ m.observe(minimum(m.column("y"), m.column("upper")), Normal(level[site], 1));)")
   const std::string rest =
       R"("y": [4, 6], "site": [9007199254740992, 9007199254740993], "NaN": NaN})";
   for (const std::string infinity : {"Infinity", "\"+inf\"", "\"Inf\""}) {
-    write("a.json", "{\"upper\": [2, " + infinity + "], \"lower\": -Infinity, " + rest);
+    write("a.json", fmt::format(R"({{"upper": [2, {}], "lower": -Infinity, {})", infinity, rest));
     const auto result = summary("model.hpp --data a.json");
     expect_mean(result, "level[9007199254740992]", 1);
     expect_mean(result, "level[9007199254740993]", 3);

@@ -47,7 +47,8 @@ void add_priors(std::string& text, const Setup& setup) {
 void add_roles(std::string& text, const table::Reading& reading) {
   std::vector<std::string> roles;
   roles.reserve(reading.roles.size());
-  for (const auto& [role, column] : reading.roles) roles.push_back(role + " = " + column);
+  for (const auto& [role, column] : reading.roles)
+    roles.push_back(fmt::format("{} = {}", role, column));
   if (!roles.empty())
     text += fmt::format("Columns: {}\n", printable(fmt::to_string(fmt::join(roles, ", "))));
 }

@@ -41,7 +41,8 @@ std::vector<std::string> changes_between(JournalEntry::Facts earlier, JournalEnt
   for (const auto& [name, value] : now) {
     if (earlier[name] != value) names.push_back(name);
   }
-  std::ranges::stable_partition(names, [](const std::string& name) { return name[0] != '-'; });
+  std::stable_partition(names.begin(), names.end(),
+                        [](const std::string& name) { return name[0] != '-'; });
   return names;
 }
 

@@ -113,12 +113,11 @@ void sort_out_comments(Layout& layout, const Wanted& wanted, const Options& opti
     if (!resembles_row(cells, layout.columns)) continue;
     const bool is_set_off = !is_overflow && is_blank(bare[0]);
     if (is_set_off && first.is_numeric && count_values(cells) < layout.dialect.values) continue;
-    if (is_set_off || options.hash_rows || is_summary_label(cells[0]) ||
-        (first.is_numeric ? is_value(cells[0]) : is_label(cells[0]))) {
-      layout.disabled.push_back(line.number);
-    } else if (first.is_numeric || names_groups) {
+    const bool is_disabled = is_set_off || options.hash_rows || is_summary_label(cells[0]) ||
+                             (first.is_numeric ? is_value(cells[0]) : is_label(cells[0]));
+    if (!is_disabled && (first.is_numeric || names_groups)) {
       data.insert(line.number);
-    } else if (labels_repeat || is_overflow || is_value(cells[0])) {
+    } else if (!is_disabled && (labels_repeat || is_overflow || is_value(cells[0]))) {
       refuse(
           "{}, line {}: {} may be a label or start a comment. Say which with --hash-rows data or "
           "--hash-rows comments.",

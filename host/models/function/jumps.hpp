@@ -35,7 +35,7 @@ class FunctionLine {
 
   double value(double coordinate) const;
   double position(double coordinate) const;
-  std::optional<double> coordinate(double position) const;
+  std::optional<double> coordinate(double wanted) const;
 
   bool is_transformed() const { return is_transformed_; }
   // Returns this line with the prior transform's argument for its positions.
