@@ -35,147 +35,159 @@ Wording peak_outside_range(double frequency, double low, double high) {
 }
 
 Wording usual_wording(const Finding& finding) {
-  using fmt::format;
   const auto& [rule, name, value, limit, figures, words, remedy] = finding;
   const std::string longer = "Run longer chains.";
   const std::string nested = "Use --sampler nested.";
   const std::string grid = "Use --sampler grid.";
-  const std::string wider = format("Give a wider one with --prior '{}=...'.", name);
+  const std::string wider = fmt::format("Give a wider one with --prior '{}=...'.", name);
   switch (rule) {
     case Rule::call_limit:
-      return {format("The run stopped at its limit of {:.0f} calls.", limit),
+      return {fmt::format("The run stopped at its limit of {:.0f} calls.", limit),
               "Raise --max-calls, or lower --ess."};
     case Rule::time_limit:
-      return {format("The run stopped at its limit of {:g} seconds.", limit),
+      return {fmt::format("The run stopped at its limit of {:g} seconds.", limit),
               "Raise --max-seconds, or lower --ess."};
     case Rule::storage_limit:
-      return {format("The run stopped at the limit of {:.0f} stored values, or of the memory that "
-                     "it may use.",
-                     limit),
-              "Ask for less, with --ess, --log-z-err or --live-points."};
+      return {
+          fmt::format("The run stopped at the limit of {:.0f} stored values, or of the memory that "
+                      "it may use.",
+                      limit),
+          "Ask for less, with --ess, --log-z-err or --live-points."};
     case Rule::no_progress:
       return {"The run stopped early: four times the draws brought it no closer to converging.",
               longer};
     case Rule::rhat:
-      return {
-          format("R-hat of {} is {:.3f}, above {:.3f}: the chains disagree.", name, value, limit),
-          longer};
+      return {fmt::format("R-hat of {} is {:.3f}, above {:.3f}: the chains disagree.", name, value,
+                          limit),
+              longer};
     case Rule::rhat_undefined:
-      return {format("R-hat of {} is undefined: its chains are constant or too short.", name),
+      return {fmt::format("R-hat of {} is undefined: its chains are constant or too short.", name),
               "Check that the chains move, and run longer ones."};
     case Rule::bulk_ess:
     case Rule::tail_ess:
-      return {format("The {} ESS of {} is {:.0f}, below {:.0f}.",
-                     rule == Rule::tail_ess ? "tail" : "bulk", name, std::floor(value), limit),
+      return {fmt::format("The {} ESS of {} is {:.0f}, below {:.0f}.",
+                          rule == Rule::tail_ess ? "tail" : "bulk", name, std::floor(value), limit),
               longer};
     case Rule::kish_ess:
-      return {format("The Kish ESS is {:.0f}, below {:.0f}.", std::floor(value), limit),
+      return {fmt::format("The Kish ESS is {:.0f}, below {:.0f}.", std::floor(value), limit),
               "Raise --live-points."};
     case Rule::ess_undefined:
       return {"No parameter has an ESS in every run.", longer};
     case Rule::autocorrelation_times:
-      return {format("{:.0f} steps are fewer than {:.0f} autocorrelation times of {} (each at "
-                     "least {:.0f} steps).",
-                     figures[0], limit, name, figures[1]),
+      return {fmt::format("{:.0f} steps are fewer than {:.0f} autocorrelation times of {} (each at "
+                          "least {:.0f} steps).",
+                          figures[0], limit, name, figures[1]),
               longer};
     case Rule::mode_crossings:
-      return {format("The draws lie in {:.0f} modes, and chains crossed between them {:.0f} times: "
-                     "too seldom to weigh them.",
-                     figures[0], value),
+      return {fmt::format(
+                  "The draws lie in {:.0f} modes, and chains crossed between them {:.0f} times: "
+                  "too seldom to weigh them.",
+                  figures[0], value),
               longer};
     case Rule::unrefilled_modes:
       return {"The draws lie in several modes, and these moves can neither empty nor refill one.",
               "Use --tempering on without --classic, or --sampler auto."};
     case Rule::divergences:
-      return {format("{:.0f} of {:.0f} draws diverged, more than 1 in {:.0f}: part of the "
-                     "posterior may be missed.",
-                     figures[0], figures[1], 1 / limit),
+      return {fmt::format("{:.0f} of {:.0f} draws diverged, more than 1 in {:.0f}: part of the "
+                          "posterior may be missed.",
+                          figures[0], figures[1], 1 / limit),
               "Raise --target-accept towards 0.99, or use --sampler auto."};
     case Rule::left_starting_mode:
       return {
           "The chains left the mode in which they started.",
           "Use the same data and priors as the earlier run, or narrow a prior around the mode."};
     case Rule::insertion_order:
-      return {format("New points do not rank uniformly among the live ones (z = {:.1f}), so the "
-                     "walks are too short.",
-                     value),
-              "Raise --walk-steps."};
+      return {
+          fmt::format("New points do not rank uniformly among the live ones (z = {:.1f}), so the "
+                      "walks are too short.",
+                      value),
+          "Raise --walk-steps."};
     case Rule::drifting_modes:
-      return {format("The draws lie in {:.0f} modes. Random walks let the head-counts of modes "
-                     "drift, so their weights and ln Z are less certain than quoted.",
-                     value),
-              "Leave out --classic."};
+      return {
+          fmt::format("The draws lie in {:.0f} modes. Random walks let the head-counts of modes "
+                      "drift, so their weights and ln Z are less certain than quoted.",
+                      value),
+          "Leave out --classic."};
     case Rule::prior_tail:
       return {
-          format(
+          fmt::format(
               "The data pull {} into the last 1e-13 of its prior, where quantiles are too coarse.",
               name),
           "Widen that prior, or use --sampler nuts."};
     case Rule::transform_tail:
-      return {format("The data pull {} into the last 1e-13 of its range, where it is too coarse.",
-                     name),
-              "Widen that prior."};
+      return {
+          fmt::format("The data pull {} into the last 1e-13 of its range, where it is too coarse.",
+                      name),
+          "Widen that prior."};
     case Rule::peaks_cut_off:
-      return {format("The prior of {} cuts off the peaks that fit the data best.", name),
-              format("Widen the prior of {}.", name)};
+      return {fmt::format("The prior of {} cuts off the peaks that fit the data best.", name),
+              fmt::format("Widen the prior of {}.", name)};
     case Rule::scan_failed:
-      return {format("The range of {} has too many peaks to search blindly, and a scan failed: {}.",
-                     name, words[0]),
-              format("Change that, or narrow the prior of {}.", name)};
+      return {fmt::format(
+                  "The range of {} has too many peaks to search blindly, and a scan failed: {}.",
+                  name, words[0]),
+              fmt::format("Change that, or narrow the prior of {}.", name)};
     case Rule::scan_evidence:
-      return {format("A scan gives ln Z of at least {:.3f}, so the draws miss some peaks.", limit),
-              grid};
+      return {
+          fmt::format("A scan gives ln Z of at least {:.3f}, so the draws miss some peaks.", limit),
+          grid};
     case Rule::scan_weight:
-      return {format("The draws give a peak the weight {:.4f}, and a scan {:.4f}.", value, limit),
-              grid};
+      return {
+          fmt::format("The draws give a peak the weight {:.4f}, and a scan {:.4f}.", value, limit),
+          grid};
     case Rule::missed_mode:
-      return {format("The draws miss a mode near {} that holds about {:.2g}% of the posterior.",
-                     place_of(finding), 100 * value),
-              nested};
+      return {
+          fmt::format("The draws miss a mode near {} that holds about {:.2g}% of the posterior.",
+                      place_of(finding), 100 * value),
+          nested};
     case Rule::deciles:
-      return {format("The draws of {} disagree with an independent nested run: a tenth of its "
-                     "posterior holds {:.0f}% of them.",
-                     name, 100 * value),
+      return {fmt::format("The draws of {} disagree with an independent nested run: a tenth of its "
+                          "posterior holds {:.0f}% of them.",
+                          name, 100 * value),
               nested};
     case Rule::independent_evidence:
-      return {format("An independent nested run gives ln Z = {:.3f}.", limit), nested};
+      return {fmt::format("An independent nested run gives ln Z = {:.3f}.", limit), nested};
     case Rule::runs_disagree:
       return {
-          format("{} and {} disagree about {}, by {:.3g} errors.", words[0], words[1], name, value),
+          fmt::format("{} and {} disagree about {}, by {:.3g} errors.", words[0], words[1], name,
+                      value),
           "One of them has missed part of the posterior, or understates its errors. Run again with "
           "more --live-points, or longer chains."};
     case Rule::unreliable_run:
-      if (words.size() > 1) return {format("In {}: {}", words[0], words[1]), words[2]};
-      return {format("The run in {} is unreliable.", words[0]),
+      if (words.size() > 1) return {fmt::format("In {}: {}", words[0], words[1]), words[2]};
+      return {fmt::format("The run in {} is unreliable.", words[0]),
               "Follow its advice, and run it again."};
     case Rule::prior_pull:
-      return {format("The data pull {} {:.1f} sd from the mean of its prior, which was scaled from "
-                     "the data.",
-                     name, value),
+      return {fmt::format(
+                  "The data pull {} {:.1f} sd from the mean of its prior, which was scaled from "
+                  "the data.",
+                  name, value),
               wider};
     case Rule::prior_edge:
-      return {format("{} is piled against the {} edge of its prior, {:.6g}, which was scaled from "
-                     "the data.",
-                     name, words[0], limit),
-              wider};
+      return {
+          fmt::format("{} is piled against the {} edge of its prior, {:.6g}, which was scaled from "
+                      "the data.",
+                      name, words[0], limit),
+          wider};
     case Rule::crushed_prior:
       return {
-          format("{} is crushed against the {} edge of its default prior, {:.6g} to {:.6g}.", name,
-                 words[0], figures[0], figures[1]),
-          format("Check the columns and their units, or give a wider prior with --prior '{}=...'.",
-                 name)};
+          fmt::format("{} is crushed against the {} edge of its default prior, {:.6g} to {:.6g}.",
+                      name, words[0], figures[0], figures[1]),
+          fmt::format(
+              "Check the columns and their units, or give a wider prior with --prior '{}=...'.",
+              name)};
     case Rule::distance_scale:
       return {
-          format(
+          fmt::format(
               "The model fixes H0 at 70 and M at 0, but the data lie {:.2g} mag from that scale.",
               std::abs(value)),
           "Free the scale with --prior 'H0=uniform(55,85)'."};
     case Rule::peak_outside_range:
       return peak_outside_range(value, figures[0], figures[1]);
     case Rule::function_rounding:
-      return {format("The function rounds as {} does, which is too coarse for {}: it moves in "
-                     "steps of {:.3g}.",
-                     words[0], name, value),
+      return {fmt::format("The function rounds as {} does, which is too coarse for {}: it moves in "
+                          "steps of {:.3g}.",
+                          words[0], name, value),
               std::string(double_precision_advice)};
     case Rule::prior_rounding:
       return {"The predictors' priors differ so much in effect that rounding spoils some sds.",
