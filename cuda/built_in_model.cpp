@@ -38,7 +38,7 @@ class BuiltInGpuModel final : public GpuModel {
       // One thread would walk many rows while most of the card stood idle.
       const bool wants_shards = Card::serial_seconds(operations_) > 4 * Card::least_step_seconds &&
                                 most_shards() > 1 && job.workers < gpu_.card().threads_to_fill();
-      return !wants_shards && is_short_when_fused(gpu_.card(), job, operations_);
+      return !job.is_general && !wants_shards && is_short_when_fused(gpu_.card(), job, operations_);
     };
     return may_fuse_ && std::visit(suits, any_job);
   }

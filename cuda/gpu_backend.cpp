@@ -98,7 +98,7 @@ class GpuBackend final : public Backend {
   LaunchReport read_report(const Job& job) {
     const LaunchReport report = report_.read(0);
     if (report.faulted != 0)
-      throw ModelFault(Job::space, download(*gpu_, fault_point_.data(), job.dim));
+      report_fault(Job::space, download(*gpu_, fault_point_.data(), job.dim), report.faulted);
     return report;
   }
 

@@ -24,6 +24,8 @@ enum class Space {
 struct JobShape {
   // Whether a team can share a worker. Each thread then has its own Worker over the same scratch.
   static constexpr bool takes_teams = false;
+  // If so, backends compile it once, and not for each small dimension or built-in model.
+  static constexpr bool is_general = false;
 
   int workers = 0;
   int dim = 0;

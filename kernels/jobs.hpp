@@ -1,6 +1,7 @@
 // Every job that backends run. A new sampler adds its job to this list, and touches no backend.
 #pragma once
 
+#include "kernels/anneal.hpp"
 #include "kernels/ensemble.hpp"
 #include "kernels/evaluate.hpp"
 #include "kernels/grid.hpp"
@@ -12,8 +13,9 @@
 namespace tercet {
 
 template <template <class...> class List>
-using JobList = List<EvaluateJob<Space::unit>, EvaluateJob<Space::natural>,
-                     EvaluateJob<Space::unconstrained>, EvaluateJob<Space::collapsed>, NutsJob,
-                     HmcJob, EnsembleJob, WalkJob, ImportanceJob, GridJob>;
+using JobList =
+    List<EvaluateJob<Space::unit>, EvaluateJob<Space::natural>, EvaluateJob<Space::unconstrained>,
+         EvaluateJob<Space::collapsed>, NutsJob, HmcJob, EnsembleJob, WalkJob, ImportanceJob,
+         GridJob, AnnealJob<Space::natural>, AnnealJob<Space::unconstrained>>;
 
 }  // namespace tercet

@@ -18,7 +18,9 @@ enum class Purpose : u32 {
   resample,
   gibbs,
   coefficients,
-  simulation
+  simulation,
+  anneal,
+  search
 };
 
 class Random {
@@ -63,6 +65,18 @@ class Random {
       const auto pair = normal_pair();
       values[i] = pair.sine;
       if (i + 1 < count) values[i + 1] = pair.cosine;
+    }
+  }
+
+  // Of unit scale and a shape of at least 1 (Marsaglia and Tsang 2000).
+  TERCET_HD double gamma(double shape) {
+    const double level = shape - 1.0 / 3;
+    for (;;) {
+      const double z = normal_pair().sine;
+      const double root = 1 + z / sqrt(9 * level);
+      const double cube = root * root * root;
+      if (root > 0 && log(coarse_uniform()) < 0.5 * z * z + level * (1 - cube + log(cube)))
+        return level * cube;
     }
   }
 

@@ -9,9 +9,15 @@ template <class... Jobs>
 struct FusedKernels {
   template <class Model>
   static void add(KernelTable& table) {
-    ((table[typeid(Fused<Jobs, Model>)] = {reinterpret_cast<KernelHandle>(run_job<Jobs, Model>),
-                                           false}),
-     ...);
+    (add_one<Jobs, Model>(table), ...);
+  }
+
+  template <class Job, class Model>
+  static void add_one([[maybe_unused]] KernelTable& table) {
+    if constexpr (!Job::is_general) {
+      table[typeid(Fused<Job, Model>)] = {reinterpret_cast<KernelHandle>(run_job<Job, Model>),
+                                          false};
+    }
   }
 };
 

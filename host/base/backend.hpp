@@ -1,7 +1,9 @@
 // What samplers need from a processor. A backend holds one posterior, and runs jobs on it.
 #pragma once
 
+#include <bit>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
@@ -20,6 +22,12 @@ class Gpu;
 
 using AnyJob = JobList<std::variant>;
 
+// The model failed at a point, as the message says in the user's terms.
+class ModelError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // The model returned NaN or +inf at a valid point.
 class ModelFault : public std::runtime_error {
  public:
@@ -30,6 +38,31 @@ class ModelFault : public std::runtime_error {
 
   Space space;
   std::vector<double> point;
+};
+
+// The points at which a model returned NaN or +inf, in a run that takes them for zero density until
+// it has looked at them.
+class FaultLog {
+ public:
+  // Thread-safe. It keeps a few points, and the same ones in whatever order they come.
+  void add(std::vector<double> point, u64 times = 1) {
+    constexpr std::size_t most_points = 3;
+    const std::scoped_lock lock(mutex_);
+    count += times;
+    // By their bits, since a coordinate may be NaN.
+    const auto key = [](const std::vector<double>& each) {
+      return std::rotr(std::bit_cast<u64>(each.front()), 16);
+    };
+    const auto place = std::ranges::upper_bound(points, key(point), {}, key);
+    points.insert(place, std::move(point));
+    if (points.size() > most_points) points.pop_back();
+  }
+
+  u64 count = 0;
+  std::vector<std::vector<double>> points;
+
+ private:
+  std::mutex mutex_;
 };
 
 class Backend {
@@ -68,6 +101,13 @@ class Backend {
 
   // If run() can check it, it leaves the job's arrays half written.
   Interrupt interrupt;
+  FaultLog* faults = nullptr;  // With one, run() throws no ModelFault.
+
+  // For implementations: throws, or adds to the log.
+  void report_fault(Space space, std::vector<double> point, u64 times = 1) const {
+    if (faults == nullptr) throw ModelFault(space, std::move(point));
+    faults->add(std::move(point), times);
+  }
 };
 
 }  // namespace tercet

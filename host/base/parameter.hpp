@@ -23,6 +23,9 @@ struct Parameter {
   bool hidden = false;              // In a user's model, the standardised form of a parameter.
   bool needs_proper_prior = false;  // The likelihood does not fall off at infinity.
   std::string remark = {};          // On a prior scaled from the data.
+  // In a user's model. The prior of a centred one is proper, and stands in the likelihood.
+  bool is_centered = false;
+  bool can_be_centered = false;
 };
 
 // For each parameter its index among the free ones, or -1.

@@ -17,11 +17,11 @@ struct Sampler {
   std::string_view name;
 
   bool operator==(const Sampler&) const = default;
-  static const Sampler automatic, nuts, hmc, ensemble, nested, grid, direct, gibbs;
+  static const Sampler automatic, nuts, hmc, ensemble, nested, smc, grid, direct, gibbs;
 };
 inline constexpr Sampler Sampler::automatic{"auto"}, Sampler::nuts{"nuts"}, Sampler::hmc{"hmc"},
-    Sampler::ensemble{"ensemble"}, Sampler::nested{"nested"}, Sampler::grid{"grid"},
-    Sampler::direct{"direct"}, Sampler::gibbs{"gibbs"};
+    Sampler::ensemble{"ensemble"}, Sampler::nested{"nested"}, Sampler::smc{"smc"},
+    Sampler::grid{"grid"}, Sampler::direct{"direct"}, Sampler::gibbs{"gibbs"};
 
 inline std::string_view name_of(Sampler sampler) { return sampler.name; }
 
@@ -63,6 +63,8 @@ struct Settings {
   std::optional<double> target_accept = {};
   std::optional<int> max_depth = {};
   std::optional<StartingMode> start = {};
+
+  std::vector<std::string> init = {};  // Each NAME=VALUE, or several with commas between.
 
   std::optional<int> walkers = {};
   std::optional<bool> tempering = {};

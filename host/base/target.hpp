@@ -44,6 +44,7 @@ struct Target {
 
   // Only a user's model sets these. Without `record`, the parameters are shown as they are.
   std::string improper = {};  // A parameter whose prior stands in the likelihood.
+  bool is_normalized = true;  // All such priors integrate to 1.
   std::vector<Output> outputs = {};
   std::vector<Shown> shown = {};
   // Fills the outputs at a point.
@@ -58,10 +59,24 @@ struct Target {
 
   double value_operations() const { return operations / 3; }  // Without the gradient.
 
+  // A core's time for one call and a sampler's step. It comes from counts and not from a clock, so
+  // that the choices which rest on it repeat.
+  double nominal_seconds(bool with_gradient) const {
+    return (with_gradient ? operations : value_operations()) / 2e10 + 1e-7 + 1.5e-8 * dim();
+  }
+
   int dim() const { return static_cast<int>(parameters.size()); }
 
   int values_per_draw() const { return dim() + static_cast<int>(outputs.size()); }
 
+  // Whether the priors are proper, though some may be centred.
+  bool has_evidence() const {
+    return is_normalized && std::ranges::none_of(parameters, [](const Parameter& each) {
+             return each.prior.kind == PriorKind::flat && !each.is_centered;
+           });
+  }
+
+  // Whether they are proper, and can also be drawn from.
   bool is_proper() const {
     return improper.empty() && std::ranges::none_of(parameters, [](const Parameter& each) {
              return each.prior.kind == PriorKind::flat;
@@ -73,6 +88,12 @@ struct Target {
     const auto found =
         std::ranges::find_if(parameters, [](const Parameter& each) { return each.scan_step > 0; });
     return found == parameters.end() ? -1 : static_cast<int>(found - parameters.begin());
+  }
+
+  std::vector<Prior> priors() const {
+    std::vector<Prior> all(parameters.size());
+    std::ranges::transform(parameters, all.begin(), &Parameter::prior);
+    return all;
   }
 
   std::vector<std::string> names() const {

@@ -25,7 +25,7 @@ int round_up(int count, int multiple) { return (count + multiple - 1) / multiple
 // Runs workers `next` to `end`, `slots` at a time: a slot whose worker ends takes the next one.
 template <class Job, class Dim>
 [[gnu::flatten]] u64 drive_lanes(const Job& job, Dim dim, int next, int end, int slots,
-                                 const BatchFunction& function, const Interrupt& interrupt) {
+                                 const BatchFunction& function, const Backend& backend) {
   using Worker = typename Job::template Worker<Dim, SoloTeam>;
   const int lanes = function.lanes();
   const int stride = round_up(slots, lanes);
@@ -61,17 +61,18 @@ template <class Job, class Dim>
     for (int column = count; column % lanes != 0; ++column) {
       for (int i = 0; i < dim; ++i) points[i * stride + column] = points[i * stride];
     }
-    interrupt.check();
+    backend.interrupt.check();
     {
       const WatchedCall call;
       function.evaluate(Job::space, {count, dim, stride, points, answers});
     }
     for (int k = 0; k < count; ++k) {
-      const Answer answer = {answers[k], answers[stride + k], answers + 2 * stride + k, stride};
+      Answer answer = {answers[k], answers[stride + k], answers + 2 * stride + k, stride};
       if (answer.is_fault()) [[unlikely]] {
         std::vector<double> point(dim);
         for (int i = 0; i < dim; ++i) point[i] = points[i * stride + k];
-        throw ModelFault(Job::space, std::move(point));
+        backend.report_fault(Job::space, std::move(point));
+        answer.log_like = -infinity();
       }
       workers[active[k]]->tell(answer);
     }
@@ -100,8 +101,10 @@ class CpuBackend final : public Backend {
  private:
   template <class Job>
   u64 run_once(const Job& job) {
-    if (job.dim == 2) return spread(job, FixedDim<2>{});
-    if (job.dim == 3) return spread(job, FixedDim<3>{});
+    if constexpr (!Job::is_general) {
+      if (job.dim == 2) return spread(job, FixedDim<2>{});
+      if (job.dim == 3) return spread(job, FixedDim<3>{});
+    }
     return spread(job, job.dim);
   }
 
@@ -129,10 +132,10 @@ class CpuBackend final : public Backend {
       const int first = task * per_task;
       const int count = std::min(per_task, job.workers - first);
       if constexpr (std::is_same_v<Job, HmcJob>) {
-        calls += drive_hmc(job, first, first + count, slots, *function_, interrupt);
+        calls += drive_hmc(job, first, first + count, slots, *function_, *this);
       } else {
-        calls += drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_,
-                             interrupt);
+        calls +=
+            drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_, *this);
       }
     };
     // With too few chains to go round, the threads share each evaluation instead.

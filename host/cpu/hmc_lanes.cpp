@@ -11,7 +11,7 @@ namespace {
 
 // The lanes of a worker are neighbouring columns of the batch.
 [[gnu::flatten]] u64 drive_together(HmcJob job, int first, int end, const BatchFunction& function,
-                                    const Interrupt& interrupt) {
+                                    const Backend& backend) {
   constexpr int lanes = Lanes::size;
   const int dim = job.dim;
   const int count = end - first;
@@ -37,7 +37,7 @@ namespace {
       column += lanes;
     }
     if (!goes_on) return calls;
-    interrupt.check();
+    backend.interrupt.check();
     {
       const WatchedCall call;
       function.evaluate(Space::unconstrained, {count, dim, stride, points, answers});
@@ -47,7 +47,8 @@ namespace {
         continue;
       std::vector<double> point(dim);
       for (int i = 0; i < dim; ++i) point[i] = points[i * stride + k];
-      throw ModelFault(Space::unconstrained, std::move(point));
+      backend.report_fault(Space::unconstrained, std::move(point));
+      answers[k] = -infinity();
     }
     // The function may leave out the spare columns, whose trajectories then diverge and stand
     // still.
@@ -63,10 +64,10 @@ namespace {
 }  // namespace
 
 u64 drive_hmc(const HmcJob& job, int first, int end, int slots, const BatchFunction& function,
-              const Interrupt& interrupt) {
+              const Backend& backend) {
   u64 calls = 0;
   for (; first < end; first += slots)
-    calls += drive_together(job, first, std::min(end, first + slots), function, interrupt);
+    calls += drive_together(job, first, std::min(end, first + slots), function, backend);
   return calls;
 }
 

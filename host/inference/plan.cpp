@@ -1,10 +1,9 @@
 #include "host/inference/plan.hpp"
 
 #include "host/base/refuse.hpp"
-#include "host/inference/mode_search.hpp"
+#include "host/inference/mapping.hpp"
+#include "host/inference/search/search.hpp"
 #include "host/models/linear/regression.hpp"
-#include "host/samplers/ensemble/run.hpp"
-#include "host/samplers/frugal/run.hpp"
 #include "host/samplers/grid/mesh.hpp"
 #include "host/samplers/grid/run.hpp"
 #include "host/samplers/grid/scan.hpp"
@@ -14,62 +13,64 @@
 namespace tercet {
 namespace {
 
-// Nested sampling's cost grows about as the fourth power of the dimension.
-constexpr int most_nested_parameters = 40;
-// With more parameters, NUTS on finite differences needs fewer calls than walkers do.
+// With more parameters, annealing needs fewer calls than walkers do.
 constexpr int most_walker_parameters = 40;
 // With so many numbers in the data, a call takes tens of microseconds and nested sampling seconds.
 constexpr double least_frugal_data = 1e5;
+// Nested sampling needs no gradient and no shape, so it comes first wherever it is this quick.
+constexpr double most_nested_seconds = 1.5;
+// Up to this variance of the log weights, draws from the Laplace approximation are nearly even.
+constexpr double most_normal_misfit = 1;
+// Up to this one, a fitted reference takes fewer calls than NUTS does.
+constexpr double most_frugal_misfit = 30;
 
-enum class Method { ensemble, gradients, grid, frugal, nested };
-
-// A method is tried only if the one before it gave up, or left a fault that this one can mend.
-struct PlanStep {
-  Method method;
-  std::string reason;  // Why it suits the posterior.
+struct Choice {
+  Sampler sampler;  // If automatic, NUTS or HMC.
+  std::string reason;
 };
 
-// The frugal plan is not for a period search, which needs the scan, nor for a user who has given
-// any of nested sampling's own options.
+// Not for a period search, which needs the scan, nor for a user who has given any of nested
+// sampling's own options.
 bool saves_calls(const Target& target, const Settings& settings) {
   const bool is_costly = settings.sampler == Sampler::automatic &&
                          target.data_size >= least_frugal_data && !target.smooth;
-  return settings.frugal.value_or(is_costly) && target.is_proper() && target.scanned() < 0 &&
+  return settings.frugal.value_or(is_costly) && target.has_evidence() && target.scanned() < 0 &&
          !settings.classic && !settings.live_points && !settings.walk_steps && !settings.dlogz;
 }
 
-// The plan of `auto`.
-std::vector<PlanStep> plan_for(const Target& target, const Settings& settings) {
-  using enum Method;
-  if (!target.is_proper() && !target.has_gradient && target.dim() <= most_walker_parameters)
-    return {
-        {ensemble, "there is no gradient, and no proper prior from which to compute an evidence"}};
-  if (!target.is_proper())
-    return {{gradients, "a prior is improper or centred, so there is no evidence to compute"}};
-  if (target.dim() > most_nested_parameters)
-    return {
-        {gradients,
-         fmt::format(
-             "{} parameters are too many to explore by nested sampling, so there is no evidence",
-             target.dim())}};
-
-  const PlanStep last_resort = {
-      gradients, "nested sampling found one mode but failed its checks, so there is no evidence"};
-  if (saves_calls(target, settings))
-    return {{frugal, "with it a slow likelihood needs fewer calls"},
-            {nested, "with it a slow likelihood needs fewer calls"},
-            last_resort};
-  if (target.smooth)
-    return {{grid, "with so few parameters it is exact and sees every mode"},
-            {nested, ""},
-            last_resort};
-  return {{nested, "the likelihood may have features that a grid would step over"}, last_resort};
+// Each nat of information takes about 1,400 walks.
+bool is_quick_to_map(const Target& target, const ModeSearch& search) {
+  const double dim = target.dim();
+  const double calls_per_walk = dim <= 5 ? 3 * dim : 11 * dim;
+  const double calls = 64000 + 1400 * (search.information + 0.5 * dim + 5) * calls_per_walk;
+  return target.is_proper() && search.finite_share > 1e-3 &&
+         calls * (target.nominal_seconds(false) + 1e-9 * dim * dim) < most_nested_seconds;
 }
 
-// Chains cannot mend a limit, a failed scan or several modes, and give no evidence.
-bool chains_could_mend(const RunContext& context, const Result& result) {
-  return !result.findings.empty() && result.modes.size() == 1 && context.target.scanned() < 0 &&
-         !context.limit_reached() && !context.settings.log_z_err;
+// The plan of `auto` for what no grid can integrate, by what the search for modes has shown.
+Choice choose(const Target& target, const Settings& settings, const ModeSearch* search) {
+  if (target.scanned() >= 0) return {Sampler::nested, "a scan can then add every peak"};
+  if (search == nullptr)
+    return {Sampler::automatic, fmt::format("{} parameters are too many to search", target.dim())};
+  if (!target.has_evidence() && !target.has_gradient && target.dim() <= most_walker_parameters)
+    return {Sampler::ensemble,
+            "there is no gradient, and no proper prior from which to compute an evidence"};
+  if (saves_calls(target, settings) &&
+      (!target.has_gradient || search->candidates[0].misfit < most_frugal_misfit))
+    return {Sampler::smc, "with it a slow likelihood needs fewer calls"};
+  if (!saves_calls(target, settings) && is_quick_to_map(target, *search))
+    return {Sampler::nested, "it can map this whole prior quickly, whatever the posterior's shape"};
+  if (!target.has_gradient)
+    return {Sampler::smc, "there is no gradient, and the prior is too large to map"};
+  if (settings.log_z_err) return {Sampler::smc, "it can go on until ln Z is as precise as asked"};
+  if (!target.has_evidence())
+    return {Sampler::automatic, "a prior is improper, so there is no evidence to compute"};
+  if (search->modes > 1) return {Sampler::smc, "the search found several modes"};
+  // Only HMC can go far beyond the draws that memory holds.
+  if (search->candidates[0].misfit < most_normal_misfit &&
+      settings.ess_target() * target.values_per_draw() < 1 << 25)
+    return {Sampler::smc, "the posterior is nearly normal"};
+  return {Sampler::automatic, "the search found one mode, and the prior is too large to map"};
 }
 
 // In a period search, the grid's scan adds a component at each peak, and then checks the answer.
@@ -81,55 +82,55 @@ Result run_nested_with_scan(RunContext& context) {
   return result;
 }
 
-Result run_method(RunContext& context, Method method) {
-  switch (method) {
-    case Method::ensemble:
-      return run_ensemble(context);
-    case Method::gradients:
-      return run_hamiltonian(context, Sampler::automatic);
-    case Method::grid:
-      return run_grid(context);
-    case Method::frugal:
-      return run_frugal(context);
-    case Method::nested:
-      break;
-  }
-  return run_nested_with_scan(context);
-}
-
 std::string note_on_choice(Sampler chosen, const std::string& reason) {
   if (chosen == Sampler::hmc)
     return fmt::format("Chose HMC: {}. In warm-up it did better than NUTS.", reason);
   return fmt::format("Chose {}: {}.",
                      chosen == Sampler::nuts     ? "NUTS"
                      : chosen == Sampler::grid   ? "the grid"
-                     : chosen == Sampler::nested ? "nested sampling, not a grid"
+                     : chosen == Sampler::smc    ? "SMC"
+                     : chosen == Sampler::nested ? "nested sampling"
                                                  : "the ensemble sampler",
                      reason);
 }
 
-Result run_steps(RunContext& context, std::vector<PlanStep> steps) {
-  std::vector<std::string> notes;
-  for (auto step = steps.begin();; ++step) {
+void prepare_search(RunContext& context, bool is_needed) {
+  const Settings& settings = context.settings;
+  const bool is_wanted = !settings.classic && !settings.start && context.target.scanned() < 0 &&
+                         context.dim() <= most_checked_parameters;
+  if (is_needed || is_wanted) context.mode_search = search_for_modes(context);
+}
+
+Result run_sampler(RunContext& context, Sampler sampler) {
+  if (sampler == Sampler::automatic) return run_hamiltonian(context, sampler);
+  if (sampler == Sampler::nested) return run_nested_with_scan(context);
+  const SamplerSpec& spec = spec_of(sampler);
+  if (spec.jumps_between_modes != nullptr && spec.jumps_between_modes(context.settings))
+    context.jumps = map_posterior(context);
+  Result result = spec.run(context);
+  result.sampler = sampler;
+  return result;
+}
+
+Result run_automatic(RunContext& context) {
+  const auto with_note = [](Result result, const std::string& reason) {
+    result.notes.insert(result.notes.begin(), note_on_choice(result.sampler, reason));
+    return result;
+  };
+  std::string not_a_grid;
+  if (context.target.smooth && context.target.is_proper() &&
+      !saves_calls(context.target, context.settings)) {
     try {
-      Result result = run_method(context, step->method);
-      if (steps.back().method == Method::gradients && step + 1 != steps.end() &&
-          step->method != Method::grid && chains_could_mend(context, result)) {
-        step = steps.end() - 2;
-        continue;
-      }
-      if (!step->reason.empty())
-        notes.insert(notes.begin(), note_on_choice(result.sampler, step->reason));
-      result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
-      return result;
+      return with_note(run_grid(context), "with so few parameters it is exact and sees every mode");
     } catch (const GridRefusal& refusal) {
-      step[1].reason = refusal.what();
-    } catch (const FrugalRefusal& refusal) {
-      notes.push_back(
-          fmt::format("The frugal plan gave way to full nested sampling after {} calls: {}.",
-                      context.calls(), refusal.what()));
+      not_a_grid = fmt::format("a grid would not do, since {}", refusal.what());
     }
   }
+  prepare_search(context, false);
+  const Choice choice = choose(context.target, context.settings, context.mode_search.get());
+  context.has_successor = context.mode_search != nullptr;
+  return with_note(run_sampler(context, choice.sampler),
+                   not_a_grid.empty() ? choice.reason : not_a_grid);
 }
 
 // A regression's own samplers come first, unless its priors or the options rule them out.
@@ -158,10 +159,17 @@ Sampler chosen_sampler(const Target& target, const Settings& settings) {
 const SamplerSpec& expected_sampler(const Target& target, const Settings& settings) {
   const Sampler chosen = chosen_sampler(target, settings);
   if (chosen != Sampler::automatic) return spec_of(chosen);
-  const Method first = plan_for(target, settings).front().method;
-  return spec_of(first == Method::gradients  ? Sampler::nuts
-                 : first == Method::ensemble ? Sampler::ensemble
-                                             : Sampler::nested);
+  // The search has not run yet.
+  constexpr int usual_nested_parameters = 12;
+  if (saves_calls(target, settings)) return spec_of(Sampler::smc);
+  if (target.is_proper() && target.dim() <= usual_nested_parameters)
+    return spec_of(Sampler::nested);
+  if (target.has_gradient) return spec_of(Sampler::nuts);
+  return spec_of(target.has_evidence() ? Sampler::smc : Sampler::ensemble);
+}
+
+bool is_automatic(const Target& target, const Settings& settings) {
+  return chosen_sampler(target, settings) == Sampler::automatic;
 }
 
 double expected_ess(const Target& target, const Settings& settings) {
@@ -171,17 +179,17 @@ double expected_ess(const Target& target, const Settings& settings) {
 
 Result run_plan(RunContext& context) {
   const Sampler sampler = chosen_sampler(context.target, context.settings);
-  if (sampler == Sampler::automatic)
-    return run_steps(context, plan_for(context.target, context.settings));
-  if (sampler == Sampler::nested && saves_calls(context.target, context.settings))
-    return run_steps(context, {{Method::frugal, ""}, {Method::nested, ""}});
-  if (sampler == Sampler::nested) return run_nested_with_scan(context);
+  if (sampler == Sampler::automatic) return run_automatic(context);
+  if (sampler == Sampler::nested) require_proper(context.target, "--sampler nested");
+  const bool is_frugal =
+      sampler == Sampler::nested && saves_calls(context.target, context.settings);
+  if (sampler == Sampler::smc && context.dim() > most_checked_parameters)
+    refuse("--sampler smc takes up to {} parameters. Use --sampler nuts.", most_checked_parameters);
   const SamplerSpec& spec = spec_of(sampler);
-  if (spec.jumps_between_modes != nullptr && spec.jumps_between_modes(context.settings))
-    context.mode_search = search_for_modes(context);
-  Result result = spec.run(context);
-  result.sampler = sampler;
-  return result;
+  const bool is_exact = sampler == Sampler::grid && context.target.smooth;
+  if (!spec.needs_regression && !is_exact)
+    prepare_search(context, is_frugal || sampler == Sampler::smc);
+  return run_sampler(context, is_frugal ? Sampler::smc : sampler);
 }
 
 }  // namespace tercet

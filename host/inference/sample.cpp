@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "host/base/input_error.hpp"
-#include "host/inference/mode_search.hpp"
 #include "host/inference/plan.hpp"
 #include "host/inference/sample.hpp"
+#include "host/inference/tails.hpp"
+#include "host/inference/verify.hpp"
 #include "host/samplers/outputs.hpp"
 #include "host/samplers/storage.hpp"
 #include "host/stats/extremes.hpp"
@@ -16,13 +18,6 @@
 
 namespace tercet {
 namespace {
-
-// Whether the sampler could have missed a mode without noticing.
-bool needs_check(const RunContext& context, const Result& result) {
-  if (!result.findings.empty() || context.settings.start) return false;
-  const auto finds_modes = spec_of(result.sampler).finds_modes;
-  return finds_modes == nullptr || !finds_modes(context.target, context.settings);
-}
 
 // The best draw or, if the sampler did not note their likelihoods, the best of a few thousand.
 void find_best_fit(RunContext& context, Result& result) {
@@ -46,18 +41,6 @@ void find_best_fit(RunContext& context, Result& result) {
   result.best_log_like = *highest;
   for (int i = 0; i < some.dim(); ++i)
     result.best_fit.push_back(some.parameter(i)[highest - at.log_like.begin()]);
-}
-
-void check_for_missed_modes(RunContext& context, Result& result) {
-  if (context.mode_search) return check_against(*context.mode_search, context, result);
-  // No chain needs its mixture, and it is far too small to fill a GPU.
-  context.prefer_host([&](RunContext& local) {
-    if (const auto own = search_for_modes(local)) {
-      check_against(*own, local, result);
-    } else if (local.target.starts.empty()) {
-      result.notes.emplace_back("Only the chains' scattered starts searched for other modes.");
-    }
-  });
 }
 
 // The backend may die before the result does.
@@ -84,6 +67,34 @@ Mode single_mode(std::span<const Marginal> marginals) {
   return mode;
 }
 
+// A floor well above the draws' own error also says that their ESS is too high.
+void apply_error_floors(std::span<const ErrorFloor> floors, std::span<Marginal> parameters,
+                        std::span<Marginal> outputs) {
+  for (std::size_t i = 0; i < floors.size(); ++i) {
+    Marginal& marginal = i < parameters.size() ? parameters[i] : outputs[i - parameters.size()];
+    if (floors[i].mcse > 1.5 * marginal.mcse)
+      marginal.ess_bulk = std::min(marginal.ess_bulk, std::pow(marginal.sd / floors[i].mcse, 2));
+    marginal.mcse = std::max(marginal.mcse, floors[i].mcse);
+    marginal.mcse_sd = std::max(marginal.mcse_sd, floors[i].mcse_sd);
+  }
+}
+
+// A run that a limit has cut short backs its errors only if its chains or its final importance
+// draws have passed every other rule. An improper posterior has nothing to be in error about.
+void withdraw_unbacked_errors(Result& result) {
+  const auto limits = std::ranges::count_if(result.findings, is_limit, &Finding::rule);
+  const bool is_finished = result.draws.weights().empty() || result.importance_draws > 0;
+  const bool is_improper = std::ranges::count(result.findings, Rule::improper, &Finding::rule) > 0;
+  if (!is_improper && (limits == 0 || (is_finished && limits == std::ssize(result.findings))))
+    return;
+  for (Marginal& marginal : result.marginals) marginal.mcse = marginal.mcse_sd = not_applicable;
+  for (Mode& mode : result.modes) {
+    mode.weight_err = not_applicable;
+    std::ranges::fill(mode.center_err, not_applicable);
+  }
+  result.log_z_err = not_applicable;
+}
+
 void require_feasible(const RunContext& context) {
   const Settings& settings = context.settings;
   const bool keeps_all_draws = !expected_sampler(context.target, settings).thins_long_runs;
@@ -94,7 +105,7 @@ void require_feasible(const RunContext& context) {
         settings.ess_target(), max_stored_values));
   }
   if (keeps_all_draws) require_room(context, settings.ess_target(), 1);
-  if (settings.log_z_err) require_proper(context.target, "--log-z-err");
+  if (settings.log_z_err) require_evidence(context.target, "--log-z-err");
   if (const int i = context.target.scanned(); i >= 0 && !settings.start) {
     const Parameter& scanned = context.target.parameters[i];
     const Interval range = value_range(scanned.prior, 4);
@@ -119,19 +130,20 @@ Result sample(RunContext& context) {
     result.modes = {single_mode(result.marginals)};
     return result;
   }
+  const Stopwatch check_clock;
+  verify(context, result);
+  result.check_seconds = check_clock.seconds();
   OutputSummary outputs =
       context.target.record ? summarize_outputs(context, result) : OutputSummary();
-  const bool checked = needs_check(context, result);
+  apply_error_floors(result.error_floors, result.marginals, outputs.marginals);
   if (result.findings.empty()) review_priors(context.target, result);
   wrap_periodic(context.target, result.draws);
-
-  const Stopwatch check_clock;
-  if (checked && result.findings.empty()) check_for_missed_modes(context, result);
   find_best_fit(context, result);
-  result.check_seconds = check_clock.seconds();
   result.check_calls = context.calls() - result.likelihood_calls;
   bring_to_host(context, result.draws, outputs.draws);
   if (context.target.record) show_outputs(context.target, outputs, result);
+  if (result.findings.empty()) review_moments(context.target.shown_names(), result);
+  withdraw_unbacked_errors(result);
   return result;
 }
 

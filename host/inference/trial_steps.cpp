@@ -4,6 +4,7 @@
 #include "host/samplers/hamiltonian/chains.hpp"
 #include "host/samplers/running_summary.hpp"
 #include "host/stats/mixture/clusters.hpp"
+#include "host/stats/transport/map.hpp"
 
 namespace tercet {
 namespace {
@@ -101,6 +102,40 @@ std::vector<double> nested_steps(RunContext& context) {
   return numbers.download();
 }
 
+// Draws from a narrow map, annealed with and then without the gradient.
+std::vector<double> annealing_steps(RunContext& context) {
+  constexpr int count = 24;
+  const int dim = context.dim();
+  const TransportMap map({.center = {0, 0, 0},
+                          .width = {1e-5, 1e-3, 1e-3},
+                          .nodes = {{1, {{plain_feature(0), plain_feature(0), 0.1}}}},
+                          .freedom = 10});
+  const ReferencePart part = {.step = 0.1, .length = 0.2};
+  const std::vector<double> betas = {0, 1e-4, 2e-4, 3e-4};
+  Device& device = context.device();
+  const Buffer<double> numbers(device, map.numbers());
+  const Buffer<double> lent_betas(device, betas);
+  const Buffer<ReferencePart> parts(device, {&part, 1});
+  Buffer<double> rows(device, i64{count} * AnnealShape::row_size(dim));
+  const AnnealShape shape = {{count, dim, 1, 8},
+                             context.settings.seed,
+                             context.priors(),
+                             {numbers.data(), parts.data(), 1},
+                             0,
+                             0,
+                             ParticleStart::drawn,
+                             3,
+                             lent_betas.data(),
+                             nullptr,
+                             rows.data(),
+                             nullptr};
+  context.run(AnnealJob<Space::unconstrained>{shape});
+  std::vector<double> figures = rows.download();
+  context.run(AnnealJob<Space::natural>{shape});
+  add_figures(rows.download(), figures);
+  return figures;
+}
+
 std::vector<double> grid_steps(RunContext& context) {
   const Prior& prior = context.target.parameters[0].prior;
   std::vector<GridCell> cells(8);
@@ -123,6 +158,7 @@ std::vector<TrialSteps> take_trial_steps(RunContext& context) {
   return {{"NUTS and HMC", hamiltonian_steps(context)},
           {"the ensemble sampler", ensemble_steps(context)},
           {"nested sampling", nested_steps(context)},
+          {"SMC", annealing_steps(context)},
           {"the grid", grid_steps(context)}};
 }
 

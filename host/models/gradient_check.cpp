@@ -18,6 +18,14 @@ constexpr double step = 1e-5;
 constexpr double offsets[] = {0, step, -step, 2 * step, -2 * step};
 constexpr int per_point = std::size(offsets);
 
+// A vague prior can reach values whose powers overflow.
+bool is_near_overflow(const Target& target, const double* point) {
+  return std::ranges::any_of(target.parameters, [&](const Parameter& parameter) {
+    const double value = value_at(parameter.prior, Space::unconstrained, *point++);
+    return std::abs(std::log10(std::abs(value))) > 50;
+  });
+}
+
 void check_coordinate(const Target& target, int i, Evaluations& at, Backend& backend) {
   for (int k = 0; k < at.count; ++k) {
     at.draw_from_prior(target, k, Random(0, Purpose::start, k / per_point, 0));
@@ -36,6 +44,7 @@ void check_coordinate(const Target& target, int i, Evaluations& at, Backend& bac
     const double given = at.extras_of(k)[i];
     if (!std::isfinite(near + far) || noise > 0.1 * std::max(std::abs(near), std::abs(given)))
       continue;
+    if (!std::isfinite(given) && is_near_overflow(target, at.point(k))) continue;
     ++informative;
     if (std::abs(given - near) <= noise + 1e-4 * std::abs(near)) continue;
     ++wrong;

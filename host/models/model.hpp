@@ -46,6 +46,10 @@ class Model {
   // The null hypothesis, against which the summary gives the odds of a signal.
   virtual std::optional<Setup> without_signal(const Setup& /*setup*/) const;
 
+  // The same posterior, with these of the set-up's parameters centred. They must allow it.
+  virtual std::optional<Setup> centered(const Setup& /*setup*/,
+                                        const std::vector<bool>& /*which*/) const;
+
   // A model may give each observation's log likelihood at the picked draws. The model and the draws
   // must outlive the result.
   virtual bool has_pointwise() const { return false; }

@@ -77,6 +77,11 @@ void apply_priors(Setup& setup) {
 
 std::optional<Setup> Model::without_signal(const Setup& /*setup*/) const { return std::nullopt; }
 
+std::optional<Setup> Model::centered(const Setup& /*setup*/,
+                                     const std::vector<bool>& /*which*/) const {
+  return std::nullopt;
+}
+
 std::optional<Setup> Model::former_setup(const Setup& /*setup*/) const { return std::nullopt; }
 
 }  // namespace tercet

@@ -124,7 +124,7 @@ class ChainRun {
       if (fixed_length_ && planned_ >= *fixed_length_) break;
       if (context_.limit_reached()) break;
       if (fixed_length_) continue;
-      if (!source_.retune()) break;
+      if ((context_.has_successor && affordable_growth() < 2) || !source_.retune()) break;
       block_.clear();
       checks_.clear();
     }
@@ -135,18 +135,31 @@ class ChainRun {
     of_all_ = block_.refined(of_kept_);
   }
 
+  // The factor by which the run's cost so far may grow for the sake of the default ESS.
+  double affordable_growth() const {
+    if (context_.has_goal() || shown_) return infinity();
+    const auto spent = static_cast<double>(context_.calls() - calls_before_);
+    const double budget = context_.call_budget(context_.target.has_gradient);
+    return std::min(budget, spent + context_.calls_within_limits()) / spent;
+  }
+
   // Plans a longer block, and returns true, unless the chains pass or must stop.
   bool extend() {
     const Worst worst(as_judged(of_all_, has_batch_means()));
-    const double shortfall = std::max({std::max(ess_target_, least_ess) / worst.ess_bulk.value,
-                                       least_ess / worst.ess_tail.value,
-                                       (worst.rhat.value - 1) / (rhat_limit(of_all_.size()) - 1),
-                                       source_.length_needed(worst) / block_.length()});
+    const double needed =
+        std::max({least_ess / worst.ess_bulk.value, least_ess / worst.ess_tail.value,
+                  (worst.rhat.value - 1) / (rhat_limit(of_all_.size()) - 1),
+                  source_.length_needed(worst) / block_.length()});
+    const double wished = ess_target_ / worst.ess_bulk.value;
+    const double affordable = affordable_growth();
+    const double shortfall = std::max(needed, std::min(wished, affordable < 1.3 ? 0 : affordable));
     if (fixed_length_ ? block_.length() >= std::max<i64>(planned_, *fixed_length_) : shortfall <= 1)
       return false;
     const Check check = {planned_, worst.ess_bulk.value, std::pow(worst.rhat.value, 2) - 1};
     stopped_ = context_.limit_reached();
     if (!stopped_ && source_.stops_when_stuck() && is_stuck(checks_, check))
+      stopped_ = {.rule = Rule::no_progress, .remedy = Remedy::other_sampler};
+    if (!stopped_ && context_.has_successor && needed > affordable && affordable < 3)
       stopped_ = {.rule = Rule::no_progress, .remedy = Remedy::other_sampler};
     if (!stopped_ && planned_ >= longest()) stopped_ = storage_limit();
     if (stopped_) return false;
@@ -195,6 +208,7 @@ class ChainRun {
   std::optional<int> fixed_length_;
   std::optional<ShownDraws> shown_;
   double ess_target_;
+  u64 calls_before_ = context_.calls();
   ChainBlock block_;
   i64 planned_ = 0;  // The length of the last block, before any limit cut it short.
   std::vector<Check> checks_;

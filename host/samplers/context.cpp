@@ -7,6 +7,7 @@
 #include "host/base/input_error.hpp"
 #include "host/base/watch.hpp"
 #include "host/samplers/checkpointer.hpp"
+#include "host/samplers/initial_values.hpp"
 
 namespace tercet {
 namespace {
@@ -43,44 +44,34 @@ RunContext::RunContext(const Target& target, const Settings& settings, Backend& 
       progress_(std::move(progress)),
       control_(control),
       priors_(backend.device()),
+      initial_values_(parse_initial_values(target, settings)),
+      overflow_judge_(target),
       compile_seconds_before_(backend.compile_seconds()) {
   backend.interrupt = control.interrupt;
-  std::vector<Prior> priors;
-  priors.reserve(dim());
-  for (const Parameter& parameter : target.parameters) priors.push_back(parameter.prior);
-  priors_.assign(priors);
+  priors_.assign(target.priors());
 }
 
 void RunContext::evaluate(Evaluations& at) {
   EvaluationJob lent(at, device());
   run(lent.job());
   lent.fetch_answers();
+  overflow_judge_.note(at);
 }
 
 void RunContext::repeat(const AnyJob& job, int rounds, const Backend::AfterRound& after) {
   check_interrupt();
-  try {
-    const Stopwatch launch;
-    const u64 calls = backend.repeat(job, rounds, after);
-    if (control_.checkpointer != nullptr)
-      control_.checkpointer->note_launch(calls, launch.seconds());
-    spent_.calls += calls;
-    if (std::visit([](const auto& each) { return each.space == Space::unconstrained; }, job)) {
-      spent_.gradient_calls += calls;
-    }
-  } catch (const ModelFault& fault) {
-    std::string point;
-    const std::vector<int> axes = target.axes(fault.space);
-    for (std::size_t i = 0; i < axes.size(); ++i) {
-      const Parameter& parameter = target.parameters[axes[i]];
-      point += fmt::format("{}{} = {}", i > 0 ? ", " : "", parameter.name,
-                           value_at(parameter.prior, fault.space, fault.point[i]));
-    }
-    throw std::runtime_error(fmt::format(
-        "the log-likelihood is NaN or +inf at {}. Check the data for extreme values, or "
-        "keep the priors away from this point.",
-        point));
-  }
+  const Stopwatch launch;
+  FaultLog faults;
+  backend.faults = &faults;
+  const u64 calls = backend.repeat(job, rounds, after);
+  backend.faults = nullptr;
+  if (control_.checkpointer != nullptr) control_.checkpointer->note_launch(calls, launch.seconds());
+  const Space space = std::visit([](const auto& each) { return each.space; }, job);
+  spent_.calls += calls;
+  spent_.gradient_calls += space == Space::unconstrained ? calls : 0;
+  spent_.overflows += faults.count;
+  for (const std::vector<double>& point : faults.points)
+    overflow_judge_.require_overflow(backend, space, point);
 }
 
 Evaluations RunContext::starting_points(Space space, int count) {
@@ -101,6 +92,8 @@ Evaluations RunContext::starting_points(Space space, int count) {
       } else {
         tries.draw_from_prior(target, k, random);
       }
+      // Wider and wider, in case the given point is next to a region of zero density.
+      move_near(target, initial_values_, space, 1e-6 * (1 + futile), random, tries.point(k));
     }
     evaluate(tries);
     for (int k = 0; k < tries.count && found < count; ++k) {
@@ -134,9 +127,12 @@ void RunContext::prefer_host(const std::function<void(RunContext&)>& work) {
   on_host.spent_ = spent_;
   on_host.spent_.seconds += waited;
   on_host.warmup_seconds_ = warmup_seconds_;
+  on_host.mode_search = mode_search;
   work(on_host);
   spent_ = on_host.spent_;
   spent_.seconds -= waited;
+  warmup_seconds_ = on_host.warmup_seconds_;
+  sampling_seconds_ = std::max(sampling_seconds_, on_host.sampling_seconds_);
 }
 
 void RunContext::report(std::string_view stage, double fraction) const {
@@ -173,6 +169,21 @@ std::optional<Finding> RunContext::limit_reached() const {
   return limit;
 }
 
+double RunContext::call_budget(bool with_gradient) const {
+  constexpr double core_seconds = 60;
+  const double calls = 100 * settings.ess_target();
+  if (settings.frugal.value_or(false)) return calls + 1000.0 * dim() * dim();
+  return std::max(calls, core_seconds / target.nominal_seconds(with_gradient));
+}
+
+double RunContext::calls_within_limits() const {
+  constexpr double share = 0.7;
+  const Costs spent = costs();
+  const double in_time = (share * settings.max_seconds / spent.seconds - 1) * spent.calls;
+  return settings.max_calls ? std::min(in_time, share * *settings.max_calls - spent.calls)
+                            : in_time;
+}
+
 RunContext::Costs RunContext::costs() const {
   Costs costs = spent_;
   costs.seconds += clock_.seconds() - (backend.compile_seconds() - compile_seconds_before_);
@@ -182,6 +193,7 @@ RunContext::Costs RunContext::costs() const {
 void RunContext::add_costs(const Costs& earlier) {
   spent_.calls += earlier.calls;
   spent_.gradient_calls += earlier.gradient_calls;
+  spent_.overflows += earlier.overflows;
   spent_.start_rounds += earlier.start_rounds;
   spent_.seconds += earlier.seconds;
 }
@@ -210,7 +222,7 @@ void require_proper(const Target& target, std::string_view option) {
     throw InputError(
         fmt::format("{} needs proper priors that it can draw from, since it averages the "
                     "likelihood over them, and that of {} "
-                    "is centred, or flat or truncated between parameters. Use --sampler nuts.",
+                    "is centred, or flat or truncated between parameters. Use --sampler auto.",
                     option, target.improper));
   }
   for (const Parameter& parameter : target.parameters) {
@@ -221,6 +233,14 @@ void require_proper(const Target& target, std::string_view option) {
                     "Give it a range, however wide.",
                     option, parameter.name));
   }
+}
+
+void require_evidence(const Target& target, std::string_view option) {
+  if (target.has_evidence()) return;
+  Target flat_part = target;
+  std::erase_if(flat_part.parameters, [](const Parameter& each) { return each.is_centered; });
+  if (target.is_normalized) flat_part.improper.clear();
+  require_proper(flat_part, option);
 }
 
 void throw_nowhere_finite(i64 tries) {

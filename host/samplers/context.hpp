@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -11,6 +12,7 @@
 #include "host/base/stopwatch.hpp"
 #include "host/base/target.hpp"
 #include "host/base/thread_pool.hpp"
+#include "host/samplers/overflow.hpp"
 #include "host/stats/result.hpp"
 
 namespace tercet {
@@ -18,6 +20,7 @@ namespace tercet {
 using Progress = std::function<void(std::string_view stage, double fraction)>;
 
 class Checkpointer;
+struct JumpProposal;
 struct ModeSearch;
 
 struct RunControl {
@@ -35,13 +38,20 @@ class RunContext {
  public:
   RunContext(const Target& target, const Settings& settings, Backend& backend, ThreadPool& pool,
              Progress progress = {}, RunControl control = {});
-  ~RunContext() { backend.interrupt = {}; }
+  ~RunContext() {
+    backend.interrupt = {};
+    backend.faults = nullptr;
+  }
 
   const Target& target;
   const Settings& settings;
   Backend& backend;
   ThreadPool& pool;
-  std::shared_ptr<ModeSearch> mode_search;  // If one has been made.
+  // These two are null until they have been made.
+  std::shared_ptr<const ModeSearch> mode_search;
+  std::shared_ptr<JumpProposal> jumps;
+  // Another method waits to take over, so chains that fail need not struggle on.
+  bool has_successor = false;
 
   int dim() const { return target.dim(); }
   // The priors of the free parameters, in the device's memory.
@@ -50,8 +60,8 @@ class RunContext {
 
   Evaluations allocate_points(Space space, int count) const { return {target, space, count}; }
 
-  // These run on the backend and count the calls. If the model fails, they throw an error that
-  // names the point.
+  // These run on the backend and count the calls. A NaN from overflow is a rejection. At an
+  // ordinary point they throw an error that names it.
   void run(const AnyJob& job) { repeat(job, 1, {}); }
   void repeat(const AnyJob& job, int rounds, const Backend::AfterRound& after);
   void evaluate(Evaluations& at);
@@ -87,6 +97,17 @@ class RunContext {
   // Set once the user's limit on time or calls is reached. It is a safe point too.
   std::optional<Finding> limit_reached() const;
 
+  // The calls that one method may spend on the default ESS, which is a wish and not a rule.
+  double call_budget(bool with_gradient) const;
+  // About how many more calls leave room for the checks within the user's limits.
+  double calls_within_limits() const;
+  // Whether the user has set the length of the run, which no budget may then cut.
+  bool has_goal() const { return settings.ess || settings.draws || settings.classic; }
+  bool has_checkpoints() const { return control_.checkpointer != nullptr; }
+  u64 overflows() const { return spent_.overflows; }
+  // The parameter values that --init gives, with NaN for the others. Empty without it.
+  const std::vector<double>& initial_values() const { return initial_values_; }
+
   // The last call of each counts.
   void mark_warmed_up() { warmup_seconds_ = costs().seconds; }
   void mark_sampled() { sampling_seconds_ = costs().seconds; }
@@ -99,6 +120,7 @@ class RunContext {
   struct Costs {
     u64 calls = 0;
     u64 gradient_calls = 0;
+    u64 overflows = 0;
     u32 start_rounds = 0;  // Of the random streams for starting points.
     double seconds = 0;
   };
@@ -110,6 +132,8 @@ class RunContext {
   Progress progress_;
   RunControl control_;
   Buffer<Prior> priors_;
+  std::vector<double> initial_values_;
+  OverflowJudge overflow_judge_;
   double compile_seconds_before_;
   Stopwatch clock_;
   Costs spent_;  // Its seconds are those of earlier processes.
@@ -121,6 +145,9 @@ class RunContext {
 
 // Throws InputError, which says why `option` needs the priors to be proper.
 void require_proper(const Target& target, std::string_view option);
+
+// The same for an option that takes centred priors too.
+void require_evidence(const Target& target, std::string_view option);
 
 inline Finding storage_limit() {
   return {Rule::storage_limit, "", not_applicable, max_stored_values};

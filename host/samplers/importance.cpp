@@ -22,7 +22,9 @@ bool are_uneven(double largest_share, double k, bool is_finished) {
 }  // namespace
 
 ImportanceGoal importance_goal(const Settings& settings) {
-  return {std::max(settings.ess_target(), 5 * least_ess), settings.log_z_err.value_or(infinity())};
+  return {.ess = std::max(settings.ess_target(), 5 * least_ess),
+          .log_z_err = settings.log_z_err.value_or(infinity()),
+          .is_wish = !settings.ess && !settings.log_z_err};
 }
 
 ImportanceSample::ImportanceSample(Device& device)
@@ -45,7 +47,8 @@ void draw_by_importance(RunContext& context, ImportanceGoal goal, ImportanceSamp
   const double most =
       std::floor(std::min(max_stored_values / (context.dim() + 2.0), draws_that_fit(context, 2)));
   double& planned = sample.planned_draws;
-  if (planned == 0) planned = std::min(goal.ess, most);
+  const auto affordable = [&] { return goal.is_wish ? context.calls_within_limits() : infinity(); };
+  if (planned == 0) planned = std::min({goal.ess, most, std::max(5 * least_ess, affordable())});
   for (;;) {
     // At first there is room for the usual shortfall too, since growing costs a copy.
     const auto room =
@@ -62,19 +65,23 @@ void draw_by_importance(RunContext& context, ImportanceGoal goal, ImportanceSamp
     const double largest_share = 1 / sample.normalize_weights().relative_squares;
     const double growth =
         std::max(goal.ess / sample.ess, std::pow(sample.log_z_err / goal.log_z_err, 2));
-    const bool is_finished = growth <= 1 + 1e-9;
+    const bool is_finished =
+        growth <= 1 + 1e-9 || (sample.ess > 2.5 * least_ess && affordable() < 0.3 * count);
     sample.is_uneven = sample.ess < goal.least_efficiency * count;
     if (sample.is_uneven) return;
     const std::optional<Finding> limit = is_finished     ? std::nullopt
                                          : count >= most ? storage_limit()
                                                          : limit_reached();
     if (is_finished || limit || largest_share > most_variance_share) {
-      sample.pareto_k = pareto_k(context.device(), span_of(sample.weights));
-      sample.is_uneven = !limit && are_uneven(largest_share, sample.pareto_k, is_finished);
+      sample.pareto_k = pareto_k(sample.weights.device(), span_of(sample.weights));
+      sample.is_uneven =
+          !limit && (goal.has_chains ? is_finished && largest_share > 2 * most_variance_share
+                                     : are_uneven(largest_share, sample.pareto_k, is_finished));
     }
     if (limit) sample.findings.push_back(*limit);
     if (is_finished || limit || sample.is_uneven) return;
-    planned = std::min({1.03 * growth * count, 4 * count, most});
+    planned = std::min(
+        {1.03 * growth * count, 4 * count, most, count + std::max(0.3 * count, affordable())});
   }
 }
 

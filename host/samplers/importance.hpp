@@ -6,14 +6,14 @@
 
 namespace tercet {
 
-// A sampler refits its proposal and starts again this many times before it gives up.
-inline constexpr int most_importance_attempts = 4;
-
 struct ImportanceGoal {
   double ess;
   double log_z_err = infinity();
   // The fewest effective draws per draw that the sampler will pay for.
-  double least_efficiency = 0.002;
+  double least_efficiency = 0.01;
+  // Chains will show what the weights' tail may hide, so its shape does not count against it.
+  bool has_chains = false;
+  bool is_wish = false;  // The ESS is only the default, and gives way to the user's limits.
 };
 
 ImportanceGoal importance_goal(const Settings& settings);

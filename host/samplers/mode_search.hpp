@@ -1,14 +1,43 @@
-// The result of host/inference/mode_search.hpp: a mixture that covers the whole posterior.
+// What the search for modes (host/inference/search/) tells the samplers.
 #pragma once
 
-#include "host/samplers/proposal.hpp"
+#include <algorithm>
+#include <vector>
+
+#include "host/stats/transport/map.hpp"
 
 namespace tercet {
 
+// A place that may hold posterior mass, in the unconstrained space. Most are Laplace approximations
+// at maxima. Several may lie in one mode, as they do along a ridge.
+struct Candidate {
+  TransportMap map;
+  double log_mass;             // A rough estimate of its part of the evidence.
+  double log_density;          // At its centre.
+  double misfit = infinity();  // The variance of ln (posterior / map). A wall makes it infinite.
+  bool is_in_bulk = false;     // It was moved there from the maximum.
+  int round = 0;               // Of the search, which found it.
+  bool is_follower = false;    // No valley parts it from a heavier one.
+
+  // As at a wall or in the neck of a funnel.
+  bool is_rough() const { return misfit > 3 + 0.05 * map.dim(); }
+  // The most that its log mass could really be.
+  double most_log_mass() const {
+    return log_mass + std::min((is_in_bulk ? 2 : 10) * misfit, 20 + 2.0 * map.dim());
+  }
+};
+
 struct ModeSearch {
-  Proposal proposal;
-  Findings findings;  // Why it may have missed modes itself.
-  bool has_one_mode = false;
+  std::vector<Candidate> candidates;  // By falling mass.
+  int modes = 0;                      // Those that matter, and do not overlap.
+  double information = 0;             // In nats, as the first candidate gives it.
+  double finite_share = 1;            // Of the prior, where the likelihood is not zero.
+  i64 prior_draws = 0;
+  int rounds = 0;
+  bool is_complete = false;  // Its last round found nothing new.
+
+  // N draws hit a region of 3 / N of the prior with 95% probability.
+  double smallest_basin() const { return 3.0 / static_cast<double>(prior_draws); }
 };
 
 }  // namespace tercet

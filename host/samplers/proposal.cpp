@@ -9,6 +9,7 @@ namespace tercet {
 namespace {
 
 constexpr std::size_t most_components = 320;
+constexpr int most_attempts = 3;
 constexpr int most_pilots = 6;
 constexpr int pilot_draws = 4096;
 
@@ -16,10 +17,7 @@ constexpr int pilot_draws = 4096;
 
 Proposal::Proposal(RunContext& context, u32 run,
                    const std::function<Components()>& first_components)
-    : run_(run),
-      stream_(run << 20),
-      mixture_{context.dim(), Coordinates::unit_cube, 0},
-      table_(context.device()) {
+    : run_(run), stream_(run << 20), mixture_{context.dim(), 0}, table_(context.device()) {
   int pilots = 0;
   Stage stage(context, "pilots-" + std::to_string(run_), [&](Fields& fields) {
     fields("pilots", pilots);
@@ -57,7 +55,7 @@ ImportanceSample Proposal::sample(RunContext& context, ImportanceGoal goal) {
     draw_by_importance(
         context, goal, sample, [&](int count) { add_draws(context, count, sample); },
         [&] { return context.limit_reached(); });
-    if (!sample.is_uneven || attempts >= most_importance_attempts || context.limit_reached()) break;
+    if (!sample.is_uneven || attempts >= most_attempts || context.limit_reached()) break;
     adapt(sample);
     sample = ImportanceSample(context.device());
   }

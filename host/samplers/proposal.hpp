@@ -13,6 +13,7 @@ class Proposal {
   Proposal(RunContext& context, u32 run, const std::function<Components()>& first_components);
 
   std::size_t size() const { return mixture_.components.size(); }
+  const StudentMixture& mixture() const { return mixture_; }
   const Mixture& on_device() const { return on_device_; }
   // Effective draws per draw, in the last pilot.
   double efficiency() const { return efficiency_; }

@@ -10,6 +10,7 @@
   SAMPLER(nuts)                  \
   SAMPLER(ensemble)              \
   SAMPLER(nested)                \
+  SAMPLER(smc)                   \
   SAMPLER(grid)                  \
   SAMPLER(direct)                \
   SAMPLER(gibbs)                 \
@@ -88,7 +89,7 @@ Sampler implied_sampler(const Settings& settings) {
   if (sampler == Sampler::automatic) return sampler;
   const SamplerSpec& spec = spec_of(sampler);
   if (settings.log_z_err && !spec.gives_evidence)
-    refuse("--log-z-err does not apply to {}, which gives no evidence. Use --sampler nested.",
+    refuse("--log-z-err does not apply to {}, which gives no evidence. Use --sampler auto.",
            sampler.name);
   if (spec.check != nullptr) spec.check(settings);
   return sampler;

@@ -93,9 +93,9 @@ struct SamplerSpec {
   bool thins_long_runs = false;  // So the ESS may be more than memory could hold.
   // It works on a linear model's matrices, and never calls the likelihood.
   bool needs_regression = false;
-  // Whether it would notice every mode. If not, an independent search checks its answer.
-  bool (*finds_modes)(const Target&, const Settings&) = nullptr;
-  // Whether it would use RunContext::mode_search, which is then made before it runs.
+  // Its answer is exact, or already agrees with a second method. Otherwise one checks it.
+  bool (*is_self_checking)(const Target&) = nullptr;
+  // Whether it would use RunContext::jumps, which are then made before it runs.
   bool (*jumps_between_modes)(const Settings&) = nullptr;
   // Throws InputError for settings that it cannot follow.
   void (*check)(const Settings&) = nullptr;

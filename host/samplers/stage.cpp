@@ -29,9 +29,11 @@ Stage::Stage(RunContext& context, std::string name, Naming naming)
 void Stage::serialize(Fields fields) {
   const RunContext::Costs now = context_.costs();
   RunContext::Costs own = {now.calls - before_.calls, now.gradient_calls - before_.gradient_calls,
+                           now.overflows - before_.overflows,
                            now.start_rounds - before_.start_rounds, now.seconds - before_.seconds};
   fields("calls", own.calls);
   fields("gradient_calls", own.gradient_calls);
+  if (fields.has("overflows")) fields("overflows", own.overflows);
   fields("start_rounds", own.start_rounds);
   fields("seconds", own.seconds);
   fields("warmup_seconds", context_.warmup_seconds_);

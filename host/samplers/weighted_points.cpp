@@ -55,25 +55,33 @@ Draws WeightedPoints::to_draws(const Target& target) const {
   return draws;
 }
 
-Result summarize_weighted_points(RunContext& context, const WeightedPoints& sample) {
+Result summarize_weighted_draws(RunContext& context, Draws weighted, Findings findings) {
   Result result;
-  result.sampler = Sampler::nested;
-  Draws& draws = result.draws = sample.to_draws(context.target);
+  Draws& draws = result.draws = std::move(weighted);
   unroll_periodic(context.target, draws);
   result.marginals.resize(context.dim());
-  draws.device().share(context.dim(), [&](int i) {
+  const auto summarize = [&](int i) {
     context.check_interrupt();
     result.marginals[i] = summarize_weighted(draws.device(), draws.parameter(i), draws.weights());
-  });
+  };
+  &draws.device() == &host_device() ? context.pool.for_each(context.dim(), summarize)
+                                    : draws.device().share(context.dim(), summarize);
   const PointCloud cloud = draws.cloud();
   result.modes = mode_map_of(context.target, result).summarize(cloud);
-  result.log_z = sample.log_z;
-  result.log_z_err = sample.log_z_err;
-  result.findings = sample.findings;
+  result.findings = std::move(findings);
 
   const double ess = weigh(draws.device(), draws.weights()).kish_ess();
   result.statistics = {{"kish_ess", ess}};
   judge_kish_ess(ess, result.findings);
+  return result;
+}
+
+Result summarize_weighted_points(RunContext& context, const WeightedPoints& sample) {
+  Result result =
+      summarize_weighted_draws(context, sample.to_draws(context.target), sample.findings);
+  result.sampler = Sampler::nested;
+  result.log_z = sample.log_z;
+  result.log_z_err = sample.log_z_err;
   std::ranges::copy(pressed_into_tails(context.target, sample),
                     std::back_inserter(result.findings));
   return result;

@@ -27,6 +27,7 @@ struct WeightedPoints {
 Findings pressed_into_tails(const Target& target, const WeightedPoints& sample);
 
 // The errors are those of independent draws.
+Result summarize_weighted_draws(RunContext& context, Draws weighted, Findings findings);
 Result summarize_weighted_points(RunContext& context, const WeightedPoints& sample);
 
 // Returns the new places, which are not initialised.

@@ -35,6 +35,11 @@ namespace tercet {
   RULE(scan_evidence)                                                           \
   RULE(scan_weight)                                                             \
   RULE(missed_mode) /* Its first few coordinates, and their names. */           \
+  RULE(search_unfinished)                                                       \
+  RULE(too_many_modes)                                                          \
+  RULE(methods_disagree) /* What was compared. */                               \
+  RULE(no_reference)                                                            \
+  RULE(improper)                                                                \
   RULE(deciles)                                                                 \
   RULE(independent_evidence)                                                    \
   RULE(runs_disagree)  /* The two runs. */                                      \
@@ -58,6 +63,7 @@ enum class Rule {
 enum class Remedy {
   usual,
   other_sampler,
+  other_model,  // No sampler is left to try.
   proper_priors,
   curved_metric,
   more_runs,

@@ -95,6 +95,10 @@ void judge_insertion_order(double z, Findings& findings) {
     findings.push_back({Rule::insertion_order, "", z, most_insertion_z});
 }
 
+bool is_limit(Rule rule) {
+  return rule == Rule::call_limit || rule == Rule::time_limit || rule == Rule::storage_limit;
+}
+
 bool is_about_length(Rule rule) {
   return rule == Rule::rhat || rule == Rule::bulk_ess || rule == Rule::tail_ess ||
          rule == Rule::kish_ess;

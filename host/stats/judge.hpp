@@ -53,6 +53,9 @@ inline bool diverges(double divergences, double draws, double share_of_limit = 1
   return divergences > std::max(1.0, share_of_limit * most_divergences_per_draw * draws);
 }
 
+// Whether the rule is a limit on time, calls or memory.
+bool is_limit(Rule rule);
+
 // Whether the rule would pass with enough draws, so that a merge applies it afresh.
 bool is_about_length(Rule rule);
 

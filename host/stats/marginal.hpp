@@ -21,4 +21,9 @@ struct Marginal {
   double tau = not_applicable;  // Integrated autocorrelation time, in draws.
 };
 
+struct ErrorFloor {
+  double mcse = 0;
+  double mcse_sd = 0;
+};
+
 }  // namespace tercet

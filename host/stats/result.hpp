@@ -15,6 +15,7 @@
 namespace tercet {
 
 class ModeMap;
+struct StudentMixture;
 
 struct Statistic {
   std::string name;  // Its key in the summary.
@@ -59,10 +60,17 @@ struct Result {
   std::vector<Marginal> marginals;
   std::vector<Mode> modes;
   std::shared_ptr<const ModeMap> mode_map;  // Use mode_map_of().
+  // What importance draws came from, and how many were made, with those of no weight.
+  std::shared_ptr<const StudentMixture> proposal;
+  i64 importance_draws = 0;
+  // Floors under the errors of the parameters and then of the outputs, from chains that reach tails
+  // which importance draws may have missed.
+  std::vector<ErrorFloor> error_floors;
   double log_z = not_applicable;
   double log_z_err = not_applicable;
   std::vector<Statistic> statistics;
-  Findings findings;  // Any finding makes the run unreliable.
+  Findings findings;   // Any finding makes the run unreliable.
+  Findings overruled;  // Against an earlier answer, whose place this one has taken.
   std::vector<std::string> notes;
   std::vector<std::string> unconstrained;  // Names of parameters.
   std::vector<std::string> at_prior_edge;

@@ -4,7 +4,8 @@
 // hash of their names, since compilers differ in the order in which they evaluate arguments.
 //
 // Samplers see only latent parameters, whose priors are constant and independent. A parameter
-// whose prior depends on others is a function of a standard latent one, so it is non-centred.
+// whose prior depends on others is a function of a standard latent one, so it is non-centred,
+// unless the table marks it as centred.
 #pragma once
 
 #include "kernels/model/distributions.hpp"
@@ -47,8 +48,8 @@ struct Name {
 
 enum class OutputKind { parameter, derived };
 
-// Structure that samplers can use. The first two describe the latest parameter.
-enum class Annotation { coefficient, frequency, smooth };
+// Structure that samplers can use. All but `smooth` describe the latest parameter.
+enum class Annotation { coefficient, frequency, smooth, centered, centerable };
 
 template <class Pass>
 class Context {
@@ -334,14 +335,30 @@ class Context {
     } else if constexpr (is_same<Of, family::Uniform<family::Span::flat>>) {
       return output(name, within(name, of.b, of.c));
     } else if constexpr (requires { Of::standard(of.c); }) {
-      return output(name, Of::place(pass_.latent(name, true, [&] { return Of::standard(of.c); }),
-                                    of.a, of.b, of.c));
+      const Real latent = pass_.latent(name, true, [&] { return Of::standard(of.c); });
+      if constexpr (family::can_be_centered<Of>) {
+        pass_.declare(Annotation::centerable, 0);
+        if (pass_.is_centered(name)) return output(name, as_centered(latent, of));
+      }
+      return output(name, Of::place(latent, of.a, of.b, of.c));
     } else {
       return draw(name, centered(of));
     }
   }
 
-  // Flat over the support, with the density as a term. Samplers then take it for improper.
+  // The latent is then the parameter itself, or the logarithm of a log-normal one.
+  template <class Of, class... Arguments>
+  TERCET_HD Real as_centered(const Real& latent, const Distribution<Of, Arguments...>& of) {
+    if constexpr (is_same<Of, family::LogNormal>) {
+      pass_.once(false, [&](auto& out) { score(out, latent, Normal(of.a, of.b), 0); });
+      return exp(latent);
+    } else {
+      pass_.once(false, [&](auto& out) { score(out, latent, of, 0); });
+      return latent;
+    }
+  }
+
+  // Flat over the support, with the density as a term. Samplers cannot draw from it.
   template <class Of, class... Arguments>
   TERCET_HD Real draw(Name name, const Centered<Distribution<Of, Arguments...>>& prior) {
     const auto& of = prior.inner;
@@ -359,6 +376,7 @@ class Context {
       x = output(name, within(name, 0.0, 1.0));
     }
     pass_.prior_is_in_likelihood(name);
+    pass_.declare(Annotation::centered, 0);
     pass_.once(false, [&](auto& out) { score(out, x, of, 0); });
     return x;
   }

@@ -233,4 +233,9 @@ struct Bernoulli : Unnormalized {
   }
 };
 
+// Whether a run may sample such a parameter as it is, where the data pin it down.
+template <class Of>
+inline constexpr bool can_be_centered =
+    is_same<Of, Normal<false>> || is_same<Of, Student<false>> || is_same<Of, LogNormal>;
+
 }  // namespace tercet::model::family

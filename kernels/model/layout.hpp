@@ -16,7 +16,7 @@ struct SlotRecord {
   double key;     // A name's hash, or the line of a precomputed column.
   double offset;  // In the table; or for parameters, the index of the first.
   double height;
-  double width;
+  double width;  // For parameters 1, or the offset of a mark for each that says if it is centred.
 
   TERCET_HD Extent extent() const {
     return {static_cast<i64>(offset), static_cast<int>(height), static_cast<int>(width)};

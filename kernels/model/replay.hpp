@@ -66,6 +66,12 @@ class Replay {
     return {latents_[index], seed(index)};
   }
 
+  // Of the latest latent.
+  TERCET_HD bool is_centered(Name name) const {
+    return marks_ > 1 && !strayed_ &&
+           layout_.table[marks_ + (name.element > 0 ? name.element : 0)] != 0;
+  }
+
   // A run of latents, used where they lie.
   template <class Draw>
   TERCET_HD Stored<Real> latents(Name name, int size, const Draw& /*draw*/) {
@@ -149,6 +155,7 @@ class Replay {
   TERCET_HD int first_of(Name name, int count) {
     const Extent slot = find(name.key.for_parameter());
     stray_if(slot.height < count);
+    marks_ = slot.width;
     return strayed_ ? 0 : static_cast<int>(slot.offset);
   }
 
@@ -190,6 +197,7 @@ class Replay {
   int computed_ = 0;
   int normalizers_ = 0;
   int first_latent_ = 0;  // Of the vector whose elements are being drawn.
+  int marks_ = 0;
   int cells_ = 0;
   int stores_ = 0;
   bool strayed_ = false;

@@ -26,13 +26,12 @@ struct LaunchReport {
 #endif
   }
 
-  // Keeps the first.
+  // Counts them, and keeps the first.
   TERCET_HD void note_fault(const double* point, int dim) {
 #ifdef __CUDA_ARCH__
-    if (atomicExch(&faulted, 1) != 0) return;
+    if (atomicAdd(&faulted, 1) != 0) return;
 #else
-    if (faulted != 0) return;
-    faulted = 1;
+    if (faulted++ != 0) return;
 #endif
     for (int i = 0; i < dim; ++i) fault_point[i] = point[i];
   }

@@ -122,7 +122,7 @@ class Result:
         """The points that nested sampling discarded, in that order, as columns by name.
 
         Besides the parameters there are `log_like`, `log_like_birth`, `log_weight`, `log_volume`
-        and `live_points`. The dict is empty for other samplers, and for the frugal plan.
+        and `live_points`. The dict is empty for other samplers, and with `frugal=True`.
         """
         return {name: values[0] for name, values in self._columns("dead_points.csv").items()}
 

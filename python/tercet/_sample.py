@@ -167,7 +167,7 @@ def sample(
         prior_transform: A function that maps the unit cube to the parameters, as in dynesty. It
             needs `names` or `ndim`.
         start: Starting points, of shape (n, d) or (d,), as in emcee. `model` is then the whole log
-            posterior, and there is no evidence and no search for other modes.
+            posterior, and there is no evidence, and modes are sought only near those points.
         names: The parameters' names, if there is no dict of priors. By default x0, x1 and so on.
         ndim: The number of parameters, for a prior transform without names.
         args: Further positional arguments for the function and its gradient.

@@ -111,7 +111,7 @@ TEST_F(AutomaticDevice, GoesOnFromWhereTheGpuFilledUp) {
   SimulationOptions options;
   options.card.memory_bytes = 16 << 20;
   expect_fallback(source_of(options), "the GPU is full");
-  ASSERT_EQ(state_.parts.size(), 1U);
+  EXPECT_EQ(state_.parts.size(), 2U);  // The search, and the chains.
 }
 
 TEST_F(AutomaticDevice, IsNotWhatANamedDeviceGets) {

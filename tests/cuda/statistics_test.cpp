@@ -13,7 +13,6 @@
 #include "host/inference/processor.hpp"
 #include "host/inference/sample.hpp"
 #include "host/inference/self_check.hpp"
-#include "host/samplers/nested/repeats.hpp"
 #include "host/stats/chains.hpp"
 #include "host/stats/extremes.hpp"
 #include "host/stats/sort.hpp"
@@ -257,31 +256,19 @@ TEST(StatisticsTraffic, DrawsThatAreNotWantedStayBehindAndChangeNoFigure) {
   }
 }
 
-TEST(StatisticsOnAGpu, TheFrugalPlanAndRepeatedRunsSummariseThere) {
+TEST(StatisticsOnAGpu, SmcAgreesWithTheGridThere) {
   const Result grid = run_simulated({.sampler = Sampler::grid}, false, true).result;
-  const Result frugal =
-      run_simulated({.sampler = Sampler::nested, .frugal = true}, false, true).result;
-  EXPECT_TRUE(frugal.method.starts_with("frugal"));
-
-  const auto setup = set_up({"lcdm"});
-  const Settings settings = {.ess = 1000};
-  ThreadPool pool(1);
-  const auto backend = make_backend(setup, DeviceChoice::simulated, pool);
-  RunContext context(setup.target, settings, *backend, pool);
-  const NestedChoices choices = {.live_points = 200};
-  NestedRun first = sample_nested(context, choices);
-  const Result repeated = repeat_nested(context, choices, std::move(first.dead), first.insertion_z);
-  for (const Result* run : {&frugal, &repeated}) {
-    EXPECT_NEAR(run->log_z, grid.log_z, 4 * run->log_z_err);
-    EXPECT_NEAR(run->marginals[0].mean, grid.marginals[0].mean, 4 * run->marginals[0].mcse);
-  }
+  const Result smc = run_simulated({.sampler = Sampler::smc}, false, true).result;
+  EXPECT_TRUE(smc.findings.empty());
+  EXPECT_NEAR(smc.log_z, grid.log_z, 4 * smc.log_z_err);
+  EXPECT_NEAR(smc.marginals[0].mean, grid.marginals[0].mean, 4 * smc.marginals[0].mcse);
 }
 
 TEST(StatisticsTraffic, TheSurveyTakesTheHostsBackendAndItsCallsCount) {
   const SimulatedRun on_gpu = run_simulated({.sampler = Sampler::nuts}, false, false);
   const SimulatedRun on_host = run_simulated({.sampler = Sampler::nuts}, false, true);
   EXPECT_TRUE(on_gpu.result.findings.empty() && on_host.result.findings.empty());
-  EXPECT_GT(on_gpu.result.check_calls, 16000U);
+  EXPECT_GT(on_gpu.result.check_calls, 5000U);
   EXPECT_NEAR(1.0 * on_host.result.check_calls / on_gpu.result.check_calls, 1, 0.2);
   EXPECT_LT(on_host.traffic.synchronizations + 20, on_gpu.traffic.synchronizations);
 }

@@ -35,9 +35,9 @@ TEST(Programs, AHierarchicalModelOnEverySampler) {
   }
 }
 
-TEST(Programs, ACentredModelHasTheSamePosteriorAndNoEvidence) {
+TEST(Programs, ACentredModelHasTheSamePosteriorAndEvidence) {
   const Fit fit = sample<CenteredLevels>(two_groups);
-  EXPECT_TRUE(std::isnan(fit.result.log_z));
+  EXPECT_NEAR(fit.result.log_z, levels.log_z, allowed_errors * fit.result.log_z_err);
   EXPECT_TRUE(is_ok_and_matches(fit.result, levels));
   EXPECT_THROW(sample<CenteredLevels>(two_groups, {.sampler = Sampler::nested}), InputError);
 }

@@ -29,7 +29,7 @@ def test_one_point_is_frugal_and_its_calls_are_counted():
     result = tercet.sample(lambda x: seen.append(x.shape) or one_point(x), BOX, seed=1)
     assert_matches(result)
     assert set(seen) == {(2,)}
-    assert calls_of(result) == len(seen) < 15_000
+    assert calls_of(result) == len(seen) < 20_000
 
 
 @pytest.mark.parametrize("frugal", [None, False, True])
@@ -39,7 +39,7 @@ def test_an_option_chooses_the_plan_either_way(is_vectorized, frugal):
     result = tercet.sample(function, BOX, vectorized=is_vectorized, frugal=frugal, seed=2)
     assert_matches(result)
     expected = not is_vectorized if frugal is None else frugal
-    assert result.summary["method"].startswith("frugal") == expected
+    assert (result.summary["sampler"] == "smc") == expected
 
 
 @pytest.mark.parametrize("sampler", ["nested", "ensemble", "nuts", "grid"])
@@ -107,14 +107,18 @@ def test_a_log_posterior_with_a_gradient_runs_nuts_from_one_point():
     assert_matches(result, log_z=None)
 
 
-def test_starts_in_two_modes_are_not_called_ok():
+def test_starts_in_two_modes_get_their_weights():
     def two_modes(points):
         x = points[:, 0]
         return np.logaddexp(-0.5 * ((x - 50) / 0.1) ** 2, -0.5 * ((x + 50) / 0.1) ** 2 - 2)
 
+    options = dict(start=[[50], [-50]], vectorized=True, ess=1000, seed=7)
+    result = tercet.sample(two_modes, **options)
+    heavy = result.summary["modes"][0]
+    assert result.verdict == "ok"
+    assert abs(heavy["weight"] - 1 / (1 + math.exp(-2))) < 4 * heavy["weight_err"] < 0.05
     with pytest.warns(tercet.UnreliableWarning, match="in place of start="):
-        result = tercet.sample(two_modes, start=[[50], [-50]], vectorized=True, ess=1000, seed=7)
-    assert result.verdict == "unreliable"
+        tercet.sample(two_modes, sampler="ensemble", **options)
 
 
 def test_the_function_cannot_corrupt_the_run():

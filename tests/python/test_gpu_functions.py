@@ -3,6 +3,7 @@
 The simulated device lends arrays of the CPU, so there NumPy can stand for a GPU's library.
 """
 
+import itertools
 import math
 import os
 import sys
@@ -59,8 +60,8 @@ def test_jax_gets_its_own_arrays_in_few_shapes(device):
     result = tercet.sample(function, BOX, device=device, **options)
     assert_matches(result, MOMENTS, None)
     assert result.summary["device"] == device
-    # Only the look for rounding follows with points from the host: 5 along each parameter.
-    assert all(kinds[kinds.index(True) : -10]) and not any(kinds[-10:])
+    # Only the search before the sampler, and the checks after it, take points from the host.
+    assert [kind for kind, _ in itertools.groupby(kinds)] == [False, True, False]
     assert all(math.log2(rows).is_integer() and rows <= 1024 for rows, _ in shapes)
 
 

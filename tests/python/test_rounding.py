@@ -116,7 +116,7 @@ def test_the_default_of_jax_is_seen_behind_float():
 MEANT = {
     "float64 date": (lambda x: bell(x[0], JD, 0.01), DATE),
     "difference in float32": (lambda x: F32(-0.5) * (F32(x[0] - JD) / F32(0.01)) ** 2, DATE),
-    "constant": (lambda x: -1e6, DATE),
+    "constant": (lambda x: 1e6, DATE),
     "top hat": (lambda x: 0.0 if abs(x[0] - JD) < 0.125 else -1e30, DATE),
     "whole days": (lambda x: bell(math.floor(x[0]), JD, 1), DATE),
     "hundredths of days": (lambda x: bell(round(x[0], 2), JD, 0.1), DATE),

@@ -5,7 +5,6 @@
 #include "host/base/input_error.hpp"
 #include "host/inference/run.hpp"
 #include "host/samplers/checkpointer.hpp"
-#include "host/samplers/nested/repeats.hpp"
 #include "problems/built_in_model.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
@@ -48,20 +47,8 @@ auto function(const FunctionPosterior& posterior) {
   };
 }
 
-Result repeated_runs(const Settings& settings, const RunControl& control) {
-  Result result;
-  const auto repeat = [&](RunContext& context) {
-    const NestedChoices choices = {.live_points = 60};
-    NestedRun first = sample_nested(context, choices);
-    result = repeat_nested(context, choices, std::move(first.dead), first.insertion_z);
-    context.record_costs(result);
-  };
-  unequal_modes().posterior.with_context(settings, repeat, control);
-  return result;
-}
-
 std::vector<Plan> plans() {
-  // Nested sampling cannot reach so far into the prior's tail, so auto goes on to NUTS.
+  // Nested sampling cannot reach so far into the prior's tail, so another method takes over.
   const FunctionPosterior tension = {{normal(0, 1)}, normal_density({9}, {0.3})};
   return {{"Nuts", {.sampler = Sampler::nuts, .ess = 2000}, built_in("wcdm")},
           {"CurvedNuts", {.ess = 2000, .metric = MetricKind::curved}, built_in("wcdm")},
@@ -76,9 +63,9 @@ std::vector<Plan> plans() {
            built_in("lcdm")},
           {"Nested", {.ess = 4000, .live_points = 200}, built_in("sinusoid")},
           {"ClassicNested", {.classic = true, .live_points = 200}, built_in("lcdm")},
-          {"RepeatedRuns", {.ess = 1000}, repeated_runs},
+          {"Smc", {.sampler = Sampler::smc, .ess = 2000}, function(unequal_modes().posterior)},
           {"Grid", {.sampler = Sampler::grid}, built_in("wcdm")},
-          {"NestedThenNuts", {.ess = 1000}, function(tension)}};
+          {"NestedThenSmc", {.ess = 1000}, function(tension)}};
 }
 
 testing::AssertionResult is_same_run(const Result& one, const Result& other) {
@@ -126,7 +113,7 @@ TEST_P(Resuming, GivesTheSameRunFromEveryStageAndPhase) {
     if (random.below(++count) == 0) pick = stages;
   });
   EXPECT_TRUE(is_same_run(whole, plan.sample(plan.settings, {.keeps_details = true})));
-  ASSERT_GE(picked.size(), 2U);
+  ASSERT_GE(picked.size(), plan.settings.classic ? 1U : 2U);
   for (const auto& [place, pick] : picked)
     EXPECT_TRUE(is_same_run(whole, plan.run_from(pick.second, plan.settings))) << place;
 }
@@ -166,7 +153,9 @@ TEST(Extending, KeepsTheWorkAndReachesTheHigherTarget) {
     EXPECT_GE(Worst(extended.marginals).ess_bulk.value, 70000);
     // The grid evaluates its nodes again.
     if (sampler == Sampler::grid) continue;
-    EXPECT_EQ(calls, extended.likelihood_calls - first.likelihood_calls) << name_of(sampler);
+    const u64 sampled = extended.likelihood_calls - first.likelihood_calls;
+    EXPECT_GE(calls, sampled) << name_of(sampler);
+    EXPECT_LE(calls, sampled + extended.check_calls) << name_of(sampler);
   }
 }
 
@@ -178,8 +167,8 @@ void for_each_column(Record& record, const std::function<void(Record&)>& use) {
 TEST(StoredState, IsRefusedIfAnyFieldFallsShort) {
   const Plan plan = {"", {}, built_in("lcdm")};
   for (const Settings& settings :
-       {Settings{.max_calls = 3000, .chains = 4}, Settings{.max_calls = 9000, .tempering = true},
-        Settings{.max_calls = 3000, .live_points = 50}}) {
+       {Settings{.max_calls = 7000, .chains = 4}, Settings{.max_calls = 13000, .tempering = true},
+        Settings{.max_calls = 7000, .live_points = 50}}) {
     Record state;
     plan.run_from({}, settings, [&](const Record& stages) { state = stages; });
     int columns = 0;

@@ -59,6 +59,7 @@ void FunctionPosterior::with_context(const Settings& settings,
                                      const std::function<void(RunContext&)>& use,
                                      const RunControl& control) const {
   Target target;
+  target.has_gradient = has_gradient;
   for (const Prior& prior : priors)
     target.parameters.push_back({"x" + std::to_string(target.dim()), prior});
   ThreadPool pool(available_threads());

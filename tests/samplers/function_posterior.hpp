@@ -15,6 +15,7 @@ struct FunctionPosterior {
   std::vector<Prior> priors;
   LogLikelihood log_like;
   bool on_simulated_gpu = false;  // The function itself still runs on the host.
+  bool has_gradient = true;
 
   // Calls `use` with a context for a run.
   void with_context(const Settings& settings, const std::function<void(RunContext&)>& use,

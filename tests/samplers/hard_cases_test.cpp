@@ -14,7 +14,7 @@ INSTANTIATE_TEST_SUITE_P(Each, HardCases, testing::ValuesIn(hard_cases()),
 
 TEST_P(HardCases, TheDefaultIsRight) {
   const Result result = GetParam().posterior.sample({});
-  EXPECT_EQ(result.sampler, Sampler::nested);
+  EXPECT_TRUE(spec_of(result.sampler).gives_evidence);
   EXPECT_TRUE(is_ok_and_matches(result, GetParam().exact));
 }
 
@@ -22,7 +22,7 @@ TEST_P(HardCases, TheDefaultIsRightOnASimulatedGpu) {
   FunctionPosterior posterior = GetParam().posterior;
   posterior.on_simulated_gpu = true;
   const Result result = posterior.sample({});
-  EXPECT_EQ(result.sampler, Sampler::nested);
+  EXPECT_TRUE(spec_of(result.sampler).gives_evidence);
   EXPECT_TRUE(is_ok_and_matches(result, GetParam().exact));
 }
 
@@ -31,16 +31,19 @@ TEST_P(HardCases, TheDefaultIsRightOnASimulatedGpu) {
 bool must_solve(Sampler sampler, const HardCase& hard) {
   const std::set<std::string> smooth = {"Flat",  "Narrow", "OffsetUp",   "OffsetDown",
                                         "Units", "Angle",  "JulianDates"};
+  if (sampler == Sampler::nested || sampler == Sampler::smc) return true;
   if (sampler == Sampler::ensemble) return hard.posterior.priors.size() <= 3;
   return smooth.contains(hard.name);
 }
 
-// Nested sampling is the default's choice for all of these.
 TEST_P(HardCases, ANamedSamplerSolvesWhatSuitsItAndIsNeverWrong) {
   const HardCase& hard = GetParam();
-  for (const Sampler sampler : {Sampler::nuts, Sampler::hmc, Sampler::ensemble, Sampler::grid}) {
+  for (const Sampler sampler : {Sampler::nuts, Sampler::hmc, Sampler::ensemble, Sampler::grid,
+                                Sampler::nested, Sampler::smc}) {
     try {
-      const Result result = hard.posterior.sample({.sampler = sampler, .max_calls = 5'000'000});
+      const u64 most_calls =
+          sampler == Sampler::nested || sampler == Sampler::smc ? 100'000'000 : 5'000'000;
+      const Result result = hard.posterior.sample({.sampler = sampler, .max_calls = most_calls});
       if (result.findings.empty() || must_solve(sampler, hard)) {
         EXPECT_TRUE(is_ok_and_matches(result, hard.exact));
       }
@@ -112,7 +115,7 @@ TEST(HardCase, TwoOppositeAnglesAreTwoModes) {
 }
 
 constexpr std::array all_samplers = {Sampler::automatic, Sampler::nuts, Sampler::ensemble,
-                                     Sampler::nested, Sampler::grid};
+                                     Sampler::nested,    Sampler::grid, Sampler::smc};
 
 std::string error_of(const FunctionPosterior& posterior, const Settings& settings) {
   try {

@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include "host/samplers/nested/repeats.hpp"
+#include "host/samplers/nested/nested_run.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {
@@ -38,17 +38,6 @@ TEST(Nested, PlateausAndExcludedVolumeAreCountedInTheDeadPoints) {
   }
 }
 
-TEST(Nested, IndependentRunsGiveErrorsWhereNoMixtureFits) {
-  HardCase hard = unequal_modes();
-  hard.exact.most_log_z_err = 0.05;
-  hard.posterior.with_context({}, [&](RunContext& context) {
-    const NestedChoices choices = {.live_points = 2000};
-    NestedRun first = sample_nested(context, choices);
-    EXPECT_TRUE(is_ok_and_matches(
-        repeat_nested(context, choices, std::move(first.dead), first.insertion_z), hard.exact));
-  });
-}
-
 // A likelihood that creeps up from call to call puts each new point above the old ones.
 TEST(Nested, TheInsertionOrderShowsNewPointsThatAreNotUniform) {
   std::atomic<int> calls = 0;
@@ -79,11 +68,12 @@ TEST(Nested, EqualWeightDrawsKeepTheModesWeights) {
   EXPECT_NEAR(share, result.modes[1].weight, allowed_errors * std::sqrt(0.09 / equal.count()));
 }
 
-TEST(Nested, SaysWhenTheDataLieBeyondItsReachInAPriorsTail) {
+TEST(Nested, GoesOnWhenTheDataLieBeyondItsReachInAPriorsTail) {
   const FunctionPosterior tension = {{normal(0, 1)}, normal_density({12}, {0.1})};
-  EXPECT_FALSE(is_ok(tension.sample({.sampler = Sampler::nested, .max_calls = 3'000'000})));
-  EXPECT_TRUE(is_ok_and_matches(tension.sample({.sampler = Sampler::nuts}),
-                                {.moments = {{0, 12 / 1.01, std::sqrt(1 / 101.0)}}}));
+  const Exact exact = {normal(0, std::sqrt(1.01)).log_density(12.0),
+                       {{0, 12 / 1.01, std::sqrt(1 / 101.0)}}};
+  for (const Sampler sampler : {Sampler::nested, Sampler::nuts})
+    EXPECT_TRUE(is_ok_and_matches(tension.sample({.sampler = sampler}), exact));
 }
 
 }  // namespace

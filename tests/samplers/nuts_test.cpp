@@ -27,17 +27,15 @@ TEST(Nuts, NoStepSizeMissesItsUTurn) {
   });
 }
 
-TEST(Nuts, AutoTakesHundredsOfParametersToIt) {
+TEST(Nuts, SolvesHundredsOfParameters) {
   std::vector<double> sds;
   Exact exact = {.most_relative_mcse = 0.03};
   for (int i = 0; i < 300; ++i) {
     sds.push_back(std::pow(10, i / 100.0 - 3));
     if (i % 30 == 0) exact.moments.push_back({i, 0, sds.back()});
   }
-  const Result result =
-      FunctionPosterior{box(300, -10, 10), wide_normal(sds).log_like}.sample({.ess = 4000});
-  EXPECT_EQ(result.sampler, Sampler::nuts);
-  EXPECT_TRUE(std::isnan(result.log_z));
+  const Result result = FunctionPosterior{box(300, -10, 10), wide_normal(sds).log_like}.sample(
+      {.sampler = Sampler::nuts, .ess = 4000});
   EXPECT_TRUE(is_ok_and_matches(result, exact));
 }
 

@@ -36,7 +36,9 @@ Result sample_on(DeviceChoice device, const ModelRequest& request, const Setting
   const Setup setup = set_up(request);
   ThreadPool pool(threads);
   const auto backend = make_backend(setup, device, pool);
-  RunContext context(setup.target, settings, *backend, pool);
+  // As in a real run of so cheap a model.
+  const auto on_host = make_backend(setup, DeviceChoice::cpu, pool);
+  RunContext context(setup.target, settings, *backend, pool, {}, {.host_backend = on_host.get()});
   return sample(context);
 }
 

@@ -128,7 +128,6 @@ TEST(DeadPoints, KeepThoseOfNoLikelihood) {
   EXPECT_NEAR(first_draws - std::ranges::count(result.deaths.log_like, -infinity()),
               share * first_draws, allowed_errors * std::sqrt(share * first_draws));
   EXPECT_EQ(result.dead_points.count(), std::ssize(result.deaths.log_like));
-  EXPECT_EQ(result.check_calls, 0U);
 }
 
 }  // namespace

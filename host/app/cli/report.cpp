@@ -152,7 +152,7 @@ std::string format_outcome(const RunRecord& run, const PointCloud& draws) {
   if (!figures.empty()) text += fmt::format("Diagnostics: {}\n", fmt::join(figures, ", "));
   if (run.likelihood_calls > 0)
     text += fmt::format("{} {} calls, ", abbreviated(static_cast<double>(run.likelihood_calls)),
-                        run.gradient_calls > 0 ? "gradient" : "likelihood");
+                        2 * run.gradient_calls > run.likelihood_calls ? "gradient" : "likelihood");
   text += fmt::format("{} of sampling, {} in all\n", duration(run.seconds.sampling),
                       duration(run.seconds.total));
   for (const std::string& note : run.notes) text += fmt::format("Note: {}\n", printable(note));

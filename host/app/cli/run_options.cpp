@@ -104,6 +104,8 @@ void add_run_options(const Options& run, RunRequest& request) {
   run.flag("--classic", settings.classic, "The textbook algorithm and settings");
   run.choice<bool>("--frugal", settings.frugal, {"off", "on"},
                    "Spend time to save likelihood calls");
+  run.texts("--init", settings.init,
+            "Where chains and the search for modes start, such as a=1,b=0.5");
   add_seed_and_ess(run, request, "Default: a fresh one, which is printed");
   run.number("--log-z-err", settings.log_z_err, 1e-4, 100.0, "Run until ln Z is this precise too");
   run.number("--max-seconds", settings.max_seconds, 1e-3, 1e9,

@@ -38,6 +38,7 @@ std::string to_scale(double value, double scale, int digits) {
 }
 
 std::string log_with_error(double value, double error) {
+  if (std::isnan(error)) return decimals(value, 1);
   const int places = 1 - exponent_of(std::clamp(error, 1e-4, 1.0));
   return decimals(value, places) + " ± " + decimals(error, places);
 }

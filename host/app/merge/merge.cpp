@@ -57,7 +57,7 @@ class Column {
 };
 
 void add_quantiles(std::span<const double> draws, Marginal& marginal) {
-  if (std::isnan(marginal.mean)) return;
+  if (std::ranges::any_of(draws, [](double x) { return std::isnan(x); })) return;
   std::vector<double> values(draws.begin(), draws.end());
   const auto at = [&](double share) {
     return values.begin() + std::llround(share * (values.size() - 1));

@@ -9,9 +9,11 @@
 #include "host/app/run/save.hpp"
 #include "host/app/run/watchdog.hpp"
 #include "host/base/refuse.hpp"
+#include "host/inference/centering.hpp"
 #include "host/io/results/run_record.hpp"
 #include "host/io/table/cell_text.hpp"
 #include "host/models/model.hpp"
+#include "host/samplers/initial_values.hpp"
 #include "host/samplers/registry.hpp"
 
 namespace tercet {
@@ -113,20 +115,26 @@ double seconds_of_set_up(const RunRequest& request, const Setup& setup) {
       std::max(0.0, request.clock.seconds() - setup.model->compile_seconds()));
 }
 
-Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
+Run execute(const RunRequest& request, const Setup& declared, ThreadPool& pool,
             const RunHooks& hooks) {
-  const RunWatch watch(request, hooks, seconds_of_set_up(request, setup));
+  const RunWatch watch(request, hooks, seconds_of_set_up(request, declared));
   Settings settings = request.settings;
   settings.seed = seed_for(request);
   if (request.mode && request.start_from.empty())
     throw InputError("--mode picks a mode of an earlier run. Name that run with --start-from DIR.");
-  if (request.pointwise && (request.out.empty() || !setup.model->has_pointwise()))
+  if (request.pointwise && (request.out.empty() || !declared.model->has_pointwise()))
     throw InputError("--pointwise needs --out, and a model's header that observes data.");
   require_resumable(request);
   const bool resumes = request.resume && CheckpointFiles(request.out).any();
   if (!request.start_from.empty() && !resumes)
-    settings.start = starting_mode(load_run(request.start_from), request.mode.value_or(1), setup);
-  implied_sampler(settings);  // Refuses contradictions before a folder is made.
+    settings.start =
+        starting_mode(load_run(request.start_from), request.mode.value_or(1), declared);
+  // These refuse bad options before a folder is made.
+  implied_sampler(settings);
+  parse_initial_values(declared.target, settings);
+  const std::optional<Setup> centered =
+      choose_centering(declared, settings, pool, {hooks.interrupt});
+  const Setup& setup = centered ? *centered : declared;
   Processor processor = choose_processor(setup, settings, request.device, pool, hooks.gpus);
   RunControl control = {{hooks.interrupt}, nullptr, request.keeps_details || !request.out.empty()};
   control.wants_draws = hooks.wants_draws || control.keeps_details;
@@ -163,6 +171,7 @@ Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool,
     throw;
   }
   if (checkpoints) std::ranges::copy(checkpoints->notes(), std::back_inserter(run.result.notes));
+  if (centered) run.result.notes.push_back(note_on_centering(declared, setup));
   if (!processor.note.empty()) run.result.notes.push_back(processor.note);
   if (processor.gpu) run.traffic = processor.gpu->traffic();
   run.total_seconds += request.clock.seconds();

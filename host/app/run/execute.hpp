@@ -39,6 +39,7 @@ Setup set_up_run(const RunRequest& request, const RunHooks& hooks);
 double seconds_of_set_up(const RunRequest& request, const Setup& setup);
 
 // With `out`, a run that throws leaves a checkpoint, unless it failed at its very start.
-Run execute(const RunRequest& request, const Setup& setup, ThreadPool& pool, const RunHooks& hooks);
+Run execute(const RunRequest& request, const Setup& declared, ThreadPool& pool,
+            const RunHooks& hooks);
 
 }  // namespace tercet

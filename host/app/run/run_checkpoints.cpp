@@ -59,6 +59,19 @@ RunCheckpoints::RunCheckpoints(const RunRequest& request, const Setup& setup,
     if (const auto change = model_.change_since(setup, checkpoint); !change.empty())
       refuse_changed(request.out, change);
   }
+  // States in other coordinates are of no use. Release 0.1.0 never centred a parameter by itself.
+  std::string centered;
+  for (const Parameter& parameter : setup.parameters) {
+    if (parameter.can_be_centered && parameter.is_centered) centered += parameter.name + ' ';
+  }
+  const Record* stored = checkpoint.stages.find("centered");
+  if (centered != (stored != nullptr ? stored->text : "")) {
+    if (earlier)
+      origin.notes.emplace_back(
+          "The saved run sampled another form of the model, so it began again.");
+    checkpoint.stages = {checkpoint.stages.name};
+    checkpoint.stages.find_or_add("centered").text = centered;
+  }
   notes_ = origin.notes;
   Fields fields = Fields::storing(origin_);
   origin.serialize(fields);

@@ -64,6 +64,7 @@ Json summarize_settings(const Setup& setup, const Settings& settings) {
   summary["linear"] =
       model.model == "linear" ? to_json(model.linear, model.reading.drop_missing) : Json();
   summary["compile_flags"] = model.compile_flags;
+  summary["init"] = settings.init.empty() ? Json() : Json(settings.init);
   return summary;
 }
 

@@ -10,6 +10,10 @@
 namespace tercet {
 namespace {
 
+constexpr std::string_view other_model_advice =
+    "Narrow the widest priors, or choose parameters in which the posterior is less bent and has no "
+    "thin ridges.";
+
 std::string place_of(const Finding& finding) {
   std::vector<std::string> parts(finding.words.size());
   for (std::size_t i = 0; i < parts.size(); ++i)
@@ -38,6 +42,9 @@ Wording usual_wording(const Finding& finding) {
   const auto& [rule, name, value, limit, figures, words, remedy] = finding;
   const std::string longer = "Run longer chains.";
   const std::string nested = "Use --sampler nested.";
+  const std::string automatic = "Use --sampler auto.";
+  const std::string fewer_modes =
+      "Narrow the priors, or put parameters that can be exchanged in order.";
   const std::string grid = "Use --sampler grid.";
   const std::string wider = fmt::format("Give a wider one with --prior '{}=...'.", name);
   switch (rule) {
@@ -139,7 +146,33 @@ Wording usual_wording(const Finding& finding) {
       return {
           fmt::format("The draws miss a mode near {} that holds about {:.2g}% of the posterior.",
                       place_of(finding), 100 * value),
-          nested};
+          automatic};
+    case Rule::search_unfinished:
+      return {fmt::format("The search still found new modes in the last of its {:.0f} rounds, so "
+                          "there may be more.",
+                          value),
+              fewer_modes};
+    case Rule::too_many_modes:
+      return {fmt::format(
+                  "The posterior has more than {:.0f} modes, and about {:.2g}% of it is left out.",
+                  limit, 100 * value),
+              fewer_modes};
+    case Rule::methods_disagree:
+      return {fmt::format("Markov chains and importance draws disagree about {}{}.",
+                          name.empty()
+                              ? words[0] == "weight" ? "the weight of a mode" : "the " + words[0]
+                              : fmt::format("the {} of {}", words[0], name),
+                          std::isnan(value) ? "" : fmt::format(", by {:.1f} errors", value)),
+              automatic};
+    case Rule::no_reference:
+      return {
+          "No approximation of the posterior gave even importance weights, and chains that mix.",
+          std::string(other_model_advice)};
+    case Rule::improper:
+      return {fmt::format("The posterior is improper: it does not fall off along {}, so it has no "
+                          "draws or moments.",
+                          name),
+              fmt::format("Give {} a proper prior, or fix it.", name)};
     case Rule::deciles:
       return {fmt::format("The draws of {} disagree with an independent nested run: a tenth of its "
                           "posterior holds {:.0f}% of them.",
@@ -207,6 +240,8 @@ std::string advice_for(const Finding& finding, const std::string& usual) {
       break;
     case Remedy::other_sampler:
       return "The posterior may have several modes or a difficult shape: use --sampler auto.";
+    case Remedy::other_model:
+      return std::string(other_model_advice);
     case Remedy::proper_priors:
       return "The posterior may be improper, or have several modes or a difficult shape: give "
              "proper priors in place of start=.";

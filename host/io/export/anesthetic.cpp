@@ -33,7 +33,7 @@ std::string anesthetic_obstacle(const RunRecord& run) {
   if (run.has_file(dead_points_file_name)) return "";
   if (run.sampler != name_of(Sampler::nested))
     return fmt::format("it needs a run with --sampler nested, and this one used {}", run.sampler);
-  return "this run stored no dead_points.csv, as frugal runs do not";
+  return "this run stored no dead_points.csv, as runs with --frugal on do not";
 }
 
 Export to_anesthetic(const RunRecord& run) {

@@ -35,7 +35,7 @@ struct Relay {
 
 class FunctionBatch final : public BatchFunction {
  public:
-  FunctionBatch(const UserFunction& function, std::vector<Prior> priors, u64& calls,
+  FunctionBatch(const UserFunction& function, std::vector<Prior> priors, FunctionTally& calls,
                 CallSample* sample)
       : function_(function),
         size_(function.size()),
@@ -82,7 +82,8 @@ class FunctionBatch final : public BatchFunction {
       const std::vector<double> values = call(points);
       remember(rows, values);
       for (std::size_t k = 0; k < columns.size(); ++k) {
-        if (!(values[k] < infinity())) refuse(values[k], &points[k * size_]);
+        if (!(values[k] < infinity()) && !calls_.passes_faults)
+          refuse(values[k], &points[k * size_]);
         batch.answers[columns[k]] = values[k];
       }
       return;
@@ -108,7 +109,7 @@ class FunctionBatch final : public BatchFunction {
   std::vector<double> call(std::span<const double> points, std::span<double> gradients = {}) const {
     std::vector<double> values(points.size() / size_);
     function_.evaluate(points, values, gradients);
-    calls_ += values.size();
+    calls_.calls += values.size();
     return values;
   }
 
@@ -149,7 +150,7 @@ class FunctionBatch final : public BatchFunction {
   [[noreturn]] void refuse(double value, const double* point) const {
     std::vector<std::string> parts(size_);
     for (int i = 0; i < size_; ++i) parts[i] = fmt::format("{} = {}", function_.names[i], point[i]);
-    throw std::runtime_error(
+    throw ModelError(
         fmt::format("the function returned {} at {}. Return -inf where a point is impossible.",
                     std::isnan(value) ? "NaN" : "+inf", fmt::join(parts, ", ")));
   }
@@ -157,13 +158,14 @@ class FunctionBatch final : public BatchFunction {
   const UserFunction& function_;
   int size_;
   std::vector<Prior> priors_;
-  u64& calls_;
+  FunctionTally& calls_;
   CallSample* sample_;
 };
 
 class FunctionBackend final : public Backend {
  public:
-  explicit FunctionBackend(const std::function<std::unique_ptr<Backend>(u64& calls)>& make)
+  explicit FunctionBackend(
+      const std::function<std::unique_ptr<Backend>(FunctionTally& calls)>& make)
       : inner_(make(calls_)) {}
 
   Device& device() override { return inner_->device(); }
@@ -171,15 +173,16 @@ class FunctionBackend final : public Backend {
   std::optional<double> calls_per_launch() const override { return inner_->calls_per_launch(); }
 
   u64 repeat(const AnyJob& job, int rounds, const AfterRound& after) override {
-    calls_ = 0;
+    calls_ = {0, faults != nullptr};
+    inner_->faults = faults;
     inner_->interrupt = interrupt;
     inner_->repeat(job, rounds, after);
     interrupt.check();  // A function may swallow Ctrl-C, and then give a false answer.
-    return calls_;
+    return calls_.calls;
   }
 
  private:
-  u64 calls_ = 0;
+  FunctionTally calls_;
   std::unique_ptr<Backend> inner_;
 };
 
@@ -187,14 +190,14 @@ class FunctionBackend final : public Backend {
 
 std::unique_ptr<Backend> make_function_backend(const UserFunction& function,
                                                std::vector<Prior> priors, CallSample* sample) {
-  return count_function_calls([&](u64& calls) {
+  return count_function_calls([&](FunctionTally& calls) {
     return make_batch_backend(
         std::make_unique<FunctionBatch>(function, std::move(priors), calls, sample));
   });
 }
 
 std::unique_ptr<Backend> count_function_calls(
-    const std::function<std::unique_ptr<Backend>(u64& calls)>& make) {
+    const std::function<std::unique_ptr<Backend>(FunctionTally& calls)>& make) {
   return std::make_unique<FunctionBackend>(make);
 }
 

@@ -41,9 +41,9 @@ void review_starts(Result& result) {
       "The draws cover only what chains could reach from start=. Priors in its place would let "
       "Tercet search for other modes.");
   for (Finding& finding : result.findings) {
-    const bool needs_other_sampler = finding.remedy == Remedy::other_sampler ||
-                                     finding.rule == Rule::divergences ||
-                                     finding.rule == Rule::unrefilled_modes;
+    const bool needs_other_sampler =
+        finding.remedy == Remedy::other_sampler || finding.remedy == Remedy::other_model ||
+        finding.rule == Rule::divergences || finding.rule == Rule::unrefilled_modes;
     if (needs_other_sampler) finding.remedy = Remedy::proper_priors;
   }
 }

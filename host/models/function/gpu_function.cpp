@@ -136,9 +136,9 @@ std::unique_ptr<Backend> make_gpu_function_backend(const UserFunction& function,
   if (const std::string obstacle = function.gpu_obstacle(); !obstacle.empty())
     throw DeviceError(obstacle);
   const std::vector<Prior> priors = setup.priors();
-  auto backend = count_function_calls([&](u64& calls) {
+  auto backend = count_function_calls([&](FunctionTally& tally) {
     auto model =
-        std::make_unique<GpuFunction>(*gpu, function, priors, setup.target.operations, calls);
+        std::make_unique<GpuFunction>(*gpu, function, priors, setup.target.operations, tally.calls);
     return make_gpu_backend(std::move(gpu), std::move(model), {priors});
   });
   require_same_answers(function, setup, *backend);

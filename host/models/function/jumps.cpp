@@ -58,10 +58,19 @@ std::vector<double> FunctionLine::transformed(double coordinate) const {
   return point;
 }
 
+void FunctionLine::fill_values(std::span<const double> coordinates,
+                               std::span<double> values) const {
+  std::vector<double> points;
+  for (const double each : coordinates)
+    std::ranges::copy(transformed(each), std::back_inserter(points));
+  function_.evaluate(points, values, {});
+  answers_.insert(answers_.end(), values.begin(), values.end());
+}
+
 double FunctionLine::value(double coordinate) const {
   double answer = 0;
-  function_.evaluate(transformed(coordinate), {&answer, 1}, {});
-  return answers_.emplace_back(answer);
+  fill_values({&coordinate, 1}, {&answer, 1});
+  return answer;
 }
 
 double FunctionLine::position(double coordinate) const {
@@ -99,10 +108,9 @@ std::optional<FunctionLine::Jump> FunctionLine::find_jump(double low, double hig
   AtNodes values = {value(low), 0, 0, 0, value(high)};
   for (int retreats = 0; high - low > finest;) {
     AtNodes at = {low, 0, 0, 0, high};
-    for (int k = 1; k + 1 < line_nodes; ++k) {
-      at[k] = low + node_fractions[k] * (high - low);
-      values[k] = value(at[k]);
-    }
+    for (int k = 1; k + 1 < line_nodes; ++k) at[k] = low + node_fractions[k] * (high - low);
+    fill_values(std::span(at).subspan(1, line_nodes - 2),
+                std::span(values).subspan(1, line_nodes - 2));
     auto first = std::ranges::find_if(values, is_possible) - values.begin();
     auto last =
         std::find_if_not(values.begin() + first, values.end(), is_possible) - values.begin() - 1;

@@ -42,6 +42,8 @@ class FunctionLine {
   FunctionLine before_transform() const;
 
  private:
+  // In one call, which a pool can share.
+  void fill_values(std::span<const double> coordinates, std::span<double> values) const;
   std::vector<double> transformed(double coordinate) const;
 
   const UserFunction& function_;

@@ -127,11 +127,21 @@ class Trial final : public Declarations {
 
   void prior_is_in_likelihood(Name name) override {
     if (result_.improper.empty()) result_.improper = spell(name);
+    result_.unnormalized.insert(latest_in_likelihood_ = spell(name));
   }
 
   void declare(model::Annotation annotation, double span) override {
     model::Layout& layout = result_.layout;
     const auto latest = static_cast<int>(result_.latents.size()) - 1;
+    if (annotation == model::Annotation::centerable) {
+      result_.latents.back().can_be_centered = true;
+      return;
+    }
+    if (annotation == model::Annotation::centered) {
+      result_.latents.back().is_centered = true;
+      result_.unnormalized.erase(latest_in_likelihood_);
+      return;
+    }
     if (annotation == model::Annotation::coefficient) {
       if (layout.coefficients == 0) layout.first_coefficient = latest;
       if (layout.first_coefficient + layout.coefficients != latest ||
@@ -298,6 +308,7 @@ class Trial final : public Declarations {
   std::map<double, KeyUse> keys_;
   std::map<int, u64> traces_;
   int row_loops_ = 0;
+  std::string latest_in_likelihood_;
   std::set<std::string> stems_;
   std::set<std::string> names_;
   std::vector<double> observed_;
@@ -313,6 +324,29 @@ void add_structure(const Declaration& declared, std::span<const Parameter> param
   const auto first = free.begin() + declared.layout.first_coefficient;
   target.linear.assign(first, first + declared.layout.coefficients);
   target.smooth = declared.smooth;
+}
+
+void center_latents(const std::vector<bool>& centered, Declaration& declared) {
+  std::vector<model::SlotRecord> records(declared.layout.named);
+  const std::size_t bytes = records.size() * sizeof(model::SlotRecord);
+  std::memcpy(records.data(), declared.table.data(), bytes);
+  for (model::SlotRecord& record : records) {
+    if (!model::Key::is_for_parameter(record.key)) continue;
+    const auto first = centered.begin() + record.extent().offset;
+    const auto end = first + record.extent().height;
+    if (std::find(first, end, true) == end) continue;
+    record.width = static_cast<double>(declared.table.size());
+    declared.table.insert(declared.table.end(), first, end);
+  }
+  std::memcpy(declared.table.data(), records.data(), bytes);
+  for (std::size_t i = 0; i < centered.size(); ++i) {
+    if (!centered[i]) continue;
+    Parameter& latent = declared.latents[i];
+    latent.name.erase(latent.name.rfind(" ("));
+    if (declared.improper.empty()) declared.improper = latent.name;
+    latent.prior = flat(0, 1);
+    latent.is_centered = true;
+  }
 }
 
 std::string describe(const model::Mistake& mistake, const std::string& file) {

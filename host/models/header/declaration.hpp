@@ -20,6 +20,7 @@ struct Declaration {
   std::vector<Shown>
       order;             // Latents that are not hidden, and outputs, as the model declares them.
   std::string improper;  // A parameter whose prior stands in the likelihood, or empty.
+  std::set<std::string> unnormalized;  // Those of them whose prior does not integrate to 1.
 
   bool smooth = false;
 
@@ -37,6 +38,9 @@ struct Declaration {
 // Gives the target what the model declares of its structure. `parameters` includes the fixed ones.
 void add_structure(const Declaration& declared, std::span<const Parameter> parameters,
                    Target& target);
+
+// Marks some of the latents that can be centred. The layout's table pointer must be set again.
+void center_latents(const std::vector<bool>& centered, Declaration& declared);
 
 // `file` is for messages. Throws InputError.
 Declaration declare_model(const ScalarProgram& program, ModelData& data, const std::string& file);

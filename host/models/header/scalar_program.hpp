@@ -101,6 +101,8 @@ class Declaring {
 
   void prior_is_in_likelihood(Name name) { host_.prior_is_in_likelihood(name); }
 
+  static bool is_centered(Name /*name*/) { return false; }
+
   void declare(Annotation annotation, double span) { host_.declare(annotation, span); }
 
   void exclude(double where) {

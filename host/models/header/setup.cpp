@@ -34,6 +34,12 @@ class HeaderModel final : public Model {
     if (const std::string note = model_->note(); !note.empty()) result.notes.push_back(note);
   }
 
+  std::optional<Setup> centered(const Setup& setup, const std::vector<bool>& which) const override {
+    Setup other = set_up(setup.request, std::make_shared<UserModel>(*model_, which));
+    other.reading = setup.reading;
+    return other;
+  }
+
   bool has_pointwise() const override { return model_->declaration().layout.observations > 0; }
 
   Pointwise pointwise(const Setup& setup, const Draws& draws,
@@ -88,6 +94,7 @@ void add_outputs(Setup& setup, const std::shared_ptr<UserModel>& model) {
   const Declaration& declared = model->declaration();
   Target& target = setup.target;
   target.improper = declared.improper;
+  target.is_normalized = declared.unnormalized.empty();
   target.outputs = declared.outputs;
   target.longest_vector = declared.layout.longest_vector;
   target.data_size = static_cast<double>(declared.table.size());

@@ -41,7 +41,7 @@ class PooledBatch final : public BatchFunction, private Parallel {
 
 UserModel::UserModel(const std::string& file, const std::string& flags, ModelData& data)
     : name_(file),
-      compiler_(std::in_place, file, flags),
+      compiler_(std::make_shared<ModelCompiler>(file, flags)),
       scalar_(compiler_->scalar()),
       declared_(declare_model(scalar_, data, name_)),
       fast_(compiler_->fast(declared_.layout)) {
@@ -58,6 +58,16 @@ UserModel::UserModel(const ScalarProgram& scalar, const FastProgram& fast, Model
         "the model has {0} parameters, and was compiled for {1}. Call tercet::sample<Model, {0}>.",
         declared_.layout.latents, fast.most_latents));
   }
+  finish_layout();
+}
+
+UserModel::UserModel(const UserModel& model, const std::vector<bool>& centered)
+    : name_(model.name_),
+      compiler_(model.compiler_),
+      scalar_(model.scalar_),
+      declared_(model.declared_),
+      fast_(model.fast_) {
+  center_latents(centered, declared_);
   finish_layout();
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "host/base/backend.hpp"
 #include "host/base/thread_pool.hpp"
@@ -21,6 +20,8 @@ class UserModel {
   UserModel(const std::string& file, const std::string& flags, ModelData& data);
   // Compiled into the user's own program.
   UserModel(const ScalarProgram& scalar, const FastProgram& fast, ModelData& data);
+  // The same, with these latents centred.
+  UserModel(const UserModel& model, const std::vector<bool>& centered);
   UserModel(const UserModel&) = delete;
   UserModel& operator=(const UserModel&) = delete;
 
@@ -48,7 +49,7 @@ class UserModel {
   void finish_layout();
 
   std::string name_;
-  std::optional<ModelCompiler> compiler_;
+  std::shared_ptr<ModelCompiler> compiler_;
   ScalarProgram scalar_;
   Declaration declared_;
   FastBuild fast_;

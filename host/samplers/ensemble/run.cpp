@@ -10,7 +10,7 @@
 #include "host/samplers/chain_summary.hpp"
 #include "host/samplers/ensemble/run.hpp"
 #include "host/samplers/ensemble/walkers.hpp"
-#include "host/samplers/mode_search.hpp"
+#include "host/samplers/jump_proposal.hpp"
 
 namespace tercet {
 namespace {
@@ -23,7 +23,7 @@ constexpr double least_jump_efficiency = 0.02;
 // Above this share, most jumps are accepted, and each is worth several steps.
 constexpr double good_jump_efficiency = 0.5;
 
-MoveMix choose_moves(const EnsembleChoices& choices, const ModeSearch* search) {
+MoveMix choose_moves(const EnsembleChoices& choices, const JumpProposal* search) {
   if (choices.is_stretch_only) return {.stretch = 1};
   const double efficiency = search != nullptr ? search->proposal.efficiency() : 0;
   // Several modes get fewer jumps and so a longer run, in which light ones are visited more often.
@@ -37,7 +37,7 @@ bool mostly_jumps(const MoveMix& mix) { return mix.jump > 0.5; }
 
 class EnsembleSource final : public ChainSource {
  public:
-  EnsembleSource(RunContext& context, const ModeSearch* search, int ensembles, int walkers)
+  EnsembleSource(RunContext& context, const JumpProposal* search, int ensembles, int walkers)
       : context_(context),
         settings_(context.settings),
         choices_(ensemble_choices(settings_)),
@@ -185,7 +185,7 @@ class EnsembleSource final : public ChainSource {
 Result run_ensemble(RunContext& context) {
   const Settings& settings = context.settings;
   const EnsembleChoices choices = ensemble_choices(settings);
-  const ModeSearch* search = context.mode_search.get();
+  const JumpProposal* search = context.jumps.get();
   // Each half of an ensemble must span the space, or the other half is confined to a plane.
   const int fewest = 2 * (context.dim() + 1);
   if (fewest > EnsembleJob::max_walkers) {

@@ -21,8 +21,7 @@ SamplerSpec grid_sampler() {
   return {.sampler = Sampler::grid,
           .run = run_or_refuse,
           .gives_evidence = true,
-          .finds_modes = [](const Target& target,
-                            const Settings& /*settings*/) { return target.smooth; },
+          .is_self_checking = [](const Target& target) { return target.smooth; },
           .work = work_of_mapping};
 }
 

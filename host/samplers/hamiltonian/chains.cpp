@@ -1,6 +1,26 @@
 #include "host/samplers/hamiltonian/chains.hpp"
+#include "host/samplers/mode_search.hpp"
 
 namespace tercet {
+namespace {
+
+// The others come down from the prior, and so search in their own way.
+void start_half_in_best_mode(RunContext& context, Evaluations& starts) {
+  const Candidate& best = context.mode_search->candidates.front();
+  const int dim = starts.dim;
+  Evaluations near = context.allocate_points(Space::unconstrained, (starts.count + 1) / 2);
+  std::ranges::copy(best.map.draw(near.count, 1, context.settings.seed), near.points.begin());
+  context.evaluate(near);
+  for (int k = 0; k < near.count; ++k) {
+    if (!(near.log_density(k) > starts.log_density(2 * k))) continue;
+    std::copy_n(near.point(k), dim, starts.point(2 * k));
+    std::copy_n(near.extras_of(k), dim, &starts.extras[i64{2} * k * dim]);
+    starts.log_like[2 * k] = near.log_like[k];
+    starts.log_prior[2 * k] = near.log_prior[k];
+  }
+}
+
+}  // namespace
 
 HamiltonianChains::HamiltonianChains(RunContext& context, int full_count, int per_superchain)
     : context_(context),
@@ -13,7 +33,9 @@ void HamiltonianChains::start() {
   iteration_ = 0;
   step_sizes_.resize(superchains());
   use_nuts();
-  const Evaluations starts = context_.starting_points(Space::unconstrained, count());
+  Evaluations starts = context_.starting_points(Space::unconstrained, count());
+  if (context_.mode_search && context_.initial_values().empty())
+    start_half_in_best_mode(context_, starts);
   std::vector<double> states;
   for (int chain = 0; chain < count(); ++chain) {
     states.insert(states.end(), starts.point(chain), starts.point(chain + 1));
@@ -22,6 +44,23 @@ void HamiltonianChains::start() {
   }
   states_.assign(states);
   log_likes_.assign(starts.log_like);
+}
+
+void HamiltonianChains::replace(std::span<const int> donors) {
+  std::vector<double> states = states_.download();
+  std::vector<double> log_likes = log_likes_.download();
+  const i64 size = HamiltonianJob::state_size(dim());
+  for (int chain = 0; chain < count(); ++chain) {
+    if (donors[chain] == chain) continue;
+    std::copy_n(&states[donors[chain] * size], size, &states[chain * size]);
+    std::copy_n(&metric_.factor[i64{donors[chain]} * dim()], dim(),
+                &metric_.factor[i64{chain} * dim()]);
+    log_likes[chain] = log_likes[donors[chain]];
+    step_sizes_[chain] = step_sizes_[donors[chain]];
+  }
+  states_.assign(states);
+  log_likes_.assign(log_likes);
+  device_factors_.assign(metric_.factor);
 }
 
 void HamiltonianChains::spread_into_superchains() {

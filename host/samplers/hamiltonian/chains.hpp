@@ -29,8 +29,10 @@ class HamiltonianChains {
  public:
   HamiltonianChains(RunContext& context, int full_count, int per_superchain = 1);
 
-  // Puts the first chain of each superchain at a draw from the prior.
+  // Puts the first chain of each superchain at a draw from the prior, or in the best mode.
   void start();
+  // Each chain takes the state, step size and diagonal metric of its donor, which may be itself.
+  void replace(std::span<const int> donors);
   void spread_into_superchains();
   void serialize(Fields& fields);
 

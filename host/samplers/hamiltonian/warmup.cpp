@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "host/base/memory.hpp"
 
@@ -12,7 +13,8 @@ namespace {
 constexpr int units_per_warmup = 15;
 constexpr int least_approach_units = 3;   // The last of them gives the first shared metric.
 constexpr int most_approach_units = 100;  // A chain on an improper posterior never arrives.
-constexpr int trial_units = 3;            // Enough draws to fit a metric, or to measure a cost.
+constexpr int patient_units = 6;  // After so many, chains far below the others are not awaited.
+constexpr int trial_units = 3;    // Enough draws to fit a metric, or to measure a cost.
 constexpr int closing_units = 4;  // The mean acceptance of many chains tunes a step size quickly.
 constexpr int hmc_tuning_units = 8;  // Twelve batches of the search for the trajectory length.
 constexpr int spreading_units = 8;   // Nested R-hat needs the copies to forget their common start.
@@ -154,9 +156,40 @@ bool Warmup::retune_each_chain() {
     if (moved[chain]) chains_.step_sizes()[chain] = whitened_step;
     climbing |= !moved[chain] || earlier_log_density_[chain] > before[chain] + ordinary_gain;
   }
-  restart_steps(chains_.count());
+  const int done = chains_.iterations_done();
   const bool may_grow = climbing && !context_.settings.warmup;
-  return chains_.iterations_done() < units(may_grow ? most_approach_units : least_approach_units);
+  bool goes_on = done < units(may_grow ? most_approach_units : least_approach_units);
+  // The window after a replacement gives the first shared metric.
+  if ((!goes_on || done % units(patient_units) == 0) && done < units(most_approach_units))
+    goes_on |= replace_stuck_chains();
+  restart_steps(chains_.count());
+  return goes_on;
+}
+
+// Such a chain would spoil the shared tuning. A low density alone may mean a wide mode, so the
+// volume that the chain's metric implies must not make up for it.
+bool Warmup::replace_stuck_chains() {
+  const int count = chains_.count();
+  const int dim = chains_.dim();
+  const double far_below = 20 + 6 * std::sqrt(dim);
+  std::vector<double>& densities = earlier_log_density_;
+  std::vector<double> masses = densities;
+  for (i64 k = 0; k < i64{count} * dim; ++k)
+    masses[k / dim] += std::log(chains_.metric().factor[k]);
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> donors = order;
+  std::ranges::stable_sort(order, std::greater(), [&](int chain) { return masses[chain]; });
+  const int good = order[count / 4];
+  int replaced = 0;
+  for (int chain = 0; chain < count; ++chain) {
+    if (densities[chain] > densities[good] - far_below || masses[chain] > masses[good] - far_below)
+      continue;
+    donors[chain] = order[replaced++ % (count / 4 + 1)];
+    densities[chain] = densities[donors[chain]];
+  }
+  if (replaced > 0) chains_.replace(donors);
+  return replaced > 0;
 }
 
 // If the draws give no estimate, the metric stays as it is.

@@ -39,6 +39,7 @@ class Warmup {
 
   // Says whether some chain is still climbing towards the posterior.
   bool retune_each_chain();
+  bool replace_stuck_chains();
   void share_metric(bool curved);
   // Starts one adaptation of the step size for all chains, or one for each.
   void restart_steps(int pools, std::optional<double> step = {}, double anchor_factor = 1);

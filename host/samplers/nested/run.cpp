@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "host/samplers/nested/repeats.hpp"
+#include "host/samplers/nested/nested_run.hpp"
 #include "host/samplers/outputs.hpp"
 #include "host/samplers/proposal.hpp"
 
@@ -24,19 +24,24 @@ Result answer_from_dead_points(RunContext& context, const NestedChoices& choices
   return result;
 }
 
-Result answer_by_importance(RunContext& context, const NestedChoices& choices, NestedRun& run,
+Result answer_by_importance(RunContext& context, const NestedChoices& choices, const NestedRun& run,
                             const Components& peaks) {
   Proposal proposal(context, choices.run, [&] { return components_of(run, context.dim(), peaks); });
   context.mark_warmed_up();
   const ImportanceSample sample = proposal.sample(context, importance_goal(context.settings));
   context.mark_sampled();
   // A mixture that misses part of the posterior gives too small a Z, and no other sign of it.
-  if (sample.is_uneven || run.dead.log_z - sample.log_z > 0.1 + 5 * run.dead.log_z_err)
-    return repeat_nested(context, choices, std::move(run.dead), run.insertion_z);
+  if (sample.is_uneven || run.dead.log_z - sample.log_z > 0.1 + 5 * run.dead.log_z_err) {
+    Result result = answer_from_dead_points(context, choices, run);
+    result.findings = {context.limit_reached().value_or(Finding{Rule::no_reference})};
+    return result;
+  }
   Result result = summarize_weighted_points(context, sample);
   result.method = fmt::format("{}, then {} importance draws from {} components",
                               describe_run(choices, context.dim()), sample.size(), proposal.size());
   result.statistics.push_back({"pareto_k", sample.pareto_k});
+  result.proposal = std::make_shared<StudentMixture>(proposal.mixture());
+  result.importance_draws = sample.size();
   return result;
 }
 

@@ -41,10 +41,6 @@ SamplerSpec nested_sampler() {
                                 "Nested sampling: stop when ln Z can rise by less (default 0.01)")},
       .gives_evidence = true,
       .has_classic_preset = true,
-      .finds_modes =
-          [](const Target& /*target*/, const Settings& settings) {
-            return nested_choices(settings).ends_with_importance_draws;
-          },
       .check = [](const Settings& settings) { nested_choices(settings); },
       .work = work_of_mapping};
 }

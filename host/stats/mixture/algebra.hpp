@@ -1,4 +1,4 @@
-// A mixture's arrays as Eigen's matrices, for the sources of this folder. Points are rows.
+// A mixture's arrays as Eigen's matrices, for the sources of host/stats. Points are rows.
 #pragma once
 
 #include <Eigen/Cholesky>
@@ -23,13 +23,7 @@ inline std::span<const double> values_of(const auto& matrix) {
   return {matrix.data(), static_cast<std::size_t>(matrix.size())};
 }
 
-MatrixXd covariance_of(const Cluster& component);
-
-// ln (share_k f_k(x)) as [point][component], where f is a Student-t or, with infinite degrees of
-// freedom, a normal.
-ArrayXXd log_terms(const Components& components, const MatrixXd& points, double freedom);
-
-// The prior's term follows the components'.
+// ln (share_k f_k(x)) as [point][component]. The prior's term follows the components'.
 ArrayXXd log_terms(const StudentMixture& mixture, const MatrixXd& points);
 
 // The expectation step: each term's part of the density at each point, and the log of that density.

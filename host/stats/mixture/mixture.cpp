@@ -19,35 +19,25 @@ ArrayXd squared_radii(const Cluster& component, MatrixXd points) {
   return sum;
 }
 
-// Of a Student-t of unit scale, at its centre.
+}  // namespace
+
 double log_peak_density(double freedom, double dim) {
   if (freedom == infinity()) return -dim * half_log_two_pi;
-  return std::lgamma(0.5 * (freedom + dim)) - std::lgamma(0.5 * freedom) -
+  return log_gamma(0.5 * (freedom + dim)) - log_gamma(0.5 * freedom) -
          0.5 * dim * std::log(0.5 * two_pi * freedom);
 }
 
-}  // namespace
-
-ArrayXXd log_terms(const Components& components, const MatrixXd& points, double freedom) {
-  const auto dim = static_cast<double>(points.cols());
-  ArrayXXd terms(points.rows(), components.size());
-  for (Index k = 0; const Cluster& component : components) {
-    ArrayXd fall = squared_radii(component, points);
-    if (freedom < infinity()) fall = (freedom + dim) * (1 + fall * (1 / freedom)).log();
-    terms.col(k++) = std::log(component.share) + log_peak_density(freedom, dim) -
-                     component.log_determinant() - 0.5 * fall;
-  }
-  return terms;
-}
-
 ArrayXXd log_terms(const StudentMixture& mixture, const MatrixXd& points) {
-  const Index count = std::ssize(mixture.components);
-  ArrayXXd terms = log_terms(mixture.components, points, mixture.degrees_of_freedom());
-  terms += std::log1p(-mixture.prior_share);
-  if (mixture.coordinates == Coordinates::normal_scores)
-    terms.colwise() += (0.5 * points.array().square() + half_log_two_pi).rowwise().sum().eval();
-  terms.conservativeResize(Eigen::NoChange, count + 1);
-  terms.col(count) = std::log(mixture.prior_share);
+  constexpr double freedom = Mixture::freedom;
+  const double log_norm = log_peak_density(freedom, mixture.dim) + std::log1p(-mixture.prior_share);
+  ArrayXXd terms(points.rows(), mixture.components.size() + 1);
+  Index k = 0;
+  for (const Cluster& component : mixture.components) {
+    terms.col(k++) = std::log(component.share) + log_norm - component.log_determinant() -
+                     0.5 * (freedom + mixture.dim) *
+                         (1 + squared_radii(component, points) * (1 / freedom)).log();
+  }
+  terms.col(k) = std::log(mixture.prior_share);
   return terms;
 }
 
@@ -64,23 +54,6 @@ std::vector<double> StudentMixture::log_densities(std::span<const double> points
   return {values.begin(), values.end()};
 }
 
-void StudentMixture::draw(Random random, double* point) const {
-  random.fill_normal(point, dim);
-  double choice = random.uniform();
-  const auto chosen = std::ranges::find_if(components, [&](const Cluster& each) {
-    return (choice -= (1 - prior_share) * each.share) < 0;
-  });
-  if (chosen == components.end()) return;
-  double chi_squared = 0;
-  for (int k = 0; k < degrees_of_freedom() / 2; ++k) chi_squared -= 2 * std::log(random.uniform());
-  const double scale = std::sqrt(degrees_of_freedom() / chi_squared);
-  for (int i = dim - 1; i >= 0; --i) {
-    double sum = 0;
-    for (int j = 0; j <= i; ++j) sum += chosen->factor[i * dim + j] * point[j];
-    point[i] = chosen->center[i] + scale * sum;
-  }
-}
-
 Mixture StudentMixture::upload(EllipsoidTable& table) const {
   if (components.empty()) return {{}, 1, 0, 1};
   const double log_unit =
@@ -89,37 +62,13 @@ Mixture StudentMixture::upload(EllipsoidTable& table) const {
           std::max(prior_share * std::exp(-log_unit), 1e-300)};
 }
 
-Cluster component_of(double share, std::span<const double> center,
-                     std::span<const double> covariance) {
-  MatrixXd matrix = as_rows(covariance, std::ssize(center));
-  // Rounding can leave a very thin component short of positive definite.
-  matrix.diagonal().array() = matrix.diagonal().array() * (1 + 1e-13) + 1e-32;
-  const RowMatrix factor = matrix.llt().matrixL();
-  return {
-      {center.begin(), center.end()}, {factor.data(), factor.data() + factor.size()}, 1, 0, share};
-}
-
-MatrixXd covariance_of(const Cluster& component) {
-  const MatrixXd factor = as_rows(component.factor, std::ssize(component.center));
-  return factor.lazyProduct(factor.transpose());
-}
-
-Cluster merged(const Components& components) {
-  const Index dim = std::ssize(components.front().center);
-  double share = 0;
-  VectorXd center = VectorXd::Zero(dim);
-  for (const Cluster& each : components) {
-    share += each.share;
-    center += each.share * VectorXd::Map(each.center.data(), dim);
-  }
-  center /= share;
-  MatrixXd covariance = MatrixXd::Zero(dim, dim);
-  for (const Cluster& each : components) {
-    const VectorXd offset = VectorXd::Map(each.center.data(), dim) - center;
-    covariance +=
-        each.share / share * (covariance_of(each) + offset.lazyProduct(offset.transpose()));
-  }
-  return component_of(share, values_of(center), values_of(covariance));
+void fit_shares(StudentMixture& mixture, std::span<const double> points) {
+  const ArrayXd shares =
+      Responsibilities(log_terms(mixture, as_rows(points, mixture.dim))).parts.colwise().mean();
+  // A tenth of the old share stays, so that the noise of one sample cannot remove a component.
+  Index k = 0;
+  for (Cluster& each : mixture.components) each.share = 0.1 * each.share + shares[k++];
+  mixture.prior_share = shares[k];
 }
 
 Cluster moved_copy(Cluster component, std::span<const double> center, double scale, double share) {

@@ -33,7 +33,8 @@ TEST_F(Program, TheSummaryHasItsKeysForEverySampler) {
     EXPECT_EQ(json["sampler"], sampler);
     EXPECT_EQ(json["verdict"], "ok");
     EXPECT_EQ(json["log_z"].is_null(), sampler == "nuts" || sampler == "ensemble");
-    EXPECT_EQ(json["gradient_calls"] > 0, sampler == "nuts");
+    EXPECT_EQ(2 * json["gradient_calls"].get<double>() > json["likelihood_calls"],
+              sampler == "nuts");
     EXPECT_EQ(json["priors"]["Om"], "uniform(0.05, 0.6)");
   }
 }

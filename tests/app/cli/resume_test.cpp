@@ -172,7 +172,7 @@ TEST_F(Resume, RefusesChangedInputs) {
 
 TEST_F(Resume, FallsBackFromADamagedCheckpointAndKeepsIt) {
   summary("wcdm --live-points 200 --ess 2000 --out whole");
-  tercet("run wcdm --live-points 200 --ess 2000 --seed 1 --max-calls 9000 --out fit");
+  tercet("run wcdm --live-points 200 --ess 2000 --seed 1 --max-calls 15000 --out fit");
   const int last = last_checkpoint("fit");
   const std::string damaged = read(checkpoint("fit", last)).substr(0, 4096);
   write(checkpoint("fit", last), damaged);

@@ -60,13 +60,15 @@ testing::AssertionResult agree(const Result& one, const Result& other) {
 
 class Linear : public OnEachBackend {
  protected:
-  Result sample(const ModelRequest& request, const Settings& settings,
-                const RunControl& control = {}) {
+  Result sample(const ModelRequest& request, const Settings& settings, RunControl control = {}) {
     const auto setup = set_up(request);
     const GpuSource gpus = {.open = [&](DeviceChoice /*device*/) {
       return shared_gpu_ ? shared_gpu_ : shared_gpu_ = open_gpu();
     }};
     const Processor processor = choose_processor(setup, settings, GetParam(), pool, gpus);
+    // The simulated device is too slow for the search and the second method.
+    const auto on_host = setup.model->cpu_backend(setup, pool);
+    control.host_backend = on_host.get();
     return run_model(setup, settings, *processor.backend, pool, {}, control).result;
   }
 
