@@ -1,0 +1,1 @@
+"""Posteriors with known answers, and the scoring of runs on them."""
