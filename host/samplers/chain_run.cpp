@@ -139,7 +139,8 @@ class ChainRun {
   double affordable_growth() const {
     if (context_.has_goal() || shown_) return infinity();
     const auto spent = static_cast<double>(context_.calls() - calls_before_);
-    const double budget = context_.call_budget(context_.target.has_gradient);
+    const double share = context_.has_successor ? 0.3 : 1;
+    const double budget = share * context_.call_budget(context_.target.has_gradient);
     return std::min(budget, spent + context_.calls_within_limits()) / spent;
   }
 

@@ -122,6 +122,7 @@ Evaluations RunContext::evaluate_draws(const Draws& draws, std::span<const std::
 
 void RunContext::prefer_host(const std::function<void(RunContext&)>& work) {
   if (control_.host_backend == nullptr || device().is_host()) return work(*this);
+  control_.host_backend->load();
   RunContext on_host(target, settings, *control_.host_backend, pool, progress_, control_);
   const double waited = costs().seconds - spent_.seconds;
   on_host.spent_ = spent_;

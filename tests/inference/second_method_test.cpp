@@ -14,15 +14,6 @@ bool has_note(const Result& result, std::string_view words) {
       result.notes, [&](const std::string& note) { return note.find(words) != std::string::npos; });
 }
 
-std::string error_of(const FunctionPosterior& posterior, const Settings& settings) {
-  try {
-    posterior.sample(settings);
-  } catch (const std::exception& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
 TEST(SecondMethod, FindsTheThinRidgeThatChainsLose) {
   const FunctionPosterior ridge = {
       {flat(0, 1), flat(0, 1)},

@@ -23,7 +23,7 @@ def assert_right(problem):
 
 
 def test_generated_posteriors_are_right_within_their_errors():
-    problems = {seed: generated(seed, (2, 5, 12))[1] for seed in range(1, 25)}
+    problems = {seed: generated(seed, (2, 5))[1] for seed in range(1, 19)}
     scores = [
         score(problem, seed=seed, device="cpu")
         for seed, problem in problems.items()

@@ -18,6 +18,15 @@ inline std::ostream& operator<<(std::ostream& out, const HardCase& hard) {
   return out << hard.name;
 }
 
+inline std::string error_of(const FunctionPosterior& posterior, const Settings& settings) {
+  try {
+    posterior.sample(settings);
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
 inline std::vector<Prior> box(int dim, double low, double high) {
   return std::vector(dim, uniform(low, high));
 }

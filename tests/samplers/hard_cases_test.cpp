@@ -117,15 +117,6 @@ TEST(HardCase, TwoOppositeAnglesAreTwoModes) {
 constexpr std::array all_samplers = {Sampler::automatic, Sampler::nuts, Sampler::ensemble,
                                      Sampler::nested,    Sampler::grid, Sampler::smc};
 
-std::string error_of(const FunctionPosterior& posterior, const Settings& settings) {
-  try {
-    posterior.sample(settings);
-  } catch (const std::exception& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
 TEST(HardCase, NowhereFiniteIsAnErrorThatSaysSo) {
   const FunctionPosterior nowhere = {box(2, 0, 1),
                                      piecewise_flat(2, [](const double*) { return -infinity(); })};

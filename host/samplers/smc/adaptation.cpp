@@ -198,7 +198,7 @@ void Adaptation::judge_round(Part& part) const {
   const bool has_bulk = part.tuning.jump_share >= 0.5 && moves >= 8 && part.between < 0.6;
   if (!part.has_mixed() && !is_spreading && !has_bulk &&
       !(fit.gain > 0.3 * spread * spread && part.rounds % 2 == 0))
-    moves = std::min(2 * moves, 4096);
+    moves = std::min(2 * moves, population_.weight_of(part) < 0.05 ? 32 : 1024);
   if (part.between * part.length < 2) moves = std::max(1, moves / 2);
   const bool may_grow = part.draws.size() < std::clamp(100 * dim, 1024, 8192);
   const bool grows = may_grow && misfit > 0.5 && part.between < 0.5;
@@ -317,6 +317,8 @@ bool Adaptation::restore_abandoned() {
 
 bool Adaptation::cover_tails(bool only_traps) {
   constexpr int most_passes = 6;
+  // Every part adds to the time of every call, and a funnel has no last tail.
+  constexpr int most_tail_parts = 8;
   std::vector<Part>& parts = population_.parts;
   bool has_changed = false;
   for (int pass = 0; pass < most_passes && may_go_on(); ++pass) {
@@ -331,7 +333,9 @@ bool Adaptation::cover_tails(bool only_traps) {
         part.is_settled = false;
         part.rounds = std::min(part.rounds, most_rounds - 3);
         has_refitted = true;
-      } else if (parts.size() < most_parts && draws.size() >= 4 * i64{draws.dim}) {
+      } else if (parts.size() < most_parts && draws.size() >= 4 * i64{draws.dim} &&
+                 tail_parts_ < most_tail_parts) {
+        ++tail_parts_;
         // Its chains will find its real mass.
         parts.push_back({.map = fit(draws).map, .log_mass = log_z - 5, .refits = 1});
         population_.update();

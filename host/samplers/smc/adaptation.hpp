@@ -50,6 +50,7 @@ class Adaptation {
   CallLog& log_;
   Population& population_;
   std::vector<const Candidate*> added_;
+  int tail_parts_ = 0;
 };
 
 }  // namespace tercet::smc
