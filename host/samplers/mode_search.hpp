@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "host/stats/transport/map.hpp"
@@ -26,6 +27,9 @@ struct Candidate {
     return log_mass + std::min((is_in_bulk ? 2 : 10) * misfit, 20 + 2.0 * map.dim());
   }
 };
+
+// Hardly any draw of a standard normal has a larger squared radius.
+inline double squared_bulk_radius(int dim) { return dim + 6 * std::sqrt(dim) + 6; }
 
 struct ModeSearch {
   std::vector<Candidate> candidates;  // By falling mass.

@@ -29,10 +29,13 @@ struct Effort {
                       std::ceil(std::clamp(share * calls, least, std::max(least, most)) / 64));
     };
     const bool is_light = context.settings.is_survey || target.smooth || dim > 300;
-    prior_draws = size(is_light ? 512 : factor * (dim < 6 ? 2560 : 4608), 0.4, 16384);
+    prior_draws = size(is_light ? 512 : factor * (dim < 6 ? 2560 : 4608), 0.6, 65536);
     // With a slow function, the others fill the gaps in the first climbs' batches.
     first_draws = is_frugal ? std::min(prior_draws, 1024) : prior_draws;
-    probed = std::min(prior_draws, size(std::min(64 + 16 * dim, 512.0), 0.1, 16384));
+    // The more parameters there are, the less a surprise says, and the more a run costs anyway.
+    probed =
+        std::min(prior_draws,
+                 size(is_light ? 64 : std::clamp(12 * dim * dim - 200, 64.0, 3072.0), 0.1, 16384));
     zoom = size(is_light ? 64 : std::min(8 * dim * dim, 1024.0), 0.05, 2048);
     scan = {size(64, 0.3 / dim, 1024), is_frugal ? 2048 : 1 << 17, is_frugal ? 1 << 19 : 1 << 22,
             size(std::max(256.0, 2048 / dim), 1, 1 << 16)};
@@ -269,7 +272,7 @@ class Search {
           landscape_.priors[i].from_unconstrained(best.candidate.map.center()[i]).natural_slope));
     found_.information = std::max(0.0, best.candidate.log_density - log_prior - log_slopes -
                                            maxima_.log_mass() - 0.5 * landscape_.dim());
-    const double bulk = landscape_.dim() + 6 * std::sqrt(landscape_.dim()) + 6;
+    const double bulk = squared_bulk_radius(landscape_.dim());
     for (const Maximum& each : maxima_.all()) {
       found_.candidates.push_back(each.candidate);
       if (maxima_.is_notable(each) && !each.candidate.is_follower &&

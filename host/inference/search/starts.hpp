@@ -8,7 +8,7 @@ namespace tercet::search {
 using Starts = std::vector<Start>;
 
 // The draws whose density is furthest above what the known maxima predict, however low it is; and
-// of the `probed` most surprising, those from which the way to the nearest maximum leads downhill.
+// of the `probed` most surprising, those that a crease parts from the known maxima.
 Starts find_surprises(Landscape& landscape, const PriorDraws& draws, std::span<const Maximum> known,
                       std::size_t probed, std::size_t most);
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <optional>
 
+#include "host/inference/search/creases.hpp"
 #include "host/inference/search/starts.hpp"
 #include "host/stats/mixture/algebra.hpp"
 #include "host/stats/particles.hpp"
@@ -14,6 +15,7 @@ namespace {
 struct Prediction {
   ArrayXd log_density;
   std::vector<std::size_t> nearest;
+  std::vector<double> by_maximum;  // [point][maximum]
 };
 
 // How the density falls with the squared radius: as a Student-t's does.
@@ -76,11 +78,12 @@ Prediction predict(const Landscape& landscape, std::span<const double> natural,
   std::vector<Profile> profiles(known.size());
   for (int pass = 0;; ++pass) {
     const Index count = pass < passes ? std::min(values.size(), fitted_rows) : values.size();
-    Prediction prediction = {ArrayXd::Constant(count, -infinity()),
-                             std::vector<std::size_t>(count)};
+    Prediction prediction = {ArrayXd::Constant(count, -infinity()), std::vector<std::size_t>(count),
+                             std::vector<double>(count * known.size())};
     for (std::size_t m = 0; m < known.size(); ++m) {
       for (Index k = 0; k < count; ++k) {
         const double value = shapes[m].first - profiles[m].fall(shapes[m].second[k], dim);
+        prediction.by_maximum[k * known.size() + m] = value > -1e300 ? value : -1e300;
         if (!(value > prediction.log_density[k])) continue;
         prediction.log_density[k] = value;
         prediction.nearest[k] = m;
@@ -161,27 +164,14 @@ Starts find_surprises(Landscape& landscape, const PriorDraws& draws, std::span<c
       depth, (top - prediction.log_density).min(1e100).max(1.0), as_rows(draws.points, dim));
   const std::vector<std::size_t> order = highest(values_of(surprise), std::max(probed, most));
 
-  // The hill-valley test (Ursem 1999): within one basin, no point between two is lower than both.
-  constexpr std::array fractions = {0.03, 0.2, 0.55};
-  std::vector<Point> tops;
-  for (const Maximum& maximum : known) tops.push_back(landscape.natural_of(maximum.top));
-  std::vector<double> probes;
+  constexpr std::size_t most_neighbors = 5;
+  std::vector<Suspect> suspects;
+  suspects.reserve(order.size());
   for (const std::size_t k : order) {
-    for (const double fraction : fractions) {
-      for (int i = 0; i < dim; ++i)
-        probes.push_back(
-            std::lerp(draws.points[k * dim + i], tops[prediction.nearest[k]][i], fraction));
-    }
+    suspects.push_back({row_of(draws.points, k, dim), values[static_cast<Index>(k)],
+                        highest(row_of(prediction.by_maximum, k, known.size()), most_neighbors)});
   }
-  const std::vector<double> between = landscape.log_likes(probes);
-  std::vector<double> valleys(order.size(), 0);
-  for (std::size_t at = 0; at < between.size(); ++at) {
-    const std::size_t k = order[at / fractions.size()];
-    const double fall = values[k] - between[at] - landscape.log_prior(&probes[at * dim]);
-    valleys[at / fractions.size()] =
-        std::max(valleys[at / fractions.size()], std::min(fall / depth[k], 10.0));
-  }
-  std::vector<std::size_t> ranks = highest(valleys, most / 2, 1e-6);
+  std::vector<std::size_t> ranks = beyond_creases(landscape, suspects, known, 2 * most / 3);
   for (std::size_t rank = 0; ranks.size() < std::min(most, order.size()); ++rank) {
     if (std::ranges::count(ranks, rank) == 0) ranks.push_back(rank);
   }
