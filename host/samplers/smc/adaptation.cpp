@@ -122,7 +122,7 @@ void Adaptation::add_candidate(const Candidate& candidate) {
   // Where the posterior is not normal, draws of its Laplace approximation can be far off.
   std::vector<double>& states = population_.parts[k].states;
   const i64 size = AnnealShape::state_size(dim);
-  const double lowest = candidate.log_density - dim - 6 * std::sqrt(dim) - 6;
+  const double lowest = candidate.log_density - squared_bulk_radius(dim);
   for (i64 at = size, good = 0; at < std::ssize(states); at += size) {
     if (states[at + dim + ParticleRow::log_density] > lowest) good = at;
     if (good != at) std::copy_n(&states[good], size, &states[at]);
@@ -203,11 +203,13 @@ void Adaptation::judge_round(Part& part) const {
   const bool may_grow = part.draws.size() < std::clamp(100 * dim, 1024, 8192);
   const bool grows = may_grow && misfit > 0.5 && part.between < 0.5;
   if (grows) part.length *= 2;
-  part.idle_rounds =
-      part.rounds == 0 || part.log_mass > part.most_log_mass + 0.3 ? 0 : part.idle_rounds + 1;
+  // The further a part is from mattering, the faster its mass must rise, and the sooner.
+  const double deficit = std::log(least_part_weight) + population_.log_z() - part.log_mass;
+  const bool has_risen = part.log_mass > part.most_log_mass + std::max(0.3, deficit / 8);
+  part.idle_rounds = part.rounds == 0 || has_risen ? 0 : part.idle_rounds + 1;
   if (part.idle_rounds == 0) part.most_log_mass = part.log_mass;
-  const bool stays_light = population_.weight_of(part) < least_part_weight &&
-                           part.idle_rounds >= (part.has_mixed() ? 1 : 3);
+  const int patience = part.has_mixed() || deficit > 10 + 0.2 * dim ? 1 : 3;
+  const bool stays_light = deficit > 0 && part.idle_rounds >= patience;
   part.is_settled = ++part.rounds >= most_rounds || stays_light ||
                     ((part.has_mixed() || has_bulk) && !has_gained && !grows);
   if (!part.is_settled) replace_stragglers(part);
