@@ -68,7 +68,7 @@ class Random {
     }
   }
 
-  // Of unit scale and a shape of at least 1 (Marsaglia and Tsang 2000).
+  // Of unit scale and a shape above 1/3 (Marsaglia and Tsang 2000).
   TERCET_HD double gamma(double shape) {
     const double level = shape - 1.0 / 3;
     for (;;) {

@@ -73,14 +73,20 @@ class CrossCheck {
   bool run() {
     const bool has_failed = !result_.findings.empty();
     const double most_calls = annealer_.adaptation.most_calls;
-    if (!has_failed)
+    // An answer that has passed its own rules is checked at a cost like its own. Most of that is
+    // kept for the comparison.
+    const auto allow = [&](double share) {
+      if (has_failed) return;
       annealer_.adaptation.most_calls =
-          std::max(2 * own_calls_, 5 / context_.target.nominal_seconds(true));
+          std::max(share * own_calls_, 5 / context_.target.nominal_seconds(true));
+    };
+    allow(0.25);
     fit_modes(has_failed);
     const Findings unseen = context_.mode_search
                                 ? annealer_.adaptation.add_candidates(*context_.mode_search)
                                 : Findings();
     if (!has_failed) annealer_.adaptation.cover_tails(true);
+    allow(2);
     std::optional<Finding> doubt;
     if (has_failed) {
       doubt = result_.findings.front();
@@ -207,7 +213,8 @@ class CrossCheck {
     if (auto doubt = find_disagreement(sample.weighted, chains, annealer_.population.priors(),
                                        names_, false_alarms()))
       return doubt;
-    if (sample.is_uneven)
+    if (const bool has_lost_tail = widen_by_weights(sample.weighted);
+        sample.is_uneven || (has_lost_tail && may_replace_))
       return Finding{Rule::methods_disagree, "", not_applicable, not_applicable, {}, {"tail"}};
     if (may_replace_ && context_.target.has_evidence()) {
       result_.log_z = sample.log_z;
@@ -215,6 +222,28 @@ class CrossCheck {
           std::hypot(sample.log_z_err, ErrorWeights(sample.weighted, chains).lost_share());
     }
     return std::nullopt;
+  }
+
+  // Says whether much of some sd lies where the chains never went.
+  bool widen_by_weights(const WeightedParticles& weighted) {
+    const Draws drawn = draws_of(context_, weighted.particles);
+    const Draws of_chains = draws_of(context_, excerpt_.particles);
+    const std::vector<double> weights =
+        normalize(weighted.particles.column(ParticleRow::log_ratio)).weights;
+    const bool is_whole = of_chains.count() == result_.draws.count();
+    std::vector<char> has_lost(context_.dim());
+    result_.error_floors.assign(context_.dim(), {});
+    context_.pool.for_each(context_.dim(), [&](int i) {
+      if (context_.target.parameters[i].prior.periodic) return;
+      const Marginal& own = result_.marginals[i];
+      // An excerpt's range says nothing of a run that is worth far more draws.
+      if (!is_whole && own.ess_bulk > 2.0 * of_chains.count()) return;
+      const ChainErrors errors(drawn.parameter(i), weights, of_chains.parameter(i),
+                               std::max(own.ess_bulk, own.ess_tail));
+      result_.error_floors[i] = errors.floor;
+      has_lost[i] = static_cast<char>(errors.lost_sd > 2 * own.mcse_sd);
+    });
+    return std::ranges::count(has_lost, 1) > 0;
   }
 
   std::optional<Finding> doubt_of_chains() {

@@ -321,6 +321,32 @@ ErrorFloor ErrorWeights::floor_for(std::span<const double> values) const {
           sd * error_of([&](double x) { return 0.5 * (std::pow(standard(x), 2) - 1); })};
 }
 
+ChainErrors::ChainErrors(std::span<const double> values, std::span<const double> weights,
+                         std::span<const double> of_chains, double ess) {
+  const auto mean_of = [&](const auto& term) {
+    double sum = 0;
+    for (std::size_t k = 0; k < values.size(); ++k)
+      sum += weights[k] > 0 ? weights[k] * term(values[k] - of_chains[0]) : 0;
+    return sum;
+  };
+  const double mean = mean_of([](double x) { return x; });
+  const double variance = mean_of([&](double x) { return std::pow(x - mean, 2); });
+  if (!(variance > 0 && variance < infinity())) return;
+  const auto range = std::ranges::minmax(of_chains);
+  const auto lost = [&](const auto& deviation) {
+    return mean_of([&](double x) {
+      return x < range.min - of_chains[0] || x > range.max - of_chains[0] ? deviation(x) : 0;
+    });
+  };
+  const auto of_sd = [&](double x) {
+    return 0.5 * (std::pow(x - mean, 2) - variance) / std::sqrt(variance);
+  };
+  lost_sd = lost(of_sd);
+  const double spread = mean_of([&](double x) { return std::pow(of_sd(x), 2); });
+  floor = {std::abs(lost([&](double x) { return x - mean; })),
+           std::hypot(std::sqrt(spread / ess), lost_sd)};
+}
+
 double share_between_chains(const Particles& draws, int chains) {
   const i64 length = draws.size() / chains;
   std::vector<double> values(draws.size());

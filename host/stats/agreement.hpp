@@ -45,6 +45,16 @@ struct ErrorWeights {
   std::vector<double> lost;
 };
 
+// The same for chains that are worth `ess` draws, from weighted draws of one quantity. Those beyond
+// the chains' range count as lost.
+struct ChainErrors {
+  ChainErrors(std::span<const double> values, std::span<const double> weights,
+              std::span<const double> of_chains, double ess);
+
+  ErrorFloor floor = {};
+  double lost_sd = 0;
+};
+
 // The share of a feature's variance that lies between the means of chains, at the worst of the
 // coordinates, their squares and the log density. A chain holds about its inverse in independent
 // draws. The draws are [chain][draw].

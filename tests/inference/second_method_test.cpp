@@ -1,5 +1,6 @@
 // Posteriors on which one method alone is wrong, or which have no ordinary answer.
 #include "host/base/input_error.hpp"
+#include "host/stats/agreement.hpp"
 #include "tests/samplers/hard_cases.hpp"
 
 namespace tercet {
@@ -22,6 +23,15 @@ TEST(SecondMethod, FindsTheThinRidgeThatChainsLose) {
   EXPECT_TRUE(is_ok_and_matches(ridge.sample({}), exact));
   const Result chains = ridge.sample({.sampler = Sampler::nuts});
   EXPECT_TRUE(!chains.findings.empty() || matches(chains, exact));
+}
+
+TEST(SecondMethod, WhatChainsNeverReachedCountsAsError) {
+  // A tenth of the weight lies at -3 and 3, and the chains saw only -1 and 1.
+  const std::vector<double> values = {-3, -1, 1, 3};
+  const std::vector<double> weights = {0.05, 0.45, 0.45, 0.05};
+  const ChainErrors lost(values, weights, std::vector{-1.0, 1.0}, infinity());
+  EXPECT_NEAR(lost.floor.mcse_sd, 0.1 * (9 - 1.8) / (2 * std::sqrt(1.8)), 1e-12);
+  EXPECT_EQ(ChainErrors(values, weights, values, infinity()).floor.mcse_sd, 0);
 }
 
 TEST(SecondMethod, TheSummarySaysWhetherThereWasOne) {

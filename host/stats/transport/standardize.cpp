@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/stats/particles.hpp"
 #include "host/stats/transport/nodes.hpp"
 
 namespace tercet {
@@ -8,12 +9,6 @@ namespace {
 
 // Nearer to a bound, in widths, too much of a normal would lie beyond it.
 constexpr double least_margin = 3.5;
-
-double order_statistic(ArrayXd& values, double level) {
-  const auto nth = values.begin() + static_cast<Index>(level * values.size());
-  std::nth_element(values.begin(), nth, values.end());
-  return *nth;
-}
 
 // The t of kernels/transport.hpp.
 ArrayXd offsets_from(double center, double b, const ArrayXd& x) {
@@ -71,9 +66,10 @@ double warp_at(const Prior& prior, double center) {
 }
 
 Spread winsorized(const ArrayXd& values) {
-  ArrayXd some = values(Eigen::seq(0, Eigen::last, 1 + values.size() / 512));
-  const double middle = order_statistic(some, 0.5);
-  const double reach = 4 * (order_statistic(some, 0.84) - order_statistic(some, 0.16)) / 2;
+  std::vector<double> some;
+  for (Index k = 0; k < values.size(); k += 1 + values.size() / 512) some.push_back(values[k]);
+  const double middle = quantile_of(some, 0.5);
+  const double reach = 4 * (quantile_of(some, 0.84) - quantile_of(some, 0.16)) / 2;
   const ArrayXd offsets =
       reach > 0 ? ArrayXd((values - middle).min(reach).max(-reach)) : values - middle;
   const double mean = offsets.mean();
