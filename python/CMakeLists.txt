@@ -13,7 +13,7 @@ tercet_notice_in_header(nanobind/robin_map ${NB_DIR}/ext/robin_map/include/tsl/r
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tercet)
 file(MAKE_DIRECTORY ${package})
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tercet tercet/*.py
-     tercet/figures)
+     tercet/_tracing tercet/figures)
 foreach(entry ${entries})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tercet/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
@@ -72,7 +72,7 @@ add_engine(${TERCET_ARCH})
 # Only the parts that use SIMD lanes or large matrices gain from being compiled again.
 foreach(arch ${TERCET_WIDER_ARCHES})
   set(objects "")
-  foreach(part cpu stats linear direct gibbs)
+  foreach(part cpu graph stats linear direct gibbs)
     if(TARGET tercet_${part})
       add_wider_part(tercet_${part}_${arch} tercet_${part} ${arch})
       list(APPEND objects $<TARGET_OBJECTS:tercet_${part}_${arch}>)

@@ -1,4 +1,5 @@
-// What differs between kinds of model: built in, from a header, linear, or a Python function.
+// What differs between kinds of model: built in, from a header, linear, a Python function, or a
+// graph.
 #pragma once
 
 #include <functional>
@@ -27,6 +28,9 @@ struct Pointwise {
 class Model {
  public:
   virtual ~Model() = default;
+
+  // As the summary names it.
+  virtual std::string_view engine() const { return "built-in"; }
 
   // The set-up and the pool must outlive the backend.
   virtual std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const = 0;

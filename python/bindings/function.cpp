@@ -1,6 +1,7 @@
 #include "python/bindings/function.hpp"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -8,39 +9,12 @@
 #include <cmath>
 
 #include "host/base/input_error.hpp"
-#include "host/base/interrupt.hpp"
+#include "host/models/function/function_setup.hpp"
+#include "host/models/graph/traced_likelihood.hpp"
+#include "python/bindings/callables.hpp"
 
 namespace tercet::python {
 namespace {
-
-// Copies of a std::function come and go without the GIL.
-template <class Held>
-std::shared_ptr<Held> share(Held object) {
-  return {new Held(std::move(object)), [](Held* held) {
-            const nb::gil_scoped_acquire gil;
-            delete held;
-          }};
-}
-
-// Ctrl-C inside the function stops the run in the same way as outside it.
-template <class... Arguments>
-nb::object call(const nb::object& callable, const Arguments&... arguments) {
-  try {
-    return callable(arguments...);
-  } catch (const nb::python_error& error) {
-    if (error.matches(PyExc_KeyboardInterrupt)) throw Interrupted();
-    if (error.matches(nb::module_::import_("tercet._frameworks").attr("GpuRefusal")))
-      throw DeviceError(nb::str(error.value()).c_str());
-    throw;
-  }
-}
-
-template <class... Arguments>
-nb::object call_on(const nb::object& callable, std::span<const double> points, std::size_t size,
-                   Arguments... arguments) {
-  return call(callable, to_numpy({points.begin(), points.end()}, {points.size() / size, size}),
-              arguments...);
-}
 
 // The evaluator has checked its shape, type and device.
 ForeignArray foreign(nb::handle array) {
@@ -121,7 +95,18 @@ void bind_function(nb::module_& module) {
   nb::class_<UserFunction>(module, "Function")
       .def("__init__", make_function, nb::arg("names"), nb::arg("priors"), nb::arg("starts").none(),
            nb::arg("evaluator"), nb::arg("has_gradient"), nb::arg("transform").none(),
-           nb::arg("exact_transform").none());
+           nb::arg("exact_transform").none())
+      .def_rw("traced", &UserFunction::traced, nb::arg().none())
+      .def_rw("note", &UserFunction::note);
+  module.def("prior_draws", [](std::vector<std::string> names, std::vector<std::string> priors,
+                               const InArray& starts, std::size_t count) {
+    const std::size_t size = names.size();
+    UserFunction function;
+    function.names = std::move(names);
+    function.priors = std::move(priors);
+    function.starts.assign(starts.data(), starts.data() + starts.size());
+    return to_numpy(prior_draws(function, static_cast<int>(count)), {count, size});
+  });
 }
 
 }  // namespace tercet::python

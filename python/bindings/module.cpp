@@ -11,6 +11,7 @@
 #include "host/io/results/summary_json.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
+#include "python/bindings/graph.hpp"
 #include "python/bindings/sampling.hpp"
 
 namespace tercet::python {
@@ -53,6 +54,7 @@ void bind(nb::module_& module) {
   module.def("load_summary",
              [](const std::filesystem::path& folder) { return to_text(load_summary(folder)); });
   bind_data(module);
+  bind_graph(module);
   bind_function(module);
   bind_sampling(module);
 }

@@ -12,9 +12,11 @@
 #include "host/app/cli/run_options.hpp"
 #include "host/app/figures/gather.hpp"
 #include "host/app/run/execute.hpp"
+#include "host/app/run/run_checkpoints.hpp"
 #include "host/app/run/save.hpp"
 #include "host/app/run/summary.hpp"
 #include "host/models/function/function_setup.hpp"
+#include "host/models/graph/imported_model.hpp"
 #include "python/bindings/ctrl_c.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
@@ -34,10 +36,12 @@ std::vector<Option> options_of(RunRequest& request) {
 
 class Sampling {
  public:
-  Sampling(const OptionValues& options, const MemoryData* data, const UserFunction* function) {
+  Sampling(const OptionValues& options, const MemoryData* data, const UserFunction* function,
+           const ImportedModel* imported) {
     request_.words = set_options(options_of(request_), options);
     request_.keeps_details = true;
     if (function != nullptr) function_ = std::make_shared<UserFunction>(*function);
+    if (imported != nullptr) imported_ = std::make_shared<ImportedModel>(*imported);
     if (data == nullptr) return;
     request_.model.data_file = memory_name;
     request_.model.table = data->table;
@@ -53,15 +57,22 @@ class Sampling {
       const std::lock_guard lock(mutex_);
       hang_ = message;
     };
-    setup_ = function_ ? set_up(request_.model, function_, !request_.out.empty())
-                       : set_up_run(request_, hooks);
+    setup_ = function_   ? set_up(request_.model, function_, !request_.out.empty())
+             : imported_ ? set_up(request_.model, imported_)
+                         : set_up_run(request_, hooks);
     ThreadPool pool(request_.threads);
     hooks.progress = [this](std::string_view stage, double fraction) {
       const std::lock_guard lock(mutex_);
       progress_ = {std::string(stage), fraction};
     };
     hooks.notice = [this](const std::string& text) { notices.push_back(text); };
-    run_ = execute(request_, setup_, pool, hooks);
+    try {
+      run_ = execute(request_, setup_, pool, hooks);
+    } catch (const ModelError& error) {
+      // The function itself may raise an exception there, or catch one.
+      if (function_ && function_->traced) throw TraceFailure(error.what());
+      throw;
+    }
   }
 
   // These three are for another thread, while it runs.
@@ -116,6 +127,7 @@ class Sampling {
 
   RunRequest request_;
   std::shared_ptr<const UserFunction> function_;
+  std::shared_ptr<const ImportedModel> imported_;
   Setup setup_;
   Run run_;
   std::atomic<bool> interrupt_ = false;
@@ -135,8 +147,10 @@ void gather(const std::filesystem::path& folder, const std::filesystem::path& bu
 void bind_sampling(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   nb::class_<Sampling>(module, "Sampling")
-      .def(nb::init<const OptionValues&, const MemoryData*, const UserFunction*>(),
-           nb::arg("options"), nb::arg("data").none(), nb::arg("function").none())
+      .def(nb::init<const OptionValues&, const MemoryData*, const UserFunction*,
+                    const ImportedModel*>(),
+           nb::arg("options"), nb::arg("data").none(), nb::arg("function").none(),
+           nb::arg("imported").none() = nb::none())
       .def("run", &Sampling::run, nb::arg("hears_ctrl_c") = false, without_gil)
       .def("hang", &Sampling::hang)
       .def("interrupt", &Sampling::interrupt)
@@ -153,6 +167,12 @@ void bind_sampling(nb::module_& module) {
       if (option.name.starts_with("--")) types[option.name.substr(2)] = option.type;
     }
     return types;
+  });
+  module.def("saved_facts", [](const std::filesystem::path& folder) {
+    std::map<std::string, std::string> facts;
+    if (!CheckpointFiles(folder).any()) return facts;
+    for (const Origin::Fact& fact : read_origin(folder).facts) facts[fact.name] = fact.value;
+    return facts;
   });
   module.def("gather_figures", gather, without_gil);
 }

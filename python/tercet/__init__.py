@@ -14,14 +14,27 @@ if TYPE_CHECKING:
     from ._core import InputError, __version__
     from ._result import Result, UnreliableWarning, load
     from ._sample import sample
+    from ._tracing.from_numpyro import from_numpyro
+    from ._tracing.from_pymc import from_pymc
 
-__all__ = ["InputError", "Result", "UnreliableWarning", "__version__", "load", "sample"]
+__all__ = [
+    "InputError",
+    "Result",
+    "UnreliableWarning",
+    "__version__",
+    "from_numpyro",
+    "from_pymc",
+    "load",
+    "sample",
+]
 
 _HOMES = {
     "InputError": "_core",
     "__version__": "_core",
     "Result": "_result",
     "UnreliableWarning": "_result",
+    "from_numpyro": "_tracing.from_numpyro",
+    "from_pymc": "_tracing.from_pymc",
     "load": "_result",
     "sample": "_sample",
 }

@@ -63,7 +63,10 @@ def _tables(summary: Summary) -> list[list[list[str]]]:
 
 
 def _title(summary: Summary) -> str:
-    return f"{summary['model']}, seed {summary['seed']}: {summary['sampler']}, {summary['method']}"
+    model = (
+        f"{summary['model']} (traced)" if summary.get("engine") == "traced" else summary["model"]
+    )
+    return f"{model}, seed {summary['seed']}: {summary['sampler']}, {summary['method']}"
 
 
 def _remarks(summary: Summary) -> list[str]:

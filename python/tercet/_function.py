@@ -42,6 +42,10 @@ class Evaluator:
         self.answers_on_gpu = False
 
     @property
+    def call(self) -> Call:
+        return self._call
+
+    @property
     def calls(self) -> int:
         return self._done + len(self._pending)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -26,6 +26,10 @@ class Space:
     transform: Callable[[Array], Array] | None = None
     starts: Array | None = None
     exact_transform: Callable[[Array], Array] | None = None  # If `transform` interpolates.
+    # What `transform` is made of: quantile functions by parameter, or the user's own transform
+    # and whether that takes many points.
+    quantiles: Mapping[int, Transform] = field(default_factory=dict)
+    traceable: tuple[Transform, bool] | None = None
 
 
 def _form(name: str, *numbers: float) -> str:
@@ -128,7 +132,7 @@ def from_priors(priors: Priors, names: Sequence[str] | None, ndim: int | None) -
     slow = {id(each[i]): i for i in exact if has_slow_quantiles(each[i])}
     tables = {key: tabulated(each[i], exact[i]) for key, i in slow.items()}
     fast = {i: tables.get(id(each[i]), quantile) for i, quantile in exact.items()}
-    return Space(names, texts, partial(_by_column, fast), None, partial(_by_column, exact))
+    return Space(names, texts, partial(_by_column, fast), None, partial(_by_column, exact), exact)
 
 
 def from_transform(transform: Transform, names: Sequence[str] | None, ndim: int | None) -> Space:
@@ -160,7 +164,8 @@ def from_transform(transform: Transform, names: Sequence[str] | None, ndim: int 
     answers = [answer for answer in ways if answer is not None]
     takes_many = ways[0] is not None and ways[1] is not None
     agree = all(np.allclose(answer, answers[0], rtol=1e-14, atol=0) for answer in answers)
-    return Space(names, [""] * len(names), all_at_once if takes_many and agree else one_by_one)
+    way = all_at_once if takes_many and agree else one_by_one
+    return Space(names, [""] * len(names), way, traceable=(transform, ways[2] is None))
 
 
 def from_starts(start: Any, names: Sequence[str] | None, ndim: int | None) -> Space:

@@ -5,10 +5,11 @@ import os
 import signal
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import nullcontext
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -23,6 +24,11 @@ from ._priors import Priors, Space, Transform, from_priors, from_starts, from_tr
 from ._progress import is_watched, showing_progress
 from ._result import Result, UnreliableWarning
 
+if TYPE_CHECKING:
+    from ._tracing.imported import ImportedModel
+
+# A graph whose steps prove too coarse for the posterior is traced again.
+MOST_TRACES = 3
 # For a run to write its checkpoint after Ctrl-C. It goes on doing so if it needs longer.
 SECONDS_TO_STOP = 0.7
 # The core's largest. A slow function may well need hours.
@@ -127,8 +133,73 @@ def _run_in_thread(sampling: _core.Sampling) -> None:
     running.result()
 
 
+@dataclass(frozen=True)
+class _Runner:
+    shows_progress: bool
+
+    def run(
+        self,
+        sampling: _core.Sampling,
+        how: Callable[[_core.Sampling], None],
+        evaluator: Evaluator | None = None,
+    ) -> _core.Sampling:
+        def status() -> tuple[str, float, int | None]:
+            return *sampling.progress(), evaluator.calls if evaluator else None
+
+        with showing_progress(status) if self.shows_progress else nullcontext():
+            how(sampling)
+        return sampling
+
+
+def _sample_function(
+    evaluator: Evaluator, space: Space, trace: bool | str, options: dict[str, Any], runner: _Runner
+) -> _core.Sampling:
+    """As a graph if it can be traced, and otherwise as it is."""
+    function = _core.Function(
+        space.names,
+        space.priors,
+        space.starts,
+        evaluator,
+        bool(evaluator.call.gradient),
+        space.transform,
+        space.exact_transform,
+    )
+
+    def run(is_frugal: bool) -> _core.Sampling:
+        defaults = {"frugal": is_frugal, "max_seconds": NO_TIME_LIMIT}
+        sampling = _core.Sampling(_options("function", defaults | options), None, function)
+        return runner.run(sampling, _run_here, None if function.traced else evaluator)
+
+    # A saved run goes on as it began.
+    saved = _core.saved_facts(options["out"]) if options.get("resume") and "out" in options else {}
+    began_untraced = bool(saved) and "the engine" not in saved
+    if trace is True or (trace and not evaluator.has_pool and not began_untraced):
+        from ._tracing.function import Tracer, Untraceable
+
+        tracer = Tracer(evaluator.call, space, evaluator.vectorized, evaluator.batch_size)
+        for _ in range(MOST_TRACES):
+            try:
+                function.traced = tracer.likelihood()
+                return run(False)
+            except Untraceable as refusal:
+                reason = str(refusal)
+                break
+            except _core.TraceFailure as failure:
+                reason = str(failure).partition(". ")[0].rstrip(".")
+                # All that the folder holds is of this failed attempt.
+                options |= {"overwrite": True, "resume": False} if "out" in options else {}
+                saved = {}
+                if tracer.lessons is None:
+                    break
+        if trace is True:
+            raise InputError(f"the function cannot be traced: {reason}.")
+        function.traced = None
+        function.note = f"The function was not traced, because {reason}."
+    return run(not evaluator.vectorized and "the engine" not in saved)
+
+
 def sample(
-    model: Function | str | os.PathLike[str],
+    model: "Function | str | os.PathLike[str] | ImportedModel",
     priors: Priors | Transform | None = None,
     *,
     data: Any = None,
@@ -142,6 +213,7 @@ def sample(
     kwargs: Mapping[str, Any] | None = None,
     pool: Pool | None = None,
     batch_size: int = 1024,
+    trace: bool | Literal["auto"] = "auto",
     progress: bool | None = None,
     **options: Any,
 ) -> Result:
@@ -152,8 +224,9 @@ def sample(
 
     Args:
         model: A log-likelihood function; the name of a built-in model ("lcdm", "wcdm", "sinusoid"
-            or "linear"); or the path of a model's C++ header. A function takes one point of shape
-            (d,), and returns its log likelihood, or -inf if the point is impossible.
+            or "linear"); the path of a model's C++ header; or what `from_numpyro` or `from_pymc`
+            returns. A function takes one point of shape (d,), and returns its log likelihood, or
+            -inf if the point is impossible.
         priors: A dict from each parameter's name to its prior, in the order in which the function
             takes them. A prior is text such as "uniform(0,1)", a number that fixes the parameter,
             or a frozen scipy.stats distribution. A function may instead have a list of priors, or
@@ -162,8 +235,8 @@ def sample(
             a dict of arrays. To pass data to a function, use `args`.
         vectorized: Whether the function takes many points, of shape (n, d), and returns n values.
         gradient: A function that takes the same points and returns the gradient in their shape,
-            or True if `model` returns (value, gradient). Without one, the gradient samplers take
-            finite differences.
+            or True if `model` returns (value, gradient). A traced function needs none. Without
+            one, the gradient samplers take finite differences.
         prior_transform: A function that maps the unit cube to the parameters, as in dynesty. It
             needs `names` or `ndim`.
         start: Starting points, of shape (n, d) or (d,), as in emcee. `model` is then the whole log
@@ -175,6 +248,9 @@ def sample(
         pool: Anything with a `map` method, such as a multiprocessing.Pool, over which to spread
             the function's calls.
         batch_size: The most points in one vectorised call. Lower it if memory runs out.
+        trace: Whether to compile the function, by tracing it into a graph. "auto" tries that unless
+            there is a pool, and otherwise runs it as it is, with a note on why. True raises
+            InputError if it cannot be traced.
         progress: Whether to show a line of progress. By default it shows in a terminal or a
             notebook.
         **options: Any option of `tercet run` for one data set, with `_` in place of `-`. The usual
@@ -193,8 +269,11 @@ def sample(
     require_keywords(name for name, value in options.items() if value is not None)
     path = data if isinstance(data, str | os.PathLike) else None
     own = _texts([model, path, priors, names, *options.values()])
+    given = {name: value for name, value in options.items() if value is not None}
+    runner = _Runner(is_watched() if progress is None else progress)
     with errors_with_keywords(own):
-        evaluator = None
+        if trace not in ("auto", True, False):
+            raise InputError(f'trace is {trace!r}. Give "auto", True or False.')
         if callable(model):
             if data is not None:
                 raise InputError(
@@ -205,30 +284,20 @@ def sample(
             space = _space(priors, prior_transform, start, names, ndim)
             call = Call(model, gradient, tuple(args), kwargs or {}, space.names)
             evaluator = Evaluator(call, vectorized, batch_size, pool)
-            function = _core.Function(
-                space.names,
-                space.priors,
-                space.starts,
-                evaluator,
-                bool(gradient),
-                space.transform,
-                space.exact_transform,
-            )
-            given = {name: value for name, value in options.items() if value is not None}
-            defaults = {"frugal": not vectorized, "max_seconds": NO_TIME_LIMIT}
-            sampling = _core.Sampling(_options("function", defaults | given), None, function)
+            sampling = _sample_function(evaluator, space, trace, given, runner)
         else:
             unused = (prior_transform, start, names, ndim, kwargs, pool)
             if vectorized or gradient or args or any(each is not None for each in unused):
                 raise InputError(f"{model} takes only priors, data= and the options of tercet run.")
-            sampling = _model_sampling(os.fspath(model), priors, data, options)
-
-        def status() -> tuple[str, float, int | None]:
-            return *sampling.progress(), evaluator.calls if evaluator else None
-
-        is_shown = is_watched() if progress is None else progress
-        with showing_progress(status) if is_shown else nullcontext():
-            _run_here(sampling) if evaluator else _run_in_thread(sampling)
+            if isinstance(model, str | os.PathLike):
+                sampling = _model_sampling(os.fspath(model), priors, data, options)
+            elif priors is not None or data is not None:
+                raise InputError(f"{model} has its own priors and data. Leave them out.")
+            else:
+                sampling = _core.Sampling(_options(model.language, given), None, None, model.core())
+            runner.run(
+                sampling, _run_in_thread if isinstance(model, str | os.PathLike) else _run_here
+            )
     result = Result(sampling.summary(), sampling)
     for notice in sampling.notices:
         warnings.warn(with_keywords(notice, own), stacklevel=2)

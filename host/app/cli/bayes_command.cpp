@@ -11,7 +11,9 @@
 namespace tercet {
 namespace {
 
-bool has_unknown_data(const RunRecord& run) { return run.model == "function"; }
+bool has_unknown_data(const RunRecord& run) {
+  return run.model == "function" || run.engine == "traced";
+}
 
 Estimate log_bayes_factor(const RunRecord& one, const RunRecord& other) {
   for (const RunRecord* run : {&one, &other}) {

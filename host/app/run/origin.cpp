@@ -109,7 +109,9 @@ Origin origin_of(const RunRequest& request, const Settings& settings, const Setu
   const ModelRequest& model = setup.request;
   Origin origin;
   static_cast<Invocation&>(origin) = invocation_of(request.words, request.out, settings.seed);
-  if (model.table || model.arrays || model.model == "function") origin.words.clear();
+  if (model.table || model.arrays || setup.model->engine() == "function" ||
+      setup.model->engine() == "traced")
+    origin.words.clear();
   origin.start = settings.start;
   const SourceHash source = setup.model->source_hash();
   origin.facts = {{"the model", source.header.empty() ? model.model : source.header},
@@ -124,6 +126,7 @@ Origin origin_of(const RunRequest& request, const Settings& settings, const Setu
     std::ranges::replace(option, '_', '-');
     origin.facts.push_back({option, to_text(setting.value())});
   }
+  if (setup.model->engine() == "traced") origin.facts.push_back({"the engine", "traced"});
   origin.facts.push_back({"the stated priors", to_text(setup.stated_priors)});
   origin.build = fmt::format("Tercet {} (build {}, {}) on the {}", TERCET_VERSION, build_id(),
                              instruction_set(), device);

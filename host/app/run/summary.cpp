@@ -88,6 +88,7 @@ RunRecord record_of(const Setup& setup, const Run& run) {
   RunRecord record = {
       .version = TERCET_VERSION,
       .model = setup.request.model,
+      .engine = std::string(setup.model->engine()),
       .sampler = std::string(name_of(result.sampler)),
       .method = result.method,
       .device = std::string(run.device),

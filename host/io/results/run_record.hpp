@@ -67,7 +67,7 @@ struct RunRecord {
     std::vector<Statistic> diagnostics;
   };
 
-  std::string version = {}, model = {}, sampler = {}, method = {}, device = {};
+  std::string version = {}, model = {}, engine = {}, sampler = {}, method = {}, device = {};
   bool classic = false;
   int threads = 0;
   u64 seed = 0;

@@ -48,6 +48,7 @@ class Keys {
       key("version", run.version);
     }
     key("model", run.model);
+    if (has("engine", !run.engine.empty())) key("engine", run.engine);
     key("sampler", run.sampler);
     key("classic", run.classic);
     key("method", run.method);

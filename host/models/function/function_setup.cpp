@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "host/base/format_1_hashes.hpp"
 #include "host/base/input_error.hpp"
@@ -13,7 +14,9 @@
 #include "host/models/function/known_points.hpp"
 #include "host/models/function/rounding.hpp"
 #include "host/models/gradient_check.hpp"
+#include "host/models/graph/traced_likelihood.hpp"
 #include "host/models/model.hpp"
+#include "host/models/points.hpp"
 
 namespace tercet {
 namespace {
@@ -48,26 +51,49 @@ void review_starts(Result& result) {
   }
 }
 
+// What the samplers see, with the transform inside it.
+UserFunction as_traced(UserFunction function) {
+  function.transform = {};
+  function.has_gradient = false;
+  function.is_single_precision = [] { return false; };
+  function.evaluate = [traced = function.traced](std::span<const double> points,
+                                                 std::span<double> values,
+                                                 std::span<double> /*gradients*/) {
+    std::ranges::copy(traced->values(points), values.begin());
+  };
+  return function;
+}
+
 class FunctionModel final : public Model {
  public:
   FunctionModel(std::shared_ptr<const UserFunction> function, bool has_checkpoints)
       : function_(std::move(function)),
         calls_(has_checkpoints ? std::make_unique<CallSample>() : nullptr) {}
 
-  std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& /*pool*/) const override {
+  std::string_view engine() const override { return traced_ ? "traced" : "function"; }
+  double compile_seconds() const override { return traced_ ? traced_->seconds : 0; }
+
+  std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const override {
     auto backend = make_function_backend(*function_, setup.priors(), calls_.get());
     if (function_->has_gradient) check_gradient(setup.target, *backend);
-    return backend;
+    if (!traced_) return backend;
+    if (!calls_) return traced_->cpu_backend(setup, pool);
+    return traced_->cpu_backend(setup, pool, [this](std::span<const double> point, double value) {
+      const std::scoped_lock lock(calls_mutex_);
+      calls_->add(point, value);
+    });
   }
 
   std::unique_ptr<Backend> gpu_backend(const Setup& setup,
                                        std::shared_ptr<Gpu> gpu) const override {
+    if (traced_) return traced_->gpu_backend(setup, std::move(gpu));
     return make_gpu_function_backend(*function_, setup, std::move(gpu));
   }
-  bool wants_device_check() const override { return false; }
+  bool wants_device_check() const override { return traced_ != nullptr; }
 
   // Only if it computes on one already, which a call may have to show.
   bool may_gain_from_gpu(const Setup& setup) const override {
+    if (traced_) return traced_->fits_a_gpu();
     if (!function_->gpu_obstacle().empty() || !function_->has_gpu_library()) return false;
     const auto backend = make_function_backend(*function_, setup.priors());
     probe_function(setup.target, *backend, Space::natural, 1);
@@ -75,9 +101,11 @@ class FunctionModel final : public Model {
   }
 
   void review(const Setup& setup, Result& result, bool /*was_cut_short*/) const override {
+    if (traced_) traced_->review(setup, result);
+    if (!function_->note.empty()) result.notes.push_back(function_->note);
     if (!function_->starts.empty()) review_starts(result);
     if (function_->transform) judge_quantiles(setup.target, result);
-    judge_rounding(*function_, setup, result);
+    if (!traced_) judge_rounding(*function_, setup, result);
   }
 
   void add_to_checkpoint(Record& origin) const override {
@@ -92,11 +120,12 @@ class FunctionModel final : public Model {
       Fields fields = Fields::restoring(*stored);
       earlier.serialize(fields);
     }
-    if (!has_same_values(*function_, setup, earlier, checkpoint.stages)) {
+    const UserFunction sampled = traced_ ? as_traced(*function_) : *function_;
+    if (!has_same_values(sampled, setup, earlier, checkpoint.stages)) {
       return function_->transform ? "the function, its data or the priors"
                                   : "the function or its data";
     }
-    if (function_->has_gradient && !has_same_gradient(*function_, setup, checkpoint.stages))
+    if (sampled.has_gradient && !has_same_gradient(*function_, setup, checkpoint.stages))
       return "the gradient";
     if (calls_) *calls_ = std::move(earlier);
     return "";
@@ -129,7 +158,9 @@ class FunctionModel final : public Model {
   }
 
   std::shared_ptr<const UserFunction> function_;
+  const TracedLikelihood* traced_ = function_->traced.get();
   std::unique_ptr<CallSample> calls_;
+  mutable std::mutex calls_mutex_;
 };
 
 // Flat, and centred and scaled as the starting points are.
@@ -175,27 +206,18 @@ void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& functi
       target.shown.push_back({false, free_index[i]});
     }
   }
-  target.record_all = [=, priors = setup.priors()](const Draws& draws, Draws& outputs) {
-    const i64 size = function->size();
-    std::vector<double> points(draws.count() * size);
-    for (int i = 0; i < size; ++i) {
-      for (i64 k = 0; k < draws.count(); ++k)
-        points[k * size + i] =
-            free_index[i] < 0 ? priors[i].center : draws.parameter(free_index[i])[k];
+  record_through(setup, [=](std::vector<double> points) {
+    if (function->traced) {
+      points = function->traced->outputs(points);
+    } else {
+      function->transform(points);
     }
-    function->transform(points);
-    for (int j = 0; j < outputs.dim(); ++j) {
-      for (i64 k = 0; k < draws.count(); ++k) outputs.parameter(j)[k] = points[k * size + made[j]];
+    std::vector<double> outputs;
+    for (std::size_t at = 0; at < points.size(); at += function->size()) {
+      for (const int i : made) outputs.push_back(points[at + i]);
     }
-  };
-  target.record = [all = target.record_all, count = static_cast<int>(made.size())](
-                      std::span<const double> point, double* outputs) {
-    Draws one(static_cast<int>(point.size()), 1, 1);
-    Draws result(count, 1, 1);
-    for (int i = 0; i < one.dim(); ++i) one.parameter(i)[0] = point[i];
-    all(one, result);
-    for (int j = 0; j < count; ++j) outputs[j] = result.parameter(j)[0];
-  };
+    return outputs;
+  });
 }
 
 std::string hash_of_values(const Setup& setup, UserFunction function) {
@@ -211,14 +233,7 @@ std::string hash_of_values(const Setup& setup, UserFunction function) {
 
 Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFunction>& function,
              bool identify) {
-  ModelRequest bare = {request.model};
-  if (!request.columns.empty() || !request.where.empty() || !request.priors.empty() ||
-      !request.covariance_file.empty() || !request.systematics_file.empty() ||
-      request.harmonics != bare.harmonics || !request.compile_flags.empty()) {
-    throw InputError(
-        "options that describe data or a built-in model do not apply to a function. Leave them "
-        "out.");
-  }
+  ModelRequest bare = bare_request(request);
   if (function->size() > most_function_parameters) {
     throw InputError(fmt::format("a function may have {} parameters. Write a model's header.",
                                  most_function_parameters));
@@ -230,10 +245,22 @@ Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFuncti
   apply_priors(setup);
   setup.target.has_gradient = function->has_gradient;
   setup.target.operations = 1e5;  // An interpreter takes about as long as so many would.
+  if (function->traced) function->traced->describe(setup.target);
   setup.target.starts = function->starts;
   if (function->transform) add_outputs(setup, function);
   if (identify) setup.inputs_hash = hash_of_values(setup, *function);
   return setup;
+}
+
+std::vector<double> prior_draws(const UserFunction& function, int count) {
+  std::vector<double> points(i64{count} * function.size());
+  for (int i = 0; i < function.size(); ++i) {
+    const Prior prior = parameter_of(function, i).prior;
+    Random random(0, Purpose::start, i, 1);
+    for (int k = 0; k < count; ++k)
+      points[i64{k} * function.size() + i] = quantile_of(prior, random.uniform());
+  }
+  return points;
 }
 
 }  // namespace tercet

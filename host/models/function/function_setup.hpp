@@ -12,4 +12,7 @@ namespace tercet {
 Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFunction>& function,
              bool identify);
 
+// Always the same ones, as [point][parameter] before any transform. Throws InputError.
+std::vector<double> prior_draws(const UserFunction& function, int count);
+
 }  // namespace tercet

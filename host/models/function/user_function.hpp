@@ -11,6 +11,8 @@
 
 namespace tercet {
 
+class TracedLikelihood;
+
 // Numbers with no gaps between them, which another library has finished writing on a GPU.
 struct ForeignArray {
   const void* values = nullptr;
@@ -57,6 +59,11 @@ struct UserFunction {
   std::function<bool()> has_gpu_library;
   bool is_vectorized = false;
   bool has_pool = false;
+
+  // If set, samplers call it in place of the function and the transform, whose results are its
+  // outputs.
+  std::shared_ptr<const TracedLikelihood> traced;
+  std::string note;  // On why it is not traced.
 
   // Why no GPU can run it, or nothing.
   std::string gpu_obstacle() const {

@@ -59,6 +59,7 @@ class HeaderModel final : public Model {
             [=](i64 draw, double* values) { pointwise.fill(latents_of(draw), values); }};
   }
 
+  std::string_view engine() const override { return "header"; }
   bool is_compiled() const override { return true; }
   SourceHash source_hash() const override { return model_->source_hashes(); }
   double compile_seconds() const override { return model_->compile_seconds(); }
