@@ -93,7 +93,7 @@ def run_tercet(function: SlowFunction, seed: int) -> tuple[int, float, tercet.Re
 
     priors = [f"uniform({low},{high})" for low, high in function.bounds]
     # The same draws and batches as a function of one point has with a pool.
-    result = tercet.sample(counted, priors, vectorized=True, frugal=True, seed=seed)
+    result = tercet.sample(counted, priors, vectorized=True, frugal=True, trace=False, seed=seed)
     turns = sum(-(-size // POOL_SIZE) for size in batches)
     return sum(batches), sum(batches) / (POOL_SIZE * turns), result
 

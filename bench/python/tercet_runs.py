@@ -15,7 +15,7 @@ def run_tercet(
 ) -> Outcome:
     model = (problem.name, None) if built_in else (problem.log_likelihood, problem.priors)
     start = process_time()
-    result = tercet.sample(*model, seed=seed, threads=1, device="cpu", **options)
+    result = tercet.sample(*model, seed=seed, threads=1, device="cpu", trace=False, **options)
     seconds = result.summary["seconds"]["sampling"] if sampling_only else process_time() - start
     figures = result.summary["parameters"].values()
     return Outcome(
@@ -37,7 +37,7 @@ def print_overhead(seeds: int) -> None:
         return -0.5 * (x * x + y * y)
 
     def calls_of(frugal: bool, seed: int) -> int:
-        result = tercet.sample(function, ["uniform(-9,9)"] * 2, frugal=frugal, seed=seed, threads=1)
+        result = tercet.sample(function, ["uniform(-9,9)"] * 2, frugal=frugal, trace=False, seed=seed, threads=1)
         return int(result.summary["likelihood_calls"])
 
     for frugal in (False, True):

@@ -66,11 +66,17 @@ class Sampling {
       progress_ = {std::string(stage), fraction};
     };
     hooks.notice = [this](const std::string& text) { notices.push_back(text); };
+    // A traced function itself may raise an exception at such a point, or catch one.
+    const auto blame_trace = [&](const std::exception& error) {
+      if (function_ && function_->traced) throw TraceFailure(error.what());
+    };
     try {
       run_ = execute(request_, setup_, pool, hooks);
     } catch (const ModelError& error) {
-      // The function itself may raise an exception there, or catch one.
-      if (function_ && function_->traced) throw TraceFailure(error.what());
+      blame_trace(error);
+      throw;
+    } catch (const ModelFault& error) {
+      blame_trace(error);
       throw;
     }
   }

@@ -180,7 +180,7 @@ def _sample_function(
         for _ in range(MOST_TRACES):
             try:
                 function.traced = tracer.likelihood()
-                return run(False)
+                return run(saved.get("--frugal") == "true")
             except Untraceable as refusal:
                 reason = str(refusal)
                 break
@@ -195,7 +195,7 @@ def _sample_function(
             raise InputError(f"the function cannot be traced: {reason}.")
         function.traced = None
         function.note = f"The function was not traced, because {reason}."
-    return run(not evaluator.vectorized and "the engine" not in saved)
+    return run(saved["--frugal"] == "true" if "--frugal" in saved else not evaluator.vectorized)
 
 
 def sample(

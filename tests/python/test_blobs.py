@@ -8,6 +8,8 @@ from known import BOX, assert_same_draws, gradient, one_point, vectorized
 
 import tercet
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 OPTIONS = dict(frugal=True, ess=500, seed=1)
 RECORD = [("log_like", float), ("blob", int)]
 

@@ -9,6 +9,8 @@ from known import MEANS, ROOT, SDS, assert_same_draws, gradient, vectorized
 
 import tercet
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 WIDE = {"x": "uniform(-50,50)", "y": "uniform(-5,5)"}
 OLD = ROOT / "tests/data/format-1-function"
 PLANS = {

@@ -23,6 +23,8 @@ from known import (
 
 import tercet
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 
 def test_one_point_is_frugal_and_its_calls_are_counted():
     seen = []

@@ -29,6 +29,8 @@ from known import (
 
 import tercet
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 jax.config.update("jax_enable_x64", True)
 
 SIMULATED = dict(vectorized=True, device="simulated")

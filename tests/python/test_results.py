@@ -65,7 +65,7 @@ def test_elements_gather_into_arviz_dimensions():
 
 def test_a_saved_or_pickled_result_comes_back_bit_for_bit(tmp_path):
     priors = {'a, "b"': "uniform(-5,5)", "=Ω[1]": "uniform(-5,5)"}
-    result = tercet.sample(vectorized, priors, vectorized=True, seed=2)
+    result = tercet.sample(vectorized, priors, vectorized=True, trace=False, seed=2)
     result.save(tmp_path)
     for copy in (tercet.load(tmp_path), pickle.loads(pickle.dumps(result))):
         assert copy.summary == result.summary

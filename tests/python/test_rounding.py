@@ -9,6 +9,8 @@ from known import BOX, MEANS, SDS, assert_matches, calls_of, gradient, one_point
 
 import tercet
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 F32, F16 = np.float32, np.float16
 JD = 2459000.3
 DATE = {"t": f"uniform({JD - 2},{JD + 2})"}

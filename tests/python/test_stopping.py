@@ -10,6 +10,8 @@ from known import BOX, assert_matches, assert_same_draws, calls_of, one_point
 
 import tercet
 
+pytestmark = pytest.mark.usefixtures("untraced")
+
 
 def slow(point):
     time.sleep(0.01)

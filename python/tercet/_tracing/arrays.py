@@ -116,6 +116,8 @@ numpy("insert")(
     lambda a, at, values, axis=None: _two_parts(lambda x, y: np.insert(x, at, y, axis), a, values)
 )
 numpy("block")(lambda rows: np.concatenate([np.hstack(row) for row in rows]))
+for name in ("diag_indices_from", "tril_indices_from", "triu_indices_from"):
+    numpy(name)(lambda a, *k, name=name: getattr(np, name)(a.cells, *k))
 numpy("real")(lambda a: a.real)
 numpy("imag")(lambda a: a.imag)
 numpy("shape")(lambda a: a.shape)
@@ -231,7 +233,8 @@ def read_table(operation: str, table: Any, values: Any, kind: str) -> Any:
 
 
 @numpy("take")
-def _take(a: Any, indices: Any, axis: int | None = None) -> Any:
+def take(a: Any, indices: Any, axis: int | None = None) -> Any:
+    """np.take hands over only if `a` is traced."""
     a = np.ravel(a) if axis is None else a
     if not has_nodes(indices):
         return wrap(np.take(cells_of(a), plain(indices), axis), kind_of(a))
@@ -239,7 +242,7 @@ def _take(a: Any, indices: Any, axis: int | None = None) -> Any:
         refuse("this index depends on a parameter in a way that cannot be traced")
     indices = np.where(indices < 0, indices + len(a), indices)
     if np.ndim(a) > 1:
-        columns = [_take(column, indices) for column in np.reshape(a, (len(a), -1)).T]
+        columns = [take(column, indices) for column in np.reshape(a, (len(a), -1)).T]
         return np.stack(columns, axis=-1).reshape(indices.shape + np.shape(a)[1:])
     if not has_nodes(a) and kind_of(a) != "c":
         return read_table("look_up", a, indices, kind_of(a))

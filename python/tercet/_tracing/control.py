@@ -17,6 +17,7 @@ from .values import (
     Scalar,
     Traced,
     as_truth,
+    as_value,
     both,
     cells_of,
     condition_since,
@@ -271,7 +272,11 @@ class Loop:
         )
         if exits:
             _set_mask(True if is_whole else _either(mask for mask, _ in exits))
-        return bool(exits) and (is_whole or not (self._may_be_cut and self._has_converged()))
+        if exits and not is_whole and self._may_be_cut and self._has_converged():
+            # If only a return ends it, the last one stands for the iterations that were cut.
+            self._has_ended = not self._breaks and bool(self._frame.returns)
+            return False
+        return bool(exits)
 
     def _has_converged(self) -> bool:
         """At all the probes, with some to spare, or long since at nearly all."""
@@ -356,7 +361,9 @@ def chain(names: tuple[str, ...], *values: Any) -> Any:
 def item(container: Any, key: Any) -> Any:
     if type(key) is int or isinstance(container, Traced) or not has_nodes(key):
         return container[key]
-    container = np.stack(container) if is_traced(container) else container
+    if not (isinstance(container, list | tuple) or hasattr(type(container), "shape")):
+        return container[key]
+    container = as_value(container)
     return Array(cells_of(container), kind_of(container))[key]
 
 
@@ -386,6 +393,6 @@ def dot(left: Any, *arguments: Any) -> Any:
     """The method of a plain array cannot take a traced one."""
     return (
         np.dot(left, *arguments)
-        if hasattr(left, "shape") and is_traced(arguments)
+        if hasattr(type(left), "shape") and is_traced(arguments)
         else left.dot(*arguments)
     )

@@ -62,6 +62,17 @@ def _is_users(home: str) -> bool:
     }
 
 
+def _is_plain_class(kind: type) -> bool:
+    """Written in Python throughout. A compiled class has its own way to make instances."""
+    is_compiled = isinstance(vars(kind).get("__new__"), types.BuiltinFunctionType)
+    return not is_compiled and all(
+        base in (object, tuple)
+        or base.__module__ in ("abc", "typing")
+        or (_is_users(base.__module__) and _is_plain_class(base))
+        for base in kind.__bases__
+    )
+
+
 class Foreign:
     """It may be held, but not used."""
 
@@ -273,49 +284,27 @@ class Copies:
         return made
 
     def _class(self, real: type) -> Any:
+        """A plain class with the same methods, since a metaclass may have side effects."""
         if issubclass(real, BaseException | enum.Enum):
             return real
-        bases = tuple(
-            base if base.__module__ in ("builtins", "abc", "typing") else self.of(base)
-            for base in real.__bases__
-        )
-        if not all(isinstance(base, type) for base in bases) or not real.__flags__ & 1 << 9:
-            return Foreign(f"{real.__name__}, which is compiled")
-        made = self._keep(
-            real,
-            type.__new__(
-                type,
-                real.__name__,
-                tuple(b for b in bases if type(b) is type) or (object,),
-                {"__module__": real.__module__},
-            ),
-        )
+        if not _is_plain_class(real):
+            return Foreign(f"{real.__name__}, which may have side effects or is compiled")
+        bases = [self.of(x) for x in real.__bases__ if x.__module__ not in ("abc", "typing")]
+        made = self._keep(real, type(real.__name__, tuple(bases), {"__module__": real.__module__}))
         for key, value in vars(real).items():
-            is_slot = isinstance(value, types.MemberDescriptorType | types.GetSetDescriptorType)
-            is_special = key.startswith("__") and not isinstance(
-                value, types.FunctionType | staticmethod
-            )
-            if not is_slot and not is_special and not key.startswith("_abc_"):
-                setattr(
-                    made,
-                    key,
-                    value
-                    if issubclass(real, tuple)
-                    and not isinstance(value, types.FunctionType | property)
-                    else self.of(value),
-                )
+            is_code = isinstance(value, types.FunctionType | staticmethod | classmethod | property)
+            if isinstance(value, types.MemberDescriptorType) or key.startswith("_abc_"):
+                continue
+            if issubclass(real, tuple) and (key == "__new__" or not is_code):
+                setattr(made, key, value) if key in ("__new__", *real._fields) else None  # type: ignore[attr-defined]
+            elif is_code or not key.startswith("__"):
+                setattr(made, key, self.of(value))
         self._watch("an attribute", vars(made))
         return made
 
     def _instance(self, real: Any) -> Any:
         kind = type(real)
         is_namespace = kind is types.SimpleNamespace
-        if not is_namespace and any(
-            base is not object
-            and (not _is_users(base.__module__) and base.__module__ not in ("abc", "typing"))
-            for base in kind.__mro__
-        ):
-            return Foreign(f"{kind.__name__}, which may have side effects or is compiled")
         own = kind if is_namespace else self.of(kind)
         if isinstance(own, Foreign):
             return own

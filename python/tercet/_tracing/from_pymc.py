@@ -2,18 +2,20 @@
 
 from typing import Any
 
-import jax
 import numpy as np
 import pymc
 import pytensor
 import pytensor.tensor as pt
 from pymc.distributions.transforms import _default_transform
 from pymc.sampling.jax import get_jaxified_graph
+from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.replace import graph_replace
+from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import ancestors
 
 from .._core import InputError
 from .imported import IN_LIKELIHOOD, STANDARD, ImportedModel, Site, texts
+from .jaxpr import double_precision
 
 # Tercet's own form of a prior, and its arguments from those of PyMC's operation; or None.
 FORMS: dict[str, tuple[str, Any]] = {
@@ -101,7 +103,13 @@ def _import(model: Any) -> ImportedModel:
     outputs = [total, *(values.get(each, each) for each in shown), *terms]
     # A value may hold the variables before it, so the last is replaced first.
     for variable in [*model.observed_RVs, *reversed(model.free_RVs)]:
-        outputs = graph_replace(outputs, {variable: values[variable]}, strict=False)
+        # The densities of mixtures hold copies.
+        kind = variable.name, type(variable.owner.op)
+        copies = [x for x in ancestors(outputs) if x.owner and (x.name, type(x.owner.op)) == kind]
+        outputs = graph_replace(outputs, dict.fromkeys(copies, values[variable]), strict=False)
+    # This also takes shapes from the parameters of random variables that are never drawn.
+    graph = FunctionGraph(outputs=outputs, copy_inputs=False, copy_orphans=False)
+    outputs = rewrite_graph(graph, include=("ShapeOpt", "canonicalize")).outputs
     function = get_jaxified_graph([latents, is_centered], outputs)
     order = [each.name for each in shown]
 
@@ -128,5 +136,5 @@ def from_pymc(model: Any = None) -> ImportedModel:
         InputError: The model has a discrete free variable.
     """
     # No C++ compiler is needed for the few constants that PyTensor folds.
-    with pytensor.config.change_flags(cxx=""), jax.enable_x64(True):
+    with pytensor.config.change_flags(cxx=""), double_precision():
         return _import(pymc.modelcontext(model))

@@ -121,6 +121,7 @@ class Tracer:
         starts = np.empty(0) if self.space.starts is None else self.space.starts
         drawn = _core.prior_draws(self.space.names, self.space.priors, starts, PROBES)
         trace = Trace(drawn if self.lessons is None else self.lessons, self.lessons is not None)
+        trace.is_vectorized = self.is_vectorized
         try:
             with tracing(trace):
                 likelihood = self._build(trace)

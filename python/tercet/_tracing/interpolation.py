@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import numpy
+from .arrays import numpy, take
 from .library import ADAPTERS, stands_for
 from .reductions import linear_in, polyval
 from .trace import current, refuse
@@ -41,7 +41,7 @@ def _linear(x: Any, knots: Any, values: Any) -> Any:
     x, knots = _on_fixed_knots(x, knots)
     piece = _piece_of(knots, x)
     slopes = np.diff(values) / np.diff(knots)
-    return np.take(values, piece) + np.take(slopes, piece) * (x - np.take(knots, piece))
+    return take(values, piece) + take(slopes, piece) * (x - take(knots, piece))
 
 
 def _filled(value: Any, x: Any, knots: Any, below: Any, above: Any) -> Any:
@@ -98,7 +98,7 @@ class Curve:
             x = knots[0] + (x - knots[0]) % (knots[-1] - knots[0])
         x = np.clip(x, knots[0], knots[-1]) if extension == 3 else x
         piece = _piece_of(knots, x)
-        value = polyval([np.take(row, piece) for row in rows], x - np.take(knots, piece))
+        value = polyval([take(row, piece) for row in rows], x - take(knots, piece))
         # Asked beyond its ends, it shows by itself what it does there.
         if getattr(self._real, "bounds_error", False) or extension == 2:
             return _filled(value, x, knots, np.nan, np.nan)
@@ -156,7 +156,7 @@ def _interp1d(
     x, y, fill = as_value(x), as_value(y), options.get("fill_value", np.nan)
     if not has_nodes(x):
         order = np.argsort(plain(x))
-        x, y = np.take(plain(x), order), np.take(y, order)
+        x, y = take(plain(x), order), take(y, order)
     if isinstance(fill, str):
         return partial(lambda at: _linear(np.add(as_value(at), 0.0), x, y))
     ends = fill if isinstance(fill, tuple) else (fill, fill)
@@ -183,14 +183,14 @@ def _on_grid(real: Any, points: Any) -> Any:
     is_outside: Any = np.False_
     for knots, x in zip(real.grid, np.moveaxis(points, -1, 0), strict=True):
         piece = _piece_of(knots, x)
-        share = (x - np.take(knots, piece)) / np.take(np.diff(knots), piece)
+        share = (x - take(knots, piece)) / take(np.diff(knots), piece)
         is_outside = is_outside | (x < knots[0]) | (x > knots[-1])
         corners = [
             (place * len(knots) + piece + step, weight * own)
             for place, weight in corners
             for step, own in enumerate([1 - share, share])
         ]
-    value = sum(weight * np.take(real.values.ravel(), place) for place, weight in corners)
+    value = sum(weight * take(real.values.ravel(), place) for place, weight in corners)
     fill = np.nan if real.bounds_error else real.fill_value
     return value if fill is None else np.where(is_outside, fill, value)
 

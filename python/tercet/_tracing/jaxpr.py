@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import control, matrices, special  # noqa: F401
+from .arrays import take
 from .library import REAL
 from .trace import refuse
 from .ufuncs import join
@@ -19,9 +20,9 @@ Rule = Callable[..., Any]
 
 def double_precision() -> AbstractContextManager[Any]:
     jax = sys.modules["jax"]
-    enable: Callable[[bool], AbstractContextManager[Any]]
-    enable = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
-    return enable(True)
+    home = jax if hasattr(jax, "enable_x64") else jax.experimental
+    context: AbstractContextManager[Any] = home.enable_x64(True)
+    return context
 
 
 def first_leaf(answer: Any) -> Any:
@@ -38,8 +39,19 @@ def through_jax(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _constant(value: Any) -> Any:
+    if str(getattr(value, "dtype", "")).startswith("key"):
+        return value
     array = np.asarray(value)
     return array.astype(np.float64) if array.dtype.kind == "f" else array
+
+
+def _needed(jaxpr: Any) -> list[Any]:
+    wanted, equations = set(map(id, jaxpr.outvars)), []
+    for equation in reversed(jaxpr.eqns):
+        if equation.effects or not wanted.isdisjoint(map(id, equation.outvars)):
+            wanted.update(map(id, equation.invars))
+            equations.append(equation)
+    return equations[::-1]
 
 
 def _run(closed: Any, *arguments: Any) -> list[Any]:
@@ -50,7 +62,7 @@ def _run(closed: Any, *arguments: Any) -> list[Any]:
     def read(variable: Any) -> Any:
         return _constant(variable.val)[()] if hasattr(variable, "val") else known[variable]
 
-    for equation in jaxpr.eqns:
+    for equation in _needed(jaxpr):
         results = _apply(equation, [read(each) for each in equation.invars])
         known.update(
             zip(
@@ -66,6 +78,8 @@ def _apply(equation: Any, values: list[Any]) -> Any:
     name, options = equation.primitive.name, equation.params
     if equation.effects:
         refuse(f"its JAX operation {name} has side effects")
+    if name.startswith("random_"):
+        refuse("it draws random numbers")
     if name in RULES:
         return RULES[name](*values, **options)
     for key in ("jaxpr", "call_jaxpr", "fun_jaxpr"):
@@ -97,7 +111,7 @@ def _moved(bind: Rule, values: list[Any], which: Sequence[int], name: str) -> An
             shape = bind(np.zeros(np.shape(values[0])), np.zeros(np.shape(values[1]))).shape
             if np.prod(shape) == np.size(values[1]):
                 return np.reshape(
-                    np.take(values[0], np.clip(values[1], 0, len(values[0]) - 1)), shape
+                    take(values[0], np.clip(values[1], 0, len(values[0]) - 1)), shape
                 )
         refuse(f"the places of the JAX operation {name} depend on parameters")
     cells, numbered = [np.array([np.nan])], list(values)
@@ -268,7 +282,8 @@ def _same(x: Any, **_: Any) -> Any:
 
 ELEMENTWISE: dict[str, Any] = {
     name: getattr(np, name)
-    for name in "add abs exp exp2 expm1 log log1p sqrt cbrt square sin cos tan sinh cosh tanh floor ceil sign real imag conj".split()
+    for name in ("add abs exp exp2 expm1 log log1p sqrt cbrt square "
+ "sin cos tan sinh cosh tanh floor ceil sign real imag conj").split()
 }
 ELEMENTWISE |= {
     name: getattr(np, f"arc{name[1:]}") for name in "asin acos atan atan2 asinh acosh atanh".split()

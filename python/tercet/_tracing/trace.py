@@ -34,6 +34,7 @@ class Trace:
         # It may lose digits far from the posterior, as a factorisation or a cut loop does.
         self.is_inexact = False
         self.errors: list[float] = []  # Cells of approximations' errors, over their tolerances.
+        self.is_vectorized = False
         self.solves_odes = False
         self.is_tight = False  # With plain numbers, solvers go to the limit of their precision.
         self.begin_path([])

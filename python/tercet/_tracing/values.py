@@ -161,7 +161,9 @@ class Array(Traced):
         if isinstance(key, tuple) and not has_nodes(key[1:]):
             return self[(slice(None), *key[1:])][key[0]]
         if isinstance(key, Traced) and key.kind == "b":
-            return Selected(self, key)
+            # A vectorised function is traced at one point, and what it does there is harmless.
+            is_of_points = current.get().is_vectorized and key.shape == (1,)
+            return self.copy() if is_of_points else Selected(self, key)
         return np.take(self, key, axis=0)
 
     def __setitem__(self, key: Any, value: Any) -> None:

@@ -1,0 +1,1 @@
+"""Times traced and imported models beside emcee, NumPyro, nutpie and headers."""
