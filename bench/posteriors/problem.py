@@ -59,7 +59,12 @@ def names_of(stem: str, count: int) -> list[str]:
 
 def as_function(form: Form, of_points: Callable[[Any], Any], priors: Any) -> dict[str, Any]:
     """The arguments for a function that takes one point or many, along its last axis."""
-    return {"model": of_points, "priors": priors, "vectorized": form == "vectorized", "trace": False}
+    return {
+        "model": of_points,
+        "priors": priors,
+        "vectorized": form == "vectorized",
+        "trace": False,
+    }
 
 
 def moments_of(names: list[str], draws: Array, weights: Array) -> Answers:

@@ -37,7 +37,9 @@ def print_overhead(seeds: int) -> None:
         return -0.5 * (x * x + y * y)
 
     def calls_of(frugal: bool, seed: int) -> int:
-        result = tercet.sample(function, ["uniform(-9,9)"] * 2, frugal=frugal, trace=False, seed=seed, threads=1)
+        result = tercet.sample(
+            function, ["uniform(-9,9)"] * 2, frugal=frugal, trace=False, seed=seed, threads=1
+        )
         return int(result.summary["likelihood_calls"])
 
     for frugal in (False, True):

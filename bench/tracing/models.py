@@ -73,7 +73,10 @@ def negative_binomial(random: Any) -> Pair:
     y = random.poisson(np.exp(1 + x @ random.normal(0, 0.3, 5)) * random.gamma(4, 0.25, 500))
 
     def in_numpyro() -> None:
-        a, beta = numpyro.sample("a", dist.Normal(0, 2)), numpyro.sample("beta", dist.Normal().expand([5]))
+        a, beta = (
+            numpyro.sample("a", dist.Normal(0, 2)),
+            numpyro.sample("beta", dist.Normal().expand([5])),
+        )
         phi = numpyro.sample("phi", dist.Gamma(2, 0.3))
         numpyro.sample("y", dist.NegativeBinomial2(jnp.exp(a + x @ beta), phi), obs=y)
 
@@ -95,7 +98,9 @@ def robust_regression(random: Any) -> Pair:
 
     def in_pymc() -> None:
         mean = pm.Normal("a", 0, 10) + pm.Normal("b", 0, 10) * x
-        pm.StudentT("y", nu=pm.Gamma("nu", 2, 0.1), mu=mean, sigma=pm.HalfNormal("sd", 2), observed=y)
+        pm.StudentT(
+            "y", nu=pm.Gamma("nu", 2, 0.1), mu=mean, sigma=pm.HalfNormal("sd", 2), observed=y
+        )
 
     return Pair(in_numpyro, in_pymc)
 
@@ -105,7 +110,10 @@ def mixture(random: Any) -> Pair:
     y = random.normal(random.choice(centers, 400, p=[0.2, 0.5, 0.3]), 0.7)
 
     def in_numpyro() -> None:
-        w, mu = numpyro.sample("w", dist.Dirichlet(np.ones(3))), numpyro.sample("mu", dist.Normal(centers, 0.5))
+        w, mu = (
+            numpyro.sample("w", dist.Dirichlet(np.ones(3))),
+            numpyro.sample("mu", dist.Normal(centers, 0.5)),
+        )
         parts = dist.Normal(mu, numpyro.sample("sd", dist.HalfNormal(2)))
         numpyro.sample("y", dist.MixtureSameFamily(dist.Categorical(w), parts), obs=y)
 
@@ -136,7 +144,10 @@ def gaussian_process(random: Any) -> Pair:
     y = np.sin(x) + 0.5 * np.cos(2.3 * x) + random.normal(0, 0.2, 40)
 
     def in_numpyro() -> None:
-        length, height = numpyro.sample("length", dist.LogNormal()), numpyro.sample("height", dist.HalfNormal(2))
+        length, height = (
+            numpyro.sample("length", dist.LogNormal()),
+            numpyro.sample("height", dist.HalfNormal(2)),
+        )
         noise = numpyro.sample("noise", dist.HalfNormal(1))
         covariance = height**2 * jnp.exp(-0.5 * ((x[:, None] - x) / length) ** 2)
         covariance += (noise**2 + 1e-6) * np.eye(40)
@@ -144,13 +155,23 @@ def gaussian_process(random: Any) -> Pair:
 
     def in_pymc() -> None:
         kernel = pm.HalfNormal("height", 2) ** 2 * pm.gp.cov.ExpQuad(1, pm.LogNormal("length"))
-        pm.gp.Marginal(cov_func=kernel).marginal_likelihood("y", x[:, None], y, pm.HalfNormal("noise", 1))
+        pm.gp.Marginal(cov_func=kernel).marginal_likelihood(
+            "y", x[:, None], y, pm.HalfNormal("noise", 1)
+        )
 
     return Pair(in_numpyro, in_pymc)
 
 
-MAKERS = (eight_schools, varying_intercepts, logistic, negative_binomial, robust_regression, mixture,
-          stochastic_volatility, gaussian_process)
+MAKERS = (
+    eight_schools,
+    varying_intercepts,
+    logistic,
+    negative_binomial,
+    robust_regression,
+    mixture,
+    stochastic_volatility,
+    gaussian_process,
+)
 PAIRS = {maker.__name__: maker(np.random.default_rng(k)) for k, maker in enumerate(MAKERS)}
 
 

@@ -174,8 +174,9 @@ class CrossCheck {
                                          std::span<const Estimate> shares) {
     const double limit =
         allowed_errors_for(static_cast<double>(truths.size()) / false_alarms(), 32);
-    const double least =
-        std::max(may_replace_ ? 0.1 * lightest_mode : lightest_mode, 10 / run_ess());
+    // Even a light mode can hold much of an sd, so SMC takes over for less than fails a run.
+    const double least = may_replace_ ? std::max(0.1 * lightest_mode, 3 / run_ess())
+                                      : std::max(lightest_mode, 10 / run_ess());
     double unseen = 0;
     for (std::size_t k = 0; k < truths.size(); ++k) {
       const auto [truth, error] = truths[k];

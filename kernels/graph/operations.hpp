@@ -2,6 +2,7 @@
 // host/models/graph/derivatives.cpp has their slopes. A truth value is 0 or 1.
 #pragma once
 
+#include "kernels/graph/lane_functions.hpp"
 #include "kernels/priors.hpp"
 
 namespace tercet::graph {
@@ -29,10 +30,10 @@ namespace tercet::graph {
   X(rint, 1, 4, rint(a))                                             \
   X(reciprocal, 1, 4, 1.0 / a)                                       \
   X(sqrt, 1, 6, sqrt(a))                                             \
-  X(exp, 1, 12, exp(a))                                              \
+  X(exp, 1, 10, quick_exp(a))                                        \
   X(expm1, 1, 16, expm1(a))                                          \
-  X(log, 1, 16, log(a))                                              \
-  X(log1p, 1, 20, log1p(a))                                          \
+  X(log, 1, 10, quick_log(a))                                        \
+  X(log1p, 1, 12, quick_log1p(a))                                    \
   X(sin, 1, 14, sincos_turns(T(a*(1 / two_pi))).sine)                \
   X(cos, 1, 10, sincos_turns(T(a*(1 / two_pi))).cosine)              \
   X(asin, 1, 30, asin(a))                                            \

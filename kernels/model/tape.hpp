@@ -15,6 +15,7 @@ class Tape {
     const double* row;  // If not null, the node is the dot product of the row with that run.
   };
   static constexpr int outside = -1;  // As the length of a run: see record_outside().
+  static constexpr int listed = -1;   // As its first node: see record_listed_dot().
 
  public:
   TERCET_HD static constexpr i64 bytes_for(i64 nodes) {
@@ -52,6 +53,15 @@ class Tape {
     return add({first, count, row});
   }
 
+  // With any nodes. They are listed, two to a place, before the product's own.
+  template <class NodeAt>
+  TERCET_HD int record_listed_dot(const double* row, int count, const NodeAt& node_at) {
+    for (int j = 0; j < count && size_ + count / 2 < capacity_; j += 2)
+      nodes_[size_ + j / 2] = {node_at(j), j + 1 < count ? node_at(j + 1) : 0, nullptr};
+    size_ += size_ < 1 << 30 ? (count + 1) / 2 : 0;
+    return add({listed, count, row});
+  }
+
   // A number that was computed outside the model. Its adjoint will take its place.
   TERCET_HD int record_outside(double* place) { return add({0, outside, place}); }
 
@@ -62,6 +72,14 @@ class Tape {
     for (int node = overflowed() ? 0 : size_ - 1; node >= mark; --node) {
       const V adjoint = adjoints_[node];
       const Node parents = nodes_[node];
+      if (parents.first == listed) {
+        node -= (parents.second + 1) / 2;
+        for (int j = 0; j < parents.second; ++j) {
+          const Node& pair = nodes_[node + j / 2];
+          adjoints_[j % 2 == 0 ? pair.first : pair.second] += parents.row[j] * adjoint;
+        }
+        continue;
+      }
       if (parents.row != nullptr) {
         if constexpr (lanes_of<V> == 1) {
           if (parents.second == outside) *const_cast<double*>(parents.row) = adjoint;

@@ -226,8 +226,8 @@ TERCET_HD auto dot(const A& a, const B& b) {
 }
 
 // Four partial sums, so that the additions need not wait for each other.
-template <class V>
-TERCET_HD V dot_values(const double* row, const V* values, int count) {
+template <class V, class Values>
+TERCET_HD V dot_values(const double* row, const Values& values, int count) {
   V sums[4] = {V(0.0), V(0.0), V(0.0), V(0.0)};
   int j = 0;
   TERCET_UNROLL_SIZED
@@ -261,12 +261,33 @@ TERCET_HD Real dot(const Column& row, const Stored<Real>& x) {
   if constexpr (is_reverse) {
     if (count == 0) return 0.0;
     const Reverse<V> first = x.tracks[0];
-    return {dot_values(row.values, x.values, count),
+    return {dot_values<V>(row.values, x.values, count),
             {first.tape, first.tape->record_dot(row.values, first.node, count)}};
   } else if constexpr (is_tracked<Real>) {
     return sum(row * x);
   } else {
-    return {dot_values(row.values, x.values, count), {}};
+    return {dot_values<V>(row.values, x.values, count), {}};
+  }
+}
+
+template <class Real>
+TERCET_HD Real dot(const Column& row, const ArrayView<Real>& x) {
+  using V = typename Real::Value;
+  struct Values {
+    const Real* items;
+    TERCET_HD const V& operator[](int j) const { return items[j].value; }
+  };
+  const int count = common_size(0, row, x);
+  if constexpr (is_same<typename Real::Track, Reverse<V>>) {
+    Tape<V>* tape = nullptr;
+    for (int j = 0; j < count && tape == nullptr; ++j) tape = x.items[j].track.tape;
+    const auto node_at = [&](int j) { return x.items[j].track.node; };
+    return {dot_values<V>(row.values, Values{x.items}, count),
+            {tape, tape != nullptr ? tape->record_listed_dot(row.values, count, node_at) : 0}};
+  } else if constexpr (is_tracked<Real> || Counted<Real>) {
+    return sum(row * x);
+  } else {
+    return {dot_values<V>(row.values, Values{x.items}, count), {}};
   }
 }
 

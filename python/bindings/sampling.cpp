@@ -11,6 +11,7 @@
 
 #include "host/app/cli/run_options.hpp"
 #include "host/app/figures/gather.hpp"
+#include "host/app/merge/merge.hpp"
 #include "host/app/run/execute.hpp"
 #include "host/app/run/run_checkpoints.hpp"
 #include "host/app/run/save.hpp"
@@ -148,6 +149,15 @@ void gather(const std::filesystem::path& folder, const std::filesystem::path& bu
   gather_figures(folder, bundle, parameters, pool);
 }
 
+void merge(const std::vector<std::filesystem::path>& folders, const std::filesystem::path& out) {
+  ThreadPool pool(available_threads());
+  std::vector<RunRecord> runs;
+  for (const std::filesystem::path& folder : folders)
+    runs.emplace_back(load_run(folder)).read_files();
+  RunDirectory directory(out, false);
+  merge_runs(std::move(runs), pool).save(directory, pool);
+}
+
 }  // namespace
 
 void bind_sampling(nb::module_& module) {
@@ -180,6 +190,7 @@ void bind_sampling(nb::module_& module) {
     for (const Origin::Fact& fact : read_origin(folder).facts) facts[fact.name] = fact.value;
     return facts;
   });
+  module.def("merge", merge, without_gil);
   module.def("gather_figures", gather, without_gil);
 }
 

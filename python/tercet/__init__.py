@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._core import InputError, __version__
-    from ._result import Result, UnreliableWarning, load
+    from ._many import sample_many, sample_on_ranks
+    from ._result import Result, UnreliableWarning, load, merge
     from ._sample import sample
     from ._tracing.from_numpyro import from_numpyro
     from ._tracing.from_pymc import from_pymc
@@ -25,7 +26,10 @@ __all__ = [
     "from_numpyro",
     "from_pymc",
     "load",
+    "merge",
     "sample",
+    "sample_many",
+    "sample_on_ranks",
 ]
 
 _HOMES = {
@@ -36,7 +40,10 @@ _HOMES = {
     "from_numpyro": "_tracing.from_numpyro",
     "from_pymc": "_tracing.from_pymc",
     "load": "_result",
+    "merge": "_result",
     "sample": "_sample",
+    "sample_many": "_many",
+    "sample_on_ranks": "_many",
 }
 
 

@@ -7,7 +7,7 @@ import shutil
 import warnings
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -245,6 +245,25 @@ def load(folder: str | os.PathLike[str]) -> Result:
     if len({values.shape for values in (result.draws | result.sample_stats).values()}) > 1:
         raise InputError(f"draws.csv and sample_stats.csv in {folder} differ in length.")
     return result
+
+
+def merge(*results: Result) -> Result:
+    """Combines independent runs on one posterior, and checks that they agree.
+
+    Args:
+        *results: Two or more, with different seeds.
+
+    Raises:
+        InputError: They share a seed, or differ in their model, data or priors.
+    """
+    if len(results) < 2:
+        raise InputError("give two or more results to merge.")
+    with ExitStack() as stack:
+        folders = [stack.enter_context(each._folder()) for each in results]
+        merged = Path(stack.enter_context(TemporaryDirectory()))
+        with errors_with_keywords([]):
+            _core.merge(folders, merged)
+        return _from_files(load(merged)._files())
 
 
 def _write_files(folder: Path, files: dict[str, bytes]) -> None:

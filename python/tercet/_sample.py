@@ -174,7 +174,8 @@ def _sample_function(
     saved = _core.saved_facts(options["out"]) if options.get("resume") and "out" in options else {}
     began_untraced = bool(saved) and "the engine" not in saved
     if trace is True or (trace and not evaluator.has_pool and not began_untraced):
-        from ._tracing.function import Tracer, Untraceable
+        from ._tracing.function import Tracer
+        from ._tracing.trace import Untraceable
 
         tracer = Tracer(evaluator.call, space, evaluator.vectorized, evaluator.batch_size)
         for _ in range(MOST_TRACES):

@@ -101,5 +101,18 @@ TEST(Tape, SaysWhenItOverflowsAndStaysWithinItsMemory) {
   EXPECT_EQ(std::count(memory.end() - 16, memory.end(), 7.0), 16);
 }
 
+TEST(Derivatives, OfARowTimesAnArray) {
+  check("dot", [](auto x, auto y) {
+    static constexpr double row[] = {0.5, -2, 3, 0.25, 7};
+    using Real = decltype(x);
+    Real items[] = {Real(4.0), x * y, y, x, x * x};
+    if constexpr (is_same<Real, double>) {
+      return dot_values<double>(row, items, 5) * x;
+    } else {
+      return dot(Column{row, 5}, ArrayView<Real>{items, 5}) * x;
+    }
+  });
+}
+
 }  // namespace
 }  // namespace tercet::model

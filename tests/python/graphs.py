@@ -1,7 +1,6 @@
 """Compares a function with its graph, without a run."""
 
 import numpy as np
-
 from tercet._call import Call
 from tercet._priors import from_priors
 from tercet._tracing.function import Tracer

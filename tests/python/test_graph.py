@@ -46,7 +46,9 @@ def random_function(seed):
         values = [x[k] * data[k] + x[k - 1] for k in range(SIZE)]
         for kind, which, first, second in steps:
             a, b = values[-1 - first % 3], values[second % len(values)]
-            values.append(BINARY[which % len(BINARY)](a, b) if kind % 2 else UNARY[which % len(UNARY)](a))
+            values.append(
+                BINARY[which % len(BINARY)](a, b) if kind % 2 else UNARY[which % len(UNARY)](a)
+            )
         return np.sum(np.sin(values[-1])) - np.sum(values[-2] ** 2) / ROWS
 
     return function
@@ -59,7 +61,9 @@ def test_in_the_interpreter(seed):
 
 def run_briefly_on_a_gpu(function, size):
     """Before a run, the generated kernels must give the interpreter's values and gradients."""
-    options = dict(sampler="nuts", classic=True, chains=2, warmup=30, max_depth=2, draws=4, seed=1, trace=True)
+    options = dict(
+        sampler="nuts", classic=True, chains=2, warmup=30, max_depth=2, draws=10, seed=1, trace=True
+    )
     with pytest.warns(tercet.UnreliableWarning):
         result = tercet.sample(function, ["normal(0,1)"] * size, device="simulated", **options)
     assert result.summary["device"] == "simulated"

@@ -204,7 +204,9 @@ def test_distributions(name):
     assert_same_function(function, 3, tolerance=1e-7)
 
 
-@pytest.mark.parametrize("name", ["skewnorm", "exponnorm", "genextreme", "genpareto", "rice", "pareto"])
+@pytest.mark.parametrize(
+    "name", ["skewnorm", "exponnorm", "genextreme", "genpareto", "rice", "pareto"]
+)
 def test_densities(name):
     family = getattr(stats, name)
     assert_same_function(lambda p: family.logpdf(T, 0.3 + p[0] / 5, -1.5, 1.3 + p[1] / 5).sum(), 2)
@@ -221,7 +223,10 @@ APPROXIMATED = [
     lambda p: integrate.odeint(oscillator, [p[1], 0], T, (p,), tfirst=True, **TIGHT)[:, 0] @ Y,
     lambda p: integrate.solve_ivp(oscillator, (0, 2), p[1:], t_eval=T, args=(p,), **TIGHT).y[1] @ Y,
     lambda p: cosmology.FlatLambdaCDM(70 + p[0], 0.3 + p[1] / 9, 2.7).distmod(T).value.mean(),
-    lambda p: cosmology.LambdaCDM(70, 0.3, 0.7 + p[0] / 3).luminosity_distance(2 + p[1]).to("Gpc").value,
+    lambda p: cosmology.LambdaCDM(70, 0.3, 0.7 + p[0] / 3)
+    .luminosity_distance(2 + p[1])
+    .to("Gpc")
+    .value,
 ]
 
 

@@ -238,7 +238,7 @@ def take(a: Any, indices: Any, axis: int | None = None) -> Any:
     a = np.ravel(a) if axis is None else a
     if not has_nodes(indices):
         return wrap(np.take(cells_of(a), plain(indices), axis), kind_of(a))
-    if not isinstance(indices, Traced) or indices.kind != "i" or (axis or 0) != 0:
+    if getattr(indices, "kind", "") != "i" or (axis or 0) != 0:
         refuse("this index depends on a parameter in a way that cannot be traced")
     indices = np.where(indices < 0, indices + len(a), indices)
     if np.ndim(a) > 1:

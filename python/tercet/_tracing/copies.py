@@ -19,7 +19,7 @@ import numpy as np
 
 from . import control, cosmology, distributions, interpolation, matrices, solvers  # noqa: F401
 from .arrays import Concatenation
-from .library import ADAPTERS, substitute_for
+from .library import ADAPTERS, SUBSTITUTES, substitute_for
 from .rewrite import rewritten
 from .special import number_type
 from .trace import RUNTIME, located, refuse
@@ -27,7 +27,9 @@ from .values import Ufunc, call_library
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, frozenset, type(...))
 ATOMS += (np.generic, np.dtype, np.finfo, enum.Enum, type(np.s_))  # type: ignore[assignment]
-NUMBER_TYPES = {each: number_type(each) for each in (float, int, bool, complex, np.float64)}
+NUMBER_TYPES: dict[type, type] = {
+    each: number_type(each) for each in (float, int, bool, complex, np.float64)
+}
 # Their functions and classes have no side effects, but for those that are listed below.
 PURE = set(
     "numpy scipy pandas astropy math cmath builtins operator _operator functools _functools "
@@ -75,6 +77,8 @@ def _is_plain_class(kind: type) -> bool:
 
 class Foreign:
     """It may be held, but not used."""
+
+    _what: str
 
     def __init__(self, what: str) -> None:
         object.__setattr__(self, "_what", what)
@@ -231,7 +235,7 @@ class Copies:
                 return Concatenation(real)
             if isinstance(real, type) and real in NUMBER_TYPES:
                 return NUMBER_TYPES[real]
-            if substitute_for(real):
+            if callable(real) and name in SUBSTITUTES and substitute_for(real):
                 return partial(call_library, real)
             for base in type(real).__mro__:
                 if base.__name__ in ADAPTERS:

@@ -99,8 +99,9 @@ class Cosmology:
         self.h = self._hubble / 100
         self.H0 = Quantity(self._hubble, _unit("km/(s Mpc)"))
         self.hubble_distance = Quantity(LIGHT_SPEED / self._hubble, _unit("Mpc"))
-        rest = 1 - Om0 - self._radiation_density(0.0)
-        self.Ode0, self.Ok0 = (rest, 0.0) if Ode0 is None else (Ode0, rest - Ode0)
+        rest: Any = 1 - Om0 - self._radiation_density(0.0)
+        self.Ode0: Any = rest if Ode0 is None else Ode0
+        self.Ok0: Any = 0.0 if Ode0 is None else rest - Ode0
 
     @cached_property
     def _at_unit_h(self) -> Any:
@@ -129,12 +130,12 @@ class Cosmology:
         current.get().is_inexact = True
         ends = np.log1p(np.add(_number(z, ""), 0.0))
         if has_nodes(ends):
-            nodes, weights = gauss_rule(32)
-            sizes = np.exp(np.multiply.outer(ends, (nodes + 1) / 2))
+            places, weights = gauss_rule(32)
+            sizes = np.exp(np.multiply.outer(ends, (places + 1) / 2))
             return sizes / self.efunc(sizes - 1) @ (weights / 2) * ends
         ends = np.asarray(plain(ends))
         half = max(float(ends.max()), 1e-3) / 2
-        nodes = chebyshev.chebpts1(int(12 + 12 * half))
+        nodes: Any = chebyshev.chebpts1(int(12 + 12 * half))
         series = chebyshev.chebint(
             np.linalg.inv(chebyshev.chebvander(nodes, len(nodes) - 1)), lbnd=-1
         )

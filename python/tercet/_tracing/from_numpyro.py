@@ -141,8 +141,8 @@ def from_numpyro(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Imp
             if site.is_own_latent:
                 return latents[place].reshape(site.shape)
             if site.can_be_centered:
-                own = (x[place].reshape(site.shape) for x in (latents, is_centered))
-                value, part = partly_centered(*own, _base(message).loc, _base(message).scale)
+                own, which = (x[place].reshape(site.shape) for x in (latents, is_centered))
+                value, part = partly_centered(own, which, _base(message).loc, _base(message).scale)
             else:
                 transform, shape = _free_form(message)
                 value = transform(free := latents[place].reshape(shape))

@@ -23,6 +23,8 @@ from .values import Scalar, as_value, cells_of, converted
 
 PROBES = 32
 CHECKED = 16
+# With so many operations, calls are slow, and a fifth of the points must do.
+LONG_FUNCTION = 200_000
 MOST_PATHS = 200
 # In the log likelihood. Such an error changes no posterior density by more than 0.01%.
 TOLERANCE = 1e-4
@@ -178,6 +180,8 @@ class Tracer:
         self, trace: Trace, likelihood: _core.Likelihood, points: Array, in_posterior: bool
     ) -> str:
         """Says how the graph differs from the function at these points, if it does."""
+        if sum(rows * size for rows, size in likelihood.loops()) > LONG_FUNCTION:
+            points = points[::5].copy()
         transform = self.space.exact_transform or self.space.transform
         evaluator = Evaluator(self.call, self.is_vectorized, self.batch_size, None)
         try:

@@ -110,9 +110,7 @@ def _moved(bind: Rule, values: list[Any], which: Sequence[int], name: str) -> An
         if name in ("gather", "dynamic_slice") and np.ndim(values[0]) == 1:
             shape = bind(np.zeros(np.shape(values[0])), np.zeros(np.shape(values[1]))).shape
             if np.prod(shape) == np.size(values[1]):
-                return np.reshape(
-                    take(values[0], np.clip(values[1], 0, len(values[0]) - 1)), shape
-                )
+                return np.reshape(take(values[0], np.clip(values[1], 0, len(values[0]) - 1)), shape)
         refuse(f"the places of the JAX operation {name} depend on parameters")
     cells, numbered = [np.array([np.nan])], list(values)
     for k in which:
@@ -282,8 +280,10 @@ def _same(x: Any, **_: Any) -> Any:
 
 ELEMENTWISE: dict[str, Any] = {
     name: getattr(np, name)
-    for name in ("add abs exp exp2 expm1 log log1p sqrt cbrt square "
- "sin cos tan sinh cosh tanh floor ceil sign real imag conj").split()
+    for name in (
+        "add abs exp exp2 expm1 log log1p sqrt cbrt square "
+        "sin cos tan sinh cosh tanh floor ceil sign real imag conj"
+    ).split()
 }
 ELEMENTWISE |= {
     name: getattr(np, f"arc{name[1:]}") for name in "asin acos atan atan2 asinh acosh atanh".split()

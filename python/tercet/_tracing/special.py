@@ -172,7 +172,7 @@ def _add_math() -> None:
     for name in ("floor", "ceil", "trunc"):
         stands_for("math", name)(lambda x, name=name: converted(getattr(np, name)(x), int))
     stands_for("math", "log")(
-        lambda x, base=None: np.log(x) if base is None else np.log(x) / np.log(base)
+        lambda x, base=None: elementwise(np.log, x) if base is None else np.log(x) / np.log(base)
     )
     stands_for("math", "hypot")(lambda *sides: np.sqrt(sum(x * x for x in sides)))
     stands_for("math", "dist")(lambda p, q: np.linalg.norm(np.subtract(p, q)))

@@ -59,9 +59,9 @@ def _whole_power(x: Any, n: int) -> Any:
 
 def _power(x: Any, y: Any) -> Any:
     if not has_nodes(y):
-        each = [y] if isinstance(y, float | int) else np.unique(plain(y))
+        each = [y] if isinstance(y, float | int | np.integer) else np.unique(plain(y))
         n = each[0] if len(each) else 0
-        if np.ndim(y) > 0:
+        if getattr(y, "ndim", 0) > 0:
             x = x * np.ones(np.shape(y), int)
         if len(each) == 1 and abs(n) <= 64 and 2 * n == round(2 * n):
             whole = _whole_power(x, math.floor(n))

@@ -16,6 +16,14 @@ Cells = NDArray[Any]
 CODES = _core.OPERATIONS
 DTYPES = {"b": np.bool_, "i": np.int64, "f": np.float64, "c": np.complex128}
 PLAIN_FLOATS = (float, np.float64)
+# For scalars: the operation, whether it takes the operands the other way round, and its kind.
+QUICK: dict[Any, tuple[str, bool, str]] = {
+    **{x: (x.__name__, False, "f") for x in (np.add, np.subtract, np.multiply, np.divide)},
+    **{x: (x.__name__, False, "b") for x in (np.less, np.less_equal)},
+    np.greater: ("less", True, "b"),
+    np.greater_equal: ("less_equal", True, "b"),
+}
+quick_reflected: dict[Any, Callable[[Any, Any], Any]] = {}
 METHODS = frozenset(
     "all any argmax argmin clip conj conjugate cumprod cumsum diagonal dot max mean min nonzero "
     "prod ravel repeat round squeeze std sum swapaxes take trace var".split()
@@ -128,10 +136,23 @@ class Scalar(Traced):
         self.cell = cell
         self.kind = kind
 
-    cells = property(lambda self: np.array(self.cell))  # type: ignore[assignment]
+    cells = property(lambda self: np.array(self.cell))
 
     def item(self, *index: Any) -> Any:
         return self
+
+    def __pow__(self, power: Any) -> Any:
+        if type(power) is int and power == 2 and self.kind == "f":
+            return operator.mul(self, self)
+        return elementwise(np.power, self, power)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        """NumPy's own scalars come here, as in y[i] - model."""
+        if inputs[-1] is self and ufunc in quick_reflected and method == "__call__" and not options:
+            first = inputs[0]
+            is_scalar = type(first) is np.ndarray and first.ndim == 0
+            return quick_reflected[ufunc](self, first[()] if is_scalar else first)
+        return super().__array_ufunc__(ufunc, method, *inputs, **options)
 
 
 class Array(Traced):
@@ -236,7 +257,7 @@ def as_truth(value: Any) -> Any:
         return bool(value)
     if not isinstance(value, Scalar):
         return as_truth(value.item())
-    return value if value.kind == "b" else as_truth(value != 0)
+    return value if value.kind == "b" else as_truth(elementwise(np.not_equal, value, 0))
 
 
 def as_value(value: Any) -> Any:
@@ -329,6 +350,9 @@ def plain(value: Any) -> Any:
 def primitive(name: str, kind: str, *operands: Any) -> Any:
     """One operation of the graph, with NumPy's broadcasting."""
     graph = current.get().graph
+    if len(operands) == 1 and type(x := operands[0]) is Scalar and kind == "f":
+        cell = graph.apply(CODES[name], x.cell, 0.0, 0.0)
+        return Scalar(cell) if _core.is_node(cell) else np.float64(cell)
     scalars = [each.cell if type(each) is Scalar else each for each in operands]
     if all(type(each) in (float, np.float64, int, bool) for each in scalars):
         first, second, third = *map(float, scalars), *[0.0] * (3 - len(scalars))
@@ -342,6 +366,8 @@ def primitive(name: str, kind: str, *operands: Any) -> Any:
 def elementwise(real: Any, *operands: Any) -> Any:
     """`real` is a ufunc, or a function that has a formula like one."""
     name = real.__name__
+    if len(operands) == 1 and type(x := operands[0]) is Scalar and x.kind == "f" and name in REAL:
+        return REAL[name](x)
     if all(type(x) in PLAIN_FLOATS or (type(x) is Scalar and x.kind == "f") for x in operands):
         if Scalar not in map(type, operands):
             return real(*operands)
@@ -369,6 +395,8 @@ def call_library(real: Any, /, *arguments: Any, **options: Any) -> Any:
     found = substitute_for(real)
     if found is not None and found.is_eager:
         return found.function(real, *arguments, **options)
+    if found is not None and len(arguments) == 1 and type(arguments[0]) is Scalar:
+        return found.function(arguments[0], **options)
     if not has_nodes([arguments, options]):
         return real(*plain(arguments), **plain(options))
     if found is None:
@@ -376,15 +404,11 @@ def call_library(real: Any, /, *arguments: Any, **options: Any) -> Any:
     return found.function(*map(as_value, arguments), **options)
 
 
+FOLDS: dict[str, Any] = {"add": np.sum, "multiply": np.prod, "maximum": np.max, "minimum": np.min}
+
+
 class Ufunc:
     """Unlike the real one, it also takes lists of traced values."""
-
-    FOLDS = {  # noqa: RUF012
-        "add": (np.sum, np.cumsum),
-        "multiply": (np.prod, np.cumprod),
-        "maximum": (np.max, None),
-        "minimum": (np.min, None),
-    }
 
     def __init__(self, real: Any) -> None:
         self.real = real
@@ -414,8 +438,8 @@ class Ufunc:
     def reduce(self, array: Any, axis: int | None = 0, **options: Any) -> Any:
         if not has_nodes(array):
             return self.real.reduce(plain(array), axis, **plain(options))
-        if self.real.__name__ in self.FOLDS:
-            return self.FOLDS[self.real.__name__][0](as_value(array), axis=axis, **options)
+        if self.real.__name__ in FOLDS:
+            return FOLDS[self.real.__name__](as_value(array), axis=axis, **options)
         return np.take(self.accumulate(array, axis, **options), -1, axis or 0)
 
     def accumulate(self, array: Any, axis: int | None = 0) -> Any:
@@ -430,59 +454,56 @@ class Ufunc:
             array[place] = self(array[place], value)
 
 
-def _add_operators(name: str, ufunc: Any, code: str = "") -> None:
+def _add_operators(name: str, ufunc: Any) -> None:
     def forward(self: Any, other: Any) -> Any:
         if other is None or hasattr(type(other), "as_number"):
             return NotImplemented
         return elementwise(ufunc, self, other)
+
+    def reflected(self: Any, other: Any) -> Any:
+        return elementwise(ufunc, other, self)
 
     def in_place(self: Any, other: Any) -> Any:
         self[...] = elementwise(ufunc, self, other)
         return self
 
     setattr(Traced, f"__{name}__", forward)
-    setattr(Traced, f"__r{name}__", lambda self, other: elementwise(ufunc, other, self))
+    setattr(Traced, f"__r{name}__", reflected)
     setattr(Array, f"__i{name}__", in_place)
-    if code:
-        setattr(Scalar, f"__{name}__", _quick(CODES[code], False, forward))
-        setattr(Scalar, f"__r{name}__", _quick(CODES[code], True, getattr(Traced, f"__r{name}__")))
+    if ufunc in QUICK:
+        operation, is_swapped, kind = QUICK[ufunc]
+        quick_reflected[ufunc] = _quick(CODES[operation], not is_swapped, kind, reflected)
+        setattr(Scalar, f"__{name}__", _quick(CODES[operation], is_swapped, kind, forward))
+        setattr(Scalar, f"__r{name}__", quick_reflected[ufunc])
 
 
-def _quick(code: int, is_reflected: bool, general: Callable[[Any, Any], Any]) -> Any:
+def _quick(code: int, is_swapped: bool, kind: str, general: Callable[[Any, Any], Any]) -> Any:
     """Loops over rows spend most of their time here."""
-    is_node = _core.is_node
+    is_node, trace = _core.is_node, current.get
 
     def apply(self: Scalar, other: Any) -> Any:
-        kind = type(other)
+        own = type(other)
         if self.kind != "f":
             return general(self, other)
-        if kind is Scalar and other.kind == "f":
-            cell = other.cell
-        elif kind is float or kind is np.float64 or kind is int:
-            cell = float(other)
-        else:
+        if own is Scalar and other.kind == "f":
+            other = other.cell
+        elif own is np.float64 or own is int:
+            other = float(other)
+        elif own is not float:
             return general(self, other)
-        a, b = (cell, self.cell) if is_reflected else (self.cell, cell)
-        cell = current.get().graph.apply(code, a, b, 0.0)
-        return Scalar(cell) if is_node(cell) else np.float64(cell)
+        if is_swapped:
+            cell = trace().graph.apply(code, other, self.cell, 0.0)
+        else:
+            cell = trace().graph.apply(code, self.cell, other, 0.0)
+        return Scalar(cell, kind) if is_node(cell) else DTYPES[kind](cell)
 
     return apply
 
 
 def _add_all_operators() -> None:
-    for name, code in {
-        "add": "add",
-        "sub": "subtract",
-        "mul": "multiply",
-        "truediv": "divide",
-    }.items():
-        _add_operators(name, getattr(np, code), code)
-    others = {
-        "floordiv": np.floor_divide,
-        "mod": np.remainder,
-        "pow": np.power,
-        "matmul": np.matmul,
-    }
+    others: dict[str, Any] = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
+    others |= {"truediv": np.divide, "floordiv": np.floor_divide, "mod": np.remainder}
+    others |= {"pow": np.power, "matmul": np.matmul}
     others |= {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
     others |= {"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal}
     for name, ufunc in (others | {"eq": np.equal, "ne": np.not_equal}).items():

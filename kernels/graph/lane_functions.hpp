@@ -1,0 +1,56 @@
+// The commonest costly functions. In lanes they are faster than those of xsimd, which convert
+// between integers and doubles one lane at a time, and which they leave only the extreme values.
+#pragma once
+
+#include "kernels/special.hpp"
+
+namespace tercet::graph {
+
+template <class T>
+TERCET_HD T quick_exp(const T& x) {
+  if constexpr (lanes_of<T> == 1) {
+    return exp(x);
+  } else {
+    const T falling = exp_of_minus_abs(x);
+    const T value = select(x > T(0.0), 1.0 / falling, falling);
+    const auto is_usual = fabs(x) < T(700.0);
+    return all_lanes(is_usual) ? value : select(is_usual, value, exp(x));
+  }
+}
+
+// For x = m 2^e with m near 1, ln m = 2 atanh((m - 1) / (m + 1)).
+template <class T>
+TERCET_HD T quick_log(const T& x) {
+  if constexpr (lanes_of<T> == 1) {
+    return log(x);
+  } else {
+    using Bits [[gnu::vector_size(sizeof(T))]] = u64;
+    using Reals = decltype(x.data);
+    constexpr u64 root_of_half = 0x3fe6a09e667f3bcd;
+    const Bits moved = __builtin_bit_cast(Bits, x.data) + (0x3ff0000000000000 - root_of_half);
+    const T m = __builtin_bit_cast(Reals, (moved & 0xfffffffffffff) + root_of_half);
+    const T e = T(__builtin_bit_cast(Reals, moved >> 52 | 0x4330000000000000)) - (0x1p52 + 1023);
+    const T s = (m - 1.0) / (m + 1.0);
+    const T y = s * s;
+    const T y2 = y * y;
+    const T y4 = y2 * y2;
+    const T low = (2.0 / 3 + y * (2.0 / 5)) + y2 * (2.0 / 7 + y * (2.0 / 9));
+    const T high = (2.0 / 11 + y * (2.0 / 13)) + y2 * (2.0 / 15 + y * (2.0 / 17)) + y4 * (2.0 / 19);
+    const T value = e * 0.693147180559945309417 + s * (2.0 + y * (low + y4 * high));
+    const auto is_usual = x > T(0x1p-1022) && x < T(infinity());
+    return all_lanes(is_usual) ? value : select(is_usual, value, log(x));
+  }
+}
+
+// The second term makes up for the rounding of 1 + x.
+template <class T>
+TERCET_HD T quick_log1p(const T& x) {
+  if constexpr (lanes_of<T> == 1) {
+    return log1p(x);
+  } else {
+    const T sum = 1.0 + x;
+    return quick_log(sum) + select(fabs(x) < T(0.5), (x - (sum - 1.0)) * (1.0 - x), T(0.0));
+  }
+}
+
+}  // namespace tercet::graph
