@@ -319,9 +319,8 @@ bool Adaptation::restore_abandoned() {
 
 bool Adaptation::cover_tails(bool only_traps) {
   constexpr int most_passes = 6;
-  // Every part adds to the time of every call, and a funnel has no last tail. Among many
-  // parameters scouts always find a place that is uncovered, and annealing serves better.
-  const int most_tail_parts = population_.dim() > 64 ? 0 : 8;
+  // Every part adds to the time of every call, and a funnel has no last tail.
+  constexpr int most_tail_parts = 8;
   std::vector<Part>& parts = population_.parts;
   bool has_changed = false;
   for (int pass = 0; pass < most_passes && may_go_on(); ++pass) {
