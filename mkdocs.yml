@@ -53,6 +53,7 @@ nav:
       - getting-started/coming-from.md
   - Guides:
       - guides/python.md
+      - guides/tracing.md
       - guides/own-models.md
       - guides/models.md
       - guides/linear.md
@@ -79,6 +80,7 @@ nav:
       - reference/performance.md
   - Internals:
       - internals/architecture.md
+      - internals/graph.md
       - internals/development.md
       - internals/adding-a-sampler.md
       - internals/adding-a-model.md
