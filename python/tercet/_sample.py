@@ -186,7 +186,7 @@ def _sample_function(
                 reason = str(refusal)
                 break
             except _core.TraceFailure as failure:
-                reason = str(failure).partition(". ")[0].rstrip(".")
+                reason = str(failure).partition(". ")[0].replace("the log-likelihood", "its graph")
                 # All that the folder holds is of this failed attempt.
                 options |= {"overwrite": True, "resume": False} if "out" in options else {}
                 saved = {}

@@ -1,6 +1,7 @@
 """What the tracer follows: Python's control flow, and the libraries' functions."""
 
 import cmath
+import itertools
 import math
 from dataclasses import dataclass
 from functools import partial
@@ -104,6 +105,44 @@ def unmergeable(p):
     return {"square": np.square, "sine": np.sin}[kind](p[1]) + [1.0, 2.0][int(p[2] > 0)]
 
 
+class Total:
+    value = 0.0
+
+    def add(self, term):
+        self.value += term
+
+
+def effects_in_branches(p):
+    terms, table, total, pair = [p[0]], {}, Total(), [p[1], p[2]]
+    if p[0] < 0.3:
+        terms += [-20.0]
+    if p[1] < 0:
+        table["penalty"] = -5.0
+        total.add(3.0)
+    if pair[0] > pair[1]:
+        pair[0], pair[1] = pair[1], pair[0]
+    level = 0.5 if p[2] > 0.5 else T
+    return sum(terms) + sum(table.values()) + total.value + pair[0] + np.sum(level)
+
+
+def is_inside(x):
+    if x > 0.5:  # noqa: SIM103
+        return False
+    return True
+
+
+def series(p):
+    if is_inside(p[1]) is False:
+        return -np.inf
+    total = 0.0
+    for k in itertools.count(1):
+        term = (p[0] / 2) ** k
+        total += term
+        if abs(term) < 1e-13:
+            break
+    return total
+
+
 class Line(NamedTuple):
     slope: float
     intercept: float
@@ -134,6 +173,7 @@ exec(
 )
 
 CODE = [branch_in_each_row, leave_loops, iterate, bounded, masks, caught_factor, unmergeable]
+CODE += [effects_in_branches, series]
 
 
 @pytest.mark.parametrize("function", [*CODE, partial(Fit(T), power=3), WITHOUT_SOURCE["f"]])

@@ -6,6 +6,7 @@ import math
 import random
 import sys
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -119,16 +120,25 @@ def test_what_cannot_be_traced_runs_as_it_is(function, reason):
     assert all(type(point) is np.ndarray for point in seen)
 
 
-def test_a_graph_that_is_wrong_only_in_the_posterior_is_dropped(tmp_path):
-    def aliased(x):
-        values = np.zeros(1)
-        other = values if abs(x[1] + 2) < 0.02 else np.zeros(1)
-        other[0] = 1e-3
-        return one_point(x) + values[0]
+def aliased(width, x):
+    """A merged array is a copy, so its graph misses the write."""
+    values = np.zeros(1)
+    other = values if abs(x[1] + 2) < width else np.zeros(1)
+    other[0] = 1e-3
+    return one_point(x) + values[0]
 
-    result = tercet.sample(aliased, BOX, seed=8, out=tmp_path)
+
+def test_a_graph_that_is_wrong_only_in_a_rare_branch_is_dropped():
+    with pytest.raises(tercet.InputError, match="its graph gives"):
+        tercet.sample(partial(aliased, 0.02), BOX, trace=True)
+
+
+def test_a_graph_that_is_wrong_only_in_the_posterior_is_dropped(tmp_path):
+    function = partial(aliased, 0.02)
+    priors = BOX | {"y": "uniform(-5000,5000)"}
+    result = tercet.sample(function, priors, seed=8, out=tmp_path)
     assert tercet.load(tmp_path).summary["engine"] == "function"
-    assert_same_draws(result, tercet.sample(aliased, BOX, seed=8, trace=False))
+    assert_same_draws(result, tercet.sample(function, priors, seed=8, trace=False))
 
 
 def test_an_integral_is_refined_for_the_posterior():

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .matrices import may_be_caught
-from .trace import current, refuse
+from .trace import MOST_TESTS, current, refuse
 from .values import (
     Array,
     Scalar,
@@ -27,6 +27,7 @@ from .values import (
 )
 
 MOST_ITERATIONS = 2000
+LONGEST_SEARCH = 300
 UNBOUND = object()
 NUMBERS = (Traced, int, float, complex, np.number, np.bool_, np.ndarray)
 keys = np.s_
@@ -44,13 +45,37 @@ class Unmergeable(BaseException):
 
 
 def fork(site: object) -> NoReturn:
+    if site in current.get().forked:
+        refuse("the sides of a branch on parameters cannot be merged")
     current.get().forked.add(site)
     raise Unmergeable
+
+
+def require_no_mask() -> None:
+    """Before an effect that would hold on both sides of a branch."""
+    trace = current.get()
+    if any(mask is not True for mask in trace.masks):
+        unforked = (x for x in reversed(trace.sites) if x not in trace.forked)
+        site = next(iter(trace.open_sites[::-1] or unforked), None)
+        fork(site) if site is not None else refuse(
+            "it changes an object in a loop that it may leave"
+        )
+
+
+def identical(value: Any) -> Any:
+    """The left side of `is`. Only without merging can it be True or False itself."""
+    if isinstance(value, Scalar) and value.kind == "b":
+        trace = current.get()
+        site = next((x for x in reversed(trace.sites) if x not in trace.forked), None)
+        fork(site) if site is not None else refuse("it tests the identity of a comparison")
+    return value
 
 
 def _set_mask(mask: Any) -> None:
     trace = current.get()
     trace.masks = (*trace.masks[:-1], mask)
+    if len(trace.tests) < MOST_TESTS and isinstance(whole := condition_since(()), Scalar):
+        trace.tests.append(whole.cell)
 
 
 def _either(masks: Any) -> Any:
@@ -63,8 +88,8 @@ def merged(condition: Any, first: Any, second: Any, site: object) -> Any:
     if first is UNBOUND:
         return second
     if isinstance(first, NUMBERS) and isinstance(second, NUMBERS):
-        shapes = {np.shape(first), np.shape(second)} - {()}
-        if not is_traced([first, second]) and not shapes and first == second:
+        shapes = {np.shape(first), np.shape(second)}
+        if not is_traced([first, second]) and shapes == {()} and first == second:
             return first
         if len(shapes) < 2:
             return np.where(condition, first, second)
@@ -128,6 +153,7 @@ class Frame:
         """A Scalar only if both sides are to run."""
         truth = as_truth(test)
         if isinstance(truth, Scalar) and can_merge and not {site, self.site} & current.get().forked:
+            current.get().sites[site] = None
             return truth
         return bool(truth)
 
@@ -178,6 +204,7 @@ class Branch:
             fork(self._site)
         self._before = tuple(map(_owned, values))
         self._lists = [(each, len(each)) for each in lists if each is not UNBOUND]
+        self._sizes = [(each, len(each)) for each in values if type(each) in (list, dict, set)]
         self._frame.holds += 1
         current.get().open_sites.append(self._site)
         _set_mask(both(self._mask, self._condition))
@@ -193,6 +220,8 @@ class Branch:
             self._sides.append((current.get().masks[-1], (values, tails)))
         for each, length in self._lists:
             del each[length:]
+        if any(len(each) != size for each, size in self._sizes):
+            fork(self._site)
         self._has_ended = False
 
     def switch(self, values: Values) -> Values:
@@ -272,7 +301,9 @@ class Loop:
         )
         if exits:
             _set_mask(True if is_whole else _either(mask for mask, _ in exits))
-        if exits and not is_whole and self._may_be_cut and self._has_converged():
+        # A loop that may stop at any of so many places is a series, though it uses its index.
+        may_be_cut = self._may_be_cut or len(self._breaks) > LONGEST_SEARCH
+        if exits and not is_whole and may_be_cut and self._has_converged():
             # If only a return ends it, the last one stands for the iterations that were cut.
             self._has_ended = not self._breaks and bool(self._frame.returns)
             return False
@@ -316,6 +347,7 @@ def begin(test: Any, site: object) -> bool:
     trace.expressions.append((test, truth, site, trace.masks))
     if type(truth) is not bool:
         trace.masks += (truth,)
+        trace.sites[site] = None
     return truth is not False
 
 
@@ -375,11 +407,14 @@ def store(container: Any, key: Any, value: Any) -> Any:
         if has_nodes([key, value]) or condition_since(()) is not True:
             container = _owned(container)
     elif isinstance(container, list | dict) and (condition := condition_since(())) is not True:
-        old = container.get(key, UNBOUND) if isinstance(container, dict) else container[key]
-        if open_sites := current.get().open_sites:
-            value = merged(condition, value, old, open_sites[-1])
-        elif isinstance(old, NUMBERS):
-            value = np.where(condition, value, old)
+        if isinstance(container, dict) and key not in container:
+            require_no_mask()
+        open_sites = current.get().open_sites
+        if not open_sites and not isinstance(value, NUMBERS):
+            require_no_mask()
+        value = merged(condition, value, container[key], open_sites[-1] if open_sites else None)
+    elif not isinstance(container, Traced):
+        require_no_mask()
     container[key] = value
     return container
 

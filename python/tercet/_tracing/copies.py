@@ -26,7 +26,7 @@ from .trace import RUNTIME, located, refuse
 from .values import Ufunc, call_library
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, frozenset, type(...))
-ATOMS += (np.generic, np.dtype, np.finfo, enum.Enum, type(np.s_))  # type: ignore[assignment]
+ATOMS += (np.generic, np.dtype, np.finfo, type(np.s_))  # type: ignore[assignment]
 NUMBER_TYPES: dict[type, type] = {
     each: number_type(each) for each in (float, int, bool, complex, np.float64)
 }
@@ -38,8 +38,13 @@ PURE = set(
 )
 IMPURE = set(
     "print open input exec eval globals vars setattr id save savez savetxt load loadtxt genfromtxt "
-    "fromfile seterr set_printoptions read_csv warn simplefilter filterwarnings".split()
+    "fromfile seterr set_printoptions read_csv warn".split()
 )
+# Of arrays and data frames, which cannot be watched.
+IMPURE_METHODS = set(
+    "sample tofile dump to_csv to_json to_pickle to_parquet to_excel to_hdf write".split()
+)
+TUPLE_PARTS = ("__new__", "_fields", "_field_defaults", "_make", "_asdict", "_replace")
 JAX = {"jax", "jaxlib"}
 
 
@@ -69,6 +74,7 @@ def _is_plain_class(kind: type) -> bool:
     is_compiled = isinstance(vars(kind).get("__new__"), types.BuiltinFunctionType)
     return not is_compiled and all(
         base in (object, tuple)
+        or (base.__module__ == "builtins" and issubclass(base, BaseException))
         or base.__module__ in ("abc", "typing")
         or (_is_users(base.__module__) and _is_plain_class(base))
         for base in kind.__bases__
@@ -117,11 +123,17 @@ class Namespace(dict[str, Any]):
         return self[name]
 
 
+def _loads_method(instruction: dis.Instruction) -> bool:
+    return instruction.opname == "LOAD_METHOD" or "NULL|self" in instruction.argrepr
+
+
 def _require_plain_code(code: types.CodeType) -> None:
     for first, second in itertools.pairwise(dis.get_instructions(code)):
         reason = ""
         if first.opname in ("STORE_GLOBAL", "DELETE_GLOBAL"):
             reason = f"it sets the global {first.argval}"
+        elif _loads_method(first) and first.argval in IMPURE_METHODS:
+            reason = f"it calls {first.argval}"
         elif (first.opname, second.opname) == ("PUSH_EXC_INFO", "POP_TOP"):
             reason = "it has a bare except"
         if reason:
@@ -143,6 +155,7 @@ class Copies:
         self._is_for_jax = is_for_jax
         self._known: dict[int, tuple[Any, Any]] = {}
         self._watched: list[tuple[str, Any, list[Any]]] = []
+        self._frames: list[tuple[Any, Any]] = []
         self._place = ""
 
     def require_no_change(self) -> None:
@@ -150,6 +163,8 @@ class Copies:
             now = _contents(container)
             if len(now) != len(before) or any(a is not b for a, b in zip(now, before, strict=True)):
                 refuse(f"it changes {what} that outlives the call{self._place}", is_located=True)
+        if not all(real.equals(made) for real, made in self._frames):
+            refuse(f"it changes a data frame{self._place}", is_located=True)
 
     def of(self, real: Any) -> Any:
         if isinstance(real, ATOMS):
@@ -174,6 +189,10 @@ class Copies:
             if not self._is_for_jax:
                 raise UsesJax
             return real
+        if isinstance(real, enum.Enum | enum.EnumType):
+            members = vars(real if isinstance(real, type) else kind).values()
+            has_code = any(type(x) is types.FunctionType and _is_users(_home(x)) for x in members)
+            return Foreign("an enum with methods") if has_code else real
         if kind is list:
             made = self._keep(real, [])
             made += map(self.of, real)
@@ -237,6 +256,11 @@ class Copies:
                 return NUMBER_TYPES[real]
             if callable(real) and name in SUBSTITUTES and substitute_for(real):
                 return partial(call_library, real)
+            # Their compiled loops would call back with traced values.
+            if _home(real).startswith(("scipy.optimize", "scipy.integrate")) and not isinstance(
+                real, dict
+            ):
+                return Foreign(f"{name}, which cannot be traced")
             for base in type(real).__mro__:
                 if base.__name__ in ADAPTERS:
                     return ADAPTERS[base.__name__](real)
@@ -245,7 +269,8 @@ class Copies:
             view.flags.writeable = False
             return view
         if package in ("pandas", "astropy") and hasattr(type(real), "copy"):
-            return real.copy()
+            self._frames += [(real, real.copy())] if package == "pandas" else []
+            return self._frames[-1][1] if package == "pandas" else real.copy()
         is_code = isinstance(real, type | types.FunctionType | types.BuiltinFunctionType | np.ufunc)
         if (
             package in PURE
@@ -289,8 +314,6 @@ class Copies:
 
     def _class(self, real: type) -> Any:
         """A plain class with the same methods, since a metaclass may have side effects."""
-        if issubclass(real, BaseException | enum.Enum):
-            return real
         if not _is_plain_class(real):
             return Foreign(f"{real.__name__}, which may have side effects or is compiled")
         bases = [self.of(x) for x in real.__bases__ if x.__module__ not in ("abc", "typing")]
@@ -299,8 +322,9 @@ class Copies:
             is_code = isinstance(value, types.FunctionType | staticmethod | classmethod | property)
             if isinstance(value, types.MemberDescriptorType) or key.startswith("_abc_"):
                 continue
-            if issubclass(real, tuple) and (key == "__new__" or not is_code):
-                setattr(made, key, value) if key in ("__new__", *real._fields) else None  # type: ignore[attr-defined]
+            is_tuple_part = issubclass(real, tuple) and key in (*TUPLE_PARTS, *real._fields)  # type: ignore[attr-defined]
+            if is_tuple_part or key.startswith("__dataclass_"):
+                setattr(made, key, value)
             elif is_code or not key.startswith("__"):
                 setattr(made, key, self.of(value))
         self._watch("an attribute", vars(made))

@@ -57,6 +57,12 @@ class Quantity:
     __sub__ = partialmethod(_sum, operator.sub)
     __rsub__ = partialmethod(_sum, lambda a, b: b - a)
 
+    def __neg__(self) -> "Quantity":
+        return Quantity(-self.value, self.unit)
+
+    si = property(lambda self: self.to((1 * self.unit).si.unit))
+    cgs = property(lambda self: self.to((1 * self.unit).cgs.unit))
+
     def __pow__(self, power: float) -> "Quantity":
         return Quantity(self.value**power, self.unit**power)
 

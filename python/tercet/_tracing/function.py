@@ -23,6 +23,7 @@ from .values import Scalar, as_value, cells_of, converted
 
 PROBES = 32
 CHECKED = 16
+SEARCHED = 4096  # For draws in rare branches.
 # With so many operations, calls are slow, and a fifth of the points must do.
 LONG_FUNCTION = 200_000
 MOST_PATHS = 200
@@ -68,7 +69,7 @@ class _Paths:
     def __init__(self, trace: Trace, run: Callable[[], Any]) -> None:
         self._trace, self._run = trace, run
         self._count = 0
-        self._errors: list[Exception] = []
+        self._errors: list[BaseException] = []
 
     def result(self) -> Any:
         while True:
@@ -94,7 +95,7 @@ class _Paths:
                 value = np.where(trace.overflow & np.isnan(value), -np.inf, value)
         except control.Left:
             value = np.nan
-        except (ValueError, ArithmeticError, AssertionError, RuntimeError) as error:
+        except (ValueError, ArithmeticError, AssertionError, RuntimeError, SystemExit) as error:
             self._errors.append(error)
             value = np.nan
         if trace.refusal:
@@ -105,6 +106,28 @@ class _Paths:
                 Scalar(conditions[k], "b"), value, self._follow([*decisions[:k], False])
             )
         return value
+
+
+def _thinned(points: Array, likelihood: _core.Likelihood) -> Array:
+    is_long = sum(rows * size for rows, size in likelihood.loops()) > LONG_FUNCTION
+    return points[::5] if is_long else points
+
+
+def _in_rare_branches(trace: Trace, drawn: Array) -> Array:
+    """Draws that take the sides of tests that the first ones do not. A graph that wrongly cuts off
+    a mode there would pass the check on its own posterior."""
+    if not trace.tests:
+        return drawn[:0]
+    tests = (
+        _core.Likelihood(trace.graph, 0.0, np.array(trace.tests), np.empty(0)).outputs(drawn) != 0
+    )
+    sides = np.hstack([tests, ~tests])
+    sides = sides[:, sides.any(axis=0) & ~sides[:CHECKED].any(axis=0)]
+    picks: list[int] = []
+    while sides.size > 0 and len(picks) < CHECKED:
+        picks.append(int(sides.sum(axis=1).argmax()))
+        sides = sides[:, ~sides[picks[-1]]]
+    return drawn[picks]
 
 
 @dataclass
@@ -121,15 +144,23 @@ class Tracer:
         """Raises Untraceable."""
         start = time.perf_counter()
         starts = np.empty(0) if self.space.starts is None else self.space.starts
-        drawn = _core.prior_draws(self.space.names, self.space.priors, starts, PROBES)
-        trace = Trace(drawn if self.lessons is None else self.lessons, self.lessons is not None)
+        drawn = _core.prior_draws(
+            self.space.names,
+            self.space.priors,
+            starts,
+            max(PROBES, min(SEARCHED, 10**6 // len(self.space.names))),
+        )
+        trace = Trace(
+            drawn[:PROBES] if self.lessons is None else self.lessons, self.lessons is not None
+        )
         trace.is_vectorized = self.is_vectorized
         try:
             with tracing(trace):
                 likelihood = self._build(trace)
-        except (Exception, _core.TooLarge) as error:
+        except (Exception, SystemExit, _core.TooLarge) as error:
             raise Untraceable(trace.refusal or _reason_for(error)) from None
-        if reason := self._difference(trace, likelihood, drawn[:CHECKED], False):
+        points = np.vstack([_thinned(drawn[:CHECKED], likelihood), _in_rare_branches(trace, drawn)])
+        if reason := self._difference(trace, likelihood, points, False):
             raise Untraceable(reason)
         self.lessons = None
         likelihood.check_with(partial(self._review, trace))
@@ -180,8 +211,6 @@ class Tracer:
         self, trace: Trace, likelihood: _core.Likelihood, points: Array, in_posterior: bool
     ) -> str:
         """Says how the graph differs from the function at these points, if it does."""
-        if sum(rows * size for rows, size in likelihood.loops()) > LONG_FUNCTION:
-            points = points[::5].copy()
         transform = self.space.exact_transform or self.space.transform
         evaluator = Evaluator(self.call, self.is_vectorized, self.batch_size, None)
         try:
@@ -206,7 +235,7 @@ class Tracer:
         return f"its graph gives {own[k]:.9g} where the function gives {true[k]:.9g}"
 
     def _review(self, trace: Trace, points: Array, likelihood: _core.Likelihood) -> str:
-        reason = self._difference(trace, likelihood, points, True)
+        reason = self._difference(trace, likelihood, _thinned(points, likelihood), True)
         errors = _core.Probes(trace.graph, points).values(trace.graph, np.array(trace.errors))
         if not reason and not np.all(errors <= 1):
             reason = "an integral or ODE misses its tolerance in the posterior"

@@ -157,6 +157,8 @@ def _interp1d(
     if not has_nodes(x):
         order = np.argsort(plain(x))
         x, y = take(plain(x), order), take(y, order)
+    else:
+        y = np.where(np.all(np.diff(x) > 0), y, np.nan)  # The real one would sort them.
     if isinstance(fill, str):
         return partial(lambda at: _linear(np.add(as_value(at), 0.0), x, y))
     ends = fill if isinstance(fill, tuple) else (fill, fill)
@@ -195,4 +197,5 @@ def _on_grid(real: Any, points: Any) -> Any:
     return value if fill is None else np.where(is_outside, fill, value)
 
 
+ADAPTERS["poly1d"] = lambda real: partial(polyval, real.coeffs)
 ADAPTERS["RegularGridInterpolator"] = lambda real: partial(_on_grid, real)

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,7 +34,6 @@ def stands_for(modules: str, names: str, is_eager: bool = False) -> Callable[[Fu
     return register
 
 
-@cache
 def substitute_for(real: Any) -> Substitute | None:
     """It imports nothing, since a function can only use a library that is loaded."""
     name = getattr(real, "__name__", "")

@@ -263,5 +263,5 @@ def _lfilter(b: Any, a: Any, x: Any) -> Any:
 
 @numpy("bincount")
 def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
-    labels, weights = plain(x), as_value(weights)
+    labels, weights = np.asarray(plain(x)), as_value(weights)
     return as_value([np.sum(weights[labels == k]) for k in range(max(labels.max() + 1, minlength))])

@@ -58,7 +58,8 @@ CHOICE = "RUNTIME.end(FIRST if RUNTIME.begin(TEST, SITE) else 0, SECOND if RUNTI
 
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-MUTATORS = {"add", "clear", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"}
+# They change an object, though their value is used.
+TAKERS = {"next", "pop", "popitem", "popleft", "setdefault"}
 COMPARISONS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq"}
 UPDATES = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"}
 
@@ -81,16 +82,27 @@ def _method_calls(nodes: list[Any]) -> Iterator[ast.Attribute]:
             yield node.value.func  # type: ignore[attr-defined]
 
 
+def _has_effect(statement: Any, outer: set[str], own_lists: set[str]) -> bool:
+    """One that no mask can undo. `outer` names are of other scopes."""
+    if isinstance(statement, ast.Expr):
+        function = getattr(statement.value, "func", None)
+        if isinstance(function, ast.Attribute):
+            is_kept = getattr(function.value, "id", "") in own_lists
+            return not (function.attr == "append" and is_kept)
+    for node in _own_nodes([statement]):
+        is_stored = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        if is_stored and (type(node) is ast.Attribute or getattr(node, "id", "") in outer):
+            return True
+        if is_stored and any(type(x) is ast.Subscript for x in getattr(node, "elts", ())):
+            return True
+        function = getattr(node, "func", None)
+        if getattr(function, "attr", getattr(function, "id", "")) in TAKERS:
+            return True
+    return isinstance(statement, ast.Delete)
+
+
 def _can_merge(nodes: list[Any]) -> bool:
-    """Whether all their effects are on variables, on elements, or append to a named list."""
-    return not any(
-        isinstance(x, ast.Delete | ast.FunctionDef | ast.ClassDef)
-        or (isinstance(x, ast.Attribute) and isinstance(x.ctx, ast.Store))
-        for x in _own_nodes(nodes)
-    ) and not any(
-        call.attr in MUTATORS or (call.attr == "append" and not isinstance(call.value, ast.Name))
-        for call in _method_calls(nodes)
-    )
+    return not any(isinstance(x, ast.FunctionDef | ast.ClassDef) for x in _own_nodes(nodes))
 
 
 def _names(names: Any, context: ast.expr_context) -> ast.Tuple:
@@ -133,8 +145,17 @@ class _Rewriter(ast.NodeTransformer):
         self._file = file
         self._counter = itertools.count()
         self._locals: set[str] = set()
+        self._outer: set[str] = set()
+        self._own_lists: set[str] = set()
         self._has_frame = False
         self._loops: list[dict[str, Any] | None] = []
+
+    def visit(self, node: Any) -> Any:
+        is_simple = isinstance(node, ast.Expr | ast.Assign | ast.AugAssign | ast.Delete)
+        if not (is_simple and _has_effect(node, self._outer, self._own_lists)):
+            return super().visit(node)
+        made = super().visit(node)
+        return _filled("RUNTIME.require_no_mask()", node) + (made if type(made) is list else [made])
 
     def _site(self, node: Any) -> tuple[str, int, int]:
         return self._file, node.lineno, next(self._counter)
@@ -169,7 +190,10 @@ class _Rewriter(ast.NodeTransformer):
         names = _stored(node.body)
         has_frame = any(isinstance(x, ast.If | ast.While | ast.Assert | ast.Raise) for x in own)
         has_frame &= not any(isinstance(x, ast.Yield | ast.YieldFrom) for x in own)
+        enclosing = self._outer, self._own_lists
+        self._outer, self._own_lists = outer, names - given - outer
         self._scope(node, names | given, has_frame)
+        self._outer, self._own_lists = enclosing
         if has_frame:
             # A branch saves its variables before it runs, so they must exist.
             blanks = [f"{name} = RUNTIME.UNBOUND" for name in sorted(names - given - outer)]
@@ -210,7 +234,7 @@ class _Rewriter(ast.NodeTransformer):
             node,
             **self._parts(node, self._changed(sides)),
             CAN_MERGE=_can_merge(sides),
-            LISTS=_names(lists - _stored(sides) - {""}, ast.Load()),
+            LISTS=_names(lists & self._own_lists - _stored(sides), ast.Load()),
             TEST=self.visit(node.test),
             BODY=self._block(node.body),
             OTHERWISE=self._block(node.orelse),
@@ -232,7 +256,9 @@ class _Rewriter(ast.NodeTransformer):
         )
         # Only a loop that counts its tries can end early, and not one over rows.
         used = {x.id for each in node.body for x in ast.walk(each) if isinstance(x, ast.Name)}
-        may_be_cut = is_while or not used & _stored([node.target])
+        may_be_cut = (
+            is_while or not used & _stored([node.target]) or "count(" in ast.unparse(node.iter)
+        )
         self._loops.append(parts)
         node.body = _filled(ITERATION, node, **parts, BODY=self._block(node.body))
         self._loops.pop()
@@ -284,6 +310,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         self.generic_visit(node)
+        if isinstance(node.ops[0], ast.Is | ast.IsNot):
+            node.left = _expression("RUNTIME.identical(VALUE)", node, VALUE=node.left)
         names = tuple(COMPARISONS.get(type(op)) for op in node.ops)
         if len(names) == 1 or None in names:
             return node

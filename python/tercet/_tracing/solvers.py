@@ -6,6 +6,7 @@ in the posterior.
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
@@ -24,6 +25,10 @@ MOST_STEPS = 5000
 LOOSEST_RTOL = 1e-6
 
 gauss_rule = cache(np.polynomial.legendre.leggauss)
+
+
+class _IsTraced(Exception):
+    pass
 
 
 def _at_probes(excess: Any) -> float:
@@ -69,10 +74,16 @@ def _quad(
 ) -> tuple[Any, Any]:
     extra = args if isinstance(args, tuple) else (args,)
     integrand = _on_unit_range(lambda x: func(x, *extra), a, b)
-    if not has_nodes([a, b, integrand(0.4)]):
-        return tuple(
-            real(func, a, b, extra, epsabs=epsabs, epsrel=epsrel, limit=limit, points=plain(points))
-        )
+
+    def plain_integrand(x: float) -> Any:
+        if has_nodes(value := func(x, *extra)):
+            raise _IsTraced
+        return value
+
+    if not has_nodes([a, b]):
+        with suppress(_IsTraced):
+            limits = {"epsabs": epsabs, "epsrel": epsrel, "limit": limit, "points": plain(points)}
+            return tuple(real(plain_integrand, a, b, **limits))
 
     @cache
     def gauss(low: float, high: float, order: int) -> Any:

@@ -3,6 +3,7 @@
 import builtins
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, partial, reduce
 from typing import Any
 
@@ -35,8 +36,16 @@ def log_beta(a: Any, b: Any) -> Any:
     return log_gamma(a) + log_gamma(b) - log_gamma(a + b)
 
 
+def _gamma_sign(x: Any) -> Any:
+    return np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0)
+
+
 def _gamma(x: Any) -> Any:
-    return np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0) * np.exp(log_gamma(x))
+    return _gamma_sign(x) * np.exp(log_gamma(x))
+
+
+def _beta(a: Any, b: Any) -> Any:
+    return _gamma_sign(a) * _gamma_sign(b) * _gamma_sign(a + b) * np.exp(log_beta(a, b))
 
 
 def _erfcx(x: Any) -> Any:
@@ -95,8 +104,8 @@ REAL.update(
     rgamma=lambda x: 1 / _gamma(x),
     psi=real_op("digamma"),
     betaln=log_beta,
-    beta=lambda a, b: np.exp(log_beta(a, b)),
-    binom=lambda n, k: np.exp(-log_beta(n - k + 1, k + 1)) / (n + 1),
+    beta=_beta,
+    binom=lambda n, k: 1 / (_beta(n - k + 1, k + 1) * (n + 1)),
     erf=real_op("erf"),
     erfc=erfc,
     erfcx=_erfcx,
@@ -130,8 +139,10 @@ REAL.update(
 )
 COMPLEX["wofz"] = _faddeeva
 stands_for("numpy", "i0")(REAL["i0"])
-stands_for("scipy.special", "comb")(REAL["binom"])
-stands_for("scipy.special", "factorial")(lambda n: np.exp(log_gamma(n + 1)))
+stands_for("scipy.special", "comb")(
+    lambda n, k: np.where((k < 0) | (k > n), 0.0, REAL["binom"](n, k))
+)
+stands_for("scipy.special", "factorial")(lambda n: np.where(n < 0, 0.0, _gamma(n + 1)))
 
 
 @stands_for("scipy.special", "logsumexp")
@@ -221,6 +232,12 @@ def _sorted(_: Any, values: Any, key: Any = None, reverse: bool = False) -> Any:
 
 stands_for("builtins", "len", is_eager=True)(
     lambda _, x: np.sum(x.mask) if isinstance(x, Selected) else len(x)
+)
+
+
+# The filters are global, and tracing gives no warnings.
+stands_for("warnings", "simplefilter filterwarnings catch_warnings", is_eager=True)(
+    lambda *_, **__: nullcontext()
 )
 
 

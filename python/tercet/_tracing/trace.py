@@ -16,6 +16,7 @@ from .._arrays import Array
 RUNTIME = "_tercet_"
 
 MOST_DECISIONS = 64
+MOST_TESTS = 200
 
 
 class Untraceable(BaseException):
@@ -33,6 +34,9 @@ class Trace:
         self.forked: set[object] = set()  # Branches whose sides cannot be merged.
         # It may lose digits far from the posterior, as a factorisation or a cut loop does.
         self.is_inexact = False
+        self.sites: dict[object, None] = {}  # Those that have been merged, in order.
+        self.tests: list[float] = []  # Cells of conditions, whose two sides must both be checked.
+        self.indexes: dict[int, Any] = {}  # Of pandas, by length.
         self.errors: list[float] = []  # Cells of approximations' errors, over their tolerances.
         self.is_vectorized = False
         self.solves_odes = False
@@ -57,6 +61,7 @@ class Trace:
         if len(self.conditions) == MOST_DECISIONS:
             refuse("it branches on parameters too often in a way that cannot be merged")
         self.conditions.append(condition)
+        self.tests.append(condition)
         if len(self.decisions) < len(self.conditions):
             self.decisions.append(True)
         return self.decisions[len(self.conditions) - 1]

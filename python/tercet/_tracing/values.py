@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .library import COMPLEX, REAL, substitute_for
-from .trace import current, refuse
+from .trace import MOST_TESTS, current, refuse
 
 Cells = NDArray[Any]
 CODES = _core.OPERATIONS
@@ -25,8 +25,8 @@ QUICK: dict[Any, tuple[str, bool, str]] = {
 }
 quick_reflected: dict[Any, Callable[[Any, Any], Any]] = {}
 METHODS = frozenset(
-    "all any argmax argmin clip conj conjugate cumprod cumsum diagonal dot max mean min nonzero "
-    "prod ravel repeat round squeeze std sum swapaxes take trace var".split()
+    "abs all any argmax argmin clip conj conjugate cumprod cumsum diagonal dot max mean min "
+    "nonzero prod ravel repeat round squeeze std sum swapaxes take trace var".split()
 )
 
 
@@ -45,6 +45,7 @@ class Traced:
     dtype = property(lambda self: np.dtype(DTYPES[self.kind]))
     real = property(lambda self: self.moved(np.real, "f") if self.kind == "c" else self)
     imag = property(lambda self: self.moved(np.imag, "f"))
+    values = property(lambda self: self)  # As a pandas column has.
     T = property(lambda self: self.moved(np.transpose))
 
     def moved(self, rearrange: Callable[[Cells], Any], kind: str = "") -> Any:
@@ -58,6 +59,8 @@ class Traced:
 
     def copy(self) -> Any:
         return wrap(self.cells.copy(), self.kind)
+
+    to_numpy = copy
 
     def flatten(self) -> Any:
         return wrap(self.cells.flatten(), self.kind)
@@ -103,8 +106,10 @@ class Traced:
     def __hash__(self) -> NoReturn:
         refuse("it uses a parameter as a key, as a cache does")
 
-    def __format__(self, spec: str) -> str:
-        return "?"
+    def __format__(self, spec: str = "") -> str:
+        return format(self.known("it turns a parameter into text"), spec)
+
+    __str__ = __format__
 
     def __round__(self, digits: int | None = None) -> Any:
         return converted(np.rint(self), int) if digits is None else np.round(self, digits)
@@ -275,6 +280,10 @@ def cells_of(value: Any) -> Cells:
         return value.cells
     if isinstance(value, np.ma.MaskedArray):
         refuse("it uses a masked array")
+    # Traced arrays have no labels by which to align them.
+    index = value.index if hasattr(value, "reindex") else None
+    if index is not None and not current.get().indexes.setdefault(len(index), index).equals(index):
+        refuse("it combines pandas columns that have different indexes")
     array = np.asarray(value)
     if array.dtype.kind not in "biufc":
         refuse(f"it computes with {type(value).__name__}, which is not a number")
@@ -427,7 +436,7 @@ class Ufunc:
             if not target.flags.writeable:
                 refuse("it writes into data that outlive the call")
             if has_nodes(result) or has_nodes(where):
-                target = Array(cells_of(target).copy(), kind_of(target), ())
+                target = Array(cells_of(target), kind_of(target), ())
         target[...] = result if where is True else np.where(where, result, target)
         return target
 
@@ -495,6 +504,8 @@ def _quick(code: int, is_swapped: bool, kind: str, general: Callable[[Any, Any],
             cell = trace().graph.apply(code, other, self.cell, 0.0)
         else:
             cell = trace().graph.apply(code, self.cell, other, 0.0)
+        if kind == "b" and len(tests := trace().tests) < MOST_TESTS:
+            tests.append(cell)
         return Scalar(cell, kind) if is_node(cell) else DTYPES[kind](cell)
 
     return apply
