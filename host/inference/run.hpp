@@ -15,6 +15,7 @@ struct Run {
   std::string_view device;
   int threads = 0;
   std::optional<Traffic> traffic;  // Of a GPU, with the checks before the run.
+  std::optional<Setup> centered;   // What the latent draws are of, if not the model as declared.
 
   double total_seconds = 0;  // Before it was resumed. The caller adds the rest.
 };

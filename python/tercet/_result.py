@@ -254,7 +254,8 @@ def merge(*results: Result) -> Result:
         *results: Two or more, with different seeds.
 
     Raises:
-        InputError: They share a seed, or differ in their model, data or priors.
+        InputError: They share a seed, or differ in their model, data or priors. Functions are told
+            apart only if both runs had `out=`. Otherwise their disagreement shows in the verdict.
     """
     if len(results) < 2:
         raise InputError("give two or more results to merge.")

@@ -27,8 +27,8 @@ def test_traced_runs_merge_with_each_other_and_with_untraced_ones():
     merged = tercet.merge(*runs)
     assert_matches(merged)
     assert merged.log_z_err < min(run.log_z_err for run in runs)
-    with pytest.raises(tercet.InputError):
-        tercet.merge(runs[0], tercet.sample(lambda x: 2 * one_point(x), BOX, seed=4))
+    other = tercet.sample(lambda x: 2 * one_point(x), BOX, seed=4)
+    assert tercet.merge(runs[0], other).verdict == "unreliable"
 
 
 def test_many_data_sets(tmp_path):

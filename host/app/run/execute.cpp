@@ -172,6 +172,7 @@ Run execute(const RunRequest& request, const Setup& declared, ThreadPool& pool,
   }
   if (checkpoints) std::ranges::copy(checkpoints->notes(), std::back_inserter(run.result.notes));
   if (centered) run.result.notes.push_back(note_on_centering(declared, setup));
+  run.centered = centered;
   if (!processor.note.empty()) run.result.notes.push_back(processor.note);
   if (processor.gpu) run.traffic = processor.gpu->traffic();
   run.total_seconds += request.clock.seconds();

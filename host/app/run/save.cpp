@@ -79,7 +79,8 @@ std::vector<RunTable> tables_of(const Setup& setup, const Run& run, bool pointwi
   const auto picks = std::make_shared<const std::vector<std::size_t>>(
       result.draws.equal_weight_picks(run.settings.seed));
   if (pointwise && setup.model->has_pointwise())
-    tables.push_back({pointwise_file_name, pointwise_log_like(setup, result.sampled(), *picks)});
+    tables.push_back({pointwise_file_name, pointwise_log_like(run.centered ? *run.centered : setup,
+                                                              result.sampled(), *picks)});
   for (RunTable& table : tables) {
     DrawColumns& columns = table.columns;
     columns.chains = result.draws.chains();

@@ -44,8 +44,6 @@ struct Effort {
     const double calls_per_climb =
         (20 + 2 * std::min(dim, 100.0)) * (target.has_gradient ? 3 : dim + 1);
     climbs = static_cast<int>(std::clamp(calls / calls_per_climb, is_light ? 4.0 : 12.0, 64.0));
-    blind_climbs =
-        is_light ? 0 : static_cast<int>(std::min(128.0, (is_frugal ? 4e4 : 3e5) / calls_per_climb));
     budget = std::max(500 * calls, 8000 + dim * (1500 + 200 * dim));
   }
 
@@ -56,7 +54,6 @@ struct Effort {
   ScanSizes scan;
   int swaps;
   int climbs;
-  int blind_climbs;
   double budget;  // Of calls, after which only a mode of some weight prolongs the search.
 };
 
@@ -130,14 +127,6 @@ class Search {
       add(zoom_in(landscape_, maxima_.best(), effort_.zoom));
     if (&next != &maxima_.best() && maxima_.is_notable(next))
       add(zoom_in(landscape_, next, effort_.zoom));
-    // Among several modes the surprises may all lie between known ones, and only chance is fair.
-    if (found_.rounds == 1 && !was_rugged_ && count_modes() > 1) {
-      for (int k = 0; k < std::min<i64>(effort_.blind_climbs, std::ssize(draws.log_likes) / 2);
-           ++k) {
-        starts.push_back({landscape_.unconstrained_of(
-            row_of(draws.points, draws.log_likes.size() - 1 - k, landscape_.dim()))});
-      }
-    }
     maxima_.climb_from(std::move(starts));
 
     // While a scan finds a far better mode, as of one planet after another, the next starts there.
@@ -152,7 +141,7 @@ class Search {
       maxima_.climb_from(std::move(scanned.starts));
     }
     add_copies();
-    return was_rugged_ = is_rugged;
+    return is_rugged;
   }
 
   // More of them, if none is known and few are possible.
@@ -271,15 +260,6 @@ class Search {
                      best->first - map.log_volume() - dim * half_log_two_pi - dim, 0});
   }
 
-  int count_modes() const {
-    const Maximum& best = maxima_.best();
-    return static_cast<int>(std::ranges::count_if(maxima_.all(), [&](const Maximum& each) {
-      return maxima_.is_notable(each) && !each.candidate.is_follower &&
-             (&each == &best || maxima_.squared_radius(best, each.candidate.map.center()) >
-                                    squared_bulk_radius(landscape_.dim()));
-    }));
-  }
-
   ModeSearch summarize() {
     maxima_.mark_followers();
     const Maximum& best = maxima_.best();
@@ -292,8 +272,14 @@ class Search {
           landscape_.priors[i].from_unconstrained(best.candidate.map.center()[i]).natural_slope));
     found_.information = std::max(0.0, best.candidate.log_density - log_prior - log_slopes -
                                            maxima_.log_mass() - 0.5 * landscape_.dim());
-    for (const Maximum& each : maxima_.all()) found_.candidates.push_back(each.candidate);
-    found_.modes = count_modes() + static_cast<int>(wide_.size());
+    const double bulk = squared_bulk_radius(landscape_.dim());
+    for (const Maximum& each : maxima_.all()) {
+      found_.candidates.push_back(each.candidate);
+      if (maxima_.is_notable(each) && !each.candidate.is_follower &&
+          (&each == &best || maxima_.squared_radius(best, each.candidate.map.center()) > bulk))
+        ++found_.modes;
+    }
+    found_.modes += static_cast<int>(wide_.size());
     found_.candidates.insert(found_.candidates.end(), wide_.begin(), wide_.end());
     std::ranges::stable_sort(found_.candidates, std::greater(), &Candidate::log_mass);
     return std::move(found_);
@@ -304,7 +290,6 @@ class Search {
   Effort effort_;
   Maxima maxima_{landscape_};
   PriorDraws unexamined_;
-  bool was_rugged_ = false;
   double stand_in_ = -infinity();
   std::vector<Candidate> wide_;
   double copied_log_mass_ = -infinity();
