@@ -242,7 +242,9 @@ class CrossCheck {
       const ChainErrors errors(drawn.parameter(i), weights, of_chains.parameter(i),
                                std::max(own.ess_bulk, own.ess_tail));
       result_.error_floors[i] = errors.floor;
-      has_lost[i] = static_cast<char>(errors.lost_sd > 2 * own.mcse_sd);
+      // Where the sd rests on a few draws, no method would do better.
+      has_lost[i] =
+          static_cast<char>(own.mcse_sd < 3 * own.mcse && errors.lost_sd > 2 * own.mcse_sd);
     });
     return std::ranges::count(has_lost, 1) > 0;
   }

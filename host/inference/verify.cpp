@@ -135,7 +135,7 @@ void verify(RunContext& context, Result& result) {
     has_second = true;
   }
   // Annealed draws take the place of nested sampling's own importance draws.
-  if (settings.sampler == Sampler::nested) result.sampler = Sampler::nested;
+  if (implied_sampler(settings) == Sampler::nested) result.sampler = Sampler::nested;
   if (result.sampler != Sampler::nested) result.dead_points = {};
   if (result.sampler != Sampler::nested) result.deaths = {};
   for (Finding& finding : result.findings) {

@@ -173,6 +173,7 @@ def _sample_function(
     # A saved run goes on as it began.
     saved = _core.saved_facts(options["out"]) if options.get("resume") and "out" in options else {}
     began_untraced = bool(saved) and "the engine" not in saved
+    was_frugal = saved["--frugal"].strip() == "true" if "--frugal" in saved else None
     if trace is True or (trace and not evaluator.has_pool and not began_untraced):
         from ._tracing.function import Tracer
         from ._tracing.trace import Untraceable
@@ -181,7 +182,7 @@ def _sample_function(
         for _ in range(MOST_TRACES):
             try:
                 function.traced = tracer.likelihood()
-                return run(saved.get("--frugal") == "true")
+                return run(bool(was_frugal))
             except Untraceable as refusal:
                 reason = str(refusal)
                 break
@@ -189,14 +190,14 @@ def _sample_function(
                 reason = str(failure).partition(". ")[0].replace("the log-likelihood", "its graph")
                 # All that the folder holds is of this failed attempt.
                 options |= {"overwrite": True, "resume": False} if "out" in options else {}
-                saved = {}
+                was_frugal = None
                 if tracer.lessons is None:
                     break
         if trace is True:
             raise InputError(f"the function cannot be traced: {reason}.")
         function.traced = None
         function.note = f"The function was not traced, because {reason}."
-    return run(saved["--frugal"] == "true" if "--frugal" in saved else not evaluator.vectorized)
+    return run(not evaluator.vectorized if was_frugal is None else was_frugal)
 
 
 def sample(

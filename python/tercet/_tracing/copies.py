@@ -229,7 +229,7 @@ class Copies:
             return self.of(real.__wrapped__)
         if kind is np.vectorize and not self._is_for_jax:
             return call_library(np.vectorize, self.of(real.pyfunc))
-        if "random" in home:
+        if "random" in home and not _is_users(home):
             return Foreign("random numbers")
         if isinstance(real, types.ModuleType):
             return (
