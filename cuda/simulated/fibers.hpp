@@ -24,18 +24,27 @@ class Fibers final : public Lockstep {
   double exchange(double part, int distance) override;
 
  private:
-  struct Fiber {
+  // Where a fiber, or the scheduler, left off.
+  struct Place {
     ucontext_t context;
+    std::array<void*, 5> jump;
+    bool can_jump = false;
+  };
+
+  struct Fiber {
+    Place place;
+    bool is_idle = false;  // It waits for the next body.
     std::unique_ptr<char[]> stack;
     std::array<double, 2> parts;  // Used in turn, so that one barrier serves an exchange.
     int exchanges;
   };
 
   static void enter();
-  void prepare(Fiber& fiber);
+  static void prepare(Fiber& fiber);
+  static void pass(Place& from, Place& to);
 
   std::array<Fiber, warp_size> fibers_;
-  ucontext_t scheduler_;
+  Place scheduler_;
   const std::function<void()>* body_ = nullptr;
   int running_ = 0;
   int ended_ = 0;

@@ -59,8 +59,8 @@ Choice choose(const Target& target, const Settings& settings, const ModeSearch* 
       (!target.has_gradient || search->candidates[0].misfit < most_frugal_misfit))
     return {Sampler::smc, "with it a slow likelihood needs fewer calls"};
   // Untraced, it would get SMC, and tracing must not make it slower.
-  const bool is_plain = target.is_traced && search->modes == 1 &&
-                        search->candidates[0].misfit < most_normal_misfit;
+  const bool is_plain =
+      target.is_traced && search->modes == 1 && search->candidates[0].misfit < most_normal_misfit;
   if (!saves_calls(target, settings) && !is_plain && is_quick_to_map(target, *search))
     return {Sampler::nested, "it can map this whole prior quickly, whatever the posterior's shape"};
   if (!target.has_gradient)

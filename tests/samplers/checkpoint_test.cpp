@@ -167,8 +167,8 @@ void for_each_column(Record& record, const std::function<void(Record&)>& use) {
 TEST(StoredState, IsRefusedIfAnyFieldFallsShort) {
   const Plan plan = {"", {}, built_in("lcdm")};
   for (const Settings& settings :
-       {Settings{.max_calls = 7000, .chains = 4}, Settings{.max_calls = 13000, .tempering = true},
-        Settings{.max_calls = 7000, .live_points = 50}}) {
+       {Settings{.max_calls = 13000, .chains = 4}, Settings{.max_calls = 19000, .tempering = true},
+        Settings{.max_calls = 13000, .live_points = 50}}) {
     Record state;
     plan.run_from({}, settings, [&](const Record& stages) { state = stages; });
     int columns = 0;
