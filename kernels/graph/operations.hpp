@@ -78,7 +78,7 @@ template <class T>
 TERCET_HD T whole_normal_quantile(const T& p) {
   const T at_ends = select(p == T(0.0), T(-infinity()), T(infinity()));
   return select(p > T(0.0) && p < T(1.0), normal_quantile(p),
-                select(p == T(0.0) || p == T(1.0), at_ends, at_ends - at_ends));
+                select(p == T(0.0) || p == T(1.0), at_ends, T(0.0) * at_ends));
 }
 
 // ln |Gamma(x)|, by reflection below 0.

@@ -36,8 +36,10 @@ class Rows<width, true> {
   i64 stride_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare.
 #define TERCET_EACH(index, count) \
   _Pragma("GCC unroll 8") for (int index = 0; index < (count); ++index)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Bit k of `constants` says that operand k is one.
 template <Op op, int width, int constants, bool is_single>
