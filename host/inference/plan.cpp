@@ -58,10 +58,10 @@ Choice choose(const Target& target, const Settings& settings, const ModeSearch* 
   if (saves_calls(target, settings) &&
       (!target.has_gradient || search->candidates[0].misfit < most_frugal_misfit))
     return {Sampler::smc, "with it a slow likelihood needs fewer calls"};
+  const bool is_small = !saves_calls(target, settings) && is_quick_to_map(target, *search);
   // Untraced, it would get SMC, and tracing must not make it slower.
-  const bool is_plain =
-      target.is_traced && search->modes == 1 && search->candidates[0].misfit < most_normal_misfit;
-  if (!saves_calls(target, settings) && !is_plain && is_quick_to_map(target, *search))
+  const bool is_plain = is_small && target.is_traced && search->modes == 1;
+  if (is_small && !is_plain)
     return {Sampler::nested, "it can map this whole prior quickly, whatever the posterior's shape"};
   if (!target.has_gradient)
     return {Sampler::smc, "there is no gradient, and the prior is too large to map"};
@@ -73,6 +73,7 @@ Choice choose(const Target& target, const Settings& settings, const ModeSearch* 
   if (search->candidates[0].misfit < most_normal_misfit &&
       settings.ess_target() * target.values_per_draw() < 1 << 25)
     return {Sampler::smc, "the posterior is nearly normal"};
+  if (is_plain) return {Sampler::smc, "the search found one mode, which it maps in few calls"};
   return {Sampler::automatic, "the search found one mode, and the prior is too large to map"};
 }
 

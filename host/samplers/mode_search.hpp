@@ -31,11 +31,18 @@ struct Candidate {
 // Hardly any draw of a standard normal has a larger squared radius.
 inline double squared_bulk_radius(int dim) { return dim + 6 * std::sqrt(dim) + 6; }
 
+// The end of a climb, at which no normal approximation was made or fits. Its mass is unknown.
+struct Summit {
+  std::vector<double> point;
+  double log_density;
+};
+
 struct ModeSearch {
   std::vector<Candidate> candidates;  // By falling mass.
-  int modes = 0;                      // Those that matter, and do not overlap.
-  double information = 0;             // In nats, as the first candidate gives it.
-  double finite_share = 1;            // Of the prior, where the likelihood is not zero.
+  std::vector<Summit> summits;
+  int modes = 0;            // Those that matter, and do not overlap.
+  double information = 0;   // In nats, as the first candidate gives it.
+  double finite_share = 1;  // Of the prior, where the likelihood is not zero.
   i64 prior_draws = 0;
   int rounds = 0;
   bool is_complete = false;  // Its last round found nothing new.

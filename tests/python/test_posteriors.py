@@ -15,8 +15,8 @@ from posteriors.real_data import DATA, REAL_CASES
 from posteriors.report import LEAST_BASIN, allowed_miss, line_for, outcome_of, scatter_of
 
 
-def assert_right(problem):
-    scored = score(problem, seed=1, device="cpu")
+def assert_right(problem, seed=1):
+    scored = score(problem, seed=seed, device="cpu")
     limit = max(4, allowed_miss([scored]))
     assert outcome_of(scored, limit) == "right", line_for("", scored, limit)
     return scored
@@ -52,6 +52,11 @@ def test_generated_posteriors_are_right_within_their_errors():
 )
 def test_a_hard_case(name, form):
     assert_right(HARD_CASES[name][0](form))
+
+
+def test_a_narrow_mode_on_the_heavy_tail_of_a_wide_one_keeps_its_weight():
+    # Its peak is no normal's, and a fit that starts there slides into the wide mode.
+    assert_right(generated(2058)[1], seed=2058)
 
 
 def test_well_measured_groups_are_centred_and_keep_their_evidence():

@@ -121,10 +121,20 @@ double Maxima::squared_distance(const Point& point) const {
 }
 
 // Even a mode as wide as the prior would be negligible.
+bool Maxima::is_low(double log_density) const {
+  return !all_.empty() && landscape_.log.context.target.is_proper() &&
+         log_density + 1.5 * landscape_.dim() < mass_of(best()) - 12;
+}
+
 bool Maxima::is_low(const Climb& climb) const {
-  return !all_.empty() && !climb.is_blocked && !climb.is_cut_short && landscape_.walls.empty() &&
-         landscape_.log.context.target.is_proper() &&
-         climb.value + 1.5 * landscape_.dim() < mass_of(best()) - 12;
+  return !climb.is_blocked && !climb.is_cut_short && landscape_.walls.empty() &&
+         is_low(climb.value);
+}
+
+std::vector<Summit> Maxima::summits() const {
+  std::vector<Summit> high = summits_;
+  std::erase_if(high, [&](const Summit& each) { return is_low(each.log_density); });
+  return high;
 }
 
 // If it is a poor start for chains, or seems light but may not be.
@@ -167,6 +177,8 @@ bool Maxima::add(const Climb& climb, int& moves_left) {
       twin = twin_of(candidate);
     }
   }
+  if (twin != nullptr || candidate.is_rough() || candidate.is_in_bulk)
+    summits_.push_back({maximum.top, maximum.top_value});
   twin == nullptr ? insert(std::move(maximum)) : void(++twin->hits);
   return twin == nullptr;
 }
@@ -203,15 +215,18 @@ int Maxima::climb_from(Starts starts, bool takes_all) {
     const Climb each = std::move(*next);
     climbs.erase(next);
     Maximum* known = explanation_of(each.point, each.value);
-    if (known == nullptr && each.is_blocked)
+    const bool is_explained = known != nullptr;
+    if (!is_explained && each.is_blocked)
       known = joined_to(each.point, each.value, infinity(), most_heaviest);
     // A low maximum serves only to predict the density.
     const std::size_t most_low = landscape_.is_frugal() ? 4 : most_heaviest;
-    if (known != nullptr) {
-      ++known->hits;
-    } else if ((made < most || takes_all) && !(is_low(each) && all_.size() >= most_low)) {
+    if (known != nullptr) ++known->hits;
+    if (known == nullptr && (made < most || takes_all) &&
+        !(is_low(each) && all_.size() >= most_low)) {
       ++made;
       added += add(each, moves_left) ? 1 : 0;
+    } else if (!is_explained) {
+      summits_.push_back({each.point, each.value});
     }
   }
   return added;

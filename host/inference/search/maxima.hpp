@@ -29,6 +29,10 @@ class Maxima {
   // light.
   void mark_followers();
 
+  // Those that are high enough to matter. Joining and moving maxima are guesses, so the samplers
+  // must still account for these.
+  std::vector<Summit> summits() const;
+
   int round = 0;  // Which the next ones are found in.
 
  private:
@@ -37,6 +41,7 @@ class Maxima {
   Maximum* joined_to(std::span<const double> point, double value, double most_depth,
                      std::size_t among);
   double squared_distance(const Point& point) const;
+  bool is_low(double log_density) const;
   bool is_low(const Climb& climb) const;
   bool is_worth_moving(const Candidate& candidate) const;
   Maximum approximate(const Climb& stopped);
@@ -44,6 +49,7 @@ class Maxima {
 
   Landscape& landscape_;
   std::vector<Maximum> all_;
+  std::vector<Summit> summits_;
 };
 
 }  // namespace tercet::search

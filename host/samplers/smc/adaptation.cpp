@@ -129,6 +129,43 @@ void Adaptation::add_candidate(const Candidate& candidate) {
   }
 }
 
+// The one that would have the highest importance weight, if that is far above the usual. Its part
+// starts with the heaviest part's proportions, and so narrow that it would hold all the mass.
+bool Adaptation::add_summit(std::vector<Summit>& left) {
+  const int dim = population_.dim();
+  const double log_z = population_.log_z();
+  std::vector<double> log_weights;
+  for (const Summit& each : left)
+    log_weights.push_back(each.log_density - population_.log_densities(each.point)[0] - log_z);
+  const auto highest = std::ranges::max_element(log_weights);
+  if (left.empty() || !(*highest > 4 + 0.15 * dim) || population_.parts.size() == most_parts)
+    return false;
+  const auto chosen = left.begin() + (highest - log_weights.begin());
+  const auto widths = std::ranges::max_element(population_.parts, {}, &Part::log_mass)->map.width();
+  MapShape shape = {chosen->point, {widths.begin(), widths.end()}};
+  const double log_mass =
+      chosen->log_density + TransportMap(shape).log_volume() + dim * half_log_two_pi;
+  for (double& each : shape.width)
+    each *= std::exp(std::clamp((log_z - log_mass) / dim, -20.0, 0.0));
+  add_candidate({TransportMap(shape), log_z - 5, chosen->log_density});
+  left.erase(chosen);
+  return true;
+}
+
+// Only chains can tell a mode of its own from the neck of a funnel. A few go out at a time, for as
+// long as they find mass.
+void Adaptation::visit(std::vector<Summit> summits) {
+  constexpr int per_pass = 3;
+  for (double gain = infinity(); gain > least_part_weight && may_go_on();) {
+    const double before = population_.log_z();
+    int added = 0;
+    while (added < per_pass && add_summit(summits)) ++added;
+    if (added == 0) return;
+    settle();
+    gain = population_.log_z() - before;
+  }
+}
+
 Findings Adaptation::add_candidates(const ModeSearch& search) {
   // Candidates of one ridge cover each other only once a part has spread along it. So a few heavy
   // ones are added at a time. Followers, and the last round of an incomplete search, come last.
@@ -161,6 +198,7 @@ Findings Adaptation::add_candidates(const ModeSearch& search) {
     }
     settle();
   }
+  visit(search.summits);
   const auto share_of = [&](const std::vector<const Candidate*>& some) {
     double own = -infinity();
     double all = -infinity();
@@ -206,7 +244,9 @@ void Adaptation::judge_round(Part& part) const {
   // The further a part is from mattering, the faster its mass must rise, and the sooner.
   const double deficit = std::log(least_part_weight) + population_.log_z() - part.log_mass;
   const bool has_risen = part.log_mass > part.most_log_mass + std::max(0.3, deficit / 8);
-  part.idle_rounds = part.rounds == 0 || has_risen ? 0 : part.idle_rounds + 1;
+  // Chains that lie closer together than their first map says overrate its mass.
+  const bool was_overrated = part.rounds == 1 && part.log_mass < part.most_log_mass - 1;
+  part.idle_rounds = part.rounds == 0 || was_overrated || has_risen ? 0 : part.idle_rounds + 1;
   if (part.idle_rounds == 0) part.most_log_mass = part.log_mass;
   const int patience = part.has_mixed() || deficit > 10 + 0.2 * dim ? 1 : 3;
   const bool stays_light = deficit > 0 && part.idle_rounds >= patience;

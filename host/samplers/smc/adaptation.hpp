@@ -17,7 +17,8 @@ class Adaptation {
   // together.
   void add_fitted(std::vector<Particles> sets, std::span<const double> shares);
 
-  // Adds and settles a part for each candidate that matters, unless the reference covers it.
+  // Adds and settles a part for each candidate that matters and for some summits, unless the
+  // reference covers them.
   // Returns findings if the search or the limit on parts may have left modes out. The search must
   // outlive this.
   Findings add_candidates(const ModeSearch& search);
@@ -42,6 +43,8 @@ class Adaptation {
   bool is_covered(const Candidate& candidate, double most_log_weight) const;
   bool restore_abandoned();
   void add_candidate(const Candidate& candidate);
+  bool add_summit(std::vector<Summit>& left);
+  void visit(std::vector<Summit> summits);
   void start_chains(int k, const Particles& starts);
   void judge_round(Part& part) const;
   void split(int k);
