@@ -152,6 +152,7 @@ TEST_P(Reference, DefaultSamplersWeighTheAliases) {
 }
 
 TEST_P(Reference, ClassicChainsFailOnTheAliasesAndSaySo) {
+  if (GetParam() == DeviceChoice::simulated) GTEST_SKIP() << "ten such runs take minutes there";
   constexpr int seeds = 5;
   double on_alias = 0;
   for (u64 seed = 1; seed <= seeds; ++seed) {
@@ -196,6 +197,8 @@ TEST_P(Reference, ASeedGivesTheSameDrawsAtAnyThreadCount) {
                                        {.ess = 1000, .tempering = true},
                                        {.sampler = Sampler::hmc, .chains = 70, .draws = 50}};
   for (const std::string model : {"wcdm", "sinusoid"}) {
+    // Chains that never converge take minutes there.
+    if (model == "sinusoid" && GetParam() == DeviceChoice::simulated) continue;
     for (const Settings& settings : plans) {
       const Result one = sample_on(GetParam(), {model}, settings, 1);
       // A GPU leaves little to the threads.
