@@ -143,9 +143,18 @@ void measure_misfit(Landscape& landscape, Candidate& candidate) {
 std::vector<double> log_densities_in(Landscape& landscape, const TransportMap& map,
                                      std::span<const double> ys) {
   std::vector<double> log_volumes;
-  std::vector<double> values = landscape.values(map.images_of(ys, &log_volumes));
-  for (std::size_t k = 0; k < values.size(); ++k)
-    values[k] += values[k] > -infinity() ? log_volumes[k] : 0;
+  const std::vector<double> points = map.images_of(ys, &log_volumes);
+  std::vector<double> values = landscape.values(points);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (!(values[k] > -infinity())) continue;
+    values[k] += log_volumes[k];
+    // An angle's turns must count once in all. This window is 1 at the centre, and its area is 2
+    // pi.
+    for (int i = 0; i < map.dim(); ++i) {
+      if (landscape.priors[i].periodic)
+        values[k] -= std::pow(points[k * map.dim() + i] - map.center()[i], 2) / (2 * two_pi);
+    }
+  }
   return values;
 }
 
