@@ -13,6 +13,7 @@
 #include "host/models/header/scalar_program.hpp"
 #include "host/models/open_table.hpp"
 #include "problems/fit_review.hpp"
+#include "problems/fitted_curve.hpp"
 #include "problems/roles.hpp"
 #include "problems/supernovae/read_covariance.hpp"
 
@@ -85,7 +86,10 @@ PreparedModel prepare_for(Setup& setup, const Data& data) {
 class BuiltInModel final : public Model {
  public:
   BuiltInModel(Setup& setup, std::shared_ptr<const Data> data, Review review)
-      : data_(std::move(data)), prepared_(prepare_for(setup, *data_)), review_(std::move(review)) {}
+      : problem_(find_problem(setup.request.model)),
+        data_(std::move(data)),
+        prepared_(prepare_for(setup, *data_)),
+        review_(std::move(review)) {}
 
   std::unique_ptr<Backend> cpu_backend(const Setup& setup, ThreadPool& pool) const override {
     return make_cpu_backend(make_batch_function(prepared_, setup.priors(), Arithmetic::simd), pool);
@@ -124,13 +128,32 @@ class BuiltInModel final : public Model {
     return quiet;
   }
 
+  bool has_pointwise() const override {
+    return problem_.row_terms != nullptr && data_->covariance.empty();
+  }
+  std::string why_no_pointwise() const override {
+    if (data_->covariance.empty()) return Model::why_no_pointwise();
+    return "a covariance ties the observations together, so none has a likelihood of its own. "
+           "Compare such fits by their Bayes factor";
+  }
+  Pointwise pointwise(const Setup& setup, const Draws& draws,
+                      std::span<const std::size_t> /*picks*/) const override {
+    return {setup.rows,
+            [&setup, &draws, terms = problem_.row_terms(setup)](i64 draw, double* values) {
+              std::vector<double> free_values(draws.dim());
+              for (int i = 0; i < draws.dim(); ++i) free_values[i] = draws.parameter(i)[draw];
+              terms(point_at(setup, free_values), values);
+            }};
+  }
+
   const Data* fitted_data() const override { return data_.get(); }
 
   std::optional<Setup> former_setup(const Setup& setup) const override {
-    return find_problem(setup.request.model).former_setup(setup, *data_);
+    return problem_.former_setup(setup, *data_);
   }
 
  private:
+  const Problem& problem_;
   std::shared_ptr<const Data> data_;
   PreparedModel prepared_;
   Review review_;

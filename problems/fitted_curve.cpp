@@ -20,6 +20,12 @@ Eigen::ArrayXd fitted_column(const Setup& setup, const std::string& role) {
   return Eigen::ArrayXd::Map(values.data(), std::ssize(values));
 }
 
+void fill_normal_terms(const Eigen::ArrayXd& residuals, const Eigen::ArrayXd& variances,
+                       double* values) {
+  Eigen::ArrayXd::Map(values, residuals.size()) =
+      -0.5 * (residuals.square() / variances + variances.log()) - half_log_two_pi;
+}
+
 std::vector<std::size_t> all_rows_of(const SavedTable& draws) {
   std::vector<std::size_t> rows(draws.rows());
   std::iota(rows.begin(), rows.end(), 0);

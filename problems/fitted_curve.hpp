@@ -35,6 +35,10 @@ FittedCurve::Point point_at(const Setup& setup, std::span<const double> free_val
 // The column of the fitted data that has this role.
 Eigen::ArrayXd fitted_column(const Setup& setup, const std::string& role);
 
+// Fills the log density of each residual, which is normal.
+void fill_normal_terms(const Eigen::ArrayXd& residuals, const Eigen::ArrayXd& variances,
+                       double* values);
+
 std::vector<std::size_t> all_rows_of(const SavedTable& draws);
 
 }  // namespace tercet

@@ -35,6 +35,9 @@ struct ModelInputs {
   std::map<std::string, double> constants = {};
 };
 
+// Fills the log likelihood of each row, given every parameter by name. Thread-safe.
+using RowTerms = std::function<void(const std::map<std::string, double>& point, double* values)>;
+
 using Review = std::function<void(const Fitted&, bool was_cut_short)>;
 
 struct Problem {
@@ -59,6 +62,8 @@ struct Problem {
   void (*recall_options)(const RunRecord&, ModelRequest&) = nullptr;
   // The period of a run's heaviest mode, where the model has one.
   Estimate (*period_of)(const RunRecord&) = nullptr;
+  // For data without a covariance.
+  RowTerms (*row_terms)(const Setup&) = nullptr;
 };
 
 std::span<const Problem> built_in_problems();

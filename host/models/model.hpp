@@ -54,9 +54,15 @@ class Model {
   virtual std::optional<Setup> centered(const Setup& /*setup*/,
                                         const std::vector<bool>& /*which*/) const;
 
-  // A model may give each observation's log likelihood at the picked draws. The model and the draws
-  // must outlive the result.
+  // A model may give each observation's log likelihood at the picked draws. The set-up and the
+  // draws must outlive the result.
   virtual bool has_pointwise() const { return false; }
+  // If it has none: why, and what to do about it.
+  virtual std::string why_no_pointwise() const {
+    return "the model has no separate observations. Give it an observed term for each";
+  }
+  // Those of a result's draws that `pointwise` reads.
+  virtual const Draws& draws_for_pointwise(const Result& result) const { return result.sampled(); }
   virtual Pointwise pointwise(const Setup& /*setup*/, const Draws& /*draws*/,
                               std::span<const std::size_t> /*picks*/) const {
     return {};

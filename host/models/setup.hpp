@@ -32,6 +32,7 @@ struct ModelRequest {
   std::shared_ptr<const std::map<std::string, DataArray>> arrays =
       {};                                         // Not for lcdm, wcdm or sinusoid.
   std::shared_ptr<const table::Table> rows = {};  // One group of a table's rows.
+  bool needs_pointwise = false;                   // Whatever memory that takes.
 };
 
 struct Setup {
@@ -44,6 +45,7 @@ struct Setup {
   // Names and priors in words, for a model that does not list its parameters above.
   std::vector<std::pair<std::string, std::string>> stated_priors;
   std::map<std::string, double> constants;  // What a user needs to read the parameters.
+  std::vector<std::pair<std::string, std::string>> labels;  // The user's, by name.
   std::shared_ptr<const Model> model;
   Target target;
 

@@ -1,4 +1,5 @@
-// The tail diagnostic of Pareto-smoothed importance sampling (Vehtari et al. 2024).
+#include "host/stats/pareto.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -14,6 +15,7 @@ namespace {
 constexpr std::size_t shortest_tail = 5;
 constexpr double flat_tolerance = 1e-9;  // Weights this close differ only by rounding.
 constexpr double uniform_shape = -1;
+constexpr ParetoFit unfitted_tail = {std::numeric_limits<double>::infinity()};
 
 // The maximum-likelihood shape k, given theta = -k / sigma.
 double shape_given(double theta, std::span<const double> excesses) {
@@ -23,7 +25,7 @@ double shape_given(double theta, std::span<const double> excesses) {
 }
 
 // Zhang and Stephens (2009): average theta over a grid, weighted by its profile likelihood.
-double fit_shape(std::span<const double> ascending) {
+ParetoFit fit_excesses(std::span<const double> ascending) {
   const auto count = static_cast<double>(ascending.size());
   const double quartile = ascending[(ascending.size() + 2) / 4 - 1];
   const std::size_t nodes = 30 + static_cast<std::size_t>(std::sqrt(count));
@@ -44,9 +46,11 @@ double fit_shape(std::span<const double> ascending) {
     moment = moment * rescale + likelihood * theta;
     peak = new_peak;
   }
-  if (mass == 0) return std::numeric_limits<double>::infinity();
+  if (mass == 0) return unfitted_tail;
+  const double theta = moment / mass;
+  const double shape = shape_given(theta, ascending);
   // PSIS adds a prior worth ten observations at k = 0.5.
-  return (count * shape_given(moment / mass, ascending) + 10 * 0.5) / (count + 10);
+  return {(count * shape + 10 * 0.5) / (count + 10), -shape / theta};
 }
 
 // Returns the largest values in ascending order. A CPU is faster for not sorting the others.
@@ -64,25 +68,37 @@ std::vector<double> largest_of(Device& device, std::span<const double> values, i
 
 }  // namespace
 
-double pareto_k(Device& device, std::span<const double> weights) {
-  constexpr double unfitted = std::numeric_limits<double>::infinity();
-  if (weights.size() < 2 || !finite_extremes(device, weights.data(), std::ssize(weights)))
-    return unfitted;
-  const auto count = static_cast<double>(weights.size());
-  const auto tail = static_cast<i64>(std::ceil(std::min(count / 5, 3 * std::sqrt(count))));
+double ParetoFit::quantile(double share) const {
+  const double tail = -std::log1p(-share);
+  return scale * (shape == 0 ? tail : std::expm1(shape * tail) / shape);
+}
 
-  const std::vector<double> largest = largest_of(device, weights, tail + 1);
-  if (largest.back() <= 0) return unfitted;
+i64 pareto_tail_length(i64 count, double efficiency) {
+  const auto draws = static_cast<double>(count);
+  return static_cast<i64>(std::ceil(std::min(draws / 5, 3 * std::sqrt(draws / efficiency))));
+}
+
+ParetoFit fit_pareto_tail(std::span<const double> largest) {
+  if (largest.back() <= 0) return unfitted_tail;
   const double cutoff =
       std::max(largest.front() / largest.back(), std::numeric_limits<double>::min());
-  if (cutoff > 1 - flat_tolerance) return uniform_shape;
+  if (cutoff > 1 - flat_tolerance) return {uniform_shape};
 
   std::vector<double> excesses;
   for (const double weight : largest) {
     const double excess = weight / largest.back() - cutoff;
     if (excess > 0) excesses.push_back(excess);
   }
-  return excesses.size() < shortest_tail ? unfitted : fit_shape(excesses);
+  ParetoFit fit = excesses.size() < shortest_tail ? unfitted_tail : fit_excesses(excesses);
+  if (std::isfinite(fit.shape)) fit = {fit.shape, fit.scale, cutoff, excesses.size()};
+  return fit;
+}
+
+double pareto_k(Device& device, std::span<const double> weights) {
+  if (weights.size() < 2 || !finite_extremes(device, weights.data(), std::ssize(weights)))
+    return unfitted_tail.shape;
+  const i64 tail = pareto_tail_length(std::ssize(weights), 1);
+  return fit_pareto_tail(largest_of(device, weights, tail + 1)).shape;
 }
 
 }  // namespace tercet

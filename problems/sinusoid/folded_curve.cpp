@@ -23,6 +23,15 @@ FittedCurve::Curve series_at(const Eigen::ArrayXd& t, int harmonics) {
 
 }  // namespace
 
+RowTerms sinusoid_terms(const Setup& setup, const std::vector<double>& errors) {
+  const Eigen::ArrayXd t = fitted_column(setup, "t") - setup.constants.at("t0");
+  const Eigen::ArrayXd variances = Eigen::ArrayXd::Map(errors.data(), t.size()).square();
+  return [variances, curve = series_at(t, setup.model->fitted_data()->harmonics),
+          y = fitted_column(setup, "y")](const FittedCurve::Point& point, double* values) {
+    fill_normal_terms(y - curve(point), variances + std::pow(point.at("jitter"), 2), values);
+  };
+}
+
 void recall_harmonics(const RunRecord& run, ModelRequest& request) {
   for (const auto& [name, prior] : run.priors) {
     const int next = request.harmonics + 1;

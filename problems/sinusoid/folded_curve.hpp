@@ -2,6 +2,7 @@
 #pragma once
 
 #include "problems/fitted_curve.hpp"
+#include "problems/problem.hpp"
 
 namespace tercet {
 
@@ -13,5 +14,8 @@ Estimate period_of_first_mode(const RunRecord& run);
 
 // On the heaviest peak, which need not hold the best fit.
 FittedCurve folded_curve(const Setup& setup, const RunRecord& run, const SavedTable& draws);
+
+// `errors` are those of the rows, without the jitter.
+RowTerms sinusoid_terms(const Setup& setup, const std::vector<double>& errors);
 
 }  // namespace tercet

@@ -102,6 +102,11 @@ ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
   return given;
 }
 
+RowTerms row_terms(const Setup& setup) {
+  return sinusoid_terms(setup,
+                        errors_of(*setup.model->fitted_data(), setup.parameters.back().prior));
+}
+
 }  // namespace
 
 Problem sinusoid_problem() {
@@ -116,7 +121,8 @@ Problem sinusoid_problem() {
           .former_setup = before_widening,
           .fitted_curve = folded_curve,
           .recall_options = recall_harmonics,
-          .period_of = period_of_first_mode};
+          .period_of = period_of_first_mode,
+          .row_terms = row_terms};
 }
 
 }  // namespace tercet

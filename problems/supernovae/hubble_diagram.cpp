@@ -12,24 +12,37 @@ FittedCurve::Curve moduli_at(const Eigen::ArrayXd& z) {
   constexpr int nodes = 32;
   const Eigen::ArrayXd x = z.log1p();
   const DistanceRule rule(nodes, x.maxCoeff());
-  return [=, interpolation =
-                 rule.interpolation(x)](const FittedCurve::Point& point) -> Eigen::ArrayXd {
+  return [rule, flow = hubble_flow_moduli(z, z), interpolation = rule.interpolation(x)](
+             const FittedCurve::Point& point) -> Eigen::ArrayXd {
     const double w = point.contains("w") ? point.at("w") : -1;
-    return (interpolation * node_moduli(rule, point.at("Om"), w)).array() +
-           hubble_flow_moduli(z, z) - 5 * std::log10(point.at("H0")) + point.at("M");
+    return (interpolation * node_moduli(rule, point.at("Om"), w)).array() + flow -
+           5 * std::log10(point.at("H0")) + point.at("M");
   };
 }
 
+// One curve serves for all once each modulus is moved from its z_hel to its z.
+Eigen::ArrayXd observed_moduli(const Setup& setup) {
+  const Eigen::ArrayXd z = fitted_column(setup, "z");
+  const Eigen::ArrayXd z_hel =
+      setup.model->fitted_data()->columns.contains("z_hel") ? fitted_column(setup, "z_hel") : z;
+  return fitted_column(setup, "mu") - hubble_flow_moduli(z, z_hel) + hubble_flow_moduli(z, z);
+}
+
 }  // namespace
+
+RowTerms supernova_terms(const Setup& setup) {
+  return [curve = moduli_at(fitted_column(setup, "z")), mu = observed_moduli(setup),
+          variances = fitted_column(setup, "mu_err").square().eval()](
+             const FittedCurve::Point& point, double* values) {
+    fill_normal_terms(mu - curve(point), variances, values);
+  };
+}
 
 FittedCurve hubble_diagram(const Setup& setup, const RunRecord& run, const SavedTable& draws) {
   using Eigen::ArrayXd;
   const Data& data = *setup.model->fitted_data();
   const ArrayXd z = fitted_column(setup, "z");
-  // One curve serves for all once each modulus is moved from its z_hel to its z.
-  const ArrayXd z_hel = data.columns.contains("z_hel") ? fitted_column(setup, "z_hel") : z;
-  const ArrayXd mu =
-      fitted_column(setup, "mu") - hubble_flow_moduli(z, z_hel) + hubble_flow_moduli(z, z);
+  const ArrayXd mu = observed_moduli(setup);
   ArrayXd variance = ArrayXd::Zero(z.size());
   if (data.columns.contains("mu_err")) variance += fitted_column(setup, "mu_err").square();
   if (!data.covariance.empty())

@@ -116,13 +116,17 @@ void refine_wcdm(const Data& /*data*/, std::span<Parameter> all) {
 }  // namespace
 
 Problem lcdm_problem() {
-  return {"lcdm", reference_csv, supernova_roles(), kernel<LcdmModel>, inputs<false>, refine_lcdm,
-          true,   false,         finish_supernovae, without_z_hel,     hubble_diagram};
+  return {
+      "lcdm",  reference_csv,  supernova_roles(), kernel<LcdmModel>, inputs<false>,  refine_lcdm,
+      true,    false,          finish_supernovae, without_z_hel,     hubble_diagram, nullptr,
+      nullptr, supernova_terms};
 }
 
 Problem wcdm_problem() {
-  return {"wcdm", reference_csv, supernova_roles(), kernel<WcdmModel>, inputs<true>,  refine_wcdm,
-          true,   false,         finish_supernovae, without_z_hel,     hubble_diagram};
+  return {
+      "wcdm",  reference_csv,  supernova_roles(), kernel<WcdmModel>, inputs<true>,   refine_wcdm,
+      true,    false,          finish_supernovae, without_z_hel,     hubble_diagram, nullptr,
+      nullptr, supernova_terms};
 }
 
 }  // namespace tercet

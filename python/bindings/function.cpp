@@ -62,6 +62,37 @@ std::function<void(std::span<double>)> in_place(nb::object transform, std::size_
   };
 }
 
+ValuesAtPoints values_from(nb::object callable, std::size_t size) {
+  return [size, held = share(std::move(callable))](std::span<const double> points,
+                                                   std::span<double> values) {
+    const nb::gil_scoped_acquire gil;
+    if (!points.empty()) copy_out(call_on(*held, points, size), values);
+  };
+}
+
+Quantities quantities_of(const std::shared_ptr<nb::object>& found, std::size_t size) {
+  return {nb::cast<std::vector<std::string>>(found->attr("names")),
+          values_from(found->attr("derive"), size),
+          nb::cast<std::size_t>(found->attr("observations")),
+          values_from(found->attr("pointwise"), size),
+          [found](const std::vector<std::string>& undefined) {
+            const nb::gil_scoped_acquire gil;
+            return nb::cast<std::vector<std::string>>(call(found->attr("notes"), undefined));
+          },
+          nb::cast<u64>(found->attr("first_calls")),
+          [found] {
+            const nb::gil_scoped_acquire gil;
+            return nb::cast<u64>(found->attr("later_calls"));
+          }};
+}
+
+void find_quantities_with(UserFunction& function, nb::object find) {
+  function.find_quantities = [size = function.names.size(), held = share(std::move(find))] {
+    const nb::gil_scoped_acquire gil;
+    return quantities_of(share(call(*held)), size);
+  };
+}
+
 void make_function(UserFunction* self, std::vector<std::string> names,
                    std::vector<std::string> priors, const std::optional<InArray>& starts,
                    nb::object evaluator, bool has_gradient, nb::object transform,
@@ -96,6 +127,7 @@ void bind_function(nb::module_& module) {
       .def("__init__", make_function, nb::arg("names"), nb::arg("priors"), nb::arg("starts").none(),
            nb::arg("evaluator"), nb::arg("has_gradient"), nb::arg("transform").none(),
            nb::arg("exact_transform").none())
+      .def("find_quantities_with", find_quantities_with)
       .def_rw("traced", &UserFunction::traced, nb::arg().none())
       .def_rw("note", &UserFunction::note);
   module.def("prior_draws", [](std::vector<std::string> names, std::vector<std::string> priors,

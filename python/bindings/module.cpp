@@ -9,6 +9,7 @@
 #include "host/base/input_error.hpp"
 #include "host/base/interrupt.hpp"
 #include "host/io/results/summary_json.hpp"
+#include "python/bindings/comparison.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
 #include "python/bindings/graph.hpp"
@@ -53,6 +54,7 @@ void bind(nb::module_& module) {
   module.def("run_cli", run_command_line);
   module.def("load_summary",
              [](const std::filesystem::path& folder) { return to_text(load_summary(folder)); });
+  bind_comparison(module);
   bind_data(module);
   bind_graph(module);
   bind_function(module);

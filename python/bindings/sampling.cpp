@@ -13,11 +13,14 @@
 #include "host/app/figures/gather.hpp"
 #include "host/app/merge/merge.hpp"
 #include "host/app/run/execute.hpp"
+#include "host/app/run/labels.hpp"
 #include "host/app/run/run_checkpoints.hpp"
 #include "host/app/run/save.hpp"
 #include "host/app/run/summary.hpp"
+#include "host/base/refuse.hpp"
 #include "host/models/function/function_setup.hpp"
 #include "host/models/graph/imported_model.hpp"
+#include "python/bindings/comparison.hpp"
 #include "python/bindings/ctrl_c.hpp"
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
@@ -58,9 +61,12 @@ class Sampling {
       const std::lock_guard lock(mutex_);
       hang_ = message;
     };
+    if (function_ && function_->find_quantities)
+      function_->quantities = function_->find_quantities();
     setup_ = function_   ? set_up(request_.model, function_, !request_.out.empty())
              : imported_ ? set_up(request_.model, imported_)
                          : set_up_run(request_, hooks);
+    if (function_ || imported_) add_labels(request_, setup_);
     ThreadPool pool(request_.threads);
     hooks.progress = [this](std::string_view stage, double fraction) {
       const std::lock_guard lock(mutex_);
@@ -80,6 +86,7 @@ class Sampling {
       blame_trace(error);
       throw;
     }
+    if (function_) keep_terms();
   }
 
   // These three are for another thread, while it runs.
@@ -111,14 +118,33 @@ class Sampling {
     return nb::none();
   }
 
-  void save(const std::filesystem::path& folder, bool overwrite) const {
+  Loo loo(const std::string& name, bool hears_ctrl_c) const {
+    if (!setup_.model->has_pointwise())
+      refuse("in {}, {}.", name, setup_.model->why_no_pointwise());
+    RunRecord record = record_of(setup_, run_);
+    record.folder = name;
+    const std::vector<RunTable> tables = tables_of(setup_, run_, true);
+    const auto terms = std::ranges::find(tables, pointwise_file_name, &RunTable::file_name);
+    return loo_of(record, terms->columns, request_.threads, hears_ctrl_c);
+  }
+
+  void save(const std::filesystem::path& folder, bool overwrite, bool is_whole) const {
     ThreadPool pool(request_.threads);
-    save_run(RunDirectory(folder, overwrite), setup_, run_, request_.pointwise, pool);
+    save_run(RunDirectory(folder, overwrite), setup_, run_, is_whole && request_.pointwise, pool);
   }
 
   std::vector<std::string> notices;
 
  private:
+  // Now, before the function's data can change.
+  void keep_terms() {
+    try {
+      tables_of(setup_, run_, true);
+    } catch (const InputError& error) {
+      notices.emplace_back(error.what());
+    }
+  }
+
   std::vector<double> values_of(const DrawColumns& columns) const {
     constexpr i64 rows_per_task = 4096;
     const nb::gil_scoped_release released;
@@ -133,7 +159,7 @@ class Sampling {
   }
 
   RunRequest request_;
-  std::shared_ptr<const UserFunction> function_;
+  std::shared_ptr<UserFunction> function_;
   std::shared_ptr<const ImportedModel> imported_;
   Setup setup_;
   Run run_;
@@ -174,7 +200,9 @@ void bind_sampling(nb::module_& module) {
       .def("summary", &Sampling::summary)
       .def("observations", &Sampling::observations)
       .def("table", &Sampling::table)
-      .def("save", &Sampling::save, without_gil)
+      .def("loo", &Sampling::loo, without_gil)
+      .def("save", &Sampling::save, nb::arg("folder"), nb::arg("overwrite"),
+           nb::arg("is_whole") = true, without_gil)
       .def_ro("notices", &Sampling::notices);
   module.def("run_options", [] {
     RunRequest request;

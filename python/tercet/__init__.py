@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ._comparison import BayesFactors, CrossValidation, bayes, loo, table
     from ._core import InputError, __version__
     from ._many import sample_many, sample_on_ranks
     from ._result import Result, UnreliableWarning, load, merge
@@ -19,31 +20,41 @@ if TYPE_CHECKING:
     from ._tracing.from_pymc import from_pymc
 
 __all__ = [
+    "BayesFactors",
+    "CrossValidation",
     "InputError",
     "Result",
     "UnreliableWarning",
     "__version__",
+    "bayes",
     "from_numpyro",
     "from_pymc",
     "load",
+    "loo",
     "merge",
     "sample",
     "sample_many",
     "sample_on_ranks",
+    "table",
 ]
 
 _HOMES = {
+    "BayesFactors": "_comparison",
+    "CrossValidation": "_comparison",
     "InputError": "_core",
     "__version__": "_core",
     "Result": "_result",
     "UnreliableWarning": "_result",
+    "bayes": "_comparison",
     "from_numpyro": "_tracing.from_numpyro",
     "from_pymc": "_tracing.from_pymc",
     "load": "_result",
+    "loo": "_comparison",
     "merge": "_result",
     "sample": "_sample",
     "sample_many": "_many",
     "sample_on_ranks": "_many",
+    "table": "_comparison",
 }
 
 

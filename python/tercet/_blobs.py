@@ -46,6 +46,24 @@ def without_blobs(answer: Any, count: int | None = None, by_column: bool = False
     )
 
 
+def blobs_in(answer: Any) -> list[Any]:
+    """What follows the value in one point's answer, or the values in an answer by columns."""
+    if fields := getattr(getattr(answer, "dtype", None), "names", None):
+        return [{field: answer[field] for field in fields[1:]}]
+    return list(answer[1:]) if isinstance(answer, tuple | list) or _shape(answer) else []
+
+
+def by_columns(answer: Any, count: int, by_column: bool) -> Any:
+    """A vectorised answer as the values and then each blob, or None if it is a list of rows."""
+    if isinstance(answer, list):
+        return None if len(answer) == count and not by_column else answer
+    if isinstance(answer, tuple) or getattr(getattr(answer, "dtype", None), "names", None):
+        return answer
+    if len(_shape(answer)) != 2:
+        return ()
+    return answer if by_column else answer.T
+
+
 def is_by_column(answer: Any) -> bool:
     """Of a vectorised call with one point."""
     if isinstance(answer, list):

@@ -11,6 +11,7 @@ from ._arrays import Array, as_numpy
 from ._blobs import is_by_column, row_length, without_blobs
 from ._core import InputError
 from ._frameworks import Feed, fed, is_on_gpu, library_of
+from ._layout import Layout, Slot, slots_in
 
 Function = Callable[..., Any]
 
@@ -24,6 +25,8 @@ class Answer:
     on_gpu: bool = False
     row_length: int = 1  # Of the plain numbers for each point, of which the value is the first.
     by_column: bool = False
+    blobs: Array | None = None
+    slots: list[Slot] | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Call:
     with_gradient: bool = False
     feed: Feed = "numpy"
     by_column: bool = False  # A vectorised answer has the values and then each blob, not rows.
+    layout: Layout | None = None  # Of the blobs, if they are wanted.
+    lists_blobs: bool = False  # An answer for one point says which blobs it has.
 
     def __call__(self, points: Array) -> Answer:
         try:
@@ -45,6 +50,12 @@ class Call:
         except Exception as error:
             self.add_point(error, points)
             raise
+
+    def blobs_at(self, points: Array) -> Array:
+        """Those alone, with a row for each point."""
+        whole = self.function(fed(points, self.feed), *self.args, **self.kwargs)
+        count = len(points) if points.ndim == 2 else None
+        return (self.layout or Layout()).values(whole, count, self.by_column)
 
     def results(self, copy_points: Callable[[], Any]) -> tuple[Any, Any]:
         """The value and the gradient, as they are returned."""
@@ -62,6 +73,10 @@ class Call:
         count = len(points) if points.ndim == 2 else None
         value = without_blobs(whole, count, self.by_column)
         values = as_numpy(value)
+        by_column = count == 1 and is_by_column(whole)
+        slots = None
+        if self.lists_blobs and count in (None, 1):
+            slots = slots_in(whole, count == 1, by_column, self.gradient is True)
         return Answer(
             _shaped("function", values, points.shape[:-1]),
             _shaped("gradient", as_numpy(gradient), points.shape) if self.with_gradient else None,
@@ -69,7 +84,9 @@ class Call:
             library_of(value),
             is_on_gpu(value),
             1 if self.gradient is True else row_length(whole, count),
-            count == 1 and is_by_column(whole),
+            by_column,
+            self.layout.values(whole, count, self.by_column or by_column) if self.layout else None,
+            slots,
         )
 
     def add_point(self, error: Exception, points: Array) -> None:

@@ -1,16 +1,18 @@
 """Calls a user's function on the arrays of points that the core hands out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
 
 from ._arrays import Array
+from ._blob_store import BlobStore
 from ._blobs import refuse_terms, unsummed
 from ._call import Answer, Call
 from ._frameworks import other_feeds
 from ._gpu_call import GpuCall
+from ._layout import Layout, Slot
 
 # A vectorised function is mapped over a pool in this many pieces.
 POOL_PIECES = 16
@@ -27,10 +29,11 @@ class Evaluator:
         self._call = call
         self.vectorized = vectorized
         self.batch_size = batch_size
-        self._pool = pool
+        self.pool = pool
         self._has_worked = False
         self._library = "numpy"
         self._gpu_call: GpuCall | None = None
+        self._store: BlobStore | None = None
         self._done = 0
         self._row_length = 1
         self._is_row_checked = False
@@ -54,6 +57,23 @@ class Evaluator:
         if self._row_length > 1 and not self._is_row_checked:
             self._check_row(points, values)
         return values, gradients
+
+    def blobs_if_possible(self, points: Array) -> list[Slot] | None:
+        """Those of one of the points whose likelihood is finite. The call must list blobs."""
+        answers = self._try_first(points[:1]) + self._evaluate(points[1:])
+        is_finite = np.isfinite(np.concatenate([each.values.ravel() for each in answers]))
+        if not is_finite.any():
+            return None
+        return (answers if is_finite[0] else self._evaluate(points[is_finite][:1]))[0].slots
+
+    def keep_blobs(self, layout: Layout, store: BlobStore) -> None:
+        self._call, self._store = replace(self._call, layout=layout), store
+
+    def mapped(self, call: Callable[[Array], Any], points: Array) -> Iterator[Any]:
+        """The answers for each point or, if the function is vectorised, each piece."""
+        items = list(self._pieces(points) if self.vectorized else points)
+        for item in map(call, items) if self.pool is None else self.pool.map(call, items):
+            yield item.result() if hasattr(item, "result") else item  # Dask's futures.
 
     def _check_row(self, points: Array, values: Array) -> None:
         """A list or array of numbers has blobs after the value, or terms that were not summed."""
@@ -131,24 +151,23 @@ class Evaluator:
 
     def _is_plain(self) -> bool:
         call = self._call
-        return self._pool is None and not (
-            self.vectorized or call.with_gradient or call.feed != "numpy"
-        )
+        needs_more = call.with_gradient or call.layout or call.lists_blobs
+        return self.pool is None and not (self.vectorized or needs_more or call.feed != "numpy")
 
     def _evaluate(self, points: Array) -> list[Answer]:
         if self._is_plain():
             return [Answer(self._one_by_one(points), None, False)]
-        call = self._call
-        items = list(self._pieces(points) if self.vectorized else points)
         answers = []
-        for item in map(call, items) if self._pool is None else self._pool.map(call, items):
-            answers.append(item if isinstance(item, Answer) else item.result())  # Dask's futures.
-            self._done += answers[-1].values.size
+        for answer in self.mapped(self._call, points):
+            answers.append(answer)
+            self._done += answer.values.size
+        if self._store is not None and sum(each.values.size for each in answers) == len(points) > 0:
+            self._store.add(points, np.vstack([each.blobs for each in answers]))
         return answers
 
     def _pieces(self, points: Array) -> Iterator[Array]:
         most = self.batch_size
-        if self._pool is not None:
+        if self.pool is not None:
             most = min(most, -(-len(points) // POOL_PIECES))
         while len(points) > 0:
             size = min(most, len(points))

@@ -12,8 +12,8 @@ from ._core import InputError
 
 # What each option takes: "" for a flag, "a|b" for a choice, or a word such as N or FILE.
 TYPES = _core.run_options()
-RENAMED = {"prior": "priors"}
-DICTS = ("prior", "columns", "init")
+RENAMED = {"prior": "priors", "label": "labels"}
+DICTS = ("prior", "columns", "init", "label")
 COMMANDS = {"tercet run --out": "--out", "tercet resume": "--resume"}
 
 # Cells and labels stand in quotes or brackets.

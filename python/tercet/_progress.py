@@ -1,5 +1,6 @@
 """A line of progress, for a terminal or a notebook."""
 
+import signal
 import sys
 import threading
 import time
@@ -16,6 +17,12 @@ Status = tuple[str, float, int | None]
 
 def is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+def hears_ctrl_c() -> bool:
+    """Whether the core may stop for it, while it works on this thread."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def _line(status: Status, seconds: float) -> str:

@@ -20,6 +20,7 @@ from ._arrays import Array
 from ._arviz import to_arviz
 from ._core import InputError
 from ._keywords import errors_with_keywords, reworded
+from ._progress import hears_ctrl_c
 
 if TYPE_CHECKING:
     from .figures import Report
@@ -72,6 +73,7 @@ class Result:
 
     def __init__(self, summary: str, source: _core.Sampling | Path) -> None:
         self.summary: dict[str, Any] = reworded(json.loads(summary))
+        self._saved_summary = summary
         self._source = source
 
     @property
@@ -105,8 +107,12 @@ class Result:
 
     @property
     def samples(self) -> Array:
-        """All draws in one array, with a row for each, and columns in the order of `draws`."""
-        return np.column_stack([values.ravel() for values in self.draws.values()])
+        """All draws in one array, with a row for each, and columns in the order of `draws`.
+
+        A function's derived quantities and blobs are left out, so that a row has only parameters.
+        """
+        others = set(self.summary.get("derived", []) if self.summary["model"] == "function" else [])
+        return np.column_stack([x.ravel() for name, x in self.draws.items() if name not in others])
 
     @cached_property
     def sample_stats(self) -> dict[str, Array]:
@@ -131,9 +137,9 @@ class Result:
 
         Args:
             log_likelihood: Whether to include each observation's log likelihood, which
-                `arviz.loo` needs. Only a header that observes data has it, and a loaded run only
-                if it was made with `pointwise=True`. A fresh result leaves it out, with a warning,
-                if it has over 2^28 values.
+                `arviz.loo` needs. The model must have separate observations, and a loaded run
+                must have been made with `pointwise=`. A fresh result leaves it out, with a
+                warning, if it has over 2^28 values.
         """
         pointwise = self._pointwise() if log_likelihood else None
         return to_arviz(self.summary, self.draws, self.sample_stats, pointwise)
@@ -158,6 +164,20 @@ class Result:
             Path(bundle, "summary.json").write_text(json.dumps(self.summary))
             return draw(bundle)
 
+    def table(self, format: str = "latex", parameters: Sequence[str] | None = None) -> str:
+        """A table for a paper, of each median and the distances to its 16 and 84% points.
+
+        The smaller distance is rounded to two digits, and the other figures end where it does.
+        `tercet.table` sets several results side by side.
+
+        Args:
+            format: "latex" or "markdown".
+            parameters: The parameters or vectors to show, in order. By default, all.
+        """
+        from ._comparison import table
+
+        return table(self, format=format, parameters=parameters)
+
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Writes the run's files, as `out=` would, for `load` or the tercet command to open.
 
@@ -181,18 +201,28 @@ class Result:
             _write_files(path, self._files())
 
     @contextmanager
-    def _folder(self) -> Iterator[Path]:
+    def _folder(self, is_whole: bool = False) -> Iterator[Path]:
+        """Only a whole one need have the pointwise log likelihood, which is large."""
         if isinstance(self._source, Path):
             yield self._source
         else:
             with TemporaryDirectory() as saved:
-                self._source.save(Path(saved), False)
+                self._source.save(Path(saved), False, is_whole)
                 yield Path(saved)
 
     def _files(self) -> dict[str, bytes]:
-        with self._folder() as folder:
+        with self._folder(is_whole=True) as folder:
             paths = [*folder.glob("*.csv"), *folder.glob("fitted_*.bin"), folder / "summary.json"]
             return {path.name: path.read_bytes() for path in paths}
+
+    def _record(self, name: str, with_draws: bool = False) -> _core.Record:
+        draws = [self.draws[each] for each in self.summary["parameters"]] if with_draws else []
+        return _core.Record(self._saved_summary, name, draws)
+
+    def _loo(self, name: str) -> _core.Loo:
+        if isinstance(self._source, _core.Sampling):
+            return self._source.loo(name, hears_ctrl_c())
+        return _core.saved_loo(self._record(name), self._source, hears_ctrl_c())
 
     def _table(self, file_name: str) -> Table | None:
         if isinstance(self._source, _core.Sampling):
@@ -260,7 +290,7 @@ def merge(*results: Result) -> Result:
     if len(results) < 2:
         raise InputError("give two or more results to merge.")
     with ExitStack() as stack:
-        folders = [stack.enter_context(each._folder()) for each in results]
+        folders = [stack.enter_context(each._folder(is_whole=True)) for each in results]
         merged = Path(stack.enter_context(TemporaryDirectory()))
         with errors_with_keywords([]):
             _core.merge(folders, merged)

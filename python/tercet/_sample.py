@@ -1,14 +1,15 @@
 """Turns the arguments of `sample` into a sampling for the core, and runs it."""
 
 import atexit
+import json
 import os
-import signal
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -21,7 +22,8 @@ from ._function import Evaluator, Pool
 from ._keywords import errors_with_keywords, require_keywords, with_keywords
 from ._linear import linear_data, with_column_lists
 from ._priors import Priors, Space, Transform, from_priors, from_starts, from_transform, prior_text
-from ._progress import is_watched, showing_progress
+from ._progress import hears_ctrl_c, is_watched, showing_progress
+from ._quantities import Quantities, Wanted
 from ._result import Result, UnreliableWarning
 
 if TYPE_CHECKING:
@@ -97,10 +99,7 @@ def _model_sampling(model: str, priors: Any, data: Any, options: dict[str, Any])
 
 def _run_here(sampling: _core.Sampling) -> None:
     """A function may need the state of the caller's thread."""
-    is_main = threading.current_thread() is threading.main_thread()
-    sampling.run(
-        hears_ctrl_c=is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
+    sampling.run(hears_ctrl_c())
 
 
 def _run_in_thread(sampling: _core.Sampling) -> None:
@@ -151,8 +150,21 @@ class _Runner:
         return sampling
 
 
+def _resumed_quantities(options: Mapping[str, Any]) -> list[str]:
+    """The names of the derived quantities in the result that a run resumes."""
+    if options.get("resume") and "out" in options:
+        with suppress(InputError):
+            return list(json.loads(_core.load_summary(options["out"])).get("derived", []))
+    return []
+
+
 def _sample_function(
-    evaluator: Evaluator, space: Space, trace: bool | str, options: dict[str, Any], runner: _Runner
+    evaluator: Evaluator,
+    space: Space,
+    wanted: Wanted,
+    trace: bool | str,
+    options: dict[str, Any],
+    runner: _Runner,
 ) -> _core.Sampling:
     """As a graph if it can be traced, and otherwise as it is."""
     function = _core.Function(
@@ -164,9 +176,13 @@ def _sample_function(
         space.transform,
         space.exact_transform,
     )
+    quantities = cache(lambda: Quantities(evaluator, space, wanted, bool(trace)))
 
     def run(is_frugal: bool) -> _core.Sampling:
         defaults = {"frugal": is_frugal, "max_seconds": NO_TIME_LIMIT}
+        is_traced = function.traced is not None
+        saves_calls = options.get("frugal", is_frugal) in (True, "on")
+        function.find_quantities_with(lambda: quantities().begin(is_traced, saves_calls))
         sampling = _core.Sampling(_options("function", defaults | options), None, function)
         return runner.run(sampling, _run_here, None if function.traced else evaluator)
 
@@ -213,6 +229,10 @@ def sample(
     ndim: int | None = None,
     args: Sequence[Any] = (),
     kwargs: Mapping[str, Any] | None = None,
+    derived: Mapping[str, Function] | None = None,
+    blobs: Sequence[str | None] | None = None,
+    pointwise: Function | bool = False,
+    labels: Mapping[str, str] | None = None,
     pool: Pool | None = None,
     batch_size: int = 1024,
     trace: bool | Literal["auto"] = "auto",
@@ -222,7 +242,7 @@ def sample(
     """Draws from a posterior until the sample is large enough, and judges whether it is sound.
 
     A function needs exactly one of `priors`, `prior_transform` and `start`. A built-in model or a
-    header takes only `priors`, `data`, `progress` and the options.
+    header takes only `priors`, `data`, `labels`, `pointwise`, `progress` and the options.
 
     Args:
         model: A log-likelihood function; the name of a built-in model ("lcdm", "wcdm", "sinusoid"
@@ -247,6 +267,15 @@ def sample(
         ndim: The number of parameters, for a prior transform without names.
         args: Further positional arguments for the function and its gradient.
         kwargs: Further keyword arguments for both.
+        derived: Functions of one point, by name, each of which returns a number or an array. They
+            are summarised and saved as the parameters are.
+        blobs: A name for each value that the function returns after the log likelihood, or None
+            for one to leave out. By default they are blob0, blob1 and so on, or the keys of a
+            dict. An empty list keeps none.
+        pointwise: For `loo`, a function that is called as `model` is, and returns the log
+            likelihood of each observation. For other models, True saves those with the result.
+        labels: By name, what figures, tables and exports show in its place. LaTeX goes between
+            dollar signs.
         pool: Anything with a `map` method, such as a multiprocessing.Pool, over which to spread
             the function's calls.
         batch_size: The most points in one vectorised call. Lower it if memory runs out.
@@ -269,10 +298,17 @@ def sample(
         UnreliableWarning: The run failed a check. Its result is still returned.
     """
     require_keywords(name for name, value in options.items() if value is not None)
+    if labels is not None:
+        if not isinstance(labels, Mapping) or not all(isinstance(x, str) for x in labels.values()):
+            raise InputError("give the labels as a dict of texts, by the parameters' names.")
+        options["label"] = [f"{name}={label}" for name, label in labels.items()]
+    if pointwise:
+        options["pointwise"] = callable(pointwise) or pointwise
     path = data if isinstance(data, str | os.PathLike) else None
     own = _texts([model, path, priors, names, *options.values()])
     given = {name: value for name, value in options.items() if value is not None}
     runner = _Runner(is_watched() if progress is None else progress)
+    earlier = _resumed_quantities(given)
     with errors_with_keywords(own):
         if trace not in ("auto", True, False):
             raise InputError(f'trace is {trace!r}. Give "auto", True or False.')
@@ -286,8 +322,14 @@ def sample(
             space = _space(priors, prior_transform, start, names, ndim)
             call = Call(model, gradient, tuple(args), kwargs or {}, space.names)
             evaluator = Evaluator(call, vectorized, batch_size, pool)
-            sampling = _sample_function(evaluator, space, trace, given, runner)
+            wanted = Wanted(derived or {}, blobs, pointwise if callable(pointwise) else None)
+            sampling = _sample_function(evaluator, space, wanted, trace, given, runner)
         else:
+            if derived or blobs or callable(pointwise):
+                raise InputError(
+                    f"derived=, blobs= and a function for pointwise= do not apply to {model}. "
+                    "Define such quantities in the model, or compute them from the draws."
+                )
             unused = (prior_transform, start, names, ndim, kwargs, pool)
             if vectorized or gradient or args or any(each is not None for each in unused):
                 raise InputError(f"{model} takes only priors, data= and the options of tercet run.")
@@ -303,6 +345,13 @@ def sample(
     result = Result(sampling.summary(), sampling)
     for notice in sampling.notices:
         warnings.warn(with_keywords(notice, own), stacklevel=2)
+    # A folder cannot hold the functions that made them.
+    if lost := [name for name in earlier if name not in result.summary["parameters"]]:
+        warnings.warn(
+            f"The saved run also had {', '.join(lost[:5])}. To have those back, resume it with the "
+            "same derived= and blobs=, which needs no new draws.",
+            stacklevel=2,
+        )
     if result.verdict != "ok":
         reasons = " ".join(result.summary["reasons"] + result.summary["advice"])
         warnings.warn(f"The run is unreliable. {reasons}", UnreliableWarning, stacklevel=2)

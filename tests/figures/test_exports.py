@@ -14,6 +14,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import tercet
+
 HERE = Path(__file__).parent
 FORMAT_1 = HERE.parent / "data" / "format-1"
 Program = Callable[..., str]
@@ -46,6 +48,40 @@ def test_getdist_reads_the_same_draws(program: Program, saved: Saved, sampler: s
         error = marginal["sd"] / math.sqrt(marginal["ess_bulk"])
         assert abs(samples.mean(name) - marginal["mean"]) < 4 * error
     assert (samples.ranges.getLower("w"), samples.ranges.getUpper("w")) == (-2.5, -0.3)
+
+
+def test_labels_and_derived_quantities_reach_their_readers(
+    program: Program, tmp_path: Path
+) -> None:
+    from matplotlib.mathtext import MathTextParser
+
+    labels = {"a": r"$\Omega_{\mathrm{m}} h^2$", "b": r"$H_0$ [km/s]", "sum": r"$a\!+b_\#$, 5%"}
+    tercet.sample(
+        lambda point: (-point @ point, point[0] ** 2),
+        {"a": "uniform(-5,5)", "b": "uniform(-5,5)"},
+        derived={"sum": sum},
+        labels=labels,
+        sampler="nested",
+        live_points=200,
+        ess=1000,
+        seed=1,
+        out=tmp_path,
+    )
+    program("export", tmp_path)
+    samples = open_getdist(tmp_path / "export/getdist/run")
+    names = samples.getParamNames().names
+    assert [name.isDerived for name in names] == [False, False, True, True]
+    assert [name.latexLabel() for name in names[:3]] == [
+        labels["a"],
+        r"$H_0\mathrm{\ [km/s]}$",
+        r"$a{}+b_{\sharp}\mathrm{,\ 5\%}$",
+    ]
+    for name in names:
+        MathTextParser("path").parse(name.latexLabel())
+    np.testing.assert_allclose(samples["sum"], samples["a"] + samples["b"])
+    dead = anesthetic.read_chains(str(tmp_path / "export/anesthetic/run"))
+    assert dead.get_label("a") == labels["a"]
+    np.testing.assert_allclose(dead["blob0"], dead["a"] ** 2)
 
 
 def test_getdist_takes_any_name(program: Program, sites: Path) -> None:

@@ -12,6 +12,8 @@ pytestmark = pytest.mark.usefixtures("untraced")
 
 OPTIONS = dict(frugal=True, ess=500, seed=1)
 RECORD = [("log_like", float), ("blob", int)]
+BOTH = {"blob0": "x", "blob1": "y"}
+ELEMENTS = {"blob0[0]": "x", "blob0[1]": "y"}
 
 
 @cache
@@ -19,43 +21,56 @@ def plain(function):
     return tercet.sample(function, BOX, vectorized=function is vectorized, **OPTIONS)
 
 
+def assert_keeps(result, function, blobs):
+    """`blobs` has a formula in x and y for each that is kept."""
+    np.testing.assert_array_equal(result.samples, plain(function).samples)
+    assert list(result.draws) == [*BOX, *blobs]
+    for name, formula in blobs.items():
+        exact = eval(formula, dict(result.draws))
+        np.testing.assert_allclose(result.draws[name], exact, atol=1e-13)
+
+
 @pytest.mark.parametrize(
-    "pack",
+    ("pack", "blobs"),
     [
-        lambda value, x: [value, x.sum()],
-        lambda value, x: [value, "blob", x, {"a": 1}],
-        lambda value, x: np.array([value, x.sum()]),
-        lambda value, x: np.array([value, *x, 7]),
-        lambda value, x: np.array([value, "blob"], dtype=object),
-        lambda value, x: np.array((value, 7), dtype=RECORD),
-        lambda value, x: [value, 1, 2] if x[0] > 0 else value,
+        (lambda value, x: [value, x.sum()], {"blob0": "x + y"}),
+        (
+            lambda value, x: [value, "blob", x, {"a": 1, "x": x[1]}],
+            {"blob1[0]": "x", "blob1[1]": "y", "a": "1", "x_": "y"},
+        ),
+        (lambda value, x: np.array([value, x.sum()]), {"blob0": "x + y"}),
+        (lambda value, x: np.array([value, *x, 7]), {"blob0": "x", "blob1": "y", "blob2": "7"}),
+        (lambda value, x: np.array([value, "blob"], dtype=object), {}),
+        (lambda value, x: np.array((value, 7), dtype=RECORD), {"blob": "7"}),
+        (lambda value, x: [value, 1, 2] if x[0] > -4.9 else value, {"blob0": "1", "blob1": "2"}),
+        (lambda value, x: (value, np.ones(500), x[0] > 1), {"blob1": "x > 1"}),
     ],
 )
-def test_one_point(pack):
+def test_one_point(pack, blobs):
     result = tercet.sample(lambda x: pack(one_point(x), x), BOX, **OPTIONS)
-    assert_same_draws(result, plain(one_point))
+    assert_keeps(result, one_point, blobs)
 
 
 @pytest.mark.parametrize("batch_size", [2, 3, 1024])
 @pytest.mark.parametrize(
-    "pack",
+    ("pack", "blobs"),
     [
-        lambda values, x: np.column_stack([values, x.sum(axis=1)]),
-        lambda values, x: np.column_stack([values, x]),
-        lambda values, x: np.vstack([values, x.T]),
-        lambda values, x: [values, x],
-        lambda values, x: [values, x[:, 0], x[:, 1]],
-        lambda values, x: [[value, "blob"] for value in values],
-        lambda values, x: [np.array([value, 1, 2]) for value in values],
-        lambda values, x: np.array([[value, None] for value in values]),
-        lambda values, x: np.array([(value, 7) for value in values], dtype=RECORD),
+        (lambda values, x: np.column_stack([values, x.sum(axis=1)]), {"blob0": "x + y"}),
+        (lambda values, x: np.column_stack([values, x]), BOTH),
+        (lambda values, x: np.vstack([values, x.T]), BOTH),
+        (lambda values, x: [values, x], ELEMENTS),
+        (lambda values, x: (values, x.T), ELEMENTS),
+        (lambda values, x: [values, x[:, 0], x[:, 1]], BOTH),
+        (lambda values, x: [[value, "blob"] for value in values], {}),
+        (lambda values, x: [np.array([v, *p]) for v, p in zip(values, x, strict=True)], BOTH),
+        (lambda values, x: np.array([[value, None] for value in values]), {}),
+        (lambda values, x: np.array([(value, 7) for value in values], RECORD), {"blob": "7"}),
     ],
 )
-def test_vectorized_even_where_the_answer_is_square(pack, batch_size):
+def test_vectorized_even_where_the_answer_is_square(pack, blobs, batch_size):
     options = dict(vectorized=True, batch_size=batch_size, **OPTIONS)
-    assert_same_draws(
-        tercet.sample(lambda x: pack(vectorized(x), x), BOX, **options), plain(vectorized)
-    )
+    result = tercet.sample(lambda x: pack(vectorized(x), x), BOX, **options)
+    assert_keeps(result, vectorized, blobs)
 
 
 def test_a_value_and_its_gradient_may_be_a_list():

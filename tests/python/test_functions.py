@@ -94,7 +94,7 @@ def test_a_log_posterior_with_blobs_starts_from_a_small_ball():
     assert_matches(result, log_z=None)
 
 
-def test_vectorized_blobs_are_ignored():
+def test_vectorized_blobs_of_text_do_no_harm():
     def with_blobs(points):
         return [(value, "blob") for value in vectorized(points)]
 

@@ -14,6 +14,8 @@ Command merge_command();
 Command compare_command();
 Command diagnose_command();
 Command bayes_command();
+Command loo_command();
+Command table_command();
 Command plot_command();
 Command export_command();
 Command bench_command();

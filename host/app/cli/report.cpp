@@ -113,14 +113,6 @@ std::string format_marginals(std::span<const std::string> names,
                      names.size() - most_parameters_shown, last_parameters_shown);
 }
 
-std::string format_verdict(const Verdict& verdict) {
-  std::string text = fmt::format("\nVerdict: {}\n", verdict.name);
-  for (const std::string& reason : verdict.reasons)
-    text += fmt::format("  - {}\n", printable(reason));
-  for (const std::string& advice : verdict.advice) text += fmt::format("  Next: {}\n", advice);
-  return text;
-}
-
 std::string format_heading(const RunRecord& run, const Setup* setup) {
   if (setup == nullptr) return fmt::format("{}: {}\n\n", printable(run.model), run.method);
   const std::string& file = run.data.file;
@@ -180,6 +172,14 @@ std::string describe_device(std::string_view device, int threads) {
 void print_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
                      const PointCloud& draws) {
   fmt::print("{}", format_marginals(names, marginals, draws));
+}
+
+std::string format_verdict(const Verdict& verdict) {
+  std::string text = fmt::format("\nVerdict: {}\n", verdict.name);
+  for (const std::string& reason : verdict.reasons)
+    text += fmt::format("  - {}\n", printable(reason));
+  for (const std::string& advice : verdict.advice) text += fmt::format("  Next: {}\n", advice);
+  return text;
 }
 
 void print_verdict(const Findings& findings) {

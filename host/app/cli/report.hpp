@@ -12,6 +12,7 @@ namespace tercet {
 void print_marginals(std::span<const std::string> names, std::span<const Marginal> marginals,
                      const PointCloud& draws);
 
+std::string format_verdict(const Verdict& verdict);
 void print_verdict(const Findings& findings);
 
 // Prints the summary or the report, and returns the exit status. A merge of saved runs has no

@@ -4,6 +4,7 @@
 
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/run_command.hpp"
+#include "host/app/cli/working_folder.hpp"
 #include "host/app/run/run_checkpoints.hpp"
 #include "host/base/refuse.hpp"
 #include "host/io/results/manifest.hpp"
@@ -22,35 +23,6 @@ void remove_option(std::vector<std::string>& words, const std::string& name) {
   words.erase(found, found + std::min<std::ptrdiff_t>(2, words.end() - found));
 }
 
-// Where the run's relative paths lead to its files: where it began, the same place beside a folder
-// that has moved, or else here.
-fs::path working_folder(const Invocation& origin, const fs::path& out, const RunCommand& request) {
-  const ModelRequest& model = request.model;
-  const DataSetsRequest& many = request.many;
-  const bool is_header = model.model.find_first_of("./") != std::string::npos;
-  std::vector<std::string> files = {
-      is_header ? model.model : "", model.data_file, model.covariance_file,
-      model.systematics_file,       many.list_file,  ""};
-  std::string missing;
-  for (const fs::path& folder :
-       {fs::path(origin.working_folder), out / origin.working_folder_from_out, fs::path(".")}) {
-    std::error_code error;
-    const auto is_there = [&](const std::string& file) { return fs::exists(folder / file, error); };
-    // One of many is enough, since the rows of the others are kept.
-    if (!many.files.empty()) {
-      const auto found = std::ranges::find_if(many.files, is_there);
-      files.back() = found != many.files.end() ? *found : many.files[0];
-    }
-    const auto absent = std::ranges::find_if_not(files, is_there);
-    if (absent == files.end() && fs::is_directory(folder, error)) return folder;
-    if (absent != files.end()) missing = *absent;
-  }
-  refuse(
-      "cannot find {}, which the run read from {}. Put it back, or give the run's own "
-      "command with the new path and --resume.",
-      missing, origin.working_folder);
-}
-
 // A run that is replacing one of these leaves checkpoints beside its manifest.
 Invocation origin_in(const fs::path& folder) {
   finish_saving(folder);
@@ -67,7 +39,9 @@ struct ResumeCommand {
   std::string folder;
   std::vector<std::string> changes;  // Options of run, each followed by its value.
   std::vector<std::string> missing;
+  std::vector<std::string> labels;
   bool drop_missing = false;
+  bool pointwise = false;
   bool as_json = false;
 
   void declare(const Options& options) {
@@ -94,6 +68,8 @@ struct ResumeCommand {
     pass("--summary-rows", "TEXT", "Lines of sums or means to leave out, such as 62-64; or none");
     options.texts("--missing", missing, "One more value that stands for no value; or none");
     options.flag("--drop-missing", drop_missing, "Leave out rows with a missing value");
+    options.flag("--pointwise", pointwise, "Also save each observation's log likelihood");
+    options.texts("--label", labels, "One more label, or a new one for a parameter");
     options.flag("--json", as_json, "Print JSON");
   }
 
@@ -108,6 +84,9 @@ struct ResumeCommand {
     for (const std::string& value : missing) words.insert(words.begin(), {"--missing", value});
     if (drop_missing && std::ranges::count(words, "--drop-missing") == 0)
       words.insert(words.begin(), "--drop-missing");
+    if (pointwise && std::ranges::count(words, "--pointwise") == 0)
+      words.insert(words.begin(), "--pointwise");
+    for (const std::string& label : labels) words.insert(words.end(), {"--label", label});
     return words;
   }
 

@@ -118,6 +118,7 @@ void add_run_options(const Options& run, RunRequest& request) {
   run.number("--checkpoint-seconds", request.checkpoint_seconds, 0.0, 1e9,
              "Time between checkpoints in DIR (default 5, or more for large ones)");
   run.flag("--pointwise", request.pointwise, "Also save each observation's log likelihood");
+  run.texts("--label", request.labels, "For figures, tables and exports, such as 'Om=$\\Omega_m$'");
   run.text("--compile-flags", model.compile_flags,
            "For a model's header, such as --compile-flags='-lgsl'");
   add_machine_options(run, request);

@@ -32,7 +32,9 @@ void require_same_posterior(const RunRecord& one, const RunRecord& other) {
               SourceHash::agree(one.data.inputs_hash, other.data.inputs_hash),
           "data");
   require(one.priors == other.priors, "priors");
-  require(one.names == other.names, "parameters");
+  require(one.names == other.names, one.parameter_names() == other.parameter_names()
+                                        ? "derived quantities or blobs"
+                                        : "parameters");
 }
 
 }  // namespace

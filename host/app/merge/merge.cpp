@@ -113,6 +113,11 @@ Marginal pool_summaries(std::span<const Constituent> parts, std::size_t index,
   return pooled;
 }
 
+// A function's blob may be anything, such as the time that its call took.
+bool is_judged(const RunRecord& run, std::size_t index) {
+  return run.model != "function" || index + run.derived.size() < run.names.size();
+}
+
 void pool_parameters(std::span<Constituent> parts, const RowPlan& plan, ThreadPool& pool,
                      RunRecord& result) {
   const SavedTable& draws = result.draws();
@@ -127,7 +132,7 @@ void pool_parameters(std::span<Constituent> parts, const RowPlan& plan, ThreadPo
     pooled = rests_on_chains
                  ? summarize_chains(column.of(draws), plan.chains, plan.chains_per_group)
                  : pool_summaries(parts, i, column.of(draws));
-    disagreements[i] = compare_runs(parts, i, column, pooled);
+    if (is_judged(result, i)) disagreements[i] = compare_runs(parts, i, column, pooled);
   });
   const auto worst = std::ranges::max_element(
       disagreements, {}, [](const auto& found) { return found ? found->errors : 0; });
@@ -192,7 +197,7 @@ Findings judge_length(std::span<const Constituent> parts, const RowPlan& plan, b
       const bool has_tail = own.ess_tail > 0 || part.is_thinned();
       return own.ess_bulk > 0 && (part.chains_per_group == 0 || (has_tail && own.rhat > 0));
     });
-    if (!has_figures) continue;
+    if (!has_figures || !is_judged(parts[0], i)) continue;
     judged_names.push_back(names[i]);
     judged.push_back(marginals[i]);
     // A run stops as soon as its R-hat passes, so that of several is often just above the limit.

@@ -57,6 +57,10 @@ void complete_record(std::span<const Constituent> parts, RunRecord& merged) {
     if (merged.texts.empty()) merged.texts = part.texts;
     if (part.best_fit.log_likelihood > std::fmax(merged.best_fit.log_likelihood, -infinity()))
       merged.best_fit = part.best_fit;
+    add_new_names(part.derived, merged.derived);
+    for (const auto& label : part.labels) {
+      if (merged.label_of(label.first).empty()) merged.labels.push_back(label);
+    }
     add_new_names(part.unconstrained, merged.unconstrained);
     add_new_names(part.at_prior_edge, merged.at_prior_edge);
     for (const auto calls :

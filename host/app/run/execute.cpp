@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "host/app/run/crash_report.hpp"
+#include "host/app/run/labels.hpp"
 #include "host/app/run/run_checkpoints.hpp"
 #include "host/app/run/save.hpp"
 #include "host/app/run/watchdog.hpp"
@@ -52,7 +53,8 @@ StartingMode starting_mode(const RunRecord& saved, int number, const Setup& setu
         "--start-from does not apply to a model whose priors depend on parameters. Narrow a prior "
         "instead.");
   }
-  if (!std::ranges::is_permutation(saved.names, names)) {
+  if (!std::ranges::is_permutation(saved.names, names) &&
+      !std::ranges::is_permutation(saved.parameter_names(), setup.target.names())) {
     refuse("--start-from {}: that run has the parameters {}, and this one {}. Free the same ones.",
            saved.folder, fmt::join(saved.names, ", "), fmt::join(names, ", "));
   }
@@ -107,7 +109,15 @@ void require_resumable(const RunRequest& request) {
 Setup set_up_run(const RunRequest& request, const RunHooks& hooks) {
   const RunWatch watch(request, hooks,
                        names_header(request.model) ? -infinity() : request.clock.seconds());
-  return set_up(request.model);
+  ModelRequest model = request.model;
+  model.needs_pointwise |= request.pointwise;
+  Setup setup = set_up(model);
+  add_labels(request, setup);
+  return setup;
+}
+
+void require_pointwise(const Setup& setup) {
+  if (!setup.model->has_pointwise()) refuse("--pointwise: {}.", setup.model->why_no_pointwise());
 }
 
 double seconds_of_set_up(const RunRequest& request, const Setup& setup) {
@@ -122,8 +132,9 @@ Run execute(const RunRequest& request, const Setup& declared, ThreadPool& pool,
   settings.seed = seed_for(request);
   if (request.mode && request.start_from.empty())
     throw InputError("--mode picks a mode of an earlier run. Name that run with --start-from DIR.");
-  if (request.pointwise && (request.out.empty() || !declared.model->has_pointwise()))
-    throw InputError("--pointwise needs --out, and a model's header that observes data.");
+  if (request.pointwise) require_pointwise(declared);
+  if (request.pointwise && request.out.empty() && !request.keeps_details)
+    throw InputError("--pointwise saves a file. Give --out DIR.");
   require_resumable(request);
   const bool resumes = request.resume && CheckpointFiles(request.out).any();
   if (!request.start_from.empty() && !resumes)
@@ -132,8 +143,8 @@ Run execute(const RunRequest& request, const Setup& declared, ThreadPool& pool,
   // These refuse bad options before a folder is made.
   implied_sampler(settings);
   parse_initial_values(declared.target, settings);
-  const std::optional<Setup> centered =
-      choose_centering(declared, settings, pool, {hooks.interrupt});
+  std::optional<Setup> centered = choose_centering(declared, settings, pool, {hooks.interrupt});
+  if (centered) centered->labels = declared.labels;
   const Setup& setup = centered ? *centered : declared;
   Processor processor = choose_processor(setup, settings, request.device, pool, hooks.gpus);
   RunControl control = {{hooks.interrupt}, nullptr, request.keeps_details || !request.out.empty()};

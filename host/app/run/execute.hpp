@@ -32,7 +32,11 @@ struct RunHooks {
 // Throws InputError if it has `resume`, but no folder to keep.
 void require_resumable(const RunRequest& request);
 
-// As set_up(request.model), but it heeds the limit on time and the hooks' `interrupt` and `hung`.
+// Throws InputError, with the reason, unless it has each observation's log likelihood.
+void require_pointwise(const Setup& setup);
+
+// As set_up(request.model), but it adds the labels, and heeds the limit on time and the hooks'
+// `interrupt` and `hung`.
 Setup set_up_run(const RunRequest& request, const RunHooks& hooks);
 
 // What the set-up that has just ended took of the limit on time.

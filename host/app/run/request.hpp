@@ -25,6 +25,7 @@ struct RunRequest {
   bool checkpoints_only = false;  // Write no result there.
   bool keeps_details = false;     // As `out` does: see RunControl.
   bool pointwise = false;
+  std::vector<std::string> labels = {};  // Each NAME=LABEL.
   std::string start_from = {};
   std::optional<int> mode = {};
 

@@ -46,9 +46,10 @@ DrawColumns sample_stats(const Target& target, const Result& result) {
 }
 
 // `picks` are the draws that are saved.
-DrawColumns pointwise_log_like(const Setup& setup, const Draws& draws,
+DrawColumns pointwise_log_like(const Setup& setup, const Result& result,
                                std::span<const std::size_t> picks) {
-  const Pointwise pointwise = setup.model->pointwise(setup, draws, picks);
+  const Pointwise pointwise =
+      setup.model->pointwise(setup, setup.model->draws_for_pointwise(result), picks);
   std::vector<std::string> names(pointwise.observations);
   for (std::size_t k = 0; k < names.size(); ++k) names[k] = fmt::format("log_lik[{}]", k + 1);
   return {std::move(names), 0, 0, pointwise.fill};
@@ -79,8 +80,8 @@ std::vector<RunTable> tables_of(const Setup& setup, const Run& run, bool pointwi
   const auto picks = std::make_shared<const std::vector<std::size_t>>(
       result.draws.equal_weight_picks(run.settings.seed));
   if (pointwise && setup.model->has_pointwise())
-    tables.push_back({pointwise_file_name, pointwise_log_like(run.centered ? *run.centered : setup,
-                                                              result.sampled(), *picks)});
+    tables.push_back({pointwise_file_name,
+                      pointwise_log_like(run.centered ? *run.centered : setup, result, *picks)});
   for (RunTable& table : tables) {
     DrawColumns& columns = table.columns;
     columns.chains = result.draws.chains();

@@ -33,6 +33,10 @@ void add_inputs(const Setup& setup, RunRecord& record) {
       record.priors.emplace_back(parameter.name, format_prior(parameter.prior));
   }
   std::ranges::copy(setup.stated_priors, std::back_inserter(record.priors));
+  for (const Output& output : setup.target.outputs) {
+    if (!output.is_parameter) record.derived.push_back(output.name);
+  }
+  record.labels = setup.labels;
   record.constants = setup.constants;
   const ModelRequest& request = setup.request;
   const table::Reading& reading = setup.reading;

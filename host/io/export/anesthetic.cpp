@@ -47,7 +47,7 @@ Export to_anesthetic(const RunRecord& run) {
 
   const Estimate log_z = log_z_of(dead);
   const auto names = identifiers(run.names, {"logL", "logL_birth", "nlive", "weights"});
-  return {{{"run.paramnames", paramnames(names, run.names)},
+  return {{{"run.paramnames", paramnames(names, run)},
            {"run_dead-birth.txt", rows_text(columns, 0, dead.rows(), ' ')}},
           fmt::format(
               "The dead points alone give ln Z = {:.3f} ± {:.3f}; the run reports {:.4f} ± {:.4f}.",

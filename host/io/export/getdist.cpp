@@ -40,7 +40,7 @@ Export to_getdist(const RunRecord& run) {
 
   const std::vector<std::string> names = identifiers(run.names);
   Export result = {
-      {{"run.paramnames", paramnames(names, run.names)}, {"run.ranges", ranges(run, names)}}};
+      {{"run.paramnames", paramnames(names, run)}, {"run.ranges", ranges(run, names)}}};
   // GetDist takes its files for independent chains, which an ensemble's walkers are not.
   const int files = run.sampler == name_of(Sampler::ensemble) ? 1 : draws.chains;
   const std::size_t length = draws.rows() / files;

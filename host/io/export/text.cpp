@@ -5,6 +5,8 @@
 #include <cctype>
 #include <charconv>
 
+#include "host/io/export/tex.hpp"
+
 namespace tercet {
 namespace {
 
@@ -31,17 +33,6 @@ std::string identifier(const std::string& name) {
   return plain.empty() || (plain[0] >= '0' && plain[0] <= '9') ? 'p' + plain : plain;
 }
 
-// Whatever TeX or GetDist would act on becomes a space.
-std::string tex_label(const std::string& name) {
-  constexpr std::string_view harmless = "[]().,+-/:=";
-  std::string label;
-  for (const char c : name) {
-    const bool is_plain = is_alphanumeric(c) || (c & 0x80) != 0 || harmless.find(c) != name.npos;
-    label += is_plain ? std::string(1, c) : c == '_' ? "\\_" : "\\ ";
-  }
-  return "\\mathrm{" + label + '}';
-}
-
 }  // namespace
 
 std::vector<std::string> identifiers(std::span<const std::string> names,
@@ -59,11 +50,14 @@ std::vector<std::string> identifiers(std::span<const std::string> names,
   return all;
 }
 
-std::string paramnames(std::span<const std::string> identifiers,
-                       std::span<const std::string> names) {
+std::string paramnames(std::span<const std::string> identifiers, const RunRecord& run) {
+  const std::set<std::string> derived(run.derived.begin(), run.derived.end());
   std::string text;
-  for (std::size_t i = 0; i < names.size(); ++i)
-    text += fmt::format("{}\t{}\n", identifiers[i], tex_label(names[i]));
+  for (std::size_t i = 0; i < run.names.size(); ++i) {
+    const std::string& name = run.names[i];
+    text += fmt::format("{}{}\t{}\n", identifiers[i], derived.contains(name) ? "*" : "",
+                        as_paramnames_math(name, run.label_of(name)));
+  }
   return text;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <unordered_map>
 
 #include "host/base/prior_text.hpp"
@@ -16,6 +17,18 @@ namespace fs = std::filesystem;
 
 std::size_t RunRecord::index_of(const std::string& name) const {
   return std::ranges::find(names, name) - names.begin();
+}
+
+std::string RunRecord::label_of(const std::string& name) const {
+  const auto found = std::ranges::find(labels, name, &Texts::value_type::first);
+  return found == labels.end() ? "" : found->second;
+}
+
+std::vector<std::string> RunRecord::parameter_names() const {
+  const std::set<std::string> others(derived.begin(), derived.end());
+  std::vector<std::string> own = names;
+  std::erase_if(own, [&](const std::string& name) { return others.contains(name); });
+  return own;
 }
 
 std::optional<Estimate> RunRecord::evidence() const {

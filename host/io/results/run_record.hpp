@@ -75,6 +75,8 @@ struct RunRecord {
   std::vector<std::string> names =
       {};  // Of the marginals, and of the coordinates of modes and fits.
   std::vector<Marginal> marginals = {};
+  std::vector<std::string> derived = {};  // Those of the names that are no parameters.
+  Texts labels = {};                      // By name: text, with LaTeX between dollar signs.
   std::vector<std::string> notes = {};
   Estimate log_z = no_estimate;
   std::vector<Mode> modes = {};
@@ -106,6 +108,10 @@ struct RunRecord {
 
   const SavedTable& draws() const { return tables.find(draws_file_name)->second; }
   std::size_t index_of(const std::string& name) const;
+  // Empty if it has none.
+  std::string label_of(const std::string& name) const;
+  // The names without those of derived quantities.
+  std::vector<std::string> parameter_names() const;
   // None if the run has no finite ln Z.
   std::optional<Estimate> evidence() const;
   // NaN if the sampler reports none. The largest of its own and those of the runs merged into it.

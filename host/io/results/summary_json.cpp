@@ -57,6 +57,8 @@ class Keys {
     key("seed", run.seed);
     verdict(run.verdict, !is_row);
     marginals(run.marginals);
+    if (!is_row && has("derived", !run.derived.empty())) key("derived", run.derived);
+    if (!is_row && has("labels", !run.labels.empty())) members("labels", run.labels);
     key("notes", run.notes);
     key("log_z", run.log_z.value);
     key("log_z_err", run.log_z.error);

@@ -8,6 +8,7 @@
 
 #include "host/base/format_1_hashes.hpp"
 #include "host/base/input_error.hpp"
+#include "host/base/memory.hpp"
 #include "host/base/prior_text.hpp"
 #include "host/models/function/function_backend.hpp"
 #include "host/models/function/gpu_function.hpp"
@@ -49,6 +50,19 @@ void review_starts(Result& result) {
         finding.rule == Rule::divergences || finding.rule == Rule::unrefilled_modes;
     if (needs_other_sampler) finding.remedy = Remedy::proper_priors;
   }
+}
+
+// They are the last of the result's columns.
+void review_derived(const Quantities& quantities, Result& result) {
+  std::vector<std::string> undefined;
+  const auto marginals = std::span(result.marginals).last(quantities.names.size());
+  for (std::size_t i = 0; i < marginals.size(); ++i) {
+    if (std::isnan(marginals[i].mean) && std::isnan(marginals[i].q50))
+      undefined.push_back(quantities.names[i]);
+  }
+  std::ranges::move(quantities.notes(undefined), std::back_inserter(result.notes));
+  result.likelihood_calls += quantities.first_calls;
+  result.check_calls += quantities.later_calls();
 }
 
 // What the samplers see, with the transform inside it.
@@ -106,6 +120,30 @@ class FunctionModel final : public Model {
     if (!function_->starts.empty()) review_starts(result);
     if (function_->transform) judge_quantiles(setup.target, result);
     if (!traced_) judge_rounding(*function_, setup, result);
+    if (function_->quantities.notes) review_derived(function_->quantities, result);
+  }
+
+  bool has_pointwise() const override { return function_->quantities.observations > 0; }
+  std::string why_no_pointwise() const override {
+    return "the function gives only a sum. Give pointwise= a function that returns its terms";
+  }
+  const Draws& draws_for_pointwise(const Result& result) const override { return result.draws; }
+
+  // Only this thread may call the function. The terms are kept, since its data may change later.
+  Pointwise pointwise(const Setup& setup, const Draws& draws,
+                      std::span<const std::size_t> picks) const override {
+    if (pointwise_.fill) return pointwise_;
+    const std::size_t count = function_->quantities.observations;
+    require_memory(2.0 * sizeof(double) * count * picks.size(), "the pointwise log likelihood",
+                   "Lower --ess.");
+    const auto terms = std::make_shared<std::vector<double>>(count * picks.size());
+    function_->quantities.pointwise(points_of(setup.priors(), draws, picks), *terms);
+    const auto rows = std::make_shared<std::vector<std::size_t>>(draws.count());
+    for (std::size_t k = 0; k < picks.size(); ++k) (*rows)[picks[k]] = k;
+    pointwise_ = {count, [=](i64 draw, double* values) {
+                    std::copy_n(terms->data() + (*rows)[draw] * count, count, values);
+                  }};
+    return pointwise_;
   }
 
   void add_to_checkpoint(Record& origin) const override {
@@ -161,6 +199,7 @@ class FunctionModel final : public Model {
   const TracedLikelihood* traced_ = function_->traced.get();
   std::unique_ptr<CallSample> calls_;
   mutable std::mutex calls_mutex_;
+  mutable Pointwise pointwise_ = {};
 };
 
 // Flat, and centred and scaled as the starting points are.
@@ -192,7 +231,17 @@ Parameter parameter_of(const UserFunction& function, int i) {
   return parameter;
 }
 
-// Samplers see quantiles, and users the parameters that the transform makes of them.
+// Summaries unroll an angle, but the user's functions see only points within the priors.
+void wrap_angles(std::span<const Prior> priors, std::span<double> points) {
+  for (std::size_t k = 0; k < points.size(); ++k) {
+    const Prior& prior = priors[k % priors.size()];
+    if (prior.periodic && (points[k] < prior.low || points[k] > prior.high))
+      points[k] = prior.wrap(points[k], (prior.low + prior.high) / 2);
+  }
+}
+
+// Samplers see quantiles, and users the parameters that the transform makes of them. The derived
+// quantities follow.
 void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& function) {
   Target& target = setup.target;
   const std::vector<int> free_index = free_indices(setup.parameters);
@@ -206,15 +255,25 @@ void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& functi
       target.shown.push_back({false, free_index[i]});
     }
   }
-  record_through(setup, [=](std::vector<double> points) {
-    if (function->traced) {
+  for (const std::string& name : function->quantities.names) {
+    target.shown.push_back({true, static_cast<int>(target.outputs.size())});
+    target.outputs.push_back({name, false});
+  }
+  record_through(setup, [=, priors = setup.priors()](std::vector<double> points) {
+    wrap_angles(priors, points);
+    if (function->transform && function->traced) {
       points = function->traced->outputs(points);
-    } else {
+    } else if (function->transform) {
       function->transform(points);
     }
+    const std::size_t count = points.size() / priors.size();
+    const std::size_t width = function->quantities.names.size();
+    std::vector<double> derived(count * width);
+    if (width > 0) function->quantities.derive(points, derived);
     std::vector<double> outputs;
-    for (std::size_t at = 0; at < points.size(); at += function->size()) {
-      for (const int i : made) outputs.push_back(points[at + i]);
+    for (std::size_t k = 0; k < count; ++k) {
+      for (const int i : made) outputs.push_back(points[k * priors.size() + i]);
+      std::copy_n(derived.data() + k * width, width, std::back_inserter(outputs));
     }
     return outputs;
   });
@@ -247,7 +306,8 @@ Setup set_up(const ModelRequest& request, const std::shared_ptr<const UserFuncti
   setup.target.operations = 1e5;  // An interpreter takes about as long as so many would.
   if (function->traced) function->traced->describe(setup.target);
   setup.target.starts = function->starts;
-  if (function->transform) add_outputs(setup, function);
+  if (function->transform || !function->quantities.names.empty()) add_outputs(setup, function);
+  setup.rows = function->quantities.observations;
   if (identify) setup.inputs_hash = hash_of_values(setup, *function);
   return setup;
 }

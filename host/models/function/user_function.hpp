@@ -32,6 +32,23 @@ struct CallProfile {
   bool answers_on_gpu;
 };
 
+// Fills [point][value], from points that any transform has been applied to.
+using ValuesAtPoints =
+    std::function<void(std::span<const double> points, std::span<double> values)>;
+
+// What is computed from the draws, and plays no part in sampling.
+struct Quantities {
+  std::vector<std::string> names;  // Of the derived quantities and blobs.
+  ValuesAtPoints derive;
+  std::size_t observations = 0;
+  ValuesAtPoints pointwise;
+  // Remarks on them, given the names of those that are not finite at every draw.
+  std::function<std::vector<std::string>(const std::vector<std::string>& undefined)> notes;
+  // Of the likelihood, for the sake of its blobs: to find them before the run, and afterwards.
+  u64 first_calls = 0;
+  std::function<u64()> later_calls;
+};
+
 // Points are [point][parameter], with the fixed parameters. Only the thread of the run calls these.
 struct UserFunction {
   std::vector<std::string> names;
@@ -64,6 +81,9 @@ struct UserFunction {
   // outputs.
   std::shared_ptr<const TracedLikelihood> traced;
   std::string note;  // On why it is not traced.
+  Quantities quantities;
+  // It calls the functions, which is left until the run can be stopped.
+  std::function<Quantities()> find_quantities;
 
   // Why no GPU can run it, or nothing.
   std::string gpu_obstacle() const {

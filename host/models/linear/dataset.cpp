@@ -10,7 +10,8 @@
 namespace tercet::linear {
 namespace {
 
-constexpr i64 pending_rows = 8;  // A cache line of each column.
+constexpr i64 most_values_kept = 1 << 20;  // Unless more are asked for.
+constexpr i64 pending_rows = 8;            // A cache line of each column.
 // Beyond it, squares of a value times its prior sd could overflow.
 constexpr double largest_value = 1e50;
 
@@ -28,12 +29,17 @@ void require_feasible(i64 rows, i64 predictors) {
                  "the predictors and their draws");
 }
 
-DatasetBuilder::DatasetBuilder(std::vector<std::string> names, bool has_intercept, i64 rows)
-    : data_{std::move(names), has_intercept, rows} {
+DatasetBuilder::DatasetBuilder(std::vector<std::string> names, const Options& options, i64 rows)
+    : data_{std::move(names), !options.no_intercept, rows} {
   require_feasible(rows, std::ssize(data_.names));
-  const i64 width = std::ssize(data_.names) + (has_intercept ? 2 : 1);
+  const i64 width = std::ssize(data_.names) + (data_.has_intercept ? 2 : 1);
   if (width == 1) refuse("there are no predictors and no intercept. Leave out --no-intercept.");
   reduces_ = rows > width;
+  keeps_rows_ = options.keeps_all_rows || rows * width <= most_values_kept;
+  if (keeps_rows_) {
+    require_memory(1.0 * sizeof(double) * rows * width, "a copy of the rows");
+    data_.given_rows.reserve(rows * width);
+  }
   pending_ = Matrix(width, pending_rows);
   stack_ = Matrix(std::min(rows, reduces_ ? std::max<i64>(512, 4 * width) : rows), width);
 }
@@ -53,6 +59,7 @@ void DatasetBuilder::add(std::span<const double> predictors, double response) {
            *bad, largest_value);
   }
   responses_.push_back(response);
+  if (keeps_rows_) data_.given_rows.insert(data_.given_rows.end(), row.begin(), row.end());
   hash_.add(row);
   const std::string_view bytes(reinterpret_cast<const char*>(row.data()), row.size_bytes());
   if (!reduces_ && !row_hashes_.insert(hash_text(bytes)).second) ++data_.repeated_rows;

@@ -1,5 +1,5 @@
 // Predictors and a response, taken in row by row. More rows than columns are reduced to a triangle
-// with the same sums of squares, so that memory does not grow with them.
+// with the same sums of squares, so that memory does not grow with them beyond a small copy.
 #pragma once
 
 #include <set>
@@ -8,6 +8,7 @@
 #include "host/base/format_1_hashes.hpp"
 #include "host/io/table/table.hpp"
 #include "host/models/linear/matrix.hpp"
+#include "host/models/linear/options.hpp"
 
 namespace tercet::linear {
 
@@ -24,6 +25,8 @@ struct Dataset {
   std::string inputs_hash = {};
   table::Reading reading = {};
   i64 repeated_rows = 0;  // Counted only if the rows are few.
+  // The same columns as they were given, row after row. Empty if they are too many.
+  std::vector<double> given_rows = {};
 };
 
 // Throws InputError for sizes past the limits.
@@ -31,7 +34,7 @@ void require_feasible(i64 rows, i64 predictors);
 
 class DatasetBuilder {
  public:
-  DatasetBuilder(std::vector<std::string> names, bool has_intercept, i64 rows);
+  DatasetBuilder(std::vector<std::string> names, const Options& options, i64 rows);
 
   // Throws InputError for a value that is not finite or is absurdly large.
   void add(std::span<const double> predictors, double response);
@@ -44,6 +47,7 @@ class DatasetBuilder {
 
   Dataset data_;
   bool reduces_;
+  bool keeps_rows_;
   Matrix pending_;  // A column for each row.
   i64 pending_count_ = 0;
   Matrix stack_;  // The triangle over the next rows.

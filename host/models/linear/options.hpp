@@ -28,6 +28,7 @@ struct Options {
   bool shrunk_intercept = false;
 
   std::optional<double> draw_megabytes;
+  bool keeps_all_rows = false;  // For the pointwise log likelihood, however many they are.
 
   bool operator==(const Options&) const = default;
 };

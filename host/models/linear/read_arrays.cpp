@@ -45,7 +45,7 @@ Dataset build(i64 rows, i64 width, const std::function<const double*(i64)>& row_
   const std::vector<i64> columns = choose_columns(width, response, options);
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), [](i64 j) { return fmt::format("x{}", j + 1); });
-  DatasetBuilder builder(std::move(names), !options.no_intercept, rows);
+  DatasetBuilder builder(std::move(names), options, rows);
   std::vector<double> values(columns.size());
   std::vector<table::Placeholders> placeholders(columns.size() + 1);
   const auto name_of = [&](std::size_t k) {

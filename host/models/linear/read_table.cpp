@@ -120,7 +120,7 @@ class Reader {
 
   Dataset read() {
     const Table complete = table_.subset(find_complete_rows());
-    DatasetBuilder builder(predictor_names(), !options_.no_intercept, rows_);
+    DatasetBuilder builder(predictor_names(), options_, rows_);
     std::vector<double> values;
     complete.for_each_row([&](Table::Row& row) {
       values.clear();

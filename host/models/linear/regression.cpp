@@ -23,6 +23,25 @@ double rounded(double value, int digits = 3) {
   return std::stod(fmt::format("{:.{}g}", value, digits));
 }
 
+// Moves the terms of fixed coefficients from each row's predictors into its response.
+std::vector<double> without_fixed(std::vector<double> rows,
+                                  std::span<const std::optional<double>> fixed) {
+  std::size_t kept = 0;
+  for (std::size_t first = 0; first < rows.size(); first += fixed.size() + 1) {
+    double response = rows[first + fixed.size()];
+    for (std::size_t j = 0; j < fixed.size(); ++j) {
+      if (fixed[j]) {
+        response -= *fixed[j] * rows[first + j];
+      } else {
+        rows[kept++] = rows[first + j];
+      }
+    }
+    rows[kept++] = response;
+  }
+  rows.resize(kept);
+  return rows;
+}
+
 bool chosen(bool on, bool off, bool otherwise, std::string_view names) {
   if (on && off) refuse("{} contradict each other. Give one of them.", names);
   return on || (otherwise && !off);
@@ -83,6 +102,7 @@ class Builder {
       if (j != std::ssize(own_))
         std::ranges::copy(columns.column(j), columns.column(std::ssize(own_)).begin());
     };
+    std::vector<std::optional<double>> fixed(data_.names.size());
     for (i64 j = 0; j < std::ssize(data_.names); ++j) {
       const auto named = choices_.each.find(data_.names[j]);
       const Prior* own = named != choices_.each.end() ? &named->second
@@ -90,6 +110,7 @@ class Builder {
                                                       : nullptr;
       if (own != nullptr && !own->is_free()) {
         add_multiple(-own->center, columns.column(j), response());
+        fixed[j] = own->center;
         continue;
       }
       has_intercept_ |= j == 0 && data_.has_intercept;
@@ -99,6 +120,7 @@ class Builder {
     }
     if (own_.empty()) refuse("--prior fixes every coefficient. Free at least one.");
     keep(std::ssize(data_.names));
+    model_.given_rows = without_fixed(std::move(data_.given_rows), fixed);
     columns.keep_columns(std::ssize(own_) + 1);
     const bool is_triangle = columns.rows() < data_.rows && own_.size() == data_.names.size();
     if (!is_triangle && columns.rows() >= columns.columns()) triangularize(columns.all());

@@ -38,6 +38,8 @@ struct Regression {
   // The predictors of the free coefficients, then the response. With more rows than coefficients
   // it is a triangle with the same sums of squares.
   Matrix columns;
+  // The same predictors and response as they were given, row after row, if the data kept them.
+  std::vector<double> given_rows;
   // As shown: the coefficients, then sigma and the global parameter if they are free.
   std::vector<std::string> names;
 

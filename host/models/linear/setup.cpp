@@ -76,6 +76,27 @@ class LinearModel final : public Model {
     linear::review_fit(model, result);
   }
 
+  bool has_pointwise() const override { return !model.given_rows.empty(); }
+  std::string why_no_pointwise() const override {
+    return "the rows were too many to keep unasked. Run it again with --pointwise";
+  }
+  const Draws& draws_for_pointwise(const Result& result) const override { return result.draws; }
+  Pointwise pointwise(const Setup& setup, const Draws& draws,
+                      std::span<const std::size_t> /*picks*/) const override {
+    return {setup.rows, [this, &draws](i64 draw, double* values) {
+              const int size = model.size();
+              std::vector<double> contrast(size + 1, 1.0);
+              for (int j = 0; j < size; ++j) contrast[j] = -draws.parameter(j)[draw];
+              const double sigma =
+                  model.noise.is_free() ? draws.parameter(size)[draw] : model.noise.prior.center;
+              const double log_norm = -half_log_two_pi - std::log(sigma);
+              for (i64 i = 0; i < model.rows; ++i) {
+                const auto row = std::span(model.given_rows).subspan(i * (size + 1), size + 1);
+                values[i] = log_norm - 0.5 * std::pow(linear::dot(row, contrast) / sigma, 2);
+              }
+            }};
+  }
+
   const linear::GeneralForm& general_form() const { return *general_form_; }
 
   linear::Regression model;
@@ -97,7 +118,8 @@ class LinearModel final : public Model {
 };
 
 linear::Dataset read_dataset(const ModelRequest& request) {
-  const linear::Options& options = request.linear;
+  linear::Options options = request.linear;
+  options.keeps_all_rows = request.needs_pointwise;
   const std::string& file = request.data_file;
   if (!request.arrays && !file.ends_with(".npy")) {
     if (file.empty())
