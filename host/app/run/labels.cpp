@@ -49,7 +49,8 @@ void add_labels(const RunRequest& request, Setup& setup) {
     }
     std::string label = text.substr(name.size() + 1);
     // GetDist's users leave the dollar signs out.
-    if (label.find('\\') != label.npos && label.find('$') == label.npos) label = '$' + label + '$';
+    if (label.find('\\') != label.npos && label.find('$') == label.npos)
+      label = fmt::format("${}$", label);
     if (const std::string_view fault = label_fault(label); !fault.empty())
       refuse("--label: that of {} {}.", name, fault);
     labels[name] = label;

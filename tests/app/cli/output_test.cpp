@@ -20,8 +20,9 @@ TEST_F(FailedOutput, IsAFailureOfEveryCommand) {
   ASSERT_EQ(tercet("run lcdm --ess 500 --seed 2 --out two").status, 0);
   for (const char* command :
        {"run lcdm --ess 500", "run lcdm --ess 500 --json", "resume one", "merge one two",
-        "bayes one two", "export one getdist", "diagnose one/draws.csv", "devices", "--help",
-        "--version", "run linear --data all.csv --group-by site --predictors x"}) {
+        "bayes one two", "loo one two", "table one", "export one getdist", "diagnose one/draws.csv",
+        "devices", "--help", "--version",
+        "run linear --data all.csv --group-by site --predictors x"}) {
     for (const char* output : {">/dev/full", ">&-"}) {
       EXPECT_EQ(status_of(fmt::format("{} {}", command, output)), 1) << command << output;
       EXPECT_TRUE(contains(read(".err"), "could not write to standard output"))
