@@ -97,6 +97,7 @@ class FunctionBatch final : public BatchFunction {
 
  private:
   void remember(std::span<const double> rows, std::span<const double> values) const {
+    calls_.interrupt.check();  // A function that swallows Ctrl-C may have answered anything.
     for (std::size_t k = 0; sample_ != nullptr && k < values.size(); ++k)
       sample_->add(rows.subspan(k * size_, size_), values[k]);
   }
@@ -173,7 +174,7 @@ class FunctionBackend final : public Backend {
   std::optional<double> calls_per_launch() const override { return inner_->calls_per_launch(); }
 
   u64 repeat(const AnyJob& job, int rounds, const AfterRound& after) override {
-    calls_ = {0, faults != nullptr};
+    calls_ = {0, faults != nullptr, interrupt};
     inner_->faults = faults;
     inner_->interrupt = interrupt;
     inner_->repeat(job, rounds, after);

@@ -14,6 +14,7 @@ class CallSample;
 struct FunctionTally {
   u64 calls = 0;
   bool passes_faults = false;  // To a backend's FaultLog, in place of an error in the user's terms.
+  Interrupt interrupt = {};
 };
 
 // All pending points go to the function as one array, without those outside the priors. It counts
