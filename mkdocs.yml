@@ -59,6 +59,8 @@ nav:
       - guides/linear.md
       - guides/choosing-a-sampler.md
       - guides/figures.md
+      - guides/tables.md
+      - guides/comparing-models.md
       - guides/long-runs.md
       - guides/merging.md
       - guides/many-data-sets.md

@@ -111,8 +111,7 @@ JournalEntry Fitter::fit(std::size_t set, ThreadPool& pool,
     const RunHooks hooks = {
         .interrupt = interrupt, .gpus = {.open = gpu_of_thread}, .hung = hooks_.hung};
     const Setup setup = set_up_run(own, hooks);
-    if (own.pointwise && !setup.model->has_pointwise())
-      refuse("--pointwise needs a model's header that observes data.");
+    if (own.pointwise) require_pointwise(setup);
     // The journal is the checkpoint, so the run itself has no folder.
     const std::filesystem::path out = std::exchange(own.out, "");
     own.resume = own.pointwise = false;
