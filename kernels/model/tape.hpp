@@ -5,6 +5,12 @@
 
 namespace tercet::model {
 
+template <class V, class Tracking>
+struct Number;
+
+template <class V>
+struct Reverse;
+
 // Nodes 1 to `inputs` are the parameters. Node 0 stands for all constants, and soaks up their
 // adjoints.
 template <class V>
@@ -16,6 +22,8 @@ class Tape {
   };
   static constexpr int outside = -1;  // As the length of a run: see record_outside().
   static constexpr int listed = -1;   // As its first node: see record_listed_dot().
+  static constexpr int paired = -2;   // Likewise: see record_products().
+  using Real = Number<V, Reverse<V>>;
 
  public:
   TERCET_HD static constexpr i64 bytes_for(i64 nodes) {
@@ -62,6 +70,12 @@ class Tape {
     return add({listed, count, row});
   }
 
+  // The sum of a[k] b[k]. The numbers are read again when it is unwound, so they must not change.
+  TERCET_HD int record_products(const Real* a, const Real* b, int count) {
+    add({0, 0, reinterpret_cast<const double*>(b)});
+    return add({paired, count, reinterpret_cast<const double*>(a)});
+  }
+
   // A number that was computed outside the model. Its adjoint will take its place.
   TERCET_HD int record_outside(double* place) { return add({0, outside, place}); }
 
@@ -72,7 +86,11 @@ class Tape {
     for (int node = overflowed() ? 0 : size_ - 1; node >= mark; --node) {
       const V adjoint = adjoints_[node];
       const Node parents = nodes_[node];
-      if (parents.first == listed) {
+      if (parents.first < 0) {
+        if (parents.first == paired) {
+          unwind_products(adjoints_, parents, nodes_[--node], adjoint);
+          continue;
+        }
         node -= (parents.second + 1) / 2;
         for (int j = 0; j < parents.second; ++j) {
           const Node& pair = nodes_[node + j / 2];
@@ -99,6 +117,23 @@ class Tape {
 
  private:
   TERCET_HD static int larger_of(int a, int b) { return a > b ? a : b; }
+
+  // Out of line, since most models have none and would compile it for each of their densities.
+#ifdef __CUDACC__
+  TERCET_HD
+#else
+  TERCET_OUT_OF_LINE
+#endif
+  static void unwind_products(V* adjoints, Node own, Node before, V adjoint) {
+    const auto* a = reinterpret_cast<const Real*>(own.row);
+    const auto* b = reinterpret_cast<const Real*>(before.row);
+    const auto unused = adjoint == V(0.0);
+    TERCET_UNROLL_SIZED
+    for (int k = 0; k < own.second; ++k) {
+      adjoints[a[k].track.node] += select(unused, adjoint, adjoint * b[k].value);
+      adjoints[b[k].track.node] += select(unused, adjoint, adjoint * a[k].value);
+    }
+  }
 
   // Past the capacity, every node shares the last place.
   TERCET_HD int add(Node parents) {

@@ -1,0 +1,1 @@
+tercet_test(numerics_test LIBRARIES tercet_host)
