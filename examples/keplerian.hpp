@@ -2,9 +2,7 @@
 //   tercet run examples/keplerian.hpp --data 164922_fixed.txt --columns
 //   t=time,rv=mnvel,rv_err=errvel
 // Times are in days and velocities in m/s. The column `tel` names the instrument.
-#include <tercet/model.hpp>
-
-#include "kepler_solver.hpp"
+#include <tercet/numerics.hpp>
 
 TERCET_MODEL(Keplerian, m) {
   Column t = m.column("t");
@@ -21,21 +19,9 @@ TERCET_MODEL(Keplerian, m) {
   auto offset = m.parameters("offset", instrument, Normal(0, 20));
   auto jitter = m.parameters("jitter", instrument, HalfNormal(10));
 
-  Real frequency = 1 / period;
-  Real phase = (longitude - omega) / (2 * pi);
-  Real roundness = sqrt(1 - square(e));
-  Real along = k * cos(omega) * square(roundness);
-  Real across = k * sin(omega) * roundness;
+  auto velocity = radial_velocity(m, period, k, e, omega, longitude - omega);
   m.observe(m.column("rv"), [&](int i) {
-    Real turns = phase + frequency * (t[i] - t0);
-    Real mean_anomaly = 2 * pi * (turns - rint(plain(turns)));
-    // The solver runs without derivatives, which follow from the equation itself.
-    auto solved = eccentric_anomaly(plain(mean_anomaly), plain(e));
-    auto speed = 1 / (1 - plain(e) * cos(solved));
-    Real anomaly = m.with_slopes(solved, speed, mean_anomaly, speed * sin(solved), e);
-
-    Real cosine = cos(anomaly);
-    Real velocity = (along * cosine - across * sin(anomaly)) / (1 - e * cosine);
-    return Normal(velocity + offset[instrument[i]], hypot(rv_err[i], jitter[instrument[i]]));
+    return Normal(velocity(t[i] - t0) + offset[instrument[i]],
+                  hypot(rv_err[i], jitter[instrument[i]]));
   });
 }

@@ -22,14 +22,19 @@ POSTERIORDB: dict[str, tuple[Path, dict[str, str]]] = {
     "garch": (ROOT / "examples/garch.hpp", {}),
     "arma": (MODELS / "arma.hpp", {}),
     "diamonds": (MODELS / "diamonds.hpp", {}),
-    "gp_pois_regr": (MODELS / "gp_poisson.hpp", {}),
+    "gp_pois_regr": (ROOT / "examples/numerics/gp_poisson.hpp", {}),
     "hudson_lynx_hare": (
-        MODELS / "lotka_volterra.hpp",
-        {"theta[1]": "birth", "theta[2]": "loss", "theta[3]": "death", "theta[4]": "gain"},
+        ROOT / "examples/numerics/lotka_volterra.hpp",
+        {
+            "theta[1]": "rate[1]",
+            "theta[2]": "hunt[1]",
+            "theta[3]": "rate[2]",
+            "theta[4]": "hunt[2]",
+        },
     ),
     "hmm_example": (
-        MODELS / "hidden_markov.hpp",
-        {"theta1[1]": "stay", "theta2[1]": "back", "mu[1]": "low", "mu[2]": "high"}
+        ROOT / "examples/numerics/hidden_markov.hpp",
+        {"theta1[1]": "to_low[1]", "theta2[1]": "to_low[2]", "mu[1]": "low", "mu[2]": "high"}
         | {"theta1[2]": "", "theta2[2]": ""},
     ),
 }

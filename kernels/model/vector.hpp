@@ -122,6 +122,9 @@ struct Matrix {
   TERCET_HD int columns() const { return width; }
   TERCET_HD Column row(Position i) const { return {values + i64{i.within(height)} * width, width}; }
   TERCET_HD double operator()(Position i, Position j) const { return row(i)[j]; }
+  TERCET_HD auto column(Position j) const {
+    return lazy(height, [*this, j](int i) { return row({i, 0})[j]; });
+  }
 };
 
 // Parameters, or a stored expression. On a tape their nodes are consecutive.

@@ -1,7 +1,4 @@
 // The model graph, for the front ends in python/tercet/_tracing/.
-//
-// They see a node as a *cell*: a double that is either a constant, or a NaN with the node's number
-// in its payload. So NumPy itself can slice, join and assign arrays of nodes.
 #include "python/bindings/graph.hpp"
 
 #include <nanobind/stl/shared_ptr.h>
@@ -14,22 +11,13 @@
 #include "host/models/graph/imported_model.hpp"
 #include "host/models/graph/probes.hpp"
 #include "python/bindings/callables.hpp"
+#include "python/bindings/cells.hpp"
+#include "python/bindings/numerics.hpp"
 
 namespace tercet::python {
 namespace {
 
 using graph::Op;
-
-constexpr u64 node_tag = 0x7ffc'7e2c;
-
-bool is_node(double cell) { return std::bit_cast<u64>(cell) >> 32 == node_tag; }
-
-int node_of(graph::Graph& graph, double cell) {
-  if (!is_node(cell)) return graph.constant(cell);
-  const auto id = static_cast<u32>(std::bit_cast<u64>(cell));
-  if (id >= static_cast<u32>(graph.size())) throw std::out_of_range("a cell is of another graph");
-  return static_cast<int>(id);
-}
 
 std::vector<int> nodes_of(graph::Graph& graph, std::span<const double> cells) {
   std::vector<int> nodes(cells.size());
@@ -37,22 +25,11 @@ std::vector<int> nodes_of(graph::Graph& graph, std::span<const double> cells) {
   return nodes;
 }
 
-double cell_of(const graph::Graph& graph, int id) {
-  return graph.is_constant(id) ? graph.value_of(id) : std::bit_cast<double>(node_tag << 32 | id);
-}
-
 template <class Make>
 nb::object make_cells(const graph::Graph& graph, std::size_t count, const Make& make) {
   std::vector<double> cells(count);
   for (std::size_t k = 0; k < count; ++k) cells[k] = cell_of(graph, make(k));
   return to_numpy(std::move(cells), {count});
-}
-
-double apply(graph::Graph& graph, int code, double a, double b, double c) {
-  const int arity = graph::arity_of(Op(code));
-  const int first = node_of(graph, a);
-  const int second = arity > 1 ? node_of(graph, b) : -1;
-  return cell_of(graph, graph.apply(Op(code), first, second, arity > 2 ? node_of(graph, c) : -1));
 }
 
 // The arrays have one size, or a single cell.
@@ -63,7 +40,7 @@ nb::object apply_each(graph::Graph& graph, int code, const std::vector<InArray>&
     const auto at = [&](std::size_t n) {
       return n < arrays.size() ? arrays[n].data()[arrays[n].size() > 1 ? k : 0] : 0;
     };
-    cells[k] = apply(graph, code, at(0), at(1), at(2));
+    cells[k] = apply_to_cells(graph, code, at(0), at(1), at(2));
   }
   return to_numpy(std::move(cells), {count});
 }
@@ -108,7 +85,7 @@ void bind_builder(nb::module_& module) {
            [](graph::Graph& graph, std::size_t count) {
              return make_cells(graph, count, [&](std::size_t /*k*/) { return graph.input(); });
            })
-      .def("apply", apply)
+      .def("apply", apply_to_cells)
       .def("apply_each", apply_each)
       .def("read_table", read_table)
       .def("sum_rows", sum_rows)
@@ -201,6 +178,7 @@ void make_imported(ImportedModel* self,
 void bind_graph(nb::module_& module) {
   bind_builder(module);
   bind_likelihood(module);
+  bind_numerics(module);
   nb::class_<ImportedModel>(module, "Imported").def("__init__", make_imported);
 }
 

@@ -1,5 +1,5 @@
 tercet_test(model_test
-  SOURCES densities_test.cpp derivatives_test.cpp kepler_test.cpp operations_test.cpp priors_test.cpp
+  SOURCES densities_test.cpp derivatives_test.cpp operations_test.cpp priors_test.cpp
           programs_test.cpp structure_test.cpp
   LIBRARIES tercet_host)
 target_sources(model_test PRIVATE ${PROJECT_SOURCE_DIR}/host/app/library/sample_program.cpp)

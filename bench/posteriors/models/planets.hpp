@@ -1,5 +1,5 @@
 // Three planets on circular orbits, in any order.
-#include <tercet/model.hpp>
+#include <tercet/numerics.hpp>
 
 TERCET_MODEL(Planets, m) {
   Column t = m.column("time");
@@ -13,10 +13,8 @@ TERCET_MODEL(Planets, m) {
   auto offset = m.parameters("offset", instrument, Normal(0, 10));
   Real jitter = m.parameter("jitter", Uniform(0, 10));
 
-  auto rate = m.store(2 * pi / period);
+  auto velocity = radial_velocity(m, period, k, 0, -pi / 2, phase);
   m.observe(m.column("mnvel"), [&](int i) {
-    Real velocity = offset[instrument[i]];
-    for (int n = 0; n < 3; ++n) velocity += k[n] * sin(rate[n] * (t[i] - t0) + phase[n]);
-    return Normal(velocity, hypot(rv_err[i], jitter));
+    return Normal(velocity(t[i] - t0) + offset[instrument[i]], hypot(rv_err[i], jitter));
   });
 }

@@ -46,6 +46,8 @@ IMPURE_METHODS = set(
 )
 TUPLE_PARTS = ("__new__", "_fields", "_field_defaults", "_make", "_asdict", "_replace")
 JAX = {"jax", "jaxlib"}
+# Its functions take traced values as they are, and its objects cannot change.
+TRACES_ITSELF = "tercet.numerics"
 
 
 class UsesJax(BaseException):
@@ -188,6 +190,8 @@ class Copies:
         if package in JAX:
             if not self._is_for_jax:
                 raise UsesJax
+            return real
+        if home == TRACES_ITSELF and not isinstance(real, types.ModuleType):
             return real
         if isinstance(real, enum.Enum | enum.EnumType):
             members = vars(real if isinstance(real, type) else kind).values()
