@@ -142,7 +142,13 @@ TERCET_HD auto solve_ode(Context& m, const Rate& rate, const Start& start, doubl
                                   const auto&... own) {
     const auto slopes_at = [&](const auto& time, T* state, T* slopes) {
       for (int i = 0; i < n; ++i) slopes[i] = 0.0;
-      rate(time, ArrayView<const T>{state, n}, ArrayView<T>{slopes, n}, own...);
+      const ArrayView<const T> y = {state, n};
+      const ArrayView<T> dy = {slopes, n};
+      static_assert(
+          requires { rate(time, y, dy, own...); },
+          "the function given to solve_ode() must take t, y, dy and then each argument "
+          "that follows the times. Declare them all auto");
+      rate(time, y, dy, own...);
     };
     numerics::DormandPrince<T, n, decltype(slopes_at)> method(slopes_at, first, start_time, limits);
     for (int k = 0; k < count; ++k) {
