@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/model/numerics/sensitivities.hpp"
+#include "kernels/model/numerics/short_vector.hpp"
 
 namespace tercet::model {
 
@@ -168,12 +169,10 @@ TERCET_HD auto solve_ode(Context& m, const Rate& rate, const Start& start, doubl
   return solve_ode<n>(m, rate, start, start_time, times, Tolerance{}, arguments...);
 }
 
-// With the starting values in braces.
-template <class Context, class Rate, int n, Vector Times, class... Rest>
-TERCET_HD auto solve_ode(Context& m, const Rate& rate, const typename Context::Real (&start)[n],
+template <class Context, class Rate, class Item, int n, Vector Times, class... Rest>
+TERCET_HD auto solve_ode(Context& m, const Rate& rate, const ShortVector<Item, n>& start,
                          double start_time, const Times& times, const Rest&... rest) {
-  const ArrayView<const typename Context::Real> view = {start, n};
-  return solve_ode<n>(m, rate, view, start_time, times, rest...);
+  return solve_ode<n>(m, rate, start, start_time, times, rest...);
 }
 
 }  // namespace tercet::model

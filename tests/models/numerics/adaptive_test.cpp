@@ -25,7 +25,7 @@ TEST(Ode, AnOscillatorMeetsItsTolerance) {
         dy[0] = y[1];
         dy[1] = -w * w * y[0] - two * damping * y[1];
       };
-      return sum(solve_ode(m, rate, {x[0], x[1]}, 1, column_of(ode_times),
+      return sum(solve_ode(m, rate, vector_of(x[0], x[1]), 1, column_of(ode_times),
                            Tolerance{.relative = tolerance}, x[2], 2.0, x[3])
                      .column(0));
     };
@@ -41,7 +41,7 @@ TEST(Ode, TakesVectorsOfAnyLengthAndFunctionsOfTime) {
     };
     const auto rates = m.array(11);
     for (int k = 0; k < 11; ++k) rates[k] = x[k % 4] * (0.01 * k);
-    return solve_ode(m, rate, {x[0]}, 0, column_of(ode_times), rates)(4, 0);
+    return solve_ode(m, rate, vector_of(x[0]), 0, column_of(ode_times), rates)(4, 0);
   };
   const auto exact = [](const Point& x) {
     double rate = 0;
@@ -56,7 +56,7 @@ TEST(Ode, FailsWhereItBlowsUpOrIsStiffAndNowhereElse) {
     const auto rate = [](auto /*t*/, auto y, auto dy, auto a, auto b) {
       dy[0] = a * y[0] * y[0] - b * (y[0] - 2);
     };
-    return solve_ode(m, rate, {1.0}, 0, column_of(ode_times), x[0], x[1]);
+    return solve_ode(m, rate, vector_of(1.0), 0, column_of(ode_times), x[0], x[1]);
   };
   const auto failed = [&](auto& m, const auto* x) { return select(solve(m, x).failed(), 1, 0); };
   const auto last = [&](auto& m, const auto* x) { return solve(m, x)(4, 0); };
@@ -75,8 +75,8 @@ TEST(Ode, FailsWhereItBlowsUpOrIsStiffAndNowhereElse) {
 TEST(Ode, TheLongestStepFindsAShortPulse) {
   const auto found = [](auto& m, const auto* /*x*/) {
     const auto rate = [](auto t, auto /*y*/, auto dy) { dy[0] = exp(-square((t - 4.3) / 0.01)); };
-    return solve_ode(m, rate, {1.0}, 0, column_of(ode_times), Tolerance{.longest_step = 0.02})(4,
-                                                                                               0);
+    return solve_ode(m, rate, vector_of(1.0), 0, column_of(ode_times),
+                     Tolerance{.longest_step = 0.02})(4, 0);
   };
   EXPECT_NEAR(value_of(found, {}), 1 + 0.01 * std::sqrt(pi), 1e-5);
 }

@@ -19,7 +19,7 @@ TERCET_MODEL(EveryMethod, m) {
   auto rate = [](auto time, auto z, auto dz, const auto& rates, const auto& drive) {
     dz[0] = drive(time) - 20 * rates[1] * z[0];
   };
-  m.add(solve_ode(m, rate, {p[0]}, 0, t, p, forcing).column(0));
+  m.add(solve_ode(m, rate, vector_of(p[0]), 0, t, p, forcing).column(0));
 
   auto decay = [](auto x, auto a) { return exp(-a * x); };
   auto area = antiderivative(

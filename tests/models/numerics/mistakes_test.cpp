@@ -31,8 +31,8 @@ TEST(Mistakes, AreNamed) {
   expect_mistake("one noise", [&] { gp_cholesky(m, Matern32(1, 1), four, two); });
   expect_mistake("over j", [&] { hmm_log_density(m, 2, 1, 0.5, by_columns, half); });
   expect_mistake("initial chances must", [&] { hmm_log_density(m, 2, 1, two, half, half); });
-  expect_mistake("must rise", [&] { solve_ode(m, still, {1.0}, 0, four); });
-  expect_mistake("must rise", [&] { solve_ode(m, still, {1.0}, 1.5, two); });
+  expect_mistake("must rise", [&] { solve_ode(m, still, vector_of(1.0), 0, four); });
+  expect_mistake("must rise", [&] { solve_ode(m, still, vector_of(1.0), 1.5, two); });
   expect_mistake("n starting values", [&] { solve_ode<3>(m, still, two, 0, two); });
   expect_mistake("Tolerance", [&] { solve_ode<2>(m, still, two, 0, two, Tolerance{-1}); });
   expect_mistake("Tolerance", [&] { integrate(m, half, 0, 1, Tolerance{0, 0}); });
