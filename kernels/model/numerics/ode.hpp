@@ -146,7 +146,7 @@ TERCET_HD auto solve_ode(Context& m, const Rate& rate, const Start& start, doubl
       const ArrayView<const T> y = {state, n};
       const ArrayView<T> dy = {slopes, n};
       static_assert(
-          requires { rate(time, y, dy, own...); },
+          numerics::Accepts<Rate, decltype(time), decltype(y), decltype(dy), decltype(own)...>,
           "the function given to solve_ode() must take t, y, dy and then each argument "
           "that follows the times. Declare them all auto");
       rate(time, y, dy, own...);

@@ -94,10 +94,9 @@ TERCET_HD typename Context::Real integrate(Context& /*m*/, const Function& funct
   Real result = 0.0;
   const auto solve = [&]<class T>(const T& /*zero*/, const auto& keep, const auto& low,
                                   const auto& high, const auto&... own) {
-    static_assert(
-        requires { function(T(), own...); },
-        "the function given to integrate() must take x and then each argument that "
-        "follows the limits. Declare them all auto");
+    static_assert(numerics::Accepts<Function, T, decltype(own)...>,
+                  "the function given to integrate() must take x and then each argument that "
+                  "follows the limits. Declare them all auto");
     const auto integrand = [&](const T& x) { return function(x, own...); };
     keep(result, numerics::double_exponential<T>(integrand, low, high, limits));
   };

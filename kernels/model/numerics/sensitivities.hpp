@@ -32,6 +32,11 @@ TERCET_HD bool in_all_lanes(const Mask<V>& condition) {
   return all_lanes(condition.bits);
 }
 
+template <class Function, class... Arguments>
+concept Accepts = requires(const Function& function, const Arguments&... arguments) {
+  function(arguments...);
+};
+
 template <class A>
 concept TrackedVector = Vector<A> && requires(const A& a) {
   requires is_tracked<decltype(element(a, 0))>;
