@@ -55,6 +55,7 @@ nav:
       - guides/python.md
       - guides/tracing.md
       - guides/own-models.md
+      - guides/numerics.md
       - guides/models.md
       - guides/linear.md
       - guides/choosing-a-sampler.md

@@ -19,8 +19,7 @@ namespace {
 std::vector<std::string> example_names() {
   std::vector<std::string> names;
   for (const auto& file : std::filesystem::directory_iterator(TERCET_SOURCE_DIR "/examples")) {
-    if (file.path().extension() == ".hpp" && file.path().stem() != "kepler_solver")
-      names.push_back(file.path().stem());
+    if (file.path().extension() == ".hpp") names.push_back(file.path().stem());
   }
   std::ranges::sort(names);
   return names;
