@@ -4,7 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
+#include "host/stats/edge_density.hpp"
+#include "host/stats/some_names.hpp"
 #include "host/stats/strata.hpp"
 
 namespace tercet {
@@ -23,89 +27,199 @@ bool is_unconstrained(const Prior& prior, const Marginal& marginal, const Mode& 
          from_middle(marginal.q95) < 0.48;
 }
 
+// The rows that stand for all. A prime number of them, so as not to keep step with the chains.
+Buffer<u32> rows_to_review(const Result& result) { return spread_rows(result.draws.cloud(), 4001); }
+
 struct Edge {
   bool upper;
   double value;
+  bool is_near;  // A mode's centre lies within 2 sd of it.
+  EdgeDensity density;
+
+  // A flat stretch has 1, a normal whose peak is 1 sd inside 0.66, and a gamma of shape 2 has 0.4.
+  bool is_piled() const { return density.beside > 0.75; }
+  bool cuts() const { return density.at > 0.5; }
+  const char* side() const { return upper ? "upper" : "lower"; }
 };
 
-// A half-normal has its centre 1.3 sd from the edge, and a flat stretch 1.7 sd.
-std::optional<Edge> piled_edge(const Parameter& parameter, int i, const Result& result) {
-  const Prior& prior = parameter.prior;
-  if (prior.periodic) return std::nullopt;
+// The edge that weighs most on a mode that matters, if any is within its reach.
+std::optional<Edge> closest_edge(const Prior& prior, int i, const Result& result) {
+  constexpr double reach = 5;  // In the mode's sds.
+  std::optional<Edge> closest;
+  std::vector<double> values;
   for (const Mode& mode : result.modes) {
-    if (mode.weight < 0.1) continue;
+    if (prior.periodic || mode.weight < 0.1) continue;
     const double center = prior.natural(mode.center[i]);
     const double sd = prior.logarithmic ? mode.sd[i] / mode.center[i] : mode.sd[i];
-    const bool upper = prior.high - center < center - prior.low;
-    const double edge = upper ? prior.high : prior.low;
-    if (std::abs(center - edge) < 2 * sd) return Edge{upper, prior.value(edge)};
-  }
-  return std::nullopt;
-}
-
-// Within one mode, a correlation this close to 1 means that the data fix only a combination.
-void note_ties(const Target& target, Result& result) {
-  constexpr int most_parameters = 30;
-  if (target.dim() > most_parameters || result.modes.size() > 1) return;
-  const Draws some = result.draws.take(list_of(spread_rows(result.draws.cloud(), 4001)));
-  for (int i = 0; i < target.dim(); ++i) {
-    for (int j = 0; j < i; ++j) {
-      if (target.parameters[i].hidden || target.parameters[j].hidden) continue;
-      double xx = 0;
-      double xy = 0;
-      double yy = 0;
-      for (i64 k = 0; k < some.count(); ++k) {
-        const double x = some.column(i)[k] - result.marginals[i].mean;
-        const double y = some.column(j)[k] - result.marginals[j].mean;
-        xx += x * x;
-        xy += x * y;
-        yy += y * y;
+    for (const double end : {prior.low, prior.high}) {
+      const double gap = std::abs(center - end);
+      // A mean and sd say little of the logarithm of what spans decades.
+      if (!(gap < reach * sd || (prior.logarithmic && std::isfinite(end) && sd > 0.3))) continue;
+      if (values.empty()) {
+        const PointCloud all = result.draws.cloud();
+        values = PointCloud{{all.parameters[i]}, all.weights, all.device}.fetch(
+            list_of(rows_to_review(result)));
       }
-      const double correlation = xy / std::sqrt(xx) / std::sqrt(yy);
-      if (!(std::abs(correlation) > 0.99)) continue;
-      result.notes.push_back(
-          fmt::format("The data fix only a combination of {} and {} (correlation {:.3f}).",
-                      target.parameters[j].name, target.parameters[i].name, correlation));
+      std::vector<double> distances;
+      for (const double value : values) {
+        const double distance = std::abs(prior.natural(value) - end);
+        if (result.modes.size() == 1 || distance < gap + reach * sd) distances.push_back(distance);
+      }
+      const Edge edge = {end == prior.high, prior.value(end), gap < 2 * sd,
+                         edge_density(std::move(distances))};
+      const auto rank = [](const Edge& each) {
+        return std::tuple(each.is_piled(), each.is_near, each.density.beside);
+      };
+      if (!closest || rank(edge) > rank(*closest)) closest = edge;
     }
   }
+  return closest;
+}
+
+// Gathers what there is to say of each parameter, so that one note serves all that are alike.
+class EdgeReview {
+ public:
+  explicit EdgeReview(Result& result) : result_(result) {}
+
+  void add(const Parameter& parameter, int i) {
+    if (is_pulled_too_far(parameter, i)) return;
+    const std::optional<Edge> edge = closest_edge(parameter.prior, i, result_);
+    if (!edge) return;
+    const bool ends_domain =
+        edge->value == (edge->upper ? parameter.domain.high : parameter.domain.low);
+    const bool fails =
+        parameter.scaled_from_data && !ends_domain && (edge->is_near || edge->is_piled());
+    if (fails || edge->is_piled()) result_.at_prior_edge.push_back(parameter.name);
+    const std::string place =
+        fmt::format("the {} edge of the prior, {:.6g}", edge->side(), edge->value);
+    if (fails) {
+      result_.findings.push_back(
+          {Rule::prior_edge,
+           parameter.name,
+           result_.marginals[i].mean,
+           edge->value,
+           {},
+           {edge->side(), edge->is_piled() ? "piled against" : "cut off by"}});
+    } else if (edge->is_piled()) {
+      say(parameter.name,
+          "piled against " + place +
+              (ends_domain ? ": quote a limit."
+                           : ". If values beyond it are possible, widen the prior. If not, quote "
+                             "a limit."));
+    } else if (edge->cuts() && !ends_domain && edge->value != 0) {
+      // Zero is seldom a choice.
+      say(parameter.name, fmt::format("cut off by {}, so the result depends on that edge.", place));
+    }
+  }
+
+  void write_notes() {
+    if (!pulled_.empty()) {
+      result_.notes.push_back(
+          pulled_.size() == 1
+              ? fmt::format("The data pull {} {:.1f} sd from the mean of its prior.", pulled_[0],
+                            farthest_pull_)
+              : fmt::format("The data pull {} up to {:.1f} sd from the means of their priors.",
+                            some_names(pulled_), farthest_pull_));
+    }
+    for (const auto& [text, names] : remarks_) {
+      result_.notes.push_back(
+          fmt::format("{} {} {}", some_names(names), names.size() > 1 ? "are" : "is", text));
+    }
+  }
+
+ private:
+  // Says whether that is a finding.
+  bool is_pulled_too_far(const Parameter& parameter, int i) {
+    constexpr double most_pull = 3;
+    const Prior& prior = parameter.prior;
+    if (prior.kind != PriorKind::normal || prior.center < prior.low || prior.center > prior.high)
+      return false;
+    const double pull =
+        std::abs(prior.natural(result_.marginals[i].q50) - prior.center) / prior.scale;
+    if (!(pull > most_pull)) return false;
+    if (parameter.scaled_from_data) {
+      result_.findings.push_back({Rule::prior_pull, parameter.name, pull, most_pull});
+      return true;
+    }
+    // The largest of n normal numbers is about sqrt(2 ln n).
+    if (pull > 1 + std::sqrt(2 * std::log(result_.marginals.size()))) {
+      pulled_.push_back(parameter.name);
+      farthest_pull_ = std::max(farthest_pull_, pull);
+    }
+    return false;
+  }
+
+  void say(const std::string& name, const std::string& text) { remarks_[text].push_back(name); }
+
+  Result& result_;
+  std::map<std::string, std::vector<std::string>> remarks_;  // With the names that share each.
+  std::vector<std::string> pulled_;
+  double farthest_pull_ = 0;
+};
+
+// Groups of parameters that lie on a thin ridge which only their priors end. A high correlation
+// alone does not show that: a line's intercept and slope may have one, and both be well known.
+std::vector<std::vector<std::string>> tied_groups(const Target& target, const Result& result) {
+  constexpr int most_parameters = 30;
+  constexpr double least_share_of_prior = 0.5;
+  if (target.dim() > most_parameters || result.modes.size() > 1) return {};
+  const Draws some = result.draws.take(list_of(rows_to_review(result)));
+  const auto correlation = [&](int i, int j) {
+    double xx = 0;
+    double xy = 0;
+    double yy = 0;
+    for (i64 k = 0; k < some.count(); ++k) {
+      const double x = some.column(i)[k] - result.marginals[i].mean;
+      const double y = some.column(j)[k] - result.marginals[j].mean;
+      xx += x * x;
+      xy += x * y;
+      yy += y * y;
+    }
+    return xy / std::sqrt(xx) / std::sqrt(yy);
+  };
+  std::vector<std::vector<std::string>> groups;
+  std::vector<bool> is_taken(target.dim());
+  for (int i = 0; i < target.dim(); ++i) {
+    const Prior& prior = target.parameters[i].prior;
+    const auto unit = [&](double value) { return prior.to_unit(prior.natural(value)); };
+    if (is_taken[i] || target.parameters[i].hidden || prior.kind == PriorKind::flat ||
+        !(unit(result.marginals[i].q95) - unit(result.marginals[i].q05) > least_share_of_prior))
+      continue;
+    std::vector<std::string> group;
+    for (int j = 0; j < target.dim(); ++j) {
+      if (target.parameters[j].hidden || !(std::abs(correlation(i, j)) > 0.99)) continue;
+      group.push_back(target.parameters[j].name);
+      is_taken[j] = true;
+    }
+    if (group.size() > 1) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+void note_unconstrained(const Target& target, Result& result) {
+  std::vector<std::string> loose = result.unconstrained;
+  for (const std::vector<std::string>& group : tied_groups(target, result)) {
+    result.notes.push_back(fmt::format(
+        "The data fix {} only in combination, so the interval of each depends on the priors.",
+        some_names(group)));
+    for (const std::string& name : group) std::erase(loose, name);
+  }
+  if (loose.empty()) return;
+  result.notes.push_back(
+      fmt::format("The data leave {} nearly unconstrained: {} about the quantiles of its prior.",
+                  some_names(loose), loose.size() > 1 ? "each has" : "it has"));
 }
 
 }  // namespace
 
 void review_edges(const Parameter& parameter, int i, Result& result) {
-  const Prior& prior = parameter.prior;
-
-  if (prior.kind == PriorKind::normal) {
-    const double pull =
-        std::abs(prior.natural(result.marginals[i].q50) - prior.center) / prior.scale;
-    if (pull > 3 && prior.center >= prior.low && prior.center <= prior.high) {
-      if (parameter.scaled_from_data)
-        return result.findings.push_back({Rule::prior_pull, parameter.name, pull, 3});
-      result.notes.push_back(fmt::format("The data pull {} {:.1f} sd from the mean of its prior.",
-                                         parameter.name, pull));
-    }
-  }
-  const std::optional<Edge> edge = piled_edge(parameter, i, result);
-  if (!edge) return;
-  result.at_prior_edge.push_back(parameter.name);
-  const std::string text =
-      fmt::format("{} is piled against the {} edge of its prior, {:.6g}", parameter.name,
-                  edge->upper ? "upper" : "lower", edge->value);
-  if (edge->value == (edge->upper ? parameter.domain.high : parameter.domain.low)) {
-    result.notes.push_back(text + ": read it as a limit.");
-  } else if (parameter.scaled_from_data) {
-    result.findings.push_back({Rule::prior_edge,
-                               parameter.name,
-                               result.marginals[i].mean,
-                               edge->value,
-                               {},
-                               {edge->upper ? "upper" : "lower"}});
-  } else {
-    result.notes.push_back(text + ", so the result depends on that edge.");
-  }
+  EdgeReview edges(result);
+  edges.add(parameter, i);
+  edges.write_notes();
 }
 
 void review_priors(const Target& target, Result& result) {
+  EdgeReview edges(result);
   for (int i = 0; i < target.dim(); ++i) {
     const Parameter& parameter = target.parameters[i];
     if (parameter.hidden) continue;
@@ -114,15 +228,11 @@ void review_priors(const Target& target, Result& result) {
     if (is_unconstrained(parameter.prior, result.marginals[i], result.modes.front(), i)) {
       result.unconstrained.push_back(parameter.name);
     } else {
-      review_edges(parameter, i, result);
+      edges.add(parameter, i);
     }
   }
-  if (!result.unconstrained.empty()) {
-    result.notes.push_back(
-        fmt::format("The data leave {} unconstrained: the posterior is the prior.",
-                    fmt::join(result.unconstrained, ", ")));
-  }
-  note_ties(target, result);
+  edges.write_notes();
+  note_unconstrained(target, result);
 }
 
 void review_scaled_edges(const Target& target, Result& result) {

@@ -6,12 +6,12 @@
 
 namespace tercet {
 
-// Lists and notes the parameters that the data leave unconstrained, tie together, or pile against
-// an edge. The last is a finding if the prior was not the user's own.
+// Lists and notes the parameters that the data leave unconstrained, tie together, or press against
+// an edge. The last is a finding if the prior was scaled from the data.
 void review_priors(const Target& target, Result& result);
 
-// Notes whether the result's parameter i is piled against an edge of its prior, or pulled far from
-// the mean of a normal one.
+// Notes whether the result's parameter i is pressed against an edge of its prior, or pulled far
+// from the mean of a normal one.
 void review_edges(const Parameter& parameter, int i, Result& result);
 
 // Only the edges of priors scaled from the data, and not those that are listed already.

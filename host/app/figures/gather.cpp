@@ -22,6 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t deepest_summary = 32;
+
 // A folder of arrays and their description, which python/tercet/figures/bundle.py reads.
 class Bundle {
  public:
@@ -42,29 +44,18 @@ class Bundle {
   int arrays_ = 0;
 };
 
-// A periodic parameter is unrolled around its centre, as in the summary.
-Json column_entry(const RunRecord& run, const SavedTable& draws, const std::string& name,
-                  std::span<const std::optional<Prior>> priors, Bundle& bundle) {
-  const std::size_t index = run.index_of(name);
-  const std::optional<Prior>& prior = priors[index];
-  const double period = prior && prior->periodic ? prior->high - prior->low : 0;
-  const double middle = run.marginals[index].mean;
-  std::vector<double> values = draws.column(name);
-  if (period > 0) {
-    for (double& value : values) value = middle + std::remainder(value - middle, period);
-  }
-  return {{"name", name}, {"draws", bundle.array(values)}, {"period", period}, {"middle", middle}};
+Json column_entry(const SavedTable& draws, const std::string& name, Bundle& bundle) {
+  return {{"name", name}, {"draws", bundle.array(draws.column(name))}};
 }
 
 void add_draws(const RunRecord& run, const SavedTable& draws, const ShownNames& shown,
                Bundle& bundle, Json& contents) {
-  const std::vector<std::optional<Prior>> priors = run.parsed_priors();
   contents["chains"] = draws.chains;
   contents["traces"] = Json::array();
   for (const std::string& name : shown.traces)
-    contents["traces"].push_back(column_entry(run, draws, name, priors, bundle));
+    contents["traces"].push_back(column_entry(draws, name, bundle));
   for (const std::string& name : shown.corner) {
-    contents["corner"].push_back(column_entry(run, draws, name, priors, bundle));
+    contents["corner"].push_back(column_entry(draws, name, bundle));
     contents["corner"].back()["exact"] = bundle.array({});
   }
   const auto stats =
@@ -177,6 +168,21 @@ void gather_figures(const fs::path& folder, const fs::path& bundle,
   }
   writer.finish(gather_run(load_run(folder), parameters, writer, pool, progress));
   fs::copy_file(folder / summary_file_name, bundle / summary_file_name);
+}
+
+void gather_overlay(std::span<const std::string> folders, const fs::path& bundle) {
+  Bundle writer(bundle);
+  Json runs = Json::array();
+  for (const std::string& folder : folders) {
+    const RunRecord run = load_run(folder);
+    const SavedTable draws = run.read_draws(run.names);
+    Json columns = Json::object();
+    for (const std::string& name : run.names)
+      append_member(columns, name, writer.array(draws.column(name)));
+    std::ifstream summary(fs::path(folder) / summary_file_name);
+    runs.push_back({{"summary", parse_ordered(summary, deepest_summary)}, {"draws", columns}});
+  }
+  writer.finish({{"runs", runs}});
 }
 
 }  // namespace tercet

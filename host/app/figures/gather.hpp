@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,5 +15,8 @@ namespace tercet {
 void gather_figures(const std::filesystem::path& folder, const std::filesystem::path& bundle,
                     const std::vector<std::string>& parameters, ThreadPool& pool,
                     const Progress& progress = {});
+
+// The summaries and draws of some runs, for one corner plot. Throws InputError.
+void gather_overlay(std::span<const std::string> folders, const std::filesystem::path& bundle);
 
 }  // namespace tercet

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "host/base/process.hpp"
 #include "host/base/refuse.hpp"
 #include "host/base/whole_file.hpp"
+#include "host/io/results/ordered_json.hpp"
 
 namespace tercet {
 namespace {
@@ -64,11 +66,17 @@ Painter::~Painter() {
   fs::remove_all(bundle_, ignored);
 }
 
-void Painter::draw(const fs::path& folder) const {
+std::vector<fs::path> Painter::draw(const Json& request) const {
   fs::create_directory(bundle_ / "figures");
+  fs::create_directory(bundle_ / "drawn");
   for (const auto& [name, text] : modules) write_file(bundle_ / "figures" / name, text);
-  if (!run_process({python_, "-c", draw_bundle, bundle_, folder}).succeeded)
+  write_file(bundle_ / "request.json", to_text(request));
+  if (!run_process({python_, "-c", draw_bundle, bundle_}).succeeded)
     throw std::runtime_error("Python could not draw the figures. Its message is above.");
+  if (fs::exists(bundle_ / "refusal")) throw InputError(read_file(bundle_ / "refusal"));
+  std::vector<fs::path> files(fs::directory_iterator(bundle_ / "drawn"), {});
+  std::ranges::sort(files);
+  return files;
 }
 
 }  // namespace tercet

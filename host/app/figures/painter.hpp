@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <vector>
 
 namespace tercet {
 
@@ -17,8 +19,9 @@ class Painter {
   // A temporary folder, for gather_figures to fill.
   const std::filesystem::path& bundle() const { return bundle_; }
 
-  // Prints the files' paths.
-  void draw(const std::filesystem::path& folder) const;
+  // The request has the fields of Request in overlay.py, and "file": the name for a corner plot
+  // alone, or "" for a report. Returns temporary files. Throws InputError if Python refuses.
+  std::vector<std::filesystem::path> draw(const nlohmann::ordered_json& request) const;
 
  private:
   std::string python_;

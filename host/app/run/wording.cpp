@@ -197,11 +197,10 @@ Wording usual_wording(const Finding& finding) {
                   name, value),
               wider};
     case Rule::prior_edge:
-      return {
-          fmt::format("{} is piled against the {} edge of its prior, {:.6g}, which was scaled from "
-                      "the data.",
-                      name, words[0], limit),
-          wider};
+      return {fmt::format("{} is {} the {} edge of its prior, {:.6g}, which was scaled from "
+                          "the data.",
+                          name, words[1], words[0], limit),
+              wider};
     case Rule::crushed_prior:
       return {
           fmt::format("{} is crushed against the {} edge of its default prior, {:.6g} to {:.6g}.",

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from .bundle import Array, Record
+from .sample import unrolled
 from .scale import choose_scale
 from .style import DRAWS, EXACT, Plate, Source, abbreviated, spread, thinned
 
@@ -20,12 +21,12 @@ def trace_plates(run: Record, source: Source) -> list[Plate]:
     rows = figure.subplots(len(traced), 2, squeeze=False, sharex="col", width_ratios=[3, 1])
     last = chains - 1 if chains > 1 else 3
     for each, (trace, ranks) in zip(traced, rows, strict=True):
-        draws = each["draws"].reshape(chains, -1)
+        draws = unrolled(run["summary"], each["name"], each["draws"]).reshape(chains, -1)
         quantiles = _quantiles(draws)
         by_height = np.argsort(quantiles.mean(axis=1))
         picked = by_height[spread(chains, len(COLORS))]
         # Each picked chain is in view, however far from the rest it has strayed.
-        scale = choose_scale(each["name"], [draws.ravel(), *draws[picked]])
+        scale = choose_scale(each["name"], [draws.ravel(), *draws[picked]], labels=source.labels)
         steps = spread(draws.shape[1], MOST_POINTS)
         for chain, color in zip(picked, COLORS, strict=False):
             trace.plot(steps, scale(draws[chain, steps]), color=color, linewidth=0.5, alpha=0.75)

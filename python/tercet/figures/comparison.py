@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from .bundle import Array, Record
-from .density import outline_exact
+from .panels import outline_exact
 from .report import Report, table
 from .scale import choose_scale
 from .style import (

@@ -1,14 +1,37 @@
-"""Histograms and contours of draws."""
+"""Densities of one parameter and of two, and the levels that enclose 68% and 95%.
+
+A density is estimated only as far as the draws reach. So it stops sharply at an edge, whether that
+comes from a prior, a likelihood or the formula of a derived quantity.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from .bundle import Array
-from .scale import Scale
-from .style import DRAWS, DRAWS_MID, DRAWS_PALE, EXACT
+from .scale import Scale, are_whole
+from .shapes import shape_of_curve, shape_of_plane
+from .smoothing import smooth
 
 SHARES = (0.95, 0.68)
-BINS = 96
+CELLS = 112
+CELLS_OF_A_CURVE = 256
+BLOCKS = 16
+FEWEST_IN_ISLAND = 8  # Effective draws.
+HALF_BAR = 0.38  # Of the bar at a whole number.
+
+Curve = tuple[Array, Array]  # Coordinates, and the density at each.
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A density on a mesh, for matplotlib's contours."""
+
+    x: Array
+    y: Array
+    density: Array
+    levels: dict[float, float]  # Rising, by the share above each. A flat density has only one.
 
 
 def histogram(values: Array, scale: Scale, bins: int) -> tuple[Array, Array]:
@@ -17,50 +40,183 @@ def histogram(values: Array, scale: Scale, bins: int) -> tuple[Array, Array]:
     return counts / (len(values) * np.diff(edges)), edges
 
 
-def fill_regions(axes: Axes, x: Array, y: Array, scales: tuple[Scale, Scale], ess: float) -> None:
-    if regions := _regions(x, y, scales, ess):
-        *surface, levels = regions
-        axes.contourf(*surface, levels=[*levels, 2], colors=[DRAWS_PALE, DRAWS_MID], zorder=1)
-        axes.contour(*surface, levels=levels, colors=DRAWS, linewidths=0.4, zorder=1)
-
-
-def outline_exact(axes: Axes, x: Array, y: Array, scales: tuple[Scale, Scale]) -> None:
-    if regions := _regions(x, y, scales, len(x)):
-        *surface, levels = regions
-        axes.contour(*surface, levels=levels, colors=EXACT, linewidths=1.1, zorder=3)
-
-
-def _regions(
-    x: Array, y: Array, scales: tuple[Scale, Scale], ess: float
-) -> tuple[Array, Array, Array, Array] | None:
-    """Coordinates, the share of the draws, and the levels above which the SHARES lie."""
-    x, y = scales[0](x), scales[1](y)
-    windows = [(scale.low, scale.high) for scale in scales]
-    shares, x_edges, y_edges = np.histogram2d(x, y, BINS, windows)
-    inside = (x >= x_edges[0]) & (x <= x_edges[-1]) & (y >= y_edges[0]) & (y <= y_edges[-1])
-    if min(np.count_nonzero(shares.sum(axis)) for axis in (0, 1)) < 2:
+def curve(values: Array, scale: Scale, ess: float) -> Curve | None:
+    """None if the draws in view do not vary."""
+    places = _places(values, scale)
+    places = places[scale.holds(places)]
+    if not _varies(places):
         return None
-    # Scott's rule, narrowed for a ridge so that it is not blurred.
-    thinness = np.sqrt(1 - np.corrcoef(x[inside], y[inside])[0, 1] ** 2)
-    bins_per_peak = BINS * ess ** (-1 / 6) * min(thinness, 0.85)
-    across, up = (_blur(max(0.6, bins_per_peak * scale.peak_width)) for scale in scales)
-    shares = across @ shares @ up.T / np.count_nonzero(np.isfinite(x + y))
+    edges, density = _curve(places, ess)
+    return _with_ends(edges), np.pad(density, 1, mode="edge") * len(places) / len(values)
 
-    falling = np.sort(shares, axis=None)[::-1]
-    levels = falling[np.searchsorted(np.cumsum(falling), SHARES).clip(max=falling.size - 1)]
-    if not 0 < levels[0] < levels[1]:
+
+def surface(
+    x: Array, y: Array, scales: tuple[Scale, Scale], ess: float, curves: Sequence[Curve | None] = ()
+) -> Surface | None:
+    """None if the draws in view fill no area. `curves` are those of x and y, if they are at hand."""
+    across, up = scales
+    if up.whole and not across.whole:
+        flipped = surface(y, x, (up, across), ess)
+        return flipped and Surface(flipped.y, flipped.x, flipped.density, flipped.levels)
+    values = x, y
+    x, y = _places(x, across), _places(y, up, 0.7548776662)
+    seen = across.holds(x) & up.holds(y)
+    if not (_varies(x[seen]) and _varies(y[seen])):
         return None
-    return _centers(x_edges), _centers(y_edges), np.pad(shares.T, 1, mode="edge"), levels
+    in_view = seen.sum() / np.isfinite(x + y).sum()
+    if in_view < min(SHARES) + 0.01:
+        return None
+    if across.whole:
+        return _bars(x[seen], y[seen], up.whole, ess, in_view)
+    # Ordered parameters and shares of a whole end at a line of slope 1 or -1, in their own units.
+    wall = 10.0 ** (across.exponent - up.exponent)
+    first, second = curves or map(curve, values, scales, (ess, ess))
+    return first and second and _plane(x[seen], y[seen], (first, second), wall, ess, in_view)
 
 
-def _blur(sd: float) -> Array:
-    """A normal kernel over the bins, reflected at the ends, where a prior may cut the density."""
-    to, source = np.ogrid[:BINS, :BINS]
-    images = np.array([source, -1 - source, 2 * BINS - 1 - source])
-    kernel: Array = np.exp(-0.5 * ((to - images) / sd) ** 2).sum(axis=0)
-    kernel /= kernel.sum(axis=0)
-    return kernel
+def _places(values: Array, scale: Scale, stride: float = 0.5698402910) -> Array:
+    """Whole numbers that are too many for bars are spread evenly over their units."""
+    if are_whole(values) and not scale.whole and _varies(values):
+        values = values + np.arange(len(values)) * stride % 1 - 0.5
+    return scale(values)
 
 
-def _centers(edges: Array) -> Array:
-    return np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]])
+def _plane(
+    x: Array, y: Array, curves: tuple[Curve, Curve], wall: float, ess: float, in_view: float
+) -> Surface | None:
+    # The grid is sheared along the line of regression, so that a thin ridge fills it.
+    slope = np.cov(x, y)[0, 1] / np.var(x, ddof=1)
+    rest = y - slope * x
+    if np.ptp(rest) < 1e-6 * np.ptp(y):
+        return None
+    x_edges, rest_edges = (np.linspace(each.min(), each.max(), CELLS + 1) for each in (x, rest))
+    lines = [(tilt - slope, y - tilt * x) for tilt in (0, wall, -wall, slope)]
+
+    def limits(at: Array) -> tuple[Array, Array]:
+        low = np.max([tilt * at + heights.min() for tilt, heights in lines], axis=0)
+        high = np.min([tilt * at + heights.max() for tilt, heights in lines], axis=0)
+        return low[:, None], high[:, None]
+
+    low, high = limits(_middles(np.linspace(x.min(), x.max(), 4 * CELLS + 1)))
+    cover = np.diff(rest_edges.clip(low, high)).reshape(CELLS, 4, CELLS).mean(axis=1)
+    cover /= rest_edges[1] - rest_edges[0]
+    cells = _cell(x, x_edges) * CELLS + _cell(rest, rest_edges)
+    halves = _count_halves(x, cells, CELLS**2).reshape(2, CELLS, CELLS)
+    cover[halves.any(axis=0) & (cover < 0.01)] = 0.01  # A corner's tip may lie between samples.
+    xs = _middles(x_edges)[:, None]
+    marginals = np.interp(xs, *curves[0]) * np.interp(_middles(rest_edges) + slope * xs, *curves[1])
+    marginals = np.maximum(marginals / marginals.max(), 1e-12)
+    shape = shape_of_plane(halves.sum(axis=0) / len(x), cover, marginals, ess)
+    density = smooth(shape, halves, cover, ess)
+    levels = _levels(density, density * cover * in_view)
+    outermost = min(levels.values())
+    least = min(FEWEST_IN_ISLAND / ess, 0.02) * len(x)
+    density[_islands((density >= outermost) & (cover > 0), halves.sum(axis=0), least)] = (
+        outermost / 2
+    )
+
+    columns = _with_ends(x_edges)
+    rests = _with_ends(rest_edges).clip(*limits(columns))
+    rows = zip(rests, np.pad(density, ((1, 1), (0, 0)), mode="edge"), strict=True)
+    return Surface(
+        np.broadcast_to(columns[:, None], rests.shape),
+        rests + slope * columns[:, None],
+        np.array([np.interp(at, _middles(rest_edges), row) for at, row in rows]),
+        levels,
+    )
+
+
+def _bars(x: Array, y: Array, both_whole: bool, ess: float, in_view: float) -> Surface:
+    """A bar at each whole number of x, with nothing between them."""
+    values = np.unique(x)
+    if both_whole:
+        rows = np.unique(y)
+        shares = np.histogram2d(x, y, [np.append(each, np.inf) for each in (values, rows)])[0]
+        shares /= len(x)
+        heights, density = _spread_to_bars(rows, shares.T)
+        density = density.T
+    else:
+        shares = np.zeros((len(values), CELLS_OF_A_CURVE))
+        edges = np.linspace(y.min(), y.max(), CELLS_OF_A_CURVE + 1)
+        for row, value in zip(shares, values, strict=True):
+            part = y[x == value]
+            if _varies(part):
+                own, along = _curve(part, ess * len(part) / len(x))
+                below = np.append(0, np.cumsum(along * np.diff(own)))
+                row[:] = np.diff(np.interp(edges, own, below)) * len(part) / len(x)
+            else:
+                row[_cell(part[:1], edges)] = len(part) / len(x)
+        heights, density = _with_ends(edges), np.pad(shares, ((0, 0), (1, 1)), mode="edge")
+    places, density = _spread_to_bars(values, density)
+    mesh = np.meshgrid(places, heights, indexing="ij")
+    return Surface(mesh[0], mesh[1], density, _levels(shares, shares * in_view))
+
+
+def _spread_to_bars(values: Array, rows: Array) -> tuple[Array, Array]:
+    sides = HALF_BAR * np.array([-1.0001, -1, 1, 1.0001])
+    spread = rows[:, None] * np.array([0, 1, 1, 0])[:, None]
+    return np.add.outer(values, sides).ravel(), spread.reshape(-1, rows.shape[1])
+
+
+def _curve(places: Array, ess: float) -> tuple[Array, Array]:
+    """The edges of cells, and the density in each."""
+    edges = np.linspace(places.min(), places.max(), CELLS_OF_A_CURVE + 1)
+    # The two draws that set the ends say nothing of the density there.
+    places = np.delete(places, [places.argmin(), places.argmax()])
+    halves = _count_halves(places, _cell(places, edges), CELLS_OF_A_CURVE)
+    ess = max(ess, 10)
+    shape = shape_of_curve(halves.sum(axis=0) / len(places), ess)
+    shares = smooth(shape, halves[..., None], np.ones_like(shape), ess)
+    return edges, shares[:, 0] / np.diff(edges)
+
+
+def _count_halves(values: Array, cells: np.ndarray, size: int) -> Array:
+    """Neighbours in a chain stay in one half, and so do the copies that resampling makes."""
+    _, first, which = np.unique(values, return_index=True, return_inverse=True)
+    half = first[which] * BLOCKS // len(values) % 2
+    return np.bincount(half * size + cells, minlength=2 * size).reshape(2, size).astype(float)
+
+
+def _islands(land: np.ndarray, counts: Array, least: float) -> np.ndarray:
+    """The cells of those connected parts of the land that hold under `least` of the counts."""
+    parts = np.where(land, np.arange(land.size).reshape(land.shape), 0)
+    while True:
+        rim = np.pad(parts, 1)
+        rim = np.maximum(np.maximum(rim[:-2], rim[2:]), rim[1:-1])
+        rim = np.maximum(np.maximum(rim[:, :-2], rim[:, 2:]), rim[:, 1:-1]) * land
+        rim = rim.flat[rim] * land  # Each takes the number that its own number's cell has by now.
+        if np.array_equal(rim, parts):
+            return np.asarray(land & (np.bincount(parts.ravel(), counts.ravel())[parts] < least))
+        parts = rim
+
+
+def _levels(density: Array, shares: Array) -> dict[float, float]:
+    order = np.argsort(-density, axis=None)
+    order = order[shares.flat[order] > 0]
+    levels: dict[float, float] = {}
+    for share, place in zip(
+        SHARES, np.searchsorted(np.cumsum(shares.flat[order]), SHARES), strict=True
+    ):
+        # A region that reaches far beyond the window cannot be drawn.
+        if place < order.size:
+            level = float(density.flat[order[place]]) * (1 - 1e-9)
+            if level not in levels.values():
+                levels[share] = level
+    return levels
+
+
+def _varies(values: Array) -> bool:
+    return values.size > 2 and bool(np.ptp(values) > 1e-12 * abs(values).max())
+
+
+def _cell(values: Array, edges: Array) -> np.ndarray:
+    cells = len(edges) - 1
+    return ((values - edges[0]) / np.ptp(edges) * cells).astype(int).clip(0, cells - 1)
+
+
+def _middles(edges: Array) -> Array:
+    return (edges[1:] + edges[:-1]) / 2
+
+
+def _with_ends(edges: Array) -> Array:
+    return np.concatenate([edges[:1], _middles(edges), edges[-1:]])

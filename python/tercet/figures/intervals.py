@@ -7,6 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .bundle import Array, Record
+from .labels import Labels, label_of
+from .lettering import inches_of
 from .style import DRAWS, DRAWS_MID, GREY, Plate, Source, literal, number_rows, with_error
 
 MOST_ROWS = 30
@@ -61,7 +63,7 @@ def _coefficients(parameters: Record, names: list[str], source: Source) -> list[
     for row in rows[~drawn]:
         place = axes.get_yaxis_transform()
         axes.text(1, row, "not drawn", transform=place, ha="right", va="center", color=GREY, size=8)
-    axes.set_yticks(rows, [literal(name[len("beta[") : -1], 30) for name in names])
+    axes.set_yticks(rows, [_element(name, source.labels, 30) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.set_xlabel("median and 90% interval" + (", in sds of each coefficient" if in_sds else ""))
     estimates = [with_error(parameters[name]["mean"], parameters[name]["sd"]) for name in names]
@@ -75,23 +77,29 @@ def _coefficients(parameters: Record, names: list[str], source: Source) -> list[
 def _vectors(parameters: Record, long: list[tuple[str, list[str]]], source: Source) -> list[Plate]:
     figure = source.figure("Intervals of each element", 8, 0.3 + 2.2 * len(long))
     for (stem, names), (axes,) in zip(long, figure.subplots(len(long), squeeze=False), strict=True):
-        _elements(axes, names, _table(parameters, names, "q05", "q50", "q95"))
-        axes.set_ylabel(literal(stem))
+        _elements(axes, names, _table(parameters, names, "q05", "q50", "q95"), source.labels)
+        axes.set_ylabel(label_of(stem, source.labels))
     figure.align_ylabels()
     caption = "The median and the 90% interval of each element, in the model's order."
     return [Plate("intervals", "Intervals", caption, figure)]
 
 
-def _elements(axes: Axes, names: list[str], quantiles: Array) -> None:
+def _element(name: str, labels: Labels, longest: int) -> str:
+    if name in labels:
+        return label_of(name, labels, longest)
+    return literal(name.partition("[")[2][:-1], longest)
+
+
+def _elements(axes: Axes, names: list[str], quantiles: Array, labels: Labels) -> None:
     low, median, high = quantiles
     places = np.arange(1, len(names) + 1)
     few = len(names) <= MOST_ROWS
     axes.vlines(places, low, high, DRAWS_MID, linewidth=1.8 if few else 0.6)
     axes.plot(places, median, ".", color=DRAWS, markersize=8 if few else 3, markeredgewidth=0)
     if few:
-        labels = [literal(name.partition("[")[2][:-1], 16) for name in names]
-        slanted = sum(map(len, labels)) > 70
-        axes.set_xticks(places, labels, rotation=45 * slanted, ha="right" if slanted else "center")
+        texts = [_element(name, labels, 16) for name in names]
+        slanted = sum(inches_of(text, 8) for text in texts) > 5
+        axes.set_xticks(places, texts, rotation=45 * slanted, ha="right" if slanted else "center")
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         axes.set(xlabel="element", xmargin=0.01)

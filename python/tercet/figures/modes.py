@@ -3,13 +3,13 @@
 import numpy as np
 
 from .bundle import Record
+from .labels import Labels, label_of
 from .style import (
     DRAWS,
     EXACT,
     Plate,
     Source,
     legend_below,
-    literal,
     number_rows,
     percent,
     to_scale,
@@ -43,7 +43,7 @@ def mode_plates(run: Record, source: Source) -> list[Plate]:
     if run["exact_modes"]:
         axes.plot(exact, rows, "|", color=EXACT, markersize=16, markeredgewidth=2, label="exact")
         legend_below(figure, axes.get_legend_handles_labels()[0])
-    axes.set_yticks(rows, [mode_label(mode, names) for mode in modes])
+    axes.set_yticks(rows, [mode_label(mode, names, source.labels) for mode in modes])
     axes.set(ylim=(len(modes) - 0.5, -0.5), xlabel="weight")
     axes.set_xlim(left=0)
     number_rows(axes, [_weights_in_words(mode, bool(run["exact_modes"])) for mode in modes])
@@ -72,9 +72,11 @@ def telling_names(modes: list[Record], names: list[str]) -> list[str]:
     return [first, second] if (pairs_apart(second) & left).any() else [first]
 
 
-def mode_label(mode: Record, names: list[str]) -> str:
+def mode_label(mode: Record, names: list[str], labels: Labels) -> str:
     centers = (to_scale(mode["center"][name], mode["sd"][name], 1) for name in names)
-    return ", ".join(f"{literal(name)} = {at}" for name, at in zip(names, centers, strict=True))
+    return ", ".join(
+        f"{label_of(name, labels)} = {at}" for name, at in zip(names, centers, strict=True)
+    )
 
 
 def _weights_in_words(mode: Record, has_exact: bool) -> str:

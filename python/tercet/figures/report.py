@@ -88,12 +88,17 @@ class Report(Mapping[str, Figure]):
         )
 
 
+class Markup(str):
+    """A table's cell that is HTML already."""
+
+
 def bullets(items: Sequence[str]) -> str:
     return f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in items)}</ul>" if items else ""
 
 
 def table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>\n"
+        marked = (cell if isinstance(cell, Markup) else escape(cell) for cell in cells)
+        return f"<tr>{''.join(f'<{tag}>{cell}</{tag}>' for cell in marked)}</tr>\n"
 
     return f"<table>{line('th', head)}{''.join(line('td', row) for row in rows)}</table>"

@@ -8,9 +8,10 @@ from .chains import trace_plates
 from .corner import corner_plates
 from .fit import fit_plates
 from .intervals import interval_plates
+from .labels import label_in_html
 from .modes import mode_plates
 from .nested import nested_plates
-from .report import Report, bullets, table
+from .report import Markup, Report, bullets, table
 from .style import Source, abbreviated, to_scale, with_error
 
 MOST_ROWS = 100
@@ -22,7 +23,8 @@ def report_run(run: Record) -> Report:
     if (file := summary["data"]["file"]) and file != "<data>":
         title += f" on {PurePath(file).name}"
     sampler = summary["sampler"] + (" (classic)" if summary["classic"] else "")
-    source = Source(f"{title}, {sampler}, seed {summary['seed']}", summary["verdict"] != "ok")
+    origin = f"{title}, {sampler}, seed {summary['seed']}"
+    source = Source(origin, summary["verdict"] != "ok", summary.get("labels", {}))
     kinds = (fit_plates, corner_plates, interval_plates, mode_plates, trace_plates, nested_plates)
     plates = [plate for kind in kinds for plate in kind(run, source)]
 
@@ -43,9 +45,10 @@ def report_run(run: Record) -> Report:
 
 def _parameter_table(summary: Record) -> str:
     parameters = list(summary["parameters"].items())
+    labels = summary.get("labels", {})
     rows = [
         [
-            name,
+            Markup(", ".join(filter(None, [label_in_html(name, labels), escape(name)]))),
             summary["priors"].get(name, ""),
             *(to_scale(each[key], each["sd"], 3) for key in ("mean", "sd", "q05", "q50", "q95")),
             abbreviated(each["ess_bulk"]) if each["ess_bulk"] else "–",

@@ -3,11 +3,12 @@
 import io
 import math
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -61,6 +62,11 @@ class NotebookFigure(Figure):
     def _repr_png_(self) -> bytes:
         return png_of(self, 100)
 
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        # TrueType, since many journals refuse matplotlib's usual Type 3 fonts.
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*arguments, **options)
+
 
 @dataclass(frozen=True)
 class Plate:
@@ -74,10 +80,11 @@ class Plate:
 
 @dataclass(frozen=True)
 class Source:
-    """Where a figure comes from. It is printed on each, since figures travel without the report."""
+    """Where a figure comes from. It heads all but corner plots, which go into papers as they are."""
 
     text: str
     unreliable: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     def figure(self, title: str, width: float, height: float, *, managed: bool = True) -> Figure:
         """An empty figure under a heading. A managed one lays out its own axes."""
