@@ -27,8 +27,9 @@ bool is_unconstrained(const Prior& prior, const Marginal& marginal, const Mode& 
          from_middle(marginal.q95) < 0.48;
 }
 
-// The rows that stand for all. A prime number of them, so as not to keep step with the chains.
-Buffer<u32> rows_to_review(const Result& result) { return spread_rows(result.draws.cloud(), 4001); }
+// Numbers of draws. They are primes, so as not to keep step with the chains.
+constexpr i64 draws_for_edges = 16001;
+constexpr i64 draws_for_ties = 4001;
 
 struct Edge {
   bool upper;
@@ -58,7 +59,7 @@ std::optional<Edge> closest_edge(const Prior& prior, int i, const Result& result
       if (values.empty()) {
         const PointCloud all = result.draws.cloud();
         values = PointCloud{{all.parameters[i]}, all.weights, all.device}.fetch(
-            list_of(rows_to_review(result)));
+            list_of(spread_rows(all, draws_for_edges)));
       }
       std::vector<double> distances;
       for (const double value : values) {
@@ -163,7 +164,7 @@ std::vector<std::vector<std::string>> tied_groups(const Target& target, const Re
   constexpr int most_parameters = 30;
   constexpr double least_share_of_prior = 0.5;
   if (target.dim() > most_parameters || result.modes.size() > 1) return {};
-  const Draws some = result.draws.take(list_of(rows_to_review(result)));
+  const Draws some = result.draws.take(list_of(spread_rows(result.draws.cloud(), draws_for_ties)));
   const auto correlation = [&](int i, int j) {
     double xx = 0;
     double xy = 0;

@@ -14,7 +14,6 @@ from matplotlib.text import Text
 from numpy.testing import assert_allclose
 from tercet.figures import draw
 from tercet.figures.bundle import read_bundle
-from tercet.figures.density import outline_exact
 from tercet.figures.scale import choose_scale
 
 ROOT = Path(__file__).parents[2]
@@ -68,8 +67,11 @@ def test_plot_writes_a_page_in_which_names_stay_text(program: Program, sites: Pa
 
 
 def test_an_angle_is_shown_about_its_centre(bundle_of: BundleOf, sites: Path) -> None:
-    (angle,) = read_bundle(bundle_of(sites, "angle"))["corner"]
-    assert np.std(angle["draws"]) < 0.6
+    report = draw(bundle_of(sites, "angle"))
+    assert np.std(report["traces"].axes[0].lines[0].get_ydata()) < 0.6
+    places, density = report["corner"].axes[0].lines[0].get_data()
+    assert abs(np.sin(places[density.argmax()] / 2)) < 0.1
+    assert max(density[[0, -1]]) < 0.1
 
 
 def test_many_parameters_are_cut_to_a_few(bundle_of: BundleOf, sites: Path) -> None:
@@ -163,22 +165,11 @@ def test_a_comparison_is_drawn(program: Program, bundle_of: BundleOf, tmp_path: 
     assert_allclose(np.mean(errors[2:]), printed["default"]["log_z_error"])
 
 
-@pytest.mark.parametrize("correlation", [0, 0.9])
-def test_contours_hold_their_share(correlation: float) -> None:
-    covariance = [[1, correlation], [correlation, 1]]
-    x, y = np.random.default_rng(1).multivariate_normal([0, 0], covariance, 400_000).T
-    axes = Figure().subplots()
-    outline_exact(axes, x, y, (choose_scale("x", [x]), choose_scale("y", [y])))
-    for path, share in zip(axes.collections[0].get_paths(), (0.95, 0.68), strict=True):
-        radii = np.sum(path.vertices @ np.linalg.inv(covariance) * path.vertices, axis=1)
-        assert abs(1 - np.exp(-radii.mean() / 2) - share) < 0.015
-
-
 def test_a_label_says_how_values_are_shifted_and_scaled() -> None:
-    dates = 2460000.123456 + 1e-5 * np.random.default_rng(1).normal(size=1000)
+    dates = 2460000.123456 + 1e-7 * np.random.default_rng(1).normal(size=1000)
     scale = choose_scale("t", [dates])
-    assert scale.label == "t − 2460000.12346\nin units of 1e-5"
-    assert_allclose(scale([2460000.12347]), 1, atol=1e-3)
+    assert scale.label == r"$10^{7}\,$(t − 2460000.123456)"
+    assert_allclose(scale([2460000.1234561]), 1, atol=1e-2)
 
 
 def test_runaway_chains_have_a_scale() -> None:

@@ -17,7 +17,6 @@ from .smoothing import smooth
 SHARES = (0.95, 0.68)
 CELLS = 112
 CELLS_OF_A_CURVE = 256
-BLOCKS = 16
 FEWEST_IN_ISLAND = 8  # Effective draws.
 HALF_BAR = 0.38  # Of the bar at a whole number.
 
@@ -101,19 +100,18 @@ def _plane(
     cover = np.diff(rest_edges.clip(low, high)).reshape(CELLS, 4, CELLS).mean(axis=1)
     cover /= rest_edges[1] - rest_edges[0]
     cells = _cell(x, x_edges) * CELLS + _cell(rest, rest_edges)
-    halves = _count_halves(x, cells, CELLS**2).reshape(2, CELLS, CELLS)
-    cover[halves.any(axis=0) & (cover < 0.01)] = 0.01  # A corner's tip may lie between samples.
+    shares = np.bincount(cells, minlength=CELLS**2).reshape(CELLS, CELLS) / len(x)
+    cover[(shares > 0) & (cover < 0.01)] = 0.01  # A corner's tip may lie between samples.
     xs = _middles(x_edges)[:, None]
     marginals = np.interp(xs, *curves[0]) * np.interp(_middles(rest_edges) + slope * xs, *curves[1])
     marginals = np.maximum(marginals / marginals.max(), 1e-12)
-    shape = shape_of_plane(halves.sum(axis=0) / len(x), cover, marginals, ess)
-    density = smooth(shape, halves, cover, ess)
+    shape = shape_of_plane(shares, cover, marginals, ess)
+    density = smooth(shape, shares, cover, ess)
     levels = _levels(density, density * cover * in_view)
     outermost = min(levels.values())
-    least = min(FEWEST_IN_ISLAND / ess, 0.02) * len(x)
-    density[_islands((density >= outermost) & (cover > 0), halves.sum(axis=0), least)] = (
-        outermost / 2
-    )
+    least = min(FEWEST_IN_ISLAND / ess, 0.02)
+    drawn = cover + np.roll(cover, 1, axis=1) + np.roll(cover, -1, axis=1) > 0
+    density[_islands((density >= outermost) & drawn, shares, least)] = outermost / 2
 
     columns = _with_ends(x_edges)
     rests = _with_ends(rest_edges).clip(*limits(columns))
@@ -163,22 +161,15 @@ def _curve(places: Array, ess: float) -> tuple[Array, Array]:
     edges = np.linspace(places.min(), places.max(), CELLS_OF_A_CURVE + 1)
     # The two draws that set the ends say nothing of the density there.
     places = np.delete(places, [places.argmin(), places.argmax()])
-    halves = _count_halves(places, _cell(places, edges), CELLS_OF_A_CURVE)
+    shares = np.bincount(_cell(places, edges), minlength=CELLS_OF_A_CURVE) / len(places)
     ess = max(ess, 10)
-    shape = shape_of_curve(halves.sum(axis=0) / len(places), ess)
-    shares = smooth(shape, halves[..., None], np.ones_like(shape), ess)
+    shape = shape_of_curve(shares, ess)
+    shares = smooth(shape, shares[:, None], np.ones_like(shape), ess)
     return edges, shares[:, 0] / np.diff(edges)
 
 
-def _count_halves(values: Array, cells: np.ndarray, size: int) -> Array:
-    """Neighbours in a chain stay in one half, and so do the copies that resampling makes."""
-    _, first, which = np.unique(values, return_index=True, return_inverse=True)
-    half = first[which] * BLOCKS // len(values) % 2
-    return np.bincount(half * size + cells, minlength=2 * size).reshape(2, size).astype(float)
-
-
-def _islands(land: np.ndarray, counts: Array, least: float) -> np.ndarray:
-    """The cells of those connected parts of the land that hold under `least` of the counts."""
+def _islands(land: np.ndarray, shares: Array, least: float) -> np.ndarray:
+    """The cells of those connected parts of the land that hold under `least` of the draws."""
     parts = np.where(land, np.arange(land.size).reshape(land.shape), 0)
     while True:
         rim = np.pad(parts, 1)
@@ -186,7 +177,7 @@ def _islands(land: np.ndarray, counts: Array, least: float) -> np.ndarray:
         rim = np.maximum(np.maximum(rim[:, :-2], rim[:, 2:]), rim[:, 1:-1]) * land
         rim = rim.flat[rim] * land  # Each takes the number that its own number's cell has by now.
         if np.array_equal(rim, parts):
-            return np.asarray(land & (np.bincount(parts.ravel(), counts.ravel())[parts] < least))
+            return np.asarray(land & (np.bincount(parts.ravel(), shares.ravel())[parts] < least))
         parts = rim
 
 

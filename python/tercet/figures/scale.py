@@ -110,7 +110,7 @@ def choose_scale(
         exponent=exponent,
         low=(low - origin) / 10.0**exponent,
         high=(high - origin) / 10.0**exponent,
-        margins=_margins(samples, low, high),
+        margins=_margins(samples, low, high) if scale.resolved else scale.margins,
     )
     return replace(scale, view=tuple(scale(limits))) if limits else scale
 

@@ -1,6 +1,6 @@
 """Fits the logarithm of a density on a grid by a few smooth terms (Barron & Sheu 1991).
 
-So a normal posterior comes out as one, whole or cut by an edge. BIC chooses the terms.
+So a normal posterior comes out as one, whole or cut by an edge. A term must earn its place.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,9 +13,9 @@ DEGREES = (0, 1, 2, 3, 4, 6)
 POWERS = DEGREES[-1] + 1
 # In nats for each draw. A gain below this moves no contour by the width of its line.
 LEAST_GAIN = 2e-4
-TERMS_OF_MARGINALS = 6  # What BIC charges for starting from them.
+TERMS_OF_MARGINALS = 6  # What a start from them counts as.
 
-Fit = tuple[float, Array]  # The score after BIC's penalty, and the density.
+Fit = tuple[float, Array]  # The score less the penalty for its terms, and the density.
 
 
 def shape_of_curve(shares: Array, ess: float) -> Array:
@@ -57,7 +57,8 @@ def _powers(shares: Array) -> Array:
 
 
 def _penalty(terms: int, ess: float) -> float:
-    return float(terms * np.log(ess) / (2 * ess) + LEAST_GAIN * np.sqrt(terms) / 2)
+    """Twice that of BIC, since a false feature is worse than a missed one."""
+    return float(terms * np.log(ess) / ess + LEAST_GAIN * np.sqrt(terms) / 2)
 
 
 def _fits(

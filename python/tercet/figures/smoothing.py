@@ -1,50 +1,50 @@
-"""Restores with a kernel what a fitted shape has missed (Hjort & Jones 1996).
+"""Restores what a fitted shape has missed, from the broadest features to the finest.
 
-The kernel compares the counts with what the shape expects in the same cells, so nothing leaks
-across an edge. Held-out draws choose its width, and whether it is needed at all.
+A kernel compares the counts with what the density expects in the same cells (Hjort & Jones 1996),
+so nothing leaks across an edge. The density follows only where they differ by more than chance,
+as in the block thresholding of wavelets (Cai 1999). So a sharp ridge leaves the tails smooth.
 """
+
+from functools import cache
 
 import numpy as np
 
 from .bundle import Array
-from .shapes import LEAST_GAIN
 
 # The kernel's sd, as a share of the grid's side.
-BANDWIDTHS = 0.16 * 0.7 ** np.arange(10)
+BANDWIDTHS = 0.16 * 0.8 ** np.arange(14)
+# Of the squared misfit over its variance, averaged over a neighbourhood. By chance that is 1.
+THRESHOLD = 1.4
+THRESHOLD_OF_A_CURVE = 2.8  # Its neighbourhoods hold fewer independent misfits.
+NEIGHBOURHOOD = 3  # In kernel sds.
 
 
-def smooth(start: Array, halves: Array, cover: Array, ess: float) -> Array:
-    """The share of the counts that each cell would hold if all of it were allowed.
+def smooth(density: Array, shares: Array, cover: Array, ess: float) -> Array:
+    """The share of the draws that each cell would hold if all of it were allowed.
 
-    `start` is the fitted shape, `halves` has the counts of two independent halves of the draws as
-    [half, x, y], and `cover` is the allowed part of each cell. For a curve, y has one cell.
+    It starts from the `density`. `cover` is the allowed part of each cell. All are [x, y], and for
+    a curve y has one cell.
     """
-    shares = halves.sum(axis=0) / halves.sum()
-    if not halves.any(axis=(1, 2)).all():
-        return start
-    halves = halves / halves.sum(axis=(1, 2), keepdims=True)
+    threshold = THRESHOLD if cover.shape[1] > 1 else THRESHOLD_OF_A_CURVE
 
-    def score(estimates: Array) -> float:
-        # The floor keeps a few stray draws from deciding the bandwidth.
-        return float(np.sum(halves[::-1] * np.log(estimates + 1e-3 / cover.sum())) / 2)
+    def blur(values: Array, sd: float) -> Array:
+        return np.asarray(_kernel(cover.shape[0], sd) @ values @ _kernel(cover.shape[1], sd))
 
-    scores = [score(start)]
-    for bandwidth in BANDWIDTHS:
-        scores.append(score(_corrected(start, halves, cover, bandwidth)))
-        if scores[-1] < max(scores) - 0.02 and scores[-1] < scores[-2]:
-            break
-    # The smoothest of those that are as good as the best, but for chance.
-    choice = int(np.argmax(np.array(scores) >= max(scores) - LEAST_GAIN - 4 / ess))
-    return _corrected(start, shares, cover, BANDWIDTHS[choice - 1]) if choice else start
+    for sd in BANDWIDTHS:
+        seen, expected = blur(np.array([shares, density * cover]), sd)
+        variance = blur(shares + density * cover, sd / np.sqrt(2)) / (2 * ess)
+        # Where under one draw is at stake, neither says anything.
+        misfits = (seen - expected) ** 2 / (variance + ess**-2)
+        total, weight = blur(np.array([misfits * cover, cover]), NEIGHBOURHOOD * sd)
+        # A finer kernel has more places at which to be fooled.
+        excess = (total / weight / threshold / (BANDWIDTHS[0] / sd) ** 0.25 - 1).clip(0, 1)
+        trust = excess**2 * (3 - 2 * excess)
+        density = density * ((seen + 0.1 / ess) / (expected + 0.1 / ess)) ** trust
+        density /= np.vdot(density, cover)
+    return density
 
 
-def _corrected(start: Array, shares: Array, cover: Array, bandwidth: float) -> Array:
-    """Multiplies by the local ratio of what was seen to what is expected."""
-    across, up = (
-        np.exp(-0.5 * (np.subtract.outer(*[np.arange(size)] * 2) / (size * bandwidth)) ** 2) + 1e-30
-        for size in cover.shape
-    )
-    seen, density = across @ shares @ up, start
-    for _ in range(3):  # Each round undoes some of the last one's blur.
-        density = density * seen / (across @ (density * cover) @ up)
-    return np.asarray(density / np.sum(density * cover, axis=(-2, -1), keepdims=True))
+@cache
+def _kernel(size: int, sd: float) -> Array:
+    distances = np.subtract.outer(np.arange(size), np.arange(size)) / size
+    return np.exp(-np.minimum(0.5 * (distances / sd) ** 2, 60))
