@@ -52,7 +52,7 @@ def curve(values: Array, scale: Scale, ess: float) -> Curve | None:
 def surface(
     x: Array, y: Array, scales: tuple[Scale, Scale], ess: float, curves: Sequence[Curve | None] = ()
 ) -> Surface | None:
-    """None if the draws in view fill no area. `curves` are those of x and y, if they are at hand."""
+    """None if the draws in view fill no area. `curves` are those of x and y, if at hand."""
     across, up = scales
     if up.whole and not across.whole:
         flipped = surface(y, x, (up, across), ess)
@@ -88,8 +88,9 @@ def _plane(
     rest = y - slope * x
     if np.ptp(rest) < 1e-6 * np.ptp(y):
         return None
-    x_edges, rest_edges = (np.linspace(each.min(), each.max(), CELLS + 1) for each in (x, rest))
-    lines = [(tilt - slope, y - tilt * x) for tilt in (0, wall, -wall, slope)]
+    x_edges = np.linspace(x.min(), x.max(), CELLS + 1)
+    rest_edges = rest.min() + np.ptp(rest) * np.linspace(-0.05, 1.05, CELLS + 1)
+    lines = [(tilt - slope, y - tilt * x) for tilt in (0, wall, -wall)] + [(0, rest_edges)]
 
     def limits(at: Array) -> tuple[Array, Array]:
         low = np.max([tilt * at + heights.min() for tilt, heights in lines], axis=0)
@@ -202,7 +203,7 @@ def _varies(values: Array) -> bool:
 
 def _cell(values: Array, edges: Array) -> np.ndarray:
     cells = len(edges) - 1
-    return ((values - edges[0]) / np.ptp(edges) * cells).astype(int).clip(0, cells - 1)
+    return np.asarray((values - edges[0]) / np.ptp(edges) * cells, dtype=int).clip(0, cells - 1)
 
 
 def _middles(edges: Array) -> Array:

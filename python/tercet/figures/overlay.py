@@ -175,9 +175,9 @@ def _telling_names(summaries: Sequence[Record]) -> list[str]:
 
 
 def _mode_of(sample: Sample, number: int) -> Sample:
-    if number in range(1, len(sample.modes) + 1):
-        if (part := sample.in_mode(sample.modes[number - 1])).size:
-            return part
+    is_listed = number in range(1, len(sample.modes) + 1)
+    if is_listed and (part := sample.in_mode(sample.modes[number - 1])).size:
+        return part
     raise BadRequest(f"a run has no draws in mode {number}. Count from 1 to {len(sample.modes)}.")
 
 

@@ -1,6 +1,7 @@
 """What one run draws in a panel of a corner plot."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -53,8 +54,9 @@ def draw_marginal(axes: Axes, layer: Layer, name: str, scale: Scale, alone: bool
         peak = density.max()
         axes.plot(places, density / peak, color=color, linestyle=layer.dashes, linewidth=1.3)
         if alone and layer.filled:
-            band = np.linspace(*np.nanquantile(scale(draws), quoted_shares(smoothed, scale)), 200)
-            heights = np.interp(band, places, density / peak, 0, 0)
+            low, high = np.nanquantile(scale(draws), quoted_shares(smoothed, scale))
+            band = np.linspace(max(low, places[0]), min(high, places[-1]), 200)
+            heights = np.interp(band, places, density / peak)
             axes.fill_between(band, heights, color=layer.fill(PALE), linewidth=0)
         _exact_marginal(axes, exact, scale, peak)
         return
@@ -63,7 +65,12 @@ def draw_marginal(axes: Axes, layer: Layer, name: str, scale: Scale, alone: bool
     density, edges = histogram(draws, scale, bins)
     peak = density.max() or 1
     fill = layer.fill(PALE if scale.resolved else DEEP) if alone else "none"
-    look = {"facecolor": fill, "edgecolor": color, "linestyle": layer.dashes, "linewidth": 0.9}
+    look: dict[str, Any] = {
+        "facecolor": fill,
+        "edgecolor": color,
+        "linestyle": layer.dashes,
+        "linewidth": 0.9,
+    }
     if scale.whole:
         axes.bar(edges[:-1][density > 0] + 0.5, density[density > 0] / peak, 2 * HALF_BAR, **look)
     else:

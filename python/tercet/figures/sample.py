@@ -63,7 +63,7 @@ class Sample:
 
 
 def _ess(marginal: Record, values: Array) -> float:
-    """The copies that resampling makes add noise, which the summary's weighted draws do not have."""
+    """The copies that resampling makes add noise, which the summary's ESS leaves out."""
     _, copies = np.unique(values, return_counts=True)
     distinct = values.size if are_whole(values) else values.size**2 / np.sum(copies**2)
     return float(min(distinct, *(marginal.get(key) or np.inf for key in ("ess_bulk", "ess_tail"))))
@@ -79,4 +79,5 @@ def unrolled(summary: Record, name: str, values: Array) -> Array:
     if not ends:
         return values
     period = float(ends[2]) - float(ends[1])
-    return values - period * np.round((values - summary["parameters"][name]["mean"]) / period)
+    turns: Array = np.round((values - summary["parameters"][name]["mean"]) / period)
+    return values - period * turns

@@ -47,7 +47,7 @@ def shape_of_plane(shares: Array, cover: Array, marginals: Array, ess: float) ->
     fits = list(_fits(shares, cover, bases, terms, ess))
     gain = np.vdot(shares, np.log(marginals)) - _penalty(TERMS_OF_MARGINALS, ess)
     for score, density in _fits(shares, cover * marginals, bases, terms[:-1], ess):
-        fits.append((score + gain, density * marginals))
+        fits.append((score + float(gain), density * marginals))
     return max(fits, key=lambda fit: fit[0])[1]
 
 

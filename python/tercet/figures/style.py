@@ -80,7 +80,7 @@ class Plate:
 
 @dataclass(frozen=True)
 class Source:
-    """Where a figure comes from. It heads all but corner plots, which go into papers as they are."""
+    """Where a figure comes from. It heads all but corner plots, which go into papers."""
 
     text: str
     unreliable: bool = False

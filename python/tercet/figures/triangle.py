@@ -70,7 +70,7 @@ def triangle(
     truths: Mapping[str, float],
     titles: bool = True,
 ) -> Figure:
-    """Its axes are in the order of reading. Sizes are measured, as a layout engine takes seconds."""
+    """Its axes are in the order of reading. Sizes are measured: a layout engine is slow."""
     with context(["default", PAPER]):
         count = len(scales)
         side = max(min(4.2 / count, 3.2), 1.2)
