@@ -43,34 +43,45 @@ struct Edge {
   const char* side() const { return upper ? "upper" : "lower"; }
 };
 
-// The edge that weighs most on a mode that matters, if any is within its reach.
+// Whether the quantiles leave room for a high density at the edge. Most often they spare the draws.
+bool may_be_high_at(double end, const Prior& prior, const Marginal& marginal) {
+  const double low = prior.natural(marginal.q05);
+  const double middle = prior.natural(marginal.q50);
+  const double high = prior.natural(marginal.q95);
+  const double least_peak = 0.45 / std::min(middle - low, high - middle);
+  return 0.05 / (end == prior.high ? end - high : low - end) > 0.4 * least_peak;
+}
+
+// Of the draws that lie within `reach` of the edge.
+EdgeDensity density_at(double end, double reach, const Prior& prior, int i, const Draws& draws) {
+  PointCloud cloud = draws.cloud();
+  cloud.parameters = {cloud.parameters[i]};
+  std::vector<double> distances;
+  for (const double value : cloud.fetch(list_of(spread_rows(cloud, draws_for_edges)))) {
+    const double distance = std::abs(prior.natural(value) - end);
+    if (distance < reach) distances.push_back(distance);
+  }
+  return edge_density(std::move(distances));
+}
+
+// The edge that weighs most on a mode that matters.
 std::optional<Edge> closest_edge(const Prior& prior, int i, const Result& result) {
-  constexpr double reach = 5;  // In the mode's sds.
+  constexpr double mode_sds = 5;
+  const bool is_alone = result.modes.size() == 1;
+  const auto rank = [](const Edge& edge) {
+    return std::tuple(edge.is_piled(), edge.is_near, edge.density.beside);
+  };
   std::optional<Edge> closest;
-  std::vector<double> values;
   for (const Mode& mode : result.modes) {
     if (prior.periodic || mode.weight < 0.1) continue;
-    const double center = prior.natural(mode.center[i]);
     const double sd = prior.logarithmic ? mode.sd[i] / mode.center[i] : mode.sd[i];
     for (const double end : {prior.low, prior.high}) {
-      const double gap = std::abs(center - end);
-      // A mean and sd say little of the logarithm of what spans decades.
-      if (!(gap < reach * sd || (prior.logarithmic && std::isfinite(end) && sd > 0.3))) continue;
-      if (values.empty()) {
-        const PointCloud all = result.draws.cloud();
-        values = PointCloud{{all.parameters[i]}, all.weights, all.device}.fetch(
-            list_of(spread_rows(all, draws_for_edges)));
+      const double gap = std::abs(prior.natural(mode.center[i]) - end);
+      Edge edge = {end == prior.high, prior.value(end), gap < 2 * sd, {}};
+      if (is_alone ? may_be_high_at(end, prior, result.marginals[i]) : gap < mode_sds * sd) {
+        const double reach = is_alone ? infinity() : gap + mode_sds * sd;
+        edge.density = density_at(end, reach, prior, i, result.draws);
       }
-      std::vector<double> distances;
-      for (const double value : values) {
-        const double distance = std::abs(prior.natural(value) - end);
-        if (result.modes.size() == 1 || distance < gap + reach * sd) distances.push_back(distance);
-      }
-      const Edge edge = {end == prior.high, prior.value(end), gap < 2 * sd,
-                         edge_density(std::move(distances))};
-      const auto rank = [](const Edge& each) {
-        return std::tuple(each.is_piled(), each.is_near, each.density.beside);
-      };
       if (!closest || rank(edge) > rank(*closest)) closest = edge;
     }
   }

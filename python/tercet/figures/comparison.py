@@ -6,6 +6,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from .bundle import Array, Record
+from .density import surface
 from .panels import outline_exact
 from .report import Report, table
 from .scale import choose_scale
@@ -108,11 +109,12 @@ def _posteriors(model: Record) -> Plate:
             choose_scale(model["parameters"][0], [x]),
             choose_scale(model["parameters"][1], [y]),
         )
+        regions = surface(x, y, scales, len(x))
         for score, axes in zip(scores, row, strict=True):
             first = score["runs"][0]
             points = scales[0](score["draws"][0]), scales[1](score["draws"][1])
             axes.plot(*points, ".", color=DRAWS, markersize=2.5, markeredgewidth=0, alpha=0.6)
-            outline_exact(axes, x, y, scales)
+            outline_exact(axes, regions)
             axes.set(xlim=scales[0].limits, ylim=scales[1].limits)
             axes.xaxis.set_major_locator(MaxNLocator(3 if len(modes) > 1 else 5))
             axes.set(xlabel=scales[0].label, ylabel=scales[1].label)

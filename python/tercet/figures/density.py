@@ -174,12 +174,13 @@ def _islands(land: np.ndarray, shares: Array, least: float) -> np.ndarray:
     parts = np.where(land, np.arange(land.size).reshape(land.shape), 0)
     while True:
         rim = np.pad(parts, 1)
-        rim = np.maximum(np.maximum(rim[:-2], rim[2:]), rim[1:-1])
-        rim = np.maximum(np.maximum(rim[:, :-2], rim[:, 2:]), rim[:, 1:-1]) * land
-        rim = rim.flat[rim] * land  # Each takes the number that its own number's cell has by now.
-        if np.array_equal(rim, parts):
+        sides = rim[:-2, 1:-1], rim[2:, 1:-1], rim[1:-1, :-2], rim[1:-1, 2:]
+        # Each cell takes its highest neighbour's number, and then that of the cell so numbered.
+        grown = np.max([parts, *sides], axis=0) * land
+        grown = grown.flat[grown] * land
+        if np.array_equal(grown, parts):
             return np.asarray(land & (np.bincount(parts.ravel(), shares.ravel())[parts] < least))
-        parts = rim
+        parts = grown
 
 
 def _levels(density: Array, shares: Array) -> dict[float, float]:

@@ -109,15 +109,15 @@ def draw_pair(
     if sample.exact:
         exact_x, exact_y = (sample.exact[name] for name in names)
         if resolved:
-            outline_exact(axes, exact_x, exact_y, scales)
+            outline_exact(axes, surface(exact_x, exact_y, scales, len(exact_x)))
         else:
             dots(exact_x, exact_y, MOST_DOTS // 2, EXACT, 4, 1)
     if sample.diverging.size:
         dots(x[sample.diverging], y[sample.diverging], 300, ALARM, 5, 4)
 
 
-def outline_exact(axes: Axes, x: Array, y: Array, scales: tuple[Scale, Scale]) -> None:
-    if regions := surface(x, y, scales, len(x)):
+def outline_exact(axes: Axes, regions: Surface | None) -> None:
+    if regions:
         _outline(axes, regions, EXACT, "dashed", 1.1, 3)
 
 
