@@ -68,7 +68,7 @@ Choice choose(const Target& target, const Settings& settings, const ModeSearch* 
   if (settings.log_z_err) return {Sampler::smc, "it can go on until ln Z is as precise as asked"};
   if (!target.has_evidence())
     return {Sampler::automatic, "a prior is improper, so there is no evidence to compute"};
-  if (search->modes > 1) return {Sampler::smc, "the search found several modes"};
+  if (search->modes > 1) return {Sampler::smc, "the posterior may have several modes"};
   // Only HMC can go far beyond the draws that memory holds.
   if (search->candidates[0].misfit < most_normal_misfit &&
       settings.ess_target() * target.values_per_draw() < 1 << 25)
@@ -123,18 +123,18 @@ Result run_automatic(RunContext& context) {
   };
   std::string not_a_grid;
   if (context.target.smooth && context.target.is_proper() &&
+      std::ssize(context.target.axes(Space::collapsed)) <= max_grid_dim &&
       !saves_calls(context.target, context.settings)) {
     try {
       return with_note(run_grid(context), "with so few parameters it is exact and sees every mode");
     } catch (const GridRefusal& refusal) {
-      not_a_grid = fmt::format("a grid would not do, since {}", refusal.what());
+      not_a_grid = fmt::format(". The grid would not do: {}", refusal.what());
     }
   }
   prepare_search(context, false);
   const Choice choice = choose(context.target, context.settings, context.mode_search.get());
   context.has_successor = context.mode_search != nullptr;
-  return with_note(run_sampler(context, choice.sampler),
-                   not_a_grid.empty() ? choice.reason : not_a_grid);
+  return with_note(run_sampler(context, choice.sampler), choice.reason + not_a_grid);
 }
 
 // A regression's own samplers come first, unless its priors or the options rule them out.

@@ -7,6 +7,7 @@
 
 #include "host/samplers/mode_search.hpp"
 #include "host/stats/particles.hpp"
+#include "host/stats/some_names.hpp"
 #include "host/stats/weighted.hpp"
 
 namespace tercet {
@@ -21,13 +22,6 @@ bool is_endless(const Prior& prior, double side, const std::function<double(doub
   const double at_far = density_at(side * far) + std::log(far / width);
   return at_far > density_at(0) - 40 &&
          at_far > density_at(side * near) + std::log(near / width) - 0.5;
-}
-
-std::string some_names(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 5;
-  const std::string shown =
-      fmt::to_string(fmt::join(std::span(names).first(std::min(most, names.size())), ", "));
-  return names.size() > most ? fmt::format("{} and {} more", shown, names.size() - most) : shown;
 }
 
 }  // namespace

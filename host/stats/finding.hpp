@@ -45,7 +45,7 @@ namespace tercet {
   RULE(runs_disagree)  /* The two runs. */                                      \
   RULE(unreliable_run) /* The run, and any reason and advice that it stored. */ \
   RULE(prior_pull)                                                              \
-  RULE(prior_edge)    /* "upper" or "lower". */                                 \
+  RULE(prior_edge)    /* "upper" or "lower", and a verb. */                     \
   RULE(crushed_prior) /* "upper" or "lower", and the prior's ends. */           \
   RULE(distance_scale)                                                          \
   RULE(peak_outside_range) /* The range's ends. */                              \

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._comparison import BayesFactors, CrossValidation, bayes, loo, table
     from ._core import InputError, __version__
+    from ._corner import corner
     from ._many import sample_many, sample_on_ranks
     from ._result import Result, UnreliableWarning, load, merge
     from ._sample import sample
@@ -27,6 +28,7 @@ __all__ = [
     "UnreliableWarning",
     "__version__",
     "bayes",
+    "corner",
     "from_numpyro",
     "from_pymc",
     "load",
@@ -46,6 +48,7 @@ _HOMES = {
     "Result": "_result",
     "UnreliableWarning": "_result",
     "bayes": "_comparison",
+    "corner": "_corner",
     "from_numpyro": "_tracing.from_numpyro",
     "from_pymc": "_tracing.from_pymc",
     "load": "_result",

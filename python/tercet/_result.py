@@ -145,7 +145,7 @@ class Result:
         return to_arviz(self.summary, self.draws, self.sample_stats, pointwise)
 
     def plot(self, parameters: Sequence[str] | None = None) -> "Report":
-        """Draws the same figures as `tercet plot`.
+        """Draws the same figures as `tercet plot`. For a paper's corner plot, see `corner`.
 
         Args:
             parameters: Up to 16 parameters, or a vector, to show in the corner plot and the
