@@ -11,8 +11,19 @@
 
 namespace tercet {
 
-// A Student-t is whole, or the half above its centre.
-enum class PriorKind { fixed, uniform, normal, flat, student, gamma, beta };
+// A Student-t is whole, or the half above its centre. Checkpoints hash these by number.
+enum class PriorKind {
+  fixed,
+  uniform,
+  normal,
+  flat,
+  student,
+  gamma,
+  beta,
+  inverse_gamma,
+  laplace,
+  weibull
+};
 
 // The natural coordinate as a function of an unconstrained one, u.
 template <class T>
@@ -30,7 +41,7 @@ struct Prior {
   double low = 0;
   double high = 0;
   double center = 0;  // The fixed value, the location or mean, or the middle of the range.
-  double scale = 0;   // The sd or scale, the width of the range, or the mean of a gamma.
+  double scale = 0;   // The sd or scale, the range's width, or a gamma's mean or its inverse.
   double shape = 0;   // The degrees of freedom, or the first shape.
   double second_shape = 0;
   double log_norm = 0;
@@ -70,7 +81,9 @@ struct Prior {
     if (kind == PriorKind::student)
       return -(shape + 1) * offset / (shape * scale * scale + offset * offset);
     if (kind == PriorKind::gamma) return (shape - 1) / larger(natural, T(1e-300)) - shape / scale;
-    return (shape - 1) / natural - (second_shape - 1) / (1.0 - natural);
+    if (kind == PriorKind::beta)
+      return (shape - 1) / natural - (second_shape - 1) / (1.0 - natural);
+    return each_lane(natural, [this](double x) { return other_log_density_slope(x); });
   }
 
   template <class T>
@@ -85,6 +98,11 @@ struct Prior {
     if (kind == PriorKind::uniform) return (natural - low) / scale;
     if (cdf_span == 0) return tails(natural).below;
     return (normal_cdf((natural - center) / cdf_scale) - cdf_start) / cdf_span;
+  }
+
+  // The same, anywhere.
+  TERCET_HD double share_below(double natural) const {
+    return natural <= low ? 0 : natural >= high ? 1 : to_unit(natural);
   }
 
   // The same point of a periodic prior, within half a period of `middle`.
@@ -109,6 +127,13 @@ struct Prior {
       const auto upper = u > T(0.0);
       at = {select(upper, high - margin, low + margin), margin * major, log(margin * major),
             select(upper, minor - major, major - minor)};
+      if (kind == PriorKind::beta) {
+        // From u, since 1 - natural rounds to 0 where a small shape still has mass.
+        const T near_shape = select(upper, T(second_shape), T(shape));
+        at.log_density = log_norm + (shape + second_shape) * log(major) - near_shape * fabs(u);
+        at.log_density_slope = shape - (shape + second_shape) * at.natural;
+        return at;
+      }
     } else if (has_low() || has_high()) {
       const T margin = scale * exp(u);
       const T step = has_low() ? margin : -margin;
@@ -134,14 +159,39 @@ struct Prior {
 
   // The rarer kinds stay out of line, so that they do not weigh on every kernel.
   TERCET_OUT_OF_LINE double other_log_density(double x) const {
-    const double first = shape == 1 ? 0 : (shape - 1) * log(larger(x, 1e-300));
+    if (kind == PriorKind::laplace) return log_norm - fabs(x - center) / scale;
+    const double positive = larger(x, 1e-300);
+    if (kind == PriorKind::inverse_gamma)
+      return log_norm - (shape + 1) * log(positive) - shape * scale / positive;
+    const double first = shape == 1 ? 0 : (shape - 1) * log(positive);
+    if (kind == PriorKind::weibull) return log_norm + first - pow(positive / scale, shape);
     if (kind == PriorKind::gamma) return log_norm + first - shape * x / scale;
     return log_norm + first +
            (second_shape == 1 ? 0 : (second_shape - 1) * log(larger(1 - x, 1e-300)));
   }
 
+  TERCET_OUT_OF_LINE double other_log_density_slope(double x) const {
+    if (kind == PriorKind::laplace) return (x > center ? -1 : 1) / scale;
+    const double positive = larger(x, 1e-300);
+    if (kind == PriorKind::inverse_gamma) return (shape * scale / positive - shape - 1) / positive;
+    return (shape - 1 - shape * pow(positive / scale, shape)) / positive;
+  }
+
   TERCET_OUT_OF_LINE Tails tails(double x) const {
-    if (kind == PriorKind::gamma) return incomplete_gamma(shape, shape * x / scale);
+    if (kind == PriorKind::laplace) {
+      const double near = 0.5 * exp(-fabs(x - center) / scale);
+      return x > center ? Tails{1 - near, near} : Tails{near, 1 - near};
+    }
+    if (kind == PriorKind::weibull) {
+      const double hazard = pow(x / scale, shape);
+      return {-expm1(-hazard), exp(-hazard)};
+    }
+    if (kind == PriorKind::gamma || kind == PriorKind::inverse_gamma) {
+      const bool is_inverse = kind == PriorKind::inverse_gamma;
+      const Tails mass =
+          incomplete_gamma(shape, is_inverse ? shape * scale / x : shape * x / scale);
+      return is_inverse ? mass.swapped() : mass;
+    }
     if (kind == PriorKind::beta) return incomplete_beta(shape, second_shape, {x, 1 - x});
     if (kind == PriorKind::student) {
       const double square = (x - center) * (x - center) / (scale * scale * shape);
@@ -165,6 +215,9 @@ struct Prior {
   // takes few steps. A bracket keeps it safe.
   TERCET_OUT_OF_LINE double solve_quantile(double unit) const {
     if (kind == PriorKind::gamma && shape == 1) return -scale * log1p(-unit);
+    if (kind == PriorKind::weibull) return scale * pow(-log1p(-unit), 1 / shape);
+    if (kind == PriorKind::laplace)
+      return center + (unit > 0.5 ? -scale : scale) * log(2 * smaller(unit, 1 - unit));
     if (kind == PriorKind::student && shape == 1) {
       const double turns = has_low() ? (1 - unit) / 4 : smaller(unit, 1 - unit) / 2;
       const auto angle = sincos_turns(turns);

@@ -86,6 +86,26 @@ TERCET_HD Prior beta_prior(double a, double b) {
   return prior;
 }
 
+TERCET_HD Prior inverse_gamma_prior(double shape, double scale) {
+  Prior prior = make_prior(PriorKind::inverse_gamma, 0, infinity(), scale / shape, scale / shape);
+  prior.shape = shape;
+  prior.log_norm = shape * log(scale) - log_gamma(shape);
+  return prior;
+}
+
+TERCET_HD Prior laplace_prior(double center, double scale) {
+  Prior prior = make_prior(PriorKind::laplace, -infinity(), infinity(), center, scale);
+  prior.log_norm = -log(2 * scale);
+  return prior;
+}
+
+TERCET_HD Prior weibull_prior(double shape, double scale) {
+  Prior prior = make_prior(PriorKind::weibull, 0, infinity(), scale, scale);
+  prior.shape = shape;
+  prior.log_norm = log(shape) - shape * prior.log_scale;
+  return prior;
+}
+
 // The prior of a parameter whose logarithm has the given one.
 TERCET_HD Prior exp_of(Prior prior) {
   prior.logarithmic = true;

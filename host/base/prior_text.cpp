@@ -16,7 +16,8 @@ namespace {
 constexpr std::string_view forms =
     "a number, uniform(a,b), loguniform(a,b), periodic(a,b), normal(m,s), truncnormal(m,s,a,b), "
     "halfnormal(s), lognormal(m,s), cauchy(m,s), halfcauchy(s), studentt(nu,m,s), "
-    "halfstudentt(nu,s), exponential(rate), gamma(shape,rate), beta(a,b) or flat";
+    "halfstudentt(nu,s), exponential(rate), gamma(shape,rate), invgamma(shape,scale), "
+    "weibull(shape,scale), laplace(m,s), beta(a,b) or flat";
 // Beyond these sizes, squares of values and of widths leave the range of a double.
 constexpr double largest = 1e100;
 constexpr double narrowest = 1e-100;
@@ -87,6 +88,10 @@ Prior build(std::string_view name, const std::vector<double>& x, Interval domain
   if (is("halfstudentt", "nu,s")) return half_student(positive(x[0]), positive(x[1]));
   if (is("exponential", "rate")) return gamma_prior(1, positive(x[0]));
   if (is("gamma", "shape,rate")) return gamma_prior(positive(x[0]), positive(x[1]));
+  if (is("invgamma", "shape,scale") || is("inversegamma", "shape,scale"))
+    return inverse_gamma_prior(positive(x[0]), positive(x[1]));
+  if (is("weibull", "shape,scale")) return weibull_prior(positive(x[0]), positive(x[1]));
+  if (is("laplace", "m,s")) return laplace_prior(moderate(x[0]), positive(x[1]));
   if (is("beta", "a,b")) return beta_prior(positive(x[0]), positive(x[1]));
   if (is("loguniform", "a,b")) {
     require(x[0] > 0 && x[1] > 0, "the bounds of loguniform must be positive.");
@@ -143,6 +148,12 @@ std::string format_prior(const Prior& prior) {
   if (prior.kind == PriorKind::flat) return "flat";
   if (prior.kind == PriorKind::beta)
     return fmt::format("beta({}, {})", prior.shape, prior.second_shape);
+  if (prior.kind == PriorKind::inverse_gamma)
+    return fmt::format("invgamma({}, {:.15g})", prior.shape, prior.shape * prior.scale);
+  if (prior.kind == PriorKind::weibull)
+    return fmt::format("weibull({}, {})", prior.shape, prior.scale);
+  if (prior.kind == PriorKind::laplace)
+    return fmt::format("laplace({}, {})", prior.center, prior.scale);
   if (prior.kind == PriorKind::gamma) {
     const double rate = prior.shape / prior.scale;
     return prior.shape == 1 ? fmt::format("exponential({:.15g})", rate)

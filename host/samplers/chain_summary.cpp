@@ -38,7 +38,9 @@ std::vector<Marginal> summarize_draws(RunContext& context, Draws& draws, int cha
     if (outputs.dim() == 0) outputs = compute_outputs(context, draws);
     columns.emplace_back(outputs.parameter(static_cast<int>(i)));
   }
-  return summarize_each(context, draws, columns, chains_per_group);
+  std::vector<Marginal> marginals = summarize_each(context, draws, columns, chains_per_group);
+  excuse_constant_outputs(draws.dim(), marginals);
+  return marginals;
 }
 
 std::size_t find_chain_modes(RunContext& context, Result& result) {

@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "host/stats/chains.hpp"
+#include "host/stats/judge.hpp"
 #include "host/stats/mode_map.hpp"
 #include "host/stats/weighted.hpp"
+#include "host/stats/whole_numbers.hpp"
 
 namespace tercet {
 namespace {
@@ -16,6 +18,25 @@ Marginal summarize_output(const Result& result, std::span<const double> values) 
     return summarize_chains(draws.device(), values, draws.chains(), result.chains_per_group);
   const Marginal marginal = summarize_weighted(draws.device(), values, draws.weights());
   return std::isnan(marginal.mean) ? Marginal() : marginal;
+}
+
+// A few draws show whether the rest need be fetched from a device.
+void keep_quantiles_whole(const Draws& latents, OutputSummary& outputs) {
+  const Draws& draws = outputs.draws;
+  const Draws firsts = draws.copy_on_host(std::min<i64>(draws.length(), 4));
+  std::vector<double> weights;
+  for (int i = 0; i < draws.dim(); ++i) {
+    if (!are_whole(firsts.parameter(i))) continue;
+    const auto fetched = [&](std::span<const double> values) {
+      std::vector<double> copy(values.size());
+      if (!copy.empty())
+        draws.device().copy(Direction::download, {copy.data(), values.data(), values.size_bytes()});
+      return copy;
+    };
+    if (weights.empty()) weights = fetched(latents.weights());
+    if (const std::vector<double> values = fetched(draws.parameter(i)); are_whole(values))
+      set_whole_quantiles(values, weights, outputs.marginals[i]);
+  }
 }
 
 void summarize_by_mode(RunContext& context, Result& result, OutputSummary& outputs) {
@@ -109,6 +130,19 @@ Draws as_shown(RunContext& context, Draws latents) {
   return arrange_shown(context.target, std::move(latents).moved_to(host_device()), outputs);
 }
 
+void excuse_constant_outputs(int latents, std::span<Marginal> marginals) {
+  if (std::ssize(marginals) <= latents) return;
+  const Worst worst(marginals.first(latents));
+  for (Marginal& marginal : marginals.subspan(latents)) {
+    if (marginal.sd != 0) continue;
+    marginal.mcse = marginal.mcse_sd = 0;
+    marginal.ess_bulk = worst.ess_bulk.value;
+    marginal.ess_tail = marginals[worst.ess_tail.parameter].ess_tail;
+    marginal.rhat = worst.rhat.value;
+    marginal.tau = worst.tau.value;
+  }
+}
+
 OutputSummary summarize_outputs(RunContext& context, Result& result) {
   const std::vector<Output>& outputs = context.target.outputs;
   OutputSummary summary = {
@@ -128,6 +162,7 @@ OutputSummary summarize_outputs(RunContext& context, Result& result) {
     context.check_interrupt();
     summary.marginals[left[k]] = summarize_output(result, summary.draws.parameter(left[k]));
   });
+  keep_quantiles_whole(result.draws, summary);
   summarize_by_mode(context, result, summary);
   return summary;
 }

@@ -14,6 +14,10 @@ Draws compute_outputs(RunContext& context, const Draws& draws);
 // Returns the columns of Target::shown for these draws, on the host.
 Draws as_shown(RunContext& context, Draws latents);
 
+// The data may leave no doubt of a whole-number parameter. An output that is the same in every draw
+// has then converged if the latents have, so it takes their worst figures. Theirs come first.
+void excuse_constant_outputs(int latents, std::span<Marginal> marginals);
+
 struct OutputSummary {
   Draws draws;
   std::vector<Marginal> marginals;

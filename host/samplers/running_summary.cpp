@@ -131,6 +131,7 @@ void RunningSummary::refine_by_batches(std::span<Marginal> marginals) const {
     marginal.rhat = split_rhat(batches, chains_, variance, length_);
     marginal.tau = count / marginal.ess_bulk;
   });
+  excuse_constant_outputs(context_.dim(), marginals);
 }
 
 void RunningSummary::refine(std::span<Marginal> marginals, int chains_per_group) const {

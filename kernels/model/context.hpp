@@ -2,54 +2,14 @@
 //
 // One function, the model, is run by several kinds of pass. They find data and parameters by the
 // hash of their names, since compilers differ in the order in which they evaluate arguments.
-//
-// Samplers see only latent parameters, whose priors are constant and independent. A parameter
-// whose prior depends on others is a function of a standard latent one, so it is non-centred,
-// unless the table marks it as centred.
 #pragma once
 
-#include "kernels/model/distributions.hpp"
+#include "kernels/model/joint_priors.hpp"
 #include "kernels/model/linear_rows.hpp"
+#include "kernels/model/ordered.hpp"
+#include "kernels/model/short_vectors.hpp"
 
 namespace tercet::model {
-
-// Data as a pass hands them out. For indices the width is their range, and for an integer its
-// value.
-struct Slot {
-  const double* values;
-  int height;
-  int width;
-  int index;
-};
-
-enum class DataKind { number, integer, column, matrix, indices_from_0, indices_from_1, categories };
-
-struct Key {
-  const char* text;
-  u32 hash = 2166136261;  // FNV-1a.
-
-  TERCET_HD consteval Key(const char* literal) : text(literal) {
-    for (; *literal != '\0'; ++literal)
-      hash = (hash ^ static_cast<unsigned char>(*literal)) * 16777619;
-  }
-
-  // Parameters, and data of each kind, may share a name.
-  TERCET_HD double for_parameter() const { return 8.0 * hash; }
-  TERCET_HD double for_data(DataKind kind) const { return 8.0 * hash + 1 + static_cast<int>(kind); }
-  TERCET_HD static bool is_for_parameter(double key) { return static_cast<i64>(key) % 8 == 0; }
-};
-
-// A named scalar, or one element of a named vector. `labels` is a slot of categories, or -1.
-struct Name {
-  Key key;
-  int element = -1;
-  int labels = -1;
-};
-
-enum class OutputKind { parameter, derived };
-
-// Structure that samplers can use. All but `smooth` describe the latest parameter.
-enum class Annotation { coefficient, frequency, smooth, centered, centerable };
 
 template <class Pass>
 class Context {
@@ -97,16 +57,18 @@ class Context {
 
   template <class Of>
   TERCET_HD Real parameter(Key name, const Of& prior) {
+    static_assert(!family::Joint<Of>, "this is the prior of a vector: use parameters()");
     static_assert(!Of::is_vector,
                   "the prior of one parameter cannot hold a vector: use parameters()");
-    return draw({name}, prior.at(0));
+    return drawing::draw(pass_, {name}, prior.at(0));
   }
 
   // The likelihood has peaks all along its range. `span` is the range of what multiplies it to give
   // cycles.
   template <class Of>
   TERCET_HD Real frequency(Key name, const Of& prior, double span) {
-    static_assert(!Of::is_dependent, "the prior of frequency() must be constant");
+    static_assert(drawing::is_own_latent<Of>,
+                  "the prior of frequency() must be constant, continuous and not truncated()");
     const Real value = parameter(name, prior);
     pass_.declare(Annotation::frequency, span);
     return value;
@@ -115,7 +77,8 @@ class Context {
   // The next coefficient of observe_linear(). Its term there multiplies its distance from `origin`.
   template <class Of>
   TERCET_HD auto coefficient(Key name, const Of& prior, double origin = 0) {
-    static_assert(!Of::is_dependent, "the prior of coefficient() must be constant");
+    static_assert(drawing::is_own_latent<Of>,
+                  "the prior of coefficient() must be constant, continuous and not truncated()");
     const auto value = plain(parameter(name, prior));
     pass_.declare(Annotation::coefficient, 0);
     const int k = coefficients_.count < most_coefficients ? coefficients_.count++ : 0;
@@ -138,35 +101,71 @@ class Context {
     return draw_all({name, -1, groups.slot}, groups.count(), prior);
   }
 
-  // Rising values: the order statistics of draws from a constant prior.
+  // Rising values: draws from the prior, given that they fall in order.
+  template <family::Univariate Of>
+  TERCET_HD Stored<Real> ordered(Key name, int size, const Of& prior) {
+    return drawing::ordered(pass_, name, size, prior);
+  }
+
+  // The same, with a prior for each.
+  template <family::Univariate... Of>
+  TERCET_HD Stored<Real> ordered(Key name, const Of&... priors) {
+    const Prior each[] = {drawing::prior_in_order(priors.at(0))...};
+    return drawing::ordered_unequal(pass_, name, sizeof...(Of), [&](int i) { return each[i]; });
+  }
+
+  // Positive numbers that sum to 1. `size` is a number or categories.
+  template <class Size, class Alpha = double>
+  TERCET_HD Stored<Real> simplex(Key name, const Size& size,
+                                 const family::Dirichlet<Alpha>& prior = {{}, 1.0}) {
+    return parameters(name, size, prior);
+  }
+
+  template <class Eta = double>
+  TERCET_HD family::Correlation<Real> correlation(Key name, int size,
+                                                  const family::LKJ<Eta>& prior = {1.0}) {
+    return drawing::correlation(pass_, name, size, prior.eta);
+  }
+
+  // A matrix whose rows each have this multivariate normal prior.
   template <class Of>
-  TERCET_HD Stored<Real> ordered(Key name, int size, const Of& of) {
-    const auto one = of.at(0);
-    static_assert(!decltype(one)::is_dependent && !Of::is_vector,
-                  "the prior of ordered() must be constant, and one for all");
-    const Prior prior = Of::Family::prior(one.a, one.b, one.c, one.d);
-    require(prior.is_free(), "the prior of ordered() cannot be fixed", 0);
-    const Array<Real> values = array(size);
-    Real log_beyond = 0.0;  // Of the prior's mass above the last value.
-    TERCET_UNROLL_SIZED
-    for (int i = 0; i < size; ++i) {
-      const Name own = {name, i};
-      if (prior.kind == PriorKind::flat) {
-        require(!prior.has_high(), "a flat prior of ordered() cannot have only an upper bound", 0);
-        values[i] = i == 0 ? pass_.latent(own, true, [&] { return prior; })
-                           : values[i - 1] + pass_.latent(own, true, [] { return flat(0, 1, 0); });
+  TERCET_HD family::StoredRows<Real> parameter_rows(Key name, int rows, const Of& prior) {
+    return drawing::rows(pass_, {name}, rows, prior.prepared(*this));
+  }
+
+  template <class Of>
+  TERCET_HD family::StoredRows<Real> parameter_rows(Key name, const Indices& groups,
+                                                    const Of& prior) {
+    return drawing::rows(pass_, {name, -1, groups.slot}, groups.count(), prior.prepared(*this));
+  }
+
+  // A column that may have missing values. Those become parameters with this distribution as their
+  // prior, and the others are observed from it. It may be a function of the row.
+  template <class Of>
+  TERCET_HD auto impute(Key name, const Of& of, int line = TERCET_CALLING_LINE) {
+    const Slot slot = pass_.data(name, DataKind::column_with_gaps);
+    const int size = slot.height;
+    const int gaps = size > 0 ? slot.width : 0;
+    const Column values = {slot.values, size};
+    const Column places = {slot.values + size, size};
+    const Indices present = {slot.values + 2 * i64{size}, size - gaps, size, -1};
+    const Indices absent = {present.values + present.size(), gaps, size, -1};
+    const auto of_row = [&](int i) {
+      if constexpr (family::Univariate<Of>) {
+        require(!Of::is_vector || of.size(line) == size, "two vectors differ in size", line);
+        return of.at(i);
       } else {
-        // The least of the n draws that are left has the cdf 1 - (1 - p)^n.
-        log_beyond += log1p(-pass_.latent(own, true, [] { return uniform(0, 1); })) / (size - i);
-        const Real unit = -expm1(log_beyond);
-        const auto natural = prior.from_unit(unit.value);
-        const auto value = prior.value(natural);
-        const auto slope = exp(-prior.log_density(natural));
-        values[i] = chain(value, prior.logarithmic ? slope * value : slope, unit);
+        return of(i).at(0);
       }
-      pass_.output(own, OutputKind::parameter, values[i]);
-    }
-    return store(values);
+    };
+    const Stored<Real> filled = pass_.store(gaps, [&](int k) {
+      return drawing::draw(pass_, {name, k, slot.index}, of_row(absent[k]));
+    });
+    observe(
+        values[present], [&](int k) { return drawing::uncentered(of_row(present[k])); }, line);
+    return lazy(size, [values, places, filled](int i) {
+      return places[i] < 0 ? Real(values[i]) : filled[static_cast<int>(places[i])];
+    });
   }
 
   // Computes an expression once, for a matrix product or for repeated use.
@@ -179,24 +178,59 @@ class Context {
   TERCET_HD Array<Real> array(int size) { return pass_.array(size); }
 
   // Adds the log density of data, which may be a vector.
-  template <Operand X, class Of, class... Arguments>
-  TERCET_HD void observe(const X& x, const Distribution<Of, Arguments...>& of,
-                         int line = TERCET_CALLING_LINE) {
+  template <Operand X, family::Univariate Of>
+  TERCET_HD void observe(const X& x, const Of& of, int line = TERCET_CALLING_LINE) {
     pass_.at_line(line);
     pass_.observed(x);
-    const int size = common_size(line, x, of.a, of.b, of.c, of.d);
-    if (size < 0) return pass_.once(true, [&](auto& out) { score(out, x, of, 0); });
-    if constexpr (!Distribution<Of, Arguments...>::has_vector_normalizer) {
-      const auto normalizer = of.normalizer(0);
+    const int size = family::merged_size(line, common_size(line, x), of.size(line));
+    if (size < 0) return pass_.once(true, [&](auto& out) { family::score(out, x, of, 0); });
+    if constexpr (!Of::has_vector_normalizer) {
+      const auto normalizer = of.normalizer(x, 0);
       pass_.each(size, normalizer, [&](auto& out, int i) { of.kernel(out, x, i); });
-    } else if constexpr (Constant<decltype(of.normalizer(0))> && Pass::keeps_normalizers) {
-      const double* normalizers = pass_.normalizers(size, [&](int i) { return of.normalizer(i); });
+    } else if constexpr (Constant<decltype(of.normalizer(x, 0))> && Pass::keeps_normalizers) {
+      const double* normalizers =
+          pass_.normalizers(size, [&](int i) { return of.normalizer(x, i); });
       pass_.each(size, 0.0, [&](auto& out, int i) {
         of.kernel(out, x, i);
         out.add(normalizers[i]);
       });
     } else {
-      pass_.each(size, 0.0, [&](auto& out, int i) { score(out, x, of, i); });
+      pass_.each(size, 0.0, [&](auto& out, int i) { family::score(out, x, of, i); });
+    }
+  }
+
+  // Categories or indices, as outcomes from 0.
+  template <class Of>
+  TERCET_HD void observe(const Indices& x, const Of& of, int line = TERCET_CALLING_LINE) {
+    observe(Column{x.values, x.size()}, of, line);
+  }
+
+  // The whole vector is one observation.
+  template <Vector X, family::Joint Of>
+  TERCET_HD void observe(const X& x, const Of& of, int line = TERCET_CALLING_LINE) {
+    const auto term = log_density(*this, of, x);
+    pass_.observed(x);
+    add(term, line);
+  }
+
+  // Each row is one observation. `of` is a distribution of vectors, or a function of the row.
+  template <class Of>
+  TERCET_HD void observe(const Matrix& x, const Of& of, int line = TERCET_CALLING_LINE) {
+    static_assert(!family::Univariate<Of>,
+                  "the rows of a matrix need a distribution of vectors, such as MultiNormal(). For "
+                  "single numbers, observe each X.row(i)");
+    pass_.at_line(line);
+    pass_.observed(Column{x.values, x.rows() * x.columns()});
+    const ArrayView<Real> work = array(x.columns());
+    if constexpr (family::Joint<Of>) {
+      const auto ready = of.prepared(*this);
+      pass_.each(x.rows(), ready.normalizer(x.columns()),
+                 [&](auto& out, int i) { out.add(ready.kernel(x.row(i), work)); });
+    } else {
+      pass_.each_row(x.rows(), [&](auto& out, int i) {
+        const auto own = of(i);
+        out.add(own.normalizer(x.columns()) + own.kernel(x.row(i), work));
+      });
     }
   }
 
@@ -206,7 +240,8 @@ class Context {
   TERCET_HD void observe(const X& x, const Function& function, int line = TERCET_CALLING_LINE) {
     pass_.at_line(line);
     pass_.observed(x);
-    pass_.each_row(x.size(), [&](auto& out, int i) { score(out, element(x, i), function(i), 0); });
+    pass_.each_row(x.size(),
+                   [&](auto& out, int i) { family::score(out, element(x, i), function(i), 0); });
   }
 
   // Element i is normal, and row_at(i) gives its Terms(). That must change nothing outside itself.
@@ -310,104 +345,13 @@ class Context {
     }
   }
 
-  template <class Out, class X, class Of>
-  TERCET_HD static void score(Out& out, const X& x, const Of& of, int i) {
-    of.kernel(out, x, i);
-    out.add(of.normalizer(i));
-  }
-
   template <class Of>
   TERCET_HD Stored<Real> draw_all(Name name, int size, const Of& prior) {
-    require(!Of::is_vector || prior.size(0) == size,
-            "a vector of parameters and its prior's arguments differ in size", 0);
-    const auto one = [&](int i) { return draw({name.key, i, name.labels}, prior.at(i)); };
-    if constexpr (requires { requires !decltype(prior.at(0))::is_dependent; }) {
-      return pass_.latents(name, size, one);
+    if constexpr (family::Joint<Of>) {
+      return drawing::jointly(pass_, name, size, prior.prepared(*this));
     } else {
-      return pass_.store(size, one);
+      return drawing::each(pass_, name, size, prior);
     }
-  }
-
-  template <class Of, class... Arguments>
-  TERCET_HD Real draw(Name name, const Distribution<Of, Arguments...>& of) {
-    if constexpr (!Distribution<Of, Arguments...>::is_dependent) {
-      return pass_.latent(name, false, [&] { return Of::prior(of.a, of.b, of.c, of.d); });
-    } else if constexpr (is_same<Of, family::Uniform<family::Span::flat>>) {
-      return output(name, within(name, of.b, of.c));
-    } else if constexpr (requires { Of::standard(of.c); }) {
-      const Real latent = pass_.latent(name, true, [&] { return Of::standard(of.c); });
-      if constexpr (family::can_be_centered<Of>) {
-        pass_.declare(Annotation::centerable, 0);
-        if (pass_.is_centered(name)) return output(name, as_centered(latent, of));
-      }
-      return output(name, Of::place(latent, of.a, of.b, of.c));
-    } else {
-      return draw(name, centered(of));
-    }
-  }
-
-  // The latent is then the parameter itself, or the logarithm of a log-normal one.
-  template <class Of, class... Arguments>
-  TERCET_HD Real as_centered(const Real& latent, const Distribution<Of, Arguments...>& of) {
-    if constexpr (is_same<Of, family::LogNormal>) {
-      pass_.once(false, [&](auto& out) { score(out, latent, Normal(of.a, of.b), 0); });
-      return exp(latent);
-    } else {
-      pass_.once(false, [&](auto& out) { score(out, latent, of, 0); });
-      return latent;
-    }
-  }
-
-  // Flat over the support, with the density as a term. Samplers cannot draw from it.
-  template <class Of, class... Arguments>
-  TERCET_HD Real draw(Name name, const Centered<Distribution<Of, Arguments...>>& prior) {
-    const auto& of = prior.inner;
-    Real x;
-    if constexpr (is_same<Of, family::TruncatedNormal>) {
-      x = output(name, within(name, of.c, of.d));
-    } else if constexpr (requires { Of::is_uniform; }) {
-      x = output(name, within(name, of.b, of.c));
-    } else if constexpr (requires { Of::standard(1.0); } && !is_same<Of, family::LogUniform>) {
-      const bool positive = is_same<Of, family::LogNormal> || Of::standard(1.0).has_low();
-      x = pass_.latent(name, true, [&] { return flat(0, 1, positive ? 0 : -inf); });
-      output(name, x);
-    } else {
-      static_assert(is_same<Of, family::Beta>, "this prior cannot be centred");
-      x = output(name, within(name, 0.0, 1.0));
-    }
-    pass_.prior_is_in_likelihood(name);
-    pass_.declare(Annotation::centered, 0);
-    pass_.once(false, [&](auto& out) { score(out, x, of, 0); });
-    return x;
-  }
-
-  // A parameter of density 1 between two bounds, either of which may be an infinite constant.
-  template <class Low, class High>
-  TERCET_HD Real within(Name name, const Low& low, const High& high) {
-    const bool has_low = is_finite(low);
-    const bool has_high = is_finite(high);
-    if (has_low && has_high) {
-      pass_.prior_is_in_likelihood(name);
-      pass_.once(false, [&](auto& out) { out.add(log(high - low)); });
-      return low + (high - low) * pass_.latent(name, true, [] { return uniform(0, 1); });
-    }
-    const Real z =
-        pass_.latent(name, true, [&] { return flat(0, 1, has_low || has_high ? 0 : -inf); });
-    return has_low ? Real(low + z) : has_high ? Real(high - z) : z;
-  }
-
-  template <class Bound>
-  TERCET_HD static bool is_finite([[maybe_unused]] const Bound& bound) {
-    if constexpr (is_number<Bound>) {
-      return true;
-    } else {
-      return fabs(bound) < inf;
-    }
-  }
-
-  TERCET_HD Real output(Name name, const Real& value) {
-    pass_.output(name, OutputKind::parameter, value);
-    return value;
   }
 
   Pass& pass_;

@@ -1,21 +1,24 @@
 // The distributions by the names that models use. An argument is a constant, a number or a vector.
 #pragma once
 
-#include "kernels/model/families.hpp"
+#include "kernels/model/categorical.hpp"
+#include "kernels/model/limited.hpp"
 
 namespace tercet::model {
 
 template <class Of, Operand A, Operand B, Operand C, Operand D>
 struct Distribution {
+  using IsUnivariate = void;
   using Family = Of;
   A a;
   B b;
   C c;
   D d;
 
-  static constexpr bool has_vector_normalizer = Vector<B> || Vector<C> || Vector<D>;
-  static constexpr bool is_vector = Vector<A> || has_vector_normalizer;
-  // For a distribution of one element: whether it depends on parameters.
+  static constexpr bool is_whole = requires { Of::is_whole; };
+  static constexpr bool counts_ways = requires { Of::log_ways(0.0, 0.0); };
+  static constexpr bool is_vector = Vector<A> || Vector<B> || Vector<C> || Vector<D>;
+  static constexpr bool has_vector_normalizer = Vector<B> || Vector<C> || Vector<D> || counts_ways;
   static constexpr bool is_dependent = is_number<A> || is_number<B> || is_number<C> || is_number<D>;
 
   TERCET_HD int size(int line) const { return common_size(line, a, b, c, d); }
@@ -26,13 +29,32 @@ struct Distribution {
         element(a, i), element(b, i), element(c, i), element(d, i)};
   }
 
-  TERCET_HD auto normalizer(int i) const {
-    return Of::normalizer(element(b, i), element(c, i), element(d, i));
+  template <class X>
+  TERCET_HD auto normalizer([[maybe_unused]] const X& x, int i) const {
+    if constexpr (counts_ways) {
+      return Of::log_ways(element(x, i), element(b, i));
+    } else {
+      return Of::normalizer(element(b, i), element(c, i), element(d, i));
+    }
   }
 
   template <class Out, class X>
   TERCET_HD void kernel(Out& out, const X& x, int i) const {
     Of::kernel(out, element(x, i), element(a, i), element(b, i), element(c, i), element(d, i));
+  }
+
+  TERCET_HD auto number() const { return wider(wider(a, b), wider(c, d)); }
+  TERCET_HD auto low() const { return Of::low(b, c, d); }
+  TERCET_HD auto high() const { return Of::high(b, c, d); }
+
+  template <bool above, class X>
+  TERCET_HD auto inner_log_tail(const X& x) const {
+    return Of::template log_tail<above>(x, a, b, c, d);
+  }
+
+  TERCET_HD auto without_slopes() const {
+    return Distribution<Of, decltype(plain(a)), decltype(plain(b)), decltype(plain(c)),
+                        decltype(plain(d))>{plain(a), plain(b), plain(c), plain(d)};
   }
 };
 
@@ -75,6 +97,15 @@ TERCET_HD auto Gamma(const auto& shape, const auto& rate) {
 }
 TERCET_HD auto Exponential(const auto& rate) { return Gamma(1, rate); }
 TERCET_HD auto Beta(const auto& a, const auto& b) { return distribution<family::Beta>(0, a, b); }
+TERCET_HD auto InverseGamma(const auto& shape, const auto& scale) {
+  return distribution<family::InverseGamma>(0, scale, shape);
+}
+TERCET_HD auto Laplace(const auto& center, const auto& scale) {
+  return distribution<family::Laplace>(center, scale);
+}
+TERCET_HD auto Weibull(const auto& shape, const auto& scale) {
+  return distribution<family::Weibull>(0, scale, shape);
+}
 TERCET_HD auto Poisson(const auto& rate) { return distribution<family::Poisson<false>>(rate); }
 TERCET_HD auto PoissonLog(const auto& log_rate) {
   return distribution<family::Poisson<true>>(log_rate);
@@ -84,6 +115,21 @@ TERCET_HD auto Bernoulli(const auto& chance) {
 }
 TERCET_HD auto BernoulliLogit(const auto& log_odds) {
   return distribution<family::Bernoulli<true>>(log_odds);
+}
+TERCET_HD auto Binomial(const auto& trials, const auto& chance) {
+  return distribution<family::Binomial<false>>(chance, trials);
+}
+TERCET_HD auto BinomialLogit(const auto& trials, const auto& log_odds) {
+  return distribution<family::Binomial<true>>(log_odds, trials);
+}
+TERCET_HD auto NegativeBinomial(const auto& mean, const auto& shape) {
+  return distribution<family::NegativeBinomial<false>>(mean, shape);
+}
+TERCET_HD auto NegativeBinomialLog(const auto& log_mean, const auto& shape) {
+  return distribution<family::NegativeBinomial<true>>(log_mean, shape);
+}
+TERCET_HD auto DiscreteUniform(const auto& low, const auto& high) {
+  return distribution<family::DiscreteUniform>(0, low, high);
 }
 
 // A value that --prior can change or set free.
@@ -98,6 +144,7 @@ TERCET_HD auto Flat(const Low& low = -TERCET_INFINITY, const High& high = TERCET
 // Asks that a parameter with this prior be sampled as it is, not through a standard one.
 template <class Inner>
 struct Centered {
+  using IsUnivariate = void;
   Inner inner;
 
   static constexpr bool is_vector = Inner::is_vector;
@@ -109,43 +156,6 @@ struct Centered {
 template <class Inner>
 TERCET_HD Centered<Inner> centered(const Inner& inner) {
   return {inner};
-}
-
-// Collects a family's terms as one number.
-template <class Real>
-struct Summand {
-  Real total = 0.0;
-
-  template <class... Parts>
-  TERCET_HD void term(const Parts&... parts) {
-    total += Real(chain(parts...));
-  }
-  template <class A>
-  TERCET_HD void add(const A& a) {
-    total += a;
-  }
-  template <class V>
-  TERCET_HD void less_log1p(const V& small) {
-    term(-log1p(small), 0.0, total);
-  }
-};
-
-// For mixtures and the like. Of a vector, it is a vector.
-template <class Of, class A, class B, class C, class D, Operand X>
-TERCET_HD auto log_density(const Distribution<Of, A, B, C, D>& of, const X& x) {
-  const auto at = [of, x = hold(x)](int i) {
-    using Real = decltype(wider(
-        wider(wider(element(x, i), element(of.a, i)), wider(element(of.b, i), element(of.c, i))),
-        element(of.d, i)));
-    Summand<Real> out;
-    of.kernel(out, x, i);
-    return out.total + of.normalizer(i);
-  };
-  if constexpr (Vector<X> || Distribution<Of, A, B, C, D>::is_vector) {
-    return lazy(common_size(0, x, of.a, of.b, of.c, of.d), at);
-  } else {
-    return at(0);
-  }
 }
 
 }  // namespace tercet::model

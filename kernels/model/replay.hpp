@@ -57,6 +57,13 @@ class Replay {
             .extent());
   }
 
+  TERCET_HD void require_valid(Name /*name*/, const Prior& /*prior*/) {}
+
+  template <class PriorAt>
+  TERCET_HD double log_chance_of_order(int /*size*/, const PriorAt& /*prior_at*/) {
+    return *precompute(1, 0, 0);
+  }
+
   template <class MakePrior>
   TERCET_HD Real latent(Name name, bool /*hidden*/, const MakePrior& /*make_prior*/) {
     const int element = name.element > 0 ? name.element : 0;

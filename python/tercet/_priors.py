@@ -87,8 +87,6 @@ def prior_text(name: str, prior: Any) -> str:
             f"the prior of {name} is {prior!r}. Give text such as 'uniform(0,1)', a number to fix "
             "it, or a frozen distribution such as scipy.stats.norm(0, 1)."
         )
-    if hasattr(family := getattr(prior, "dist", prior), "pmf") and not hasattr(family, "pdf"):
-        raise InputError(f"the prior of {name} is discrete. Sum over it in the likelihood.")
     median = as_doubles(quantile(np.array(0.5)))
     if median.ndim > 0 or not np.isfinite(median):
         raise InputError(f"the prior of {name} has the median {median}. Check its arguments.")

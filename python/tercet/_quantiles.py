@@ -1,8 +1,9 @@
 """A fast quantile function for a distribution whose own searches for a root at each point.
 
-The density is integrated from both ends, so each tail keeps its relative precision, and the
-parameter is interpolated against the logit of its quantile. SciPy's NumericalInversePolynomial
-bounds only the absolute error of the quantile, which says nothing far in a tail.
+A discrete one is looked up in its cumulated masses. Otherwise the density is integrated from both
+ends, so each tail keeps its relative precision, and the parameter is interpolated against the logit
+of its quantile. SciPy's NumericalInversePolynomial bounds only the absolute error of the quantile,
+which says nothing far in a tail.
 """
 
 from collections.abc import Callable
@@ -22,9 +23,43 @@ KNOTS = np.linspace(-1, 1, 129)
 TOLERANCE = 1e-9
 LEAST_TAIL = 1e-24
 MOST_PANELS = 2000
+MOST_OUTCOMES = 2**18  # On either side of the median.
+
+
+def is_discrete(prior: Any) -> bool:
+    family = getattr(prior, "dist", prior)
+    return hasattr(family, "pmf") and not hasattr(family, "pdf")
+
+
+def _outcomes(prior: Any) -> tuple[Array, Array] | None:
+    """The values of a discrete distribution and their masses, unless they are too many."""
+    family = getattr(prior, "dist", prior)
+    if hasattr(family, "xk"):
+        return family.xk + (prior.support()[0] - family.xk[0]), family.pk
+    median, reach = prior.ppf(0.5), 64
+    while reach <= MOST_OUTCOMES:
+        values = median + np.arange(-reach, reach + 1.0)
+        masses = prior.pmf(values)
+        if reach * max(masses[0], masses[-1]) < LEAST_TAIL and abs(masses.sum() - 1) < TOLERANCE:
+            return values, masses
+        reach *= 8
+    return None
+
+
+def looked_up(prior: Any) -> Callable[[Array], Any] | None:
+    """The quantile function of a discrete distribution. It can be traced."""
+    if (outcomes := _outcomes(prior)) is None:
+        return None
+    values, masses = (np.asarray(each, float)[outcomes[1] > 0] for each in outcomes)
+    steps = np.cumsum(masses)[:-1] / masses.sum()
+    if len(steps) == 0:
+        return lambda quantiles: values[0] + 0 * quantiles
+    return lambda quantiles: np.take(values, np.searchsorted(steps, quantiles))
 
 
 def has_slow_quantiles(prior: Any) -> bool:
+    if is_discrete(prior):
+        return True
     if not all(hasattr(prior, name) for name in ("pdf", "cdf", "support")):
         return False
     if hasattr(prior, "_overrides"):  # SciPy's newer classes.
@@ -89,6 +124,9 @@ def _refined(pdf: Density, edges: Array) -> tuple[Array, Array]:
 
 def tabulated(prior: Any, exact: Callable[[Array], Any]) -> Callable[[Array], Any]:
     """`exact` is the prior's own quantile function. It stays if the density does not sum to 1."""
+    if is_discrete(prior):
+        return looked_up(prior) or exact
+
     from scipy.interpolate import CubicHermiteSpline
     from scipy.special import logit
 

@@ -43,7 +43,7 @@ TEST_F(Headers, AMistakeShowsTheUsersOwnLineFirst) {
   const std::string x = "Real x = m.parameter(\"x\", Normal(0, 1));\n";
   const std::vector<std::pair<std::string, std::string>> cases = {
       {x + "m.observe(1, Normal(typo, 1));", "model.hpp:4: error: "},
-      {x + "m.parameter(\"k\", Poisson(3));", "model.hpp:4: error: "},
+      {x + "m.parameter(\"k\", censored(Normal(0, 1), 0, 1));", "model.hpp:4: error: "},
       {x + "m.add(m.parameters(\"v\", 2, Flat())[2]);", "model.hpp:4: an index is out of range"},
       {x + "m.parameter(\"x\", Flat());", "model.hpp declares x twice"},
       {"m.parameter(\"s\", Normal(0, -1));", "model.hpp: the prior of s is not valid"},

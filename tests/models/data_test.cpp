@@ -57,6 +57,50 @@ m.observe(m.column("y"), Normal(level[site] + m.matrix("x") * slope, 1));)");
   }
 }
 
+// The model has the name of a distribution that it uses.
+TEST_F(Headers, MissingValuesAreImputedFromTablesAndJson) {
+  write("model.hpp", R"(#include <tercet/model.hpp>
+TERCET_MODEL(Weibull, m) {
+  Real rate = m.parameter("rate", Gamma(2, 1));
+  auto wait = m.impute("wait", Exponential(rate * m.column("speed")));
+  m.observe(m.column("age"), right_censored(Weibull(1, 1 / rate), m.column("alive")));
+  m.derived("total", sum(wait));
+})");
+  const auto table = [&](const std::string& name, const std::string& gap, const std::string& flag) {
+    write(name, fmt::format("wait,speed,age,alive\n1,1,1,0\n{},2,2,{}\n0.5,2,1,0\n", gap, flag));
+  };
+  const auto json = [&](const std::string& name, const std::string& gap) {
+    write(name, R"({"speed": [1, 2, 2], "age": [1, 2, 1], "alive": [0, 1, 0], "wait": [1, )" + gap +
+                    ", 0.5]}");
+  };
+  table("empty.csv", "", "1");
+  table("na.csv", "NA", "1");
+  table("coded.csv", "-999", "1");
+  json("null.json", "null");
+  json("nan.json", "NaN");
+  const auto first = summary("model.hpp --data empty.csv --out fit --pointwise");
+  // The rate is Gamma(6, 7).
+  expect_mean(first, "rate", 6.0 / 7);
+  expect_mean(first, "wait[2]", 0.7);
+  expect_mean(first, "total", 2.2);
+  EXPECT_NEAR(first["log_z"], std::log(2 * 120 / std::pow(7, 6)),
+              4 * first["log_z_err"].get<double>());
+  EXPECT_EQ(read_draws(folder / "fit/log_likelihood.csv").values.size(), 5U);
+  for (const std::string data : {"na.csv", "coded.csv --missing=-999", "null.json", "nan.json"})
+    EXPECT_EQ(summary("model.hpp --data " + data)["parameters"], first["parameters"]) << data;
+
+  table("typo.csv", "1..2", "1");
+  table("gap.csv", "1", "");
+  table("flag.csv", "", "2");
+  for (const auto& [data, message] : {std::pair("typo.csv", "not a number"),
+                                      {"gap.csv", "m.impute()"},
+                                      {"flag.csv", "neither 0 nor 1"}}) {
+    const Outcome outcome = tercet(std::string("run model.hpp --data ") + data);
+    EXPECT_EQ(outcome.status, 2) << data;
+    EXPECT_TRUE(contains(outcome.err, message));
+  }
+}
+
 TEST_F(Headers, JsonAsCmdStanPyWritesIt) {
   write_model("model.hpp", R"(Indices site = m.categories("site");
 auto level = m.parameters("level", site, Normal(0, 1));

@@ -151,7 +151,7 @@ def test_a_list_of_priors_is_named_by_position():
         ({"x": "uniform(1,0)"}, "prior of x.*lower bound"),
         ({"x": (0, 1)}, "Give text such as"),
         ({"x": stats.gamma}, "frozen"),
-        ({"x": stats.poisson(3)}, "discrete"),
+        ({"x": stats.poisson(-3)}, "Check its arguments"),
         ({"x": stats.norm(0, -1)}, "Check its arguments"),
         ({"x": stats.norm([0, 1], 1)}, "Check its arguments"),
         ({"x": 1}, "nothing to sample"),

@@ -71,27 +71,4 @@ bool points_into_model(std::string_view log, const std::filesystem::path& librar
   });
 }
 
-std::string hint_for(std::string_view log) {
-  const std::pair<std::string_view, std::string_view> hints[] = {
-      {"?:", "Write select(condition, a, b)."},
-      {"max(", "Write maximum(a, b)."},
-      {"min(", "Write minimum(a, b)."},
-      {"does not name a type",
-       "Outside TERCET_MODEL there is no Real: write auto for a function's arguments and result."},
-      {"inconsistent types",
-       "A function of the row must return one kind of distribution. For several, loop and call "
-       "observe() for each."},
-      {"Array<Real>::",
-       "An array cannot be copied. Pass it as const auto&, or take a snapshot with m.store()."},
-      {"int&, const", "Start a sum as Real total = 0."},
-      {"operator int", "A Real cannot become an int. Start a sum as Real total = 0."},
-      {"operator=", "Give a new vector expression a new name."}};
-  log.remove_prefix(std::min(log.find(" error: "), log.size()));
-  const std::string_view error = log.substr(0, log.find('\n'));
-  for (const auto& [sign, hint] : hints) {
-    if (error.find(sign) != error.npos) return std::string(hint) + '\n';
-  }
-  return {};
-}
-
 }  // namespace tercet

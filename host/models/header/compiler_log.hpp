@@ -13,7 +13,4 @@ std::string first_error(std::string_view log, const std::filesystem::path& libra
 // Whether a message is about a line of the user's own files.
 bool points_into_model(std::string_view log, const std::filesystem::path& library);
 
-// A line of advice if the first error is a usual one, or nothing.
-std::string hint_for(std::string_view log);
-
 }  // namespace tercet

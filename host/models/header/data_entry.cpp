@@ -20,11 +20,31 @@ DataEntry categories_of(const std::vector<std::string>& texts) {
   return entry;
 }
 
+// In the form of DataKind::column_with_gaps. The labels are the missing rows' numbers.
+DataEntry with_gaps(std::vector<double> values) {
+  DataEntry entry = {{}, 0, static_cast<int>(values.size())};
+  std::vector<double> places;
+  std::vector<double> present;
+  std::vector<double> absent;
+  for (int row = 0; row < entry.height; ++row) {
+    const bool is_missing = std::isnan(values[row]);
+    places.push_back(is_missing ? entry.width++ : -1);
+    (is_missing ? absent : present).push_back(row);
+    if (!is_missing) continue;
+    values[row] = 0;
+    entry.labels.push_back(std::to_string(row + 1));
+  }
+  for (const std::vector<double>* run : {&values, &places, &present, &absent})
+    entry.values.insert(entry.values.end(), run->begin(), run->end());
+  return entry;
+}
+
 }  // namespace
 
 DataEntry read_entry(ModelData& data, const std::string& name, model::DataKind kind) {
   using model::DataKind;
   if (kind == DataKind::categories) return categories_of(data.texts(name));
+  if (kind == DataKind::column_with_gaps) return with_gaps(data.numbers_with_gaps(name).values);
   const bool single = kind == DataKind::number || kind == DataKind::integer;
   DataArray array = data.numbers(name, single ? 0 : kind == DataKind::matrix ? 2 : 1);
   const auto height = static_cast<int>(array.values.size() / array.columns);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/models/header/model_data.hpp"
-#include "kernels/model/context.hpp"
+#include "kernels/model/names.hpp"
 
 namespace tercet {
 

@@ -14,6 +14,7 @@
 #include "host/base/refuse.hpp"
 #include "host/base/watch.hpp"
 #include "host/models/header/data_entry.hpp"
+#include "host/models/header/order_chance.hpp"
 
 namespace tercet {
 namespace {
@@ -72,19 +73,32 @@ class Trial final : public Declarations {
     return traces_ == expected;
   }
 
-  double latent(Name name, bool hidden, const Prior& prior) override {
-    if (result_.latents.size() == most_model_parameters)
-      refuse("{} has more than the limit of {} parameters.", file_, most_model_parameters);
-    const std::string text = spell(name);
+  void require_valid(Name name, const Prior& prior) override {
     if (!((!prior.is_free() || (prior.low < prior.high && prior.scale > 0)) &&
           std::isfinite(prior.log_norm + prior.center + prior.scale)) ||
         prior.shape < 0 || prior.second_shape < 0) {
       refuse(
           "{}: the prior of {} is not valid. Scales and shapes must be positive, and bounds in "
           "order.",
-          file_, text);
+          file_, spell(name));
     }
-    Parameter parameter = {hidden ? text + " (standardised)" : claim(name), prior};
+  }
+
+  double log_chance_of_order(const Prior* priors, int count) override {
+    const std::span all(priors, std::max(count, 0));
+    if (std::ranges::count(all, PriorKind::flat, &Prior::kind) > 0)
+      refuse("{}: unequal priors of ordered() must be proper. Give Flat() two bounds.", file_);
+    const double chance = chance_of_order(all);
+    if (!(chance > 0))
+      refuse("{}: the priors of ordered() leave no room for values in rising order.", file_);
+    return *add_column(1, 0) = std::log(chance);
+  }
+
+  double latent(Name name, bool hidden, const Prior& prior) override {
+    if (result_.latents.size() == most_model_parameters)
+      refuse("{} has more than the limit of {} parameters.", file_, most_model_parameters);
+    require_valid(name, prior);
+    Parameter parameter = {hidden ? spell(name) + " (standardised)" : claim(name), prior};
     parameter.hidden = hidden;
     // The range of a uniform prior is a choice; any other bound belongs to the parameter.
     if (prior.logarithmic) parameter.domain.low = 0;
@@ -133,6 +147,10 @@ class Trial final : public Declarations {
   void declare(model::Annotation annotation, double span) override {
     model::Layout& layout = result_.layout;
     const auto latest = static_cast<int>(result_.latents.size()) - 1;
+    if (annotation == model::Annotation::whole) {
+      result_.has_whole_parameters = true;
+      return;
+    }
     if (annotation == model::Annotation::centerable) {
       result_.latents.back().can_be_centered = true;
       return;
@@ -269,10 +287,12 @@ class Trial final : public Declarations {
 
   std::string spell(Name name) const {
     if (name.element < 0) return name.key.text;
-    if (name.labels < 0) return fmt::format("{}[{}]", name.key.text, name.element + 1);
-    const std::vector<std::string>& labels = named_[name.labels].entry->labels;
-    return labels.empty() ? spell({name.key, name.element})
-                          : fmt::format("{}[{}]", name.key.text, labels[name.element]);
+    const int row = name.element / std::max(name.columns, 1);
+    const bool is_labelled = name.labels >= 0 && !named_[name.labels].entry->labels.empty();
+    return fmt::format(
+        "{}[{}{}]", name.key.text,
+        is_labelled ? named_[name.labels].entry->labels[row] : std::to_string(row + 1),
+        name.columns > 0 ? fmt::format(",{}", name.element % name.columns + 1) : "");
   }
 
   std::string claim(Name name) {

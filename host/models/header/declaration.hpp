@@ -23,6 +23,7 @@ struct Declaration {
   std::set<std::string> unnormalized;  // Those of them whose prior does not integrate to 1.
 
   bool smooth = false;
+  bool has_whole_parameters = false;
 
   double operations = 0;      // Of one value with its gradient.
   double row_operations = 0;  // The part of them that shards of rows divide.

@@ -27,6 +27,10 @@ class Declarations {
   virtual double* add_column(int size, int line) = 0;
   virtual double* add_normalizers(int size) = 0;
   virtual double latent(model::Name name, bool hidden, const Prior& prior) = 0;
+  // Of a prior that is not a latent's own.
+  virtual void require_valid(model::Name name, const Prior& prior) = 0;
+  // That draws from these priors are in rising order. It is kept as a column of one.
+  virtual double log_chance_of_order(const Prior* priors, int count) = 0;
   virtual void output(model::Name name, model::OutputKind kind) = 0;
   virtual void storage(int cells) = 0;
   virtual void observations(int count) = 0;

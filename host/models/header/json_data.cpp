@@ -98,7 +98,14 @@ class JsonData final : public ModelData {
       }
       array.columns = static_cast<int>(value[0].size());
     }
-    require_present(array, fmt::format("{} in {}", name, source_), options_);
+    screen(array, fmt::format("{} in {}", name, source_), options_, Gaps::refused);
+    return array;
+  }
+
+  DataArray numbers_with_gaps(const std::string& name) override {
+    DataArray array;
+    append(find(name), name, array.values);
+    screen(array, fmt::format("{} in {}", name, source_), options_, Gaps::kept);
     return array;
   }
 
@@ -150,9 +157,12 @@ class JsonData final : public ModelData {
   void append(const json& value, const std::string& place, std::vector<double>& values) const {
     require_array(value, place);
     for (std::size_t k = 0; k < value.size(); ++k) {
-      values.push_back(value[k].is_number()
-                           ? value[k].get<double>()
-                           : number(value[k], fmt::format("item {} of {}", k + 1, place)));
+      const json& item = value[k];
+      // R writes a missing number as "NA".
+      values.push_back(item.is_number() ? item.get<double>()
+                       : item.is_null() || item == "NA"
+                           ? std::nan("")
+                           : number(item, fmt::format("item {} of {}", k + 1, place)));
     }
   }
 

@@ -13,6 +13,8 @@
 namespace tercet {
 namespace {
 
+constexpr std::string_view imputing_hint = " A model can also infer it, with m.impute().";
+
 class TableData final : public ModelData {
  public:
   TableData(std::function<table::Table(const table::Wanted&)> open, std::string source,
@@ -37,7 +39,20 @@ class TableData final : public ModelData {
                    fmt::format("'{}' in {}", name, source_), table::shorten_table);
     DataArray array = {{}, dimensions, static_cast<int>(columns.size())};
     table_->for_each_row([&](table::Table::Row& row) {
-      for (const std::size_t column : columns) array.values.push_back(row.require_number(column));
+      for (const std::size_t column : columns) {
+        const bool could_impute = dimensions == 1 && row.is_missing(column);
+        array.values.push_back(row.require_number(column, could_impute ? imputing_hint : ""));
+      }
+    });
+    return array;
+  }
+
+  DataArray numbers_with_gaps(const std::string& name) override {
+    const std::size_t column = find(name);
+    note_role(name, table_->name_of(column));
+    DataArray array;
+    table_->for_each_row([&](table::Table::Row& row) {
+      array.values.push_back(row.is_missing(column) ? std::nan("") : row.require_number(column));
     });
     return array;
   }
@@ -134,18 +149,11 @@ class MemoryData final : public ModelData {
   std::string source() const override { return "the data"; }
 
   DataArray numbers(const std::string& name, int dimensions) override {
-    if (!arrays_.contains(name)) refuse("the model wants the data '{}'. {}", name, remedy_);
-    const DataArray& array = arrays_.at(name);
-    if (array.values.size() < array.labels.size())
-      refuse("the data '{}' are text, and the model wants numbers. Convert them.", name);
-    const bool fits = dimensions == 0
-                          ? array.values.size() == 1
-                          : array.columns == 1 || (dimensions == 2 && array.columns > 0);
-    if (!fits || array.values.empty() || array.values.size() % array.columns != 0) {
-      refuse("the data '{}' are empty, or not of the shape that the model wants.", name);
-    }
-    require_present(array, fmt::format("the data '{}'", name), options_);
-    return array;
+    return read(name, dimensions, Gaps::refused);
+  }
+
+  DataArray numbers_with_gaps(const std::string& name) override {
+    return read(name, 1, Gaps::kept);
   }
 
   std::vector<std::string> texts(const std::string& name) override {
@@ -165,6 +173,21 @@ class MemoryData final : public ModelData {
   }
 
  private:
+  DataArray read(const std::string& name, int dimensions, Gaps gaps) const {
+    if (!arrays_.contains(name)) refuse("the model wants the data '{}'. {}", name, remedy_);
+    DataArray array = arrays_.at(name);
+    if (array.values.size() < array.labels.size())
+      refuse("the data '{}' are text, and the model wants numbers. Convert them.", name);
+    const bool fits = dimensions == 0
+                          ? array.values.size() == 1
+                          : array.columns == 1 || (dimensions == 2 && array.columns > 0);
+    if (!fits || array.values.empty() || array.values.size() % array.columns != 0) {
+      refuse("the data '{}' are empty, or not of the shape that the model wants.", name);
+    }
+    screen(array, fmt::format("the data '{}'", name), options_, gaps);
+    return array;
+  }
+
   std::map<std::string, DataArray> arrays_;
   table::Options options_;
   std::string remedy_;
@@ -185,14 +208,18 @@ std::unique_ptr<ModelData> data_in_memory(std::map<std::string, DataArray> array
   return std::make_unique<MemoryData>(std::move(arrays), options, remedy);
 }
 
-void require_present(const DataArray& array, const std::string& name,
-                     const table::Options& options) {
+void screen(DataArray& array, const std::string& name, const table::Options& options, Gaps gaps) {
   table::Placeholders placeholders;
   for (std::size_t k = 0; k < array.values.size(); ++k) {
-    const double value = array.values[k];
-    if (std::isnan(value) || options.declares_missing(value))
-      refuse("item {} of {} is missing. Fill it in, or remove it.", k + 1, name);
-    placeholders.note(value, k + 1);
+    double& value = array.values[k];
+    if (!std::isnan(value) && !options.declares_missing(value)) {
+      placeholders.note(value, k + 1);
+    } else if (gaps == Gaps::kept) {
+      value = std::nan("");
+    } else {
+      refuse("item {} of {} is missing. Fill it in, or remove it.{}", k + 1, name,
+             array.dimensions == 1 ? imputing_hint : "");
+    }
   }
   if (const std::string fault = placeholders.fault("item", options); !fault.empty())
     refuse("{}, {}", name, fault);

@@ -25,6 +25,8 @@ class ModelData {
   virtual ~ModelData() = default;
   virtual std::string source() const = 0;
   virtual DataArray numbers(const std::string& name, int dimensions) = 0;
+  // A column, with NaN where a value is missing.
+  virtual DataArray numbers_with_gaps(const std::string& name) { return numbers(name, 1); }
   virtual std::vector<std::string> texts(const std::string& name) = 0;
   // Of what has been read so far.
   virtual table::Reading reading() const { return {}; }
@@ -42,8 +44,10 @@ std::unique_ptr<ModelData> data_in_memory(std::map<std::string, DataArray> array
                                           const table::Options& options = {},
                                           const std::string& remedy = "Add them.");
 
-// Refuses NaN, what the options declare missing, and placeholders such as -999.
-void require_present(const DataArray& array, const std::string& name,
-                     const table::Options& options);
+enum class Gaps { refused, kept };
+
+// A gap is NaN or what the options declare missing, and is kept as NaN. Placeholders such as -999
+// are refused.
+void screen(DataArray& array, const std::string& name, const table::Options& options, Gaps gaps);
 
 }  // namespace tercet

@@ -55,6 +55,20 @@ class Declaring {
     return fill(host_.add_normalizers(size), size, function);
   }
 
+  void require_valid(Name name, const Prior& prior) { host_.require_valid(name, prior); }
+
+  template <class PriorAt>
+  double log_chance_of_order(int size, const PriorAt& prior_at) {
+    // <memory> would add to every model's compile time.
+    struct Owner {
+      Prior* priors;
+      ~Owner() { delete[] priors; }
+    };
+    const Owner all = {new Prior[size > 0 ? size : 0]};
+    for (int i = 0; i < size; ++i) all.priors[i] = prior_at(i);
+    return host_.log_chance_of_order(all.priors, size);
+  }
+
   template <class MakePrior>
   Real latent(Name name, bool hidden, const MakePrior& make_prior) {
     require_outside_loops(0);

@@ -100,6 +100,8 @@ void add_outputs(Setup& setup, const std::shared_ptr<UserModel>& model) {
   target.longest_vector = declared.layout.longest_vector;
   target.data_size = static_cast<double>(declared.table.size());
   target.operations = declared.operations;
+  // No slope shows the steps between whole numbers.
+  target.has_gradient = !declared.has_whole_parameters || getenv("TMPGRAD");
   const std::vector<int> free_index = free_indices(setup.parameters);
   for (const Shown& shown : declared.order) {
     const int index = shown.is_output ? shown.index : free_index[shown.index];
@@ -121,7 +123,8 @@ void add_outputs(Setup& setup, const std::shared_ptr<UserModel>& model) {
 std::shared_ptr<UserModel> load_header(const ModelRequest& request, table::Reading& reading) {
   if (request.reading.drop_missing)
     throw InputError(
-        "--drop-missing does not apply to a model's header. Choose rows with --where.");
+        "--drop-missing does not apply to a model's header. Choose rows with --where, or infer "
+        "the missing values with m.impute().");
   const std::map<std::string, std::string> renames = parse_assignments(request.columns);
   const std::unique_ptr<ModelData> data = open_model_data(request, renames);
   auto model = std::make_shared<UserModel>(request.model, request.compile_flags, *data);

@@ -16,6 +16,7 @@
 #include "host/io/table/cell_text.hpp"
 #include "host/models/header/cache.hpp"
 #include "host/models/header/compiler_log.hpp"
+#include "host/models/header/remedies.hpp"
 
 namespace tercet {
 namespace {
@@ -167,8 +168,9 @@ void Toolchain::refuse(const std::string& log) const {
         "{} must include <tercet/model.hpp> and define one model, with TERCET_MODEL(Name, m).",
         fs::proximate(header_).string()));
   }
-  throw InputError(fmt::format("{}\n{}The compiler's whole output is in {}",
-                               first_error(log, library_folder()), hint_for(log),
+  const std::string error = first_error(log, library_folder());
+  throw InputError(fmt::format("{}\n{}The compiler's whole output is in {}", error,
+                               remedy_for(error),
                                cache_text(to_hex(hash_text(log)) + ".log", log).string()));
 }
 

@@ -93,10 +93,13 @@ std::string UserModel::note() const {
         "parameter does, as select(condition, a, b).",
         place);
   }
+  const bool calls_std = obstacle.find("std::", obstacle.find('\n')) != obstacle.npos;
   return fmt::format(
       "The model runs one point at a time, with gradients from finite differences, since {} needs "
-      "a plain double. Unless it calls an outside library, write Real there, and leave out std::.",
-      place);
+      "a plain double. {}",
+      place,
+      calls_std ? "Leave out std:: there, as in exp(x) for std::exp(x)."
+                : "Unless it calls an outside library, write Real there, and leave out std::.");
 }
 
 std::unique_ptr<BatchFunction> UserModel::batch_function(std::span<const Prior> priors,

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._quantiles import is_discrete, looked_up
 from .library import ADAPTERS, REAL
 from .matrices import lower_factor, solve_triangular
 from .special import log_beta, log_gamma, log_ndtr
@@ -86,6 +87,18 @@ def _reduced(x: Any, c: Any) -> Any:
     return np.where(c == 0, x, np.log1p(c * x) / c)
 
 
+def _laplace_logcdf(x: Any) -> Any:
+    return np.where(x < 0, x - math.log(2), np.log1p(-0.5 * np.exp(-x)))
+
+
+def _binomial_cdf(k: Any, n: Any, p: Any) -> Any:
+    return np.where(k < n, betainc(n - np.floor(k), np.floor(k) + 1, 1 - p), 1.0)
+
+
+def _binomial_sf(k: Any, n: Any, p: Any) -> Any:
+    return np.where(k < n, betainc(np.floor(k) + 1, n - np.floor(k), p), 0.0)
+
+
 def _any_shapes(*_: Any) -> Any:
     return np.True_
 
@@ -125,6 +138,9 @@ FAMILIES = {
         lambda x, a, b: _log_normal(x) - _log_normal_mass(a, b),
         lambda x, a, b: np.exp(_log_normal_mass(a, x) - _log_normal_mass(a, b)),
         _truncated_ppf,
+        lambda x, a, b: np.exp(_log_normal_mass(x, b) - _log_normal_mass(a, b)),
+        lambda x, a, b: _log_normal_mass(a, x) - _log_normal_mass(a, b),
+        lambda x, a, b: _log_normal_mass(x, b) - _log_normal_mass(a, b),
         support=lambda a, b: (a, b),
         is_valid=lambda a, b: a < b,
     ),
@@ -142,17 +158,22 @@ FAMILIES = {
         lambda x: -np.log1p(x * x) - math.log(np.pi),
         lambda x: np.arctan2(1.0, -x) / np.pi,
         lambda q: np.tan(np.pi * (q - 0.5)),
+        lambda x: np.arctan2(1.0, x) / np.pi,
     ),
     "halfcauchy": Family(
         lambda x: math.log(2 / np.pi) - np.log1p(x * x),
         lambda x: np.arctan(x) * (2 / np.pi),
         lambda q: np.tan(np.pi / 2 * q),
+        lambda x: np.arctan2(1.0, x) * (2 / np.pi),
         support=_positive,
     ),
     "laplace": Family(
         lambda x: -np.abs(x) - math.log(2),
-        lambda x: np.where(x < 0, 0.5 * np.exp(x), 1 - 0.5 * np.exp(-x)),
+        lambda x: np.exp(_laplace_logcdf(x)),
         lambda q: np.where(q < 0.5, np.log(2 * q), -np.log(2 - 2 * q)),
+        lambda x: np.exp(_laplace_logcdf(-x)),
+        _laplace_logcdf,
+        lambda x: _laplace_logcdf(-x),
     ),
     "logistic": Family(
         lambda x: -x - 2 * np.logaddexp(0.0, -x),
@@ -180,6 +201,7 @@ FAMILIES = {
         lambda x, a: _log_gamma_density(1 / x, a + 2) + np.log(a * (a + 1)),
         lambda x, a: gammaincc(a, 1 / x),
         lambda q, a: 1 / REAL["gammaincinv"](a, 1 - q),
+        lambda x, a: gammainc(a, 1 / x),
         support=_positive,
     ),
     "beta": Family(
@@ -201,6 +223,8 @@ FAMILIES = {
         lambda x: np.log(x) - 0.5 * x * x,
         lambda x: -np.expm1(-0.5 * x * x),
         lambda q: np.sqrt(-2 * np.log1p(-q)),
+        lambda x: np.exp(-0.5 * x * x),
+        logsf=lambda x: -0.5 * x * x,
         support=_positive,
     ),
     "pareto": Family(
@@ -220,6 +244,7 @@ FAMILIES = {
         lambda x: -x - np.exp(-x),
         lambda x: np.exp(-np.exp(-x)),
         lambda q: -np.log(-np.log(q)),
+        lambda x: -np.expm1(-np.exp(-x)),
         logcdf=lambda x: -np.exp(-x),
     ),
     "genextreme": Family(
@@ -250,22 +275,40 @@ FAMILIES = {
         is_valid=lambda mu: mu >= 0,
     ),
     "bernoulli": Family(
-        lambda k, p: xlogy(k, p) + xlog1py(1 - k, -p), support=_unit, is_valid=_is_share
+        lambda k, p: xlogy(k, p) + xlog1py(1 - k, -p),
+        lambda k, p: np.where(k < 1, 1 - p, 1.0),
+        sf=lambda k, p: np.where(k < 1, p, 0.0),
+        support=_unit,
+        is_valid=_is_share,
     ),
     "binom": Family(
         lambda k, n, p: _log_choose(n, k) + xlogy(k, p) + xlog1py(n - k, -p),
+        _binomial_cdf,
+        sf=_binomial_sf,
         support=lambda n, _: (0, n),
         is_valid=lambda _, p: _is_share(p),
     ),
     "nbinom": Family(
         lambda k, n, p: _log_choose(n + k - 1, k) + n * np.log(p) + xlog1py(k, -p),
+        lambda k, n, p: betainc(n, np.floor(k) + 1, p),
+        sf=lambda k, n, p: betainc(np.floor(k) + 1, n, 1 - p),
         support=_positive,
         is_valid=lambda n, p: (n > 0) & _is_share(p),
     ),
     "geom": Family(
         lambda k, p: xlog1py(k - 1, -p) + np.log(p),
+        lambda k, p: -np.expm1(xlog1py(np.floor(k), -p)),
+        sf=lambda k, p: np.exp(xlog1py(np.floor(k), -p)),
+        logsf=lambda k, p: xlog1py(np.floor(k), -p),
         support=lambda _: (1, np.inf),
         is_valid=_is_share,
+    ),
+    "randint": Family(
+        lambda k, low, high: 0.0 * k - np.log(high - low),
+        lambda k, low, high: (np.floor(k) - low + 1) / (high - low),
+        lambda q, low, high: np.maximum(np.ceil(q * (high - low)) - 1, 0) + low,
+        support=lambda low, high: (low, high - 1),
+        is_valid=lambda low, high: low < high,
     ),
     "betabinom": Family(
         lambda k, n, a, b: _log_choose(n, k) + log_beta(k + a, n - k + b) - log_beta(a, b),
@@ -288,6 +331,10 @@ def _standard(family: Family, method: str, x: Any, shapes: list[Any]) -> Any:
 
 
 def _univariate(real: Any, method: str, x: Any, *arguments: Any, **options: Any) -> Any:
+    if method == "ppf" and is_discrete(real) and not has_nodes([arguments, options]):
+        frozen = real(*plain(arguments), **plain(options))
+        if np.ndim(frozen.support()[0]) == 0 and (quantile := looked_up(frozen)):
+            return quantile(as_value(x))
     if real.name not in FAMILIES:
         refuse(f"the distribution {real.name} cannot be traced")
     family = FAMILIES[real.name]
@@ -345,6 +392,8 @@ def _multinomial(x: Any, n: Any, p: Any) -> Any:
 
 def _dirichlet(x: Any, alpha: Any) -> Any:
     x, alpha = np.transpose(as_value(x)), np.add(as_value(alpha), 0.0)
+    if np.shape(x)[-1] < len(alpha):  # The last share may be left out.
+        x = np.concatenate([x, 1 - np.sum(x, -1, keepdims=True)], -1)
     return log_gamma(np.sum(alpha)) + np.sum(xlogy(alpha - 1, x) - log_gamma(alpha), -1)
 
 
@@ -389,4 +438,6 @@ ADAPTERS.update(dict.fromkeys(["rv_generic", *JOINT_DENSITIES], Distribution))
 ADAPTERS.update(
     rv_frozen=lambda frozen: Distribution(frozen.dist, *frozen.args, **frozen.kwds),
     multivariate_normal_frozen=lambda frozen: Distribution(frozen._dist, frozen.mean, frozen.cov),
+    dirichlet_frozen=lambda frozen: Distribution(frozen._dist, frozen.alpha),
+    multinomial_frozen=lambda frozen: Distribution(frozen._dist, frozen.n, frozen.p),
 )
