@@ -7,6 +7,7 @@ which says nothing far in a tail.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -46,15 +47,23 @@ def _outcomes(prior: Any) -> tuple[Array, Array] | None:
     return None
 
 
-def looked_up(prior: Any) -> Callable[[Array], Any] | None:
-    """The quantile function of a discrete distribution. It can be traced."""
+@dataclass(frozen=True)
+class Staircase:
+    """The quantile function of a discrete distribution."""
+
+    values: Array
+    steps: Array  # The cdf at each value. The last is 1.
+
+    def __call__(self, quantiles: Any, take: Callable[[Array, Any], Any] = np.take) -> Any:
+        return take(self.values, np.searchsorted(self.steps, quantiles))
+
+
+def looked_up(prior: Any) -> Staircase | None:
     if (outcomes := _outcomes(prior)) is None:
         return None
     values, masses = (np.asarray(each, float)[outcomes[1] > 0] for each in outcomes)
-    steps = np.cumsum(masses)[:-1] / masses.sum()
-    if len(steps) == 0:
-        return lambda quantiles: values[0] + 0 * quantiles
-    return lambda quantiles: np.take(values, np.searchsorted(steps, quantiles))
+    steps = np.cumsum(masses)
+    return Staircase(values, steps / steps[-1])
 
 
 def has_slow_quantiles(prior: Any) -> bool:

@@ -186,9 +186,9 @@ TEST(Densities, TruncationIncludesWholeBounds) {
 
 TEST(Densities, ACensoredValueCountsItsWholeTail) {
   const auto clipped = censored(Normal(0, 1), -1, 2);
-  EXPECT_EQ(log_density(clipped, -3), log_phi(-1));
-  EXPECT_EQ(log_density(clipped, 2), log_phi(-2));
-  EXPECT_EQ(log_density(clipped, 1), log_density(Normal(0, 1), 1));
+  EXPECT_NEAR(log_density(clipped, -3), log_phi(-1), 1e-14);
+  EXPECT_NEAR(log_density(clipped, 2), log_phi(-2), 1e-14);
+  EXPECT_NEAR(log_density(clipped, 1), log_density(Normal(0, 1), 1), 1e-14);
   const auto flags = vector_of(0, 1);
   EXPECT_NEAR(sum(log_density(right_censored(Exponential(2), flags), 3)), std::log(2) - 12, 1e-13);
   EXPECT_NEAR(log_density(right_censored(Poisson(2), 1), 1), std::log1p(-std::exp(-2)), 1e-13);

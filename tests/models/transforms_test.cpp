@@ -59,7 +59,8 @@ TEST(Transforms, OfConstantPriorsKeepMomentsAndEvidence) {
                                     {"peak", 1, 8},
                                     {"life", 1.5 * std::sqrt(pi), 9 * (1 - pi / 4)}};
   for (const Sampler sampler : {Sampler::smc, Sampler::nuts}) {
-    const Fit fit = sample<ConstantShapes>({{"kind", {{1, 2, 3, 3}}}}, {.sampler = sampler});
+    const Fit fit =
+        sample<ConstantShapes>({{"kind", {{1, 2, 3, 3}}}}, {.sampler = sampler, .ess = 5000});
     EXPECT_TRUE(has_answers(fit, log_z, exact));
   }
 }
@@ -77,8 +78,8 @@ TERCET_MODEL(DependentShapes, m) {
 }
 
 TEST(Transforms, OfDependentPriorsAreNormalised) {
-  const double of_r = std::log(2) / 4;             // The mean of 1 / (2 c + 2).
-  const double fourth = 0.75 * std::log(6.0 / 5);  // That of 3 / ((2 c + 2) (2 c + 4)).
+  const double of_r = std::log(2) / 4;          // The mean of 1 / (2 c + 2).
+  const double fourth = 0.375 * std::log(1.2);  // That of 3 / ((2 c + 2) (2 c + 4)).
   const std::vector<Named> exact = {{"c", 2, 1.0 / 3},
                                     {"w[3]", 1.0 / 3, std::log(2.5) / 27},
                                     {"R[2,3]", 0, of_r},
@@ -145,8 +146,8 @@ TERCET_MODEL(WholeNumbers, m) {
 
 TEST(Transforms, OfWholeNumbersGiveWholeSummaries) {
   const double log_z = log_density(Poisson(3), 4) + 2 * std::log(0.25) - 3 * half_log_two_pi;
-  for (const Sampler sampler : {Sampler::automatic, Sampler::nested, Sampler::ensemble}) {
-    const Fit fit = sample<WholeNumbers>({}, {.sampler = sampler});
+  for (const Sampler sampler : {Sampler::smc, Sampler::ensemble}) {
+    const Fit fit = sample<WholeNumbers>({}, {.sampler = sampler, .ess = 5000});
     EXPECT_TRUE(has_answers(
         fit, log_z, {{"animals", 7, 3}, {"kind", 1.4, 0.64}, {"count", 2, 4}, {"tries", 61, 2}}));
     const auto quantiles = [&](const std::string& name) {

@@ -101,7 +101,7 @@ void add_outputs(Setup& setup, const std::shared_ptr<UserModel>& model) {
   target.data_size = static_cast<double>(declared.table.size());
   target.operations = declared.operations;
   // No slope shows the steps between whole numbers.
-  target.has_gradient = !declared.has_whole_parameters || getenv("TMPGRAD");
+  target.has_gradient = !declared.has_whole_parameters;
   const std::vector<int> free_index = free_indices(setup.parameters);
   for (const Shown& shown : declared.order) {
     const int index = shown.is_output ? shown.index : free_index[shown.index];

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._quantiles import is_discrete, looked_up
+from .arrays import take
 from .library import ADAPTERS, REAL
 from .matrices import lower_factor, solve_triangular
 from .special import log_beta, log_gamma, log_ndtr
@@ -334,7 +335,7 @@ def _univariate(real: Any, method: str, x: Any, *arguments: Any, **options: Any)
     if method == "ppf" and is_discrete(real) and not has_nodes([arguments, options]):
         frozen = real(*plain(arguments), **plain(options))
         if np.ndim(frozen.support()[0]) == 0 and (quantile := looked_up(frozen)):
-            return quantile(as_value(x))
+            return quantile(as_value(x), take)
     if real.name not in FAMILIES:
         refuse(f"the distribution {real.name} cannot be traced")
     family = FAMILIES[real.name]
@@ -387,7 +388,8 @@ def _multivariate_t(x: Any, loc: Any = None, shape: Any = 1.0, df: Any = 1.0) ->
 
 
 def _multinomial(x: Any, n: Any, p: Any) -> Any:
-    return log_gamma(np.add(n, 1.0)) + np.sum(xlogy(x, as_value(p)) - log_gamma(np.add(x, 1.0)), -1)
+    x = np.add(as_value(x), 0.0)
+    return log_gamma(np.add(n, 1.0)) + np.sum(xlogy(x, as_value(p)) - log_gamma(x + 1), -1)
 
 
 def _dirichlet(x: Any, alpha: Any) -> Any:
