@@ -68,9 +68,10 @@ TERCET_HD auto by_element(const Function& function, const Of& of, const X&... x)
   }
 }
 
-// The log of the chance to be at most x, or to be above it.
+// The log of the chance to be at most x, or to be above it. Censoring and truncation call this many
+// times over, so inline it would be slow to compile.
 template <bool above, class Of, Scalar X>
-TERCET_HD auto log_tail(const Of& of, const X& x) {
+TERCET_OUT_OF_LINE TERCET_FLATTEN auto log_tail(const Of& of, const X& x) {
   const auto at = [&] {
     if constexpr (Of::is_whole) {
       return floor(plain(x));
@@ -101,7 +102,7 @@ TERCET_HD auto just_below(const X& bound) {
 
 // The log of the chance to lie from low to high, both included.
 template <class Of, Scalar Low, Scalar High>
-TERCET_HD auto log_between(const Of& of, const Low& low, const High& high) {
+TERCET_OUT_OF_LINE TERCET_FLATTEN auto log_between(const Of& of, const Low& low, const High& high) {
   using Result = decltype(wider(wider(low, high), of.number()));
   const auto start = just_below<Of>(low);
   if constexpr (Constant<Low>) {
