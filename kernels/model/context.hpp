@@ -6,8 +6,9 @@
 
 #include "kernels/model/joint_priors.hpp"
 #include "kernels/model/linear_rows.hpp"
+#include "kernels/model/numerics/short_vector.hpp"
 #include "kernels/model/ordered.hpp"
-#include "kernels/model/short_vectors.hpp"
+#include "kernels/model/pick.hpp"
 
 namespace tercet::model {
 

@@ -65,7 +65,8 @@ constexpr UsualMistake usual_mistakes[] = {
     {no_operator, "model::Indices'", "",
      "Indices only pick elements, as in v[g]. For arithmetic, read the data with m.column()."},
     {"and 'tercet::model::Matrix')", "", "", "Write the matrix first, as in X * v."},
-    {"operator=|overloaded '='|lvalue required|not assignable|copy assignment operator|discards "
+    {"operator=|operator+=|overloaded '|lvalue required|not assignable|copy assignment "
+     "operator|discards "
      "qualifiers",
      "", "] =|]=|] +=|] -=", "Only the elements of an m.array(n) can be assigned."},
     {"operator=|overloaded '='|copy assignment operator", "", "",
