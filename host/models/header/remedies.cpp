@@ -29,7 +29,7 @@ constexpr UsualMistake usual_mistakes[] = {
      "Write pow(x, p) or square(x) for a power."},
     {"'%'|operator int", "", "%", "Write x - p * floor(x / p) for a remainder."},
     {"?:|conditional expression", "", "", "Write select(condition, a, b)."},
-    {"'~'|invalid argument type", "", "~",
+    {"'~'|expected ';'|invalid argument type", "", "~",
      "Write m.observe(y, Normal(mu, sigma)) for data, and give a parameter its prior in "
      "m.parameter()."},
     {"'target'", undeclared, "", "Write m.add(term)."},
