@@ -129,7 +129,7 @@ struct Binomial : Trials<of_logit> {
 template <bool of_log>
 struct NegativeBinomial : Whole, Positive {
   // From this shape on, the difference of two log gammas would lose digits.
-  static constexpr double large = 1000;
+  TERCET_HD static double large() { return 1000; }
 
   TERCET_HD static void kernel(auto& out, const auto& count, const auto& mean, const auto& shape,
                                auto /*c*/, auto /*d*/) {
@@ -137,7 +137,7 @@ struct NegativeBinomial : Whole, Positive {
     const auto both = shape + count;
     // ln(Gamma(both) / Gamma(shape) / shape^count), with the normalizer or by Stirling's series.
     const auto rising =
-        select(shape < large, ln_gamma(both) - count * log(shape),
+        select(shape < large(), ln_gamma(both) - count * log(shape),
                (both - 0.5) * log1p(count / shape) - count - count / (12.0 * both * shape));
     out.add(select(count < 0.0, -inf, rising - log_factorial(count)));
     if constexpr (of_log) {
@@ -147,7 +147,7 @@ struct NegativeBinomial : Whole, Positive {
     }
   }
   TERCET_HD static auto normalizer(const auto& shape, auto /*c*/, auto /*d*/) {
-    return select(shape < large, -ln_gamma(shape), 0.0);
+    return select(shape < large(), -ln_gamma(shape), 0.0);
   }
   template <bool above>
   TERCET_HD static auto log_tail(const auto& count, const auto& mean, const auto& shape, auto /*c*/,

@@ -29,7 +29,7 @@ inline constexpr bool is_centered<Centered<Inner>> = true;
 using Flat = family::Uniform<family::Span::flat>;
 
 // The largest double below 1. A quantile that rounds to 1 would be infinite.
-inline constexpr double nearly_one = 1 - 0x1p-53;
+TERCET_HD double nearly_one() { return 1 - 0x1p-53; }
 
 template <class Of>
 TERCET_HD auto uncentered(const Of& of) {
@@ -64,7 +64,7 @@ TERCET_HD void add_to_prior(Pass& pass, const Term& term) {
 
 template <class Real>
 TERCET_HD Real quantile(const Prior& prior, const Real& unit) {
-  const auto natural = prior.from_unit(smaller(unit.value, decltype(unit.value)(nearly_one)));
+  const auto natural = prior.from_unit(smaller(unit.value, decltype(unit.value)(nearly_one())));
   const auto value = prior.value(natural);
   const auto slope = exp(-prior.log_density(natural));
   return chain(value, prior.logarithmic ? slope * value : slope, unit);
@@ -131,7 +131,7 @@ TERCET_HD Real as_centered(Pass& pass, const Real& latent, const Of& of) {
 template <class Of, class Plain>
 TERCET_HD Plain whole_quantile(const Of& of, const Plain& unit) {
   using V = typename Plain::Value;
-  const V wanted = log(larger(smaller(unit.value, V(nearly_one)), V(1e-300)));
+  const V wanted = log(larger(smaller(unit.value, V(nearly_one())), V(1e-300)));
   V short_of = V(raw(of.low())) - 1.0;
   V enough = V(raw(of.high()));
   V step(1.0);
@@ -151,7 +151,7 @@ TERCET_HD Plain whole_quantile(const Of& of, const Plain& unit) {
 template <bool of_logs, class Weights, class Plain>
 TERCET_HD Plain whole_quantile(const family::Categorical<of_logs, Weights>& of, const Plain& unit) {
   const auto normalizer = of.normalizer(0, 0);
-  Plain outcome = select(normalizer < inf, 0.0, normalizer);
+  Plain outcome = select(normalizer < infinity(), 0.0, normalizer);
   Plain below = 0.0;
   for (int k = 0; k < of.high(); ++k) {
     below += of_logs ? exp(element(of.weights, k) + normalizer)

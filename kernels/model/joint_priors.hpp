@@ -49,7 +49,7 @@ TERCET_HD Split<Real> split(Pass& pass, Name name, const Shape& a, const Shape& 
       return beta_prior(usual_a, usual_b);
     }
   });
-  const Real share = minimum(maximum(latent, 1e-300), nearly_one);
+  const Real share = minimum(maximum(latent, 1e-300), nearly_one());
   if constexpr (!Constant<Shape>) {
     add_to_prior(
         pass, family::valid_if(a > 0.0 && b > 0.0, log_density(Beta(a, b), share) -

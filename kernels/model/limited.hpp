@@ -68,7 +68,7 @@ struct Truncated {
     if constexpr (Constant<Low> && Constant<High>)
       require(lower <= upper, "the bounds of truncated() are not in order", 0);
     const auto mass = log_between(inner, lower, upper);
-    return select(mass == -inf || lower > upper, inf, mass);
+    return select(mass == -inf || lower > upper, infinity(), mass);
   }
 
  private:
