@@ -72,6 +72,7 @@ nav:
       - reference/commands.md
       - reference/python-api.md
       - reference/priors.md
+      - reference/distributions.md
       - reference/data-files.md
       - reference/limits.md
       - reference/verdict.md

@@ -7,7 +7,7 @@ macro(embed folder)
   endforeach()
 endmacro()
 
-embed(${ROOT} ${HEADERS} tercet/numerics.hpp)
+embed(${ROOT} ${HEADERS})
 file(GLOB_RECURSE xsimd_headers RELATIVE ${XSIMD} ${XSIMD}/xsimd/*.hpp)
 embed(${XSIMD} ${xsimd_headers})
 

@@ -36,8 +36,11 @@ void apply_prior(const std::string& text, std::vector<Parameter>& parameters,
   for (Parameter& parameter : parameters) {
     if (!is_meant(parameter)) continue;
     if (parameter.hidden)
-      throw InputError(fmt::format(
-          "the prior of {} depends on other parameters. Change it in the model's header.", name));
+      throw InputError(
+          fmt::format("the prior of {} depends on other parameters, or is discrete or constrained. "
+                      "Change it in "
+                      "the model's header.",
+                      name));
     parameter.prior = parse_prior(std::string_view(text).substr(equals + 1), parameter);
     parameter.scaled_from_data = false;
   }

@@ -90,6 +90,10 @@ struct Number {
   TERCET_HD Number(double constant = 0) : value(constant), track() {}
   TERCET_HD Number(const V& value, const Track& track) : value(value), track(track) {}
 
+  // v[i] is a copy, unless v is an array, so assigning to it would do nothing.
+  Number(const Number&) = default;
+  Number& operator=(const Number&) & = default;
+
   template <class Other>
   requires(is_same<Other, Untracked> && !is_same<Track, Untracked>) TERCET_HD
       Number(const Number<V, Other>& plain)

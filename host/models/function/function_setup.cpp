@@ -18,6 +18,7 @@
 #include "host/models/graph/traced_likelihood.hpp"
 #include "host/models/model.hpp"
 #include "host/models/points.hpp"
+#include "host/stats/whole_numbers.hpp"
 
 namespace tercet {
 namespace {
@@ -277,6 +278,15 @@ void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& functi
     }
     return outputs;
   });
+  if (!function->traced) return;
+  // No slope shows the steps of a whole-number parameter.
+  const std::vector<double> drawn = function->traced->outputs(prior_draws(*function, 256));
+  for (const int i : made) {
+    std::vector<double> own;
+    for (std::size_t at = i; at < drawn.size(); at += function->size()) own.push_back(drawn[at]);
+    if (are_whole(own) && std::ranges::min(own) < std::ranges::max(own))
+      target.has_gradient = false;
+  }
 }
 
 std::string hash_of_values(const Setup& setup, UserFunction function) {

@@ -44,7 +44,7 @@ TEST_F(Program, BadInputNamesItsPlaceAndExitsWithTwo) {
       {"run lcdm --prior 'Om=uniform(0.1)'", "uniform(a,b)"},
       {"run lcdm --prior 'Om=uniform(-1,1)'", "defined only from 0"},
       {"run lcdm --prior 'Om=normal(0.3,0)'", "sd must be positive"},
-      {"run lcdm --prior 'Om=weibull(1,1)'", "not a known prior"},
+      {"run lcdm --prior 'Om=gumbel(1,1)'", "not a known prior"},
       {"run lcdm --prior Om=0.3 --prior Om=0.4", "already"},
       {"run lcdm --prior Om=0.3 --prior H0=70", "every parameter"},
       {"run lcdm --prior M=flat --sampler nested", "proper priors"},
