@@ -12,9 +12,6 @@ class HardCases : public testing::TestWithParam<HardCase> {};
 INSTANTIATE_TEST_SUITE_P(Each, HardCases, testing::ValuesIn(hard_cases()),
                          [](const auto& each) { return each.param.name; });
 
-// Each check of it takes 40 seconds. The shells in 2 and 30 dimensions are in every test.
-bool is_slow(const HardCase& hard) { return hard.name == "Shells10"; }
-
 TEST_P(HardCases, TheDefaultIsRight) {
   const Result result = GetParam().posterior.sample({});
   EXPECT_TRUE(spec_of(result.sampler).gives_evidence);
@@ -22,7 +19,6 @@ TEST_P(HardCases, TheDefaultIsRight) {
 }
 
 TEST_P(HardCases, TheDefaultIsRightOnASimulatedGpu) {
-  if (is_slow(GetParam())) GTEST_SKIP() << "too slow";
   FunctionPosterior posterior = GetParam().posterior;
   posterior.on_simulated_gpu = true;
   const Result result = posterior.sample({});
@@ -42,7 +38,6 @@ bool must_solve(Sampler sampler, const HardCase& hard) {
 
 TEST_P(HardCases, ANamedSamplerSolvesWhatSuitsItAndIsNeverWrong) {
   const HardCase& hard = GetParam();
-  if (is_slow(hard)) GTEST_SKIP() << "too slow";
   for (const Sampler sampler : {Sampler::nuts, Sampler::hmc, Sampler::ensemble, Sampler::grid,
                                 Sampler::nested, Sampler::smc}) {
     try {

@@ -14,6 +14,10 @@ namespace {
 
 constexpr int most_rounds = 24;
 constexpr double ordinary_log_weight = 1.4;
+constexpr double log_weight_of_gap = 6;  // Up to this, a place lies along a known ridge.
+
+// Above it, a point lies in no mode that the reference has.
+double strange_log_weight(int dim) { return 4 + 0.15 * dim; }
 
 // A chain far below the others is stuck, or still on its way. It starts again from another.
 void replace_stragglers(Part& part) {
@@ -138,7 +142,8 @@ bool Adaptation::add_summit(std::vector<Summit>& left) {
   for (const Summit& each : left)
     log_weights.push_back(each.log_density - population_.log_densities(each.point)[0] - log_z);
   const auto highest = std::ranges::max_element(log_weights);
-  if (left.empty() || !(*highest > 4 + 0.15 * dim) || population_.parts.size() == most_parts)
+  if (left.empty() || !(*highest > strange_log_weight(dim)) ||
+      population_.parts.size() == most_parts)
     return false;
   const auto chosen = left.begin() + (highest - log_weights.begin());
   const auto widths = std::ranges::max_element(population_.parts, {}, &Part::log_mass)->map.width();
@@ -148,6 +153,7 @@ bool Adaptation::add_summit(std::vector<Summit>& left) {
   for (double& each : shape.width)
     each *= std::exp(std::clamp((log_z - log_mass) / dim, -20.0, 0.0));
   add_candidate({TransportMap(shape), log_z - 5, chosen->log_density});
+  population_.parts.back().is_visitor = true;
   left.erase(chosen);
   return true;
 }
@@ -162,6 +168,7 @@ void Adaptation::visit(std::vector<Summit> summits) {
     while (added < per_pass && add_summit(summits)) ++added;
     if (added == 0) return;
     settle();
+    for (Part& part : population_.parts) part.is_visitor = false;
     gain = population_.log_z() - before;
   }
 }
@@ -178,25 +185,30 @@ Findings Adaptation::add_candidates(const ModeSearch& search) {
   std::stable_partition(left.begin(), left.end(), std::not_fn(&Candidate::is_follower));
   std::vector<Part>& parts = population_.parts;
   std::vector<const Candidate*> late;
+  double bar = ordinary_log_weight;
   for (std::size_t most = 6; !left.empty() && (parts.empty() || !log_.limit_reached()); most *= 2) {
     const std::size_t end = std::min(parts.size() + most, most_parts);
     if (parts.size() == end) {
-      std::erase_if(left,
-                    [&](const Candidate* each) { return is_covered(*each, ordinary_log_weight); });
+      std::erase_if(left, [&](const Candidate* each) { return is_covered(*each, bar); });
       break;
     }
+    const double before = population_.log_z();
     const auto is_in_batch = [&first = *left.front()](const Candidate& each) {
       return !(each.log_mass < first.log_mass - 5) && each.is_follower == first.is_follower;
     };
     for (; !left.empty() && parts.size() < end && is_in_batch(*left.front());
          left.erase(left.begin())) {
-      if (is_covered(*left.front(), ordinary_log_weight)) continue;
+      if (is_covered(*left.front(), bar)) continue;
       // A gap along a known ridge is no sign of further modes.
-      if (is_late(left.front()) && !is_covered(*left.front(), 6)) late.push_back(left.front());
+      if (is_late(left.front()) && !is_covered(*left.front(), log_weight_of_gap))
+        late.push_back(left.front());
       add_candidate(*left.front());
       added_.push_back(left.front());
     }
+    const bool was_full = parts.size() == end;
     settle();
+    // Every part adds to the time of every call, and a ridge has no last candidate.
+    if (was_full && population_.log_z() < before + 0.1) bar = log_weight_of_gap;
   }
   visit(search.summits);
   const auto share_of = [&](const std::vector<const Candidate*>& some) {
@@ -285,9 +297,28 @@ void Adaptation::split(int k) {
   }
 }
 
+// Whether its chains have reached a mode of the other parts.
+bool Adaptation::has_come_home(const Part& visitor) const {
+  if (visitor.draws.size() == 0) return false;
+  const Particles some = spread_of(visitor.draws, 64);
+  std::vector<double> predicted(some.size(), -infinity());
+  for (const Part& part : population_.parts) {
+    if (part.is_visitor) continue;
+    const std::vector<double> own = part.map.log_densities(population_.priors(), some.points());
+    for (std::size_t n = 0; n < own.size(); ++n)
+      predicted[n] = log_add(predicted[n], part.log_mass + own[n]);
+  }
+  std::vector<double> log_weights = some.column(ParticleRow::log_density);
+  std::ranges::transform(log_weights, predicted, log_weights.begin(), std::minus());
+  return quantile_of(log_weights, 0.5) < strange_log_weight(some.dim);
+}
+
 // Drops the parts of no weight, and those whose draws the others explain as well.
 void Adaptation::prune() {
   std::vector<Part>& parts = population_.parts;
+  for (auto k = std::ssize(parts) - 1; k > 0; --k) {
+    if (parts[k].is_visitor && has_come_home(parts[k])) parts.erase(parts.begin() + k);
+  }
   const double heaviest = std::ranges::max(parts, {}, &Part::log_mass).log_mass;
   std::erase_if(parts, [&](const Part& part) {
     const double margin = part.is_settled ? 12 : infinity();

@@ -47,6 +47,7 @@ class Adaptation {
   void visit(std::vector<Summit> summits);
   void start_chains(int k, const Particles& starts);
   void judge_round(Part& part) const;
+  bool has_come_home(const Part& visitor) const;
   void split(int k);
   void prune();
 

@@ -23,6 +23,7 @@ struct Part {
   double most_log_mass = -infinity();
   int refits = 0;  // For the sake of scouts.
   bool is_settled = false;
+  bool is_visitor = false;  // It started at a summit, which may belong to another part's mode.
 
   int chains() const {
     return static_cast<int>(states.size()) / AnnealShape::state_size(map.dim());
