@@ -93,7 +93,9 @@ class CrossCheck {
     } else {
       doubt = is_weighted() ? doubt_of_weights() : doubt_of_chains();
     }
-    annealer_.adaptation.most_calls = most_calls;
+    // SMC's whole budget is for an answer of its own. A second hearing may cost as the first could.
+    double& allowed = annealer_.adaptation.most_calls;
+    allowed = may_replace_ ? most_calls : std::min(most_calls, annealer_.log.calls() + allowed);
     const bool has_second = has_failed || !doubt || doubt->rule != Rule::no_reference;
     if (const auto limit = annealer_.log.limit_reached()) {
       result_.findings.push_back(*limit);
