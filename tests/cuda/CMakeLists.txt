@@ -31,6 +31,7 @@ endif()
 tercet_test(toolkit_test
   SOURCES nvrtc_test.cpp philox_test.cpp registers_test.cpp
   LIBRARIES tercet_cuda CUDA::toolkit)
+tercet_test(graph_kernel_test SOURCES graph_kernel_test.cpp LIBRARIES tercet_host)
 
 # cuRAND's header needs those of libcu++, which CUDA 13 keeps in a folder of their own.
 find_path(TERCET_LIBCUDACXX_INCLUDE_DIR nv/target HINTS ${CUDAToolkit_INCLUDE_DIRS}
