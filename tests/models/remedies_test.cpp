@@ -77,7 +77,7 @@ TEST_F(Headers, TheCompilersOwnErrorsGetTheirRemedies) {
   ASSERT_GE(first_errors.size(), is_cut_short ? 12 : cases.size()) << read("log");
   for (const auto& [line, error] : first_errors) {
     const auto& [body, remedy] = cases.at(line - 1);
-    EXPECT_TRUE(contains(remedy_for(error + '\n' + body), remedy)) << error;
+    EXPECT_TRUE(contains(remedy_for(fmt::format("{}\n{}", error, body)), remedy)) << error;
   }
 }
 

@@ -139,6 +139,7 @@ bool Adaptation::add_summit(std::vector<Summit>& left) {
   const int dim = population_.dim();
   const double log_z = population_.log_z();
   std::vector<double> log_weights;
+  log_weights.reserve(left.size());
   for (const Summit& each : left)
     log_weights.push_back(each.log_density - population_.log_densities(each.point)[0] - log_z);
   const auto highest = std::ranges::max_element(log_weights);
