@@ -8,34 +8,52 @@ namespace numerics {
 
 using tercet::sincos_turns;
 
-// E, for |M| <= pi and numbers without derivatives. It takes a fixed number of steps, so that all
-// SIMD lanes do the same work.
 template <class P>
-TERCET_HD P solve_kepler(const P& mean_anomaly, const P& e) {
-  // With the sine cut after its cubic term, either term alone gives an E that is too large.
+struct Anomaly {
+  P angle;
+  P sine;
+  P cosine;
+};
+
+// E, for |M| <= pi and numbers without derivatives. It has no loop, so all SIMD lanes do the same
+// work: the root of Markley's (1995) cubic is within 5e-4, and one step of fifth order follows.
+template <class P>
+TERCET_HD Anomaly<P> solve_kepler(const P& mean_anomaly, const P& e) {
   const P target = fabs(mean_anomaly);
-  P anomaly = minimum(target / (1.0 - e), exp(log(6.0 * target / maximum(e, 1e-3)) * (1.0 / 3)));
-  anomaly = minimum(maximum(anomaly, target), minimum(target + e, pi));
-  for (int step = 0; step < 3; ++step) {  // Each has fourth order (Danby and Burkardt 1983).
-    const SineCosine<P> wave = sincos_turns(anomaly * (1 / two_pi));
-    const P e_sin = e * wave.sine;
-    const P e_cos = e * wave.cosine;
-    const P miss = anomaly - e_sin - target;
-    P change = miss / (1.0 - e_cos);
-    change = miss / (1.0 - e_cos - 0.5 * change * e_sin);
-    anomaly -= miss / (1.0 - e_cos - change * (0.5 * e_sin - change * e_cos * (1.0 / 6)));
-  }
-  return select(e >= 0.0 && e <= 1.0, select(mean_anomaly < 0.0, -anomaly, anomaly), inf - inf);
+  const P gap = select(e >= 0.0 && e <= 1.0, 1.0 - e, inf - inf);
+  const P alpha =
+      3 * pi * pi / (pi * pi - 6) + (pi - target) * (1.6 * pi / (pi * pi - 6) / (1.0 + e));
+  const P d = 3.0 * gap + alpha * e;
+  const P q = 2.0 * gap * alpha * d - target * target;
+  const P r = target * (3.0 * alpha * d * (d - gap) + target * target);
+  const P w = exp(log(r + sqrt(q * q * q + r * r) + 1e-100) * (2.0 / 3));
+  const P below = w * w + w * q + q * q;
+  const P start = (2.0 * r * w + target * below) / (d * below);
+
+  const SineCosine<P> wave = sincos_turns(start * (1 / two_pi));
+  const P speed = 1.0 / (1.0 - e * wave.cosine + 1e-300);
+  const P newton = (target - start + e * wave.sine) * speed;
+  // The inverse of the series newton = x + a x^2 + b x^3 - a x^4 / 12.
+  const P a = 0.5 * e * wave.sine * speed;
+  const P b = e * wave.cosine * speed * (1.0 / 6);
+  const P step =
+      newton *
+      (1.0 +
+       newton * (newton * (2.0 * a * a - b + newton * a * (5.0 * (b - a * a) + 1.0 / 12)) - a));
+  const P step_sine = step * (1.0 - step * step * (1.0 / 6));
+  const P step_cosine = 1.0 - step * step * (0.5 - step * step * (1.0 / 24));
+  const P sign = select(mean_anomaly < 0.0, P(-1.0), P(1.0));
+  return {sign * (start + step), sign * (wave.sine * step_cosine + wave.cosine * step_sine),
+          wave.cosine * step_cosine - wave.sine * step_sine};
 }
 
 // The derivatives follow from the equation itself.
 template <class T>
 TERCET_HD T eccentric_anomaly_of(const T& mean_anomaly, const T& e) {
   const auto whole = two_pi * rint(plain(mean_anomaly) * (1 / two_pi));
-  const auto anomaly = solve_kepler(plain(mean_anomaly) - whole, plain(e));
-  const auto wave = sincos_turns(anomaly * (1 / two_pi));
-  const auto speed = 1.0 / (1.0 - plain(e) * wave.cosine);
-  return chain(raw(anomaly + whole), raw(speed), mean_anomaly, raw(speed * wave.sine), e);
+  const auto [angle, sine, cosine] = solve_kepler(plain(mean_anomaly) - whole, plain(e));
+  const auto speed = 1.0 / (1.0 - plain(e) * cosine);
+  return chain(raw(angle + whole), raw(speed), mean_anomaly, raw(speed * sine), e);
 }
 
 // In the form of Broucke and Cefola (1973), which has no jump at apoastron.
@@ -66,8 +84,8 @@ struct Orbit {
   template <class Time>
   TERCET_HD T velocity(const Time& time) const {
     const T turns = phase + frequency * time;
-    const auto anomaly = solve_kepler(two_pi * (plain(turns) - rint(plain(turns))), plain(e));
-    const auto [sine, cosine] = sincos_turns(anomaly * (1 / two_pi));
+    const auto [angle, sine, cosine] =
+        solve_kepler(two_pi * (plain(turns) - rint(plain(turns))), plain(e));
     const auto speed = 1.0 / (1.0 - plain(e) * cosine);
     const auto v = (plain(along) * cosine - plain(across) * sine) * speed;
     const auto by_mean_anomaly =
