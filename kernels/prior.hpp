@@ -57,7 +57,7 @@ struct Prior {
 
   template <class T>
   TERCET_HD T value(const T& natural) const {
-    return logarithmic ? exp(natural) : natural;
+    return logarithmic ? quick_exp(natural) : natural;
   }
 
   TERCET_HD double natural(double value) const { return logarithmic ? log(value) : value; }
@@ -69,7 +69,7 @@ struct Prior {
     const T z = (natural - center) * (1 / scale);
     if (kind == PriorKind::normal) return log_norm - 0.5 * z * z;
     if (kind == PriorKind::student)
-      return log_norm - 0.5 * (shape + 1) * log1p(z * z * (1 / shape));
+      return log_norm - 0.5 * (shape + 1) * quick_log1p(z * z * (1 / shape));
     return each_lane(natural, [this](double x) { return other_log_density(x); });
   }
 
@@ -120,22 +120,23 @@ struct Prior {
       at = {wrap(center + radius * u, center), T(radius), T(log_scale - 2 * half_log_two_pi),
             T(0.0)};
     } else if (has_low() && has_high()) {
-      const T odds = exp(-fabs(u));
+      const T odds = quick_exp(-fabs(u));
       const T major = 1.0 / (1.0 + odds);
       const T minor = odds * major;
       const T margin = (high - low) * minor;
       const auto upper = u > T(0.0);
-      at = {select(upper, high - margin, low + margin), margin * major, log(margin * major),
+      at = {select(upper, high - margin, low + margin), margin * major, quick_log(margin * major),
             select(upper, minor - major, major - minor)};
       if (kind == PriorKind::beta) {
         // From u, since 1 - natural rounds to 0 where a small shape still has mass.
         const T near_shape = select(upper, T(second_shape), T(shape));
-        at.log_density = log_norm + (shape + second_shape) * log(major) - near_shape * fabs(u);
+        at.log_density =
+            log_norm + (shape + second_shape) * quick_log(major) - near_shape * fabs(u);
         at.log_density_slope = shape - (shape + second_shape) * at.natural;
         return at;
       }
     } else if (has_low() || has_high()) {
-      const T margin = scale * exp(u);
+      const T margin = scale * quick_exp(u);
       const T step = has_low() ? margin : -margin;
       at = {(has_low() ? low : high) + step, step, u + log_scale, T(1.0)};
     } else {

@@ -1,7 +1,7 @@
 // Special functions whose value in one SIMD lane does not depend on the other lanes.
 #pragma once
 
-#include "kernels/portable.hpp"
+#include "kernels/lane_functions.hpp"
 
 namespace tercet {
 
@@ -34,35 +34,6 @@ TERCET_HD SineCosine<T> sincos_turns(const T& turns) {
   return {twice_sine * cosine, 1.0 - twice_sine * sine};
 }
 
-// e^-|x|, no less than e^-700. In lanes it is a Taylor series, which is ready sooner than xsimd's
-// exp with its division.
-template <class T>
-TERCET_HD T exp_of_minus_abs(const T& x) {
-  const T y = larger(-fabs(x), T(-700.0));
-#ifdef __CUDACC__
-  return exp(y);
-#else
-  if constexpr (sizeof(T) == sizeof(double)) {
-    return exp(y);
-  } else {
-    const T k = rint(y * 1.442695040888963407360);
-    const T r = (y - k * 0x1.62e42feep-1) - k * 0x1.a39ef35793c76p-33;  // The two parts of ln 2.
-    const T r2 = r * r;
-    const T r4 = r2 * r2;
-    const T low = (1.0 + r) + r2 * (0.5 + r * (1.0 / 6));
-    const T middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
-    const T high = (1.0 / 40320 + r * (1.0 / 362880)) +
-                   r2 * (1.0 / 3628800 + r * (1.0 / 39916800)) + r4 * (1.0 / 479001600);
-    // Adding 2^52 leaves k's biased exponent in the low bits, from where it shifts into 2^k.
-    using Bits [[gnu::vector_size(sizeof(T))]] = u64;
-    const T biased = k + (0x1p52 + 1023);
-    const T power =
-        __builtin_bit_cast(decltype(biased.data), __builtin_bit_cast(Bits, biased.data) << 52);
-    return ((low + r4 * middle) + (r4 * r4) * high) * power;
-  }
-#endif
-}
-
 template <class T>
 TERCET_HD T normal_cdf(const T& x) {
   return 0.5 * erfc(x * -0.707106781186547524401);
@@ -91,8 +62,8 @@ TERCET_HD T log_gamma(const T& x) {
   const T series =
       1.0 / 12 - y * (1.0 / 360 - y * (1.0 / 1260 -
                                        y * (1.0 / 1680 - y * (1.0 / 1188 - y * (691.0 / 360360)))));
-  return (z - 0.5) * log(z) - z + half_log_two_pi + series / z -
-         log(select(small, product, T(1.0)));
+  return (z - 0.5) * quick_log(z) - z + half_log_two_pi + series / z -
+         quick_log(select(small, product, T(1.0)));
 }
 
 // The slope of log_gamma.
@@ -102,7 +73,7 @@ TERCET_HD T digamma(const T& x) {
   for (int k = 0; k < 8; ++k) sum += 1.0 / (x + static_cast<double>(k));
   const T z = x + 8.0;
   const T y = 1.0 / (z * z);
-  return log(z) - 0.5 / z -
+  return quick_log(z) - 0.5 / z -
          y * (1.0 / 12 - y * (1.0 / 120 - y * (1.0 / 252 - y * (1.0 / 240 - y * (1.0 / 132))))) -
          sum;
 }
@@ -111,12 +82,12 @@ TERCET_HD T digamma(const T& x) {
 template <class T>
 TERCET_HD T normal_quantile(const T& probability) {
   const T tail = larger(smaller(probability, 1.0 - probability), T(1e-300));
-  const T t = sqrt(-2.0 * log(tail));
+  const T t = sqrt(-2.0 * quick_log(tail));
   T x = (2.515517 + t * (0.802853 + t * 0.010328)) /
             (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308))) -
         t;
   for (int step = 0; step < 2; ++step) {
-    const T newton = (normal_cdf(x) - tail) * exp(0.5 * x * x + half_log_two_pi);
+    const T newton = (normal_cdf(x) - tail) * quick_exp(0.5 * x * x + half_log_two_pi);
     x -= newton / (1.0 + 0.5 * x * newton);
   }
   return select(probability > T(0.5), -x, x);

@@ -2,7 +2,7 @@
 // host/models/graph/derivatives.cpp has their slopes. A truth value is 0 or 1.
 #pragma once
 
-#include "kernels/graph/lane_functions.hpp"
+#include "kernels/lane_functions.hpp"
 #include "kernels/priors.hpp"
 
 namespace tercet::graph {

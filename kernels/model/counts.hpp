@@ -33,7 +33,7 @@ struct Poisson : Whole, Positive, Unnormalized {
     const auto orders = log_factorial(count);
     if constexpr (of_log) {
       spend<decltype(wider(rate, rate))>(cost::exponential);
-      const auto mean = exp(raw(rate));
+      const auto mean = quick_exp(raw(rate));
       out.term(raw(count) * raw(rate) - mean - raw(orders), raw(count) - mean, rate, 0.0,
                plain(count));
     } else {

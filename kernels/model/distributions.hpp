@@ -38,6 +38,17 @@ struct Distribution {
     }
   }
 
+  // The same, for a sum that can share one logarithm among many scales.
+  template <class Out>
+  requires(Of::divides_by_scale&& is_number<decltype(element(b, 0))>&& requires {
+    &Out::less_log;
+  }) TERCET_HD void add_normalizer(Out& out, int i) const {
+    const auto scale = element(b, i);
+    spend<decltype(scale)>(cost::division);
+    out.term(raw(Of::normalizer(1.0, 0.0, 0.0)), -1.0 / raw(scale), scale);
+    out.less_log(raw(scale));
+  }
+
   template <class Out, class X>
   TERCET_HD void kernel(Out& out, const X& x, int i) const {
     Of::kernel(out, element(x, i), element(a, i), element(b, i), element(c, i), element(d, i));

@@ -13,16 +13,20 @@ struct Total {
   using V = typename Real::Value;
   typename Real::Track track = {};
 
-  TERCET_HD V value() const { return factors_ > 0 ? sum_ - log(product_) : sum_; }
+  TERCET_HD V value() const { return bits_ > 0 ? sum_ - quick_log(product_) : sum_; }
 
-  // Takes off ln(1 + small), for small up to 1, and leaves the slope to the caller. One logarithm
-  // serves many such terms.
+  // Both take off a logarithm, and leave its slope to the caller. One logarithm serves many such
+  // terms. `small` is at most 1.
   TERCET_HD void less_log1p(const V& small) {
     product_ += product_ * small;
-    if (++factors_ < 1000) return;
-    sum_ = value();
-    product_ = V(1.0);
-    factors_ = 0;
+    note_factor(1);
+  }
+
+  TERCET_HD void less_log(const V& x) {
+    const auto is_usual = x > V(0x1p-60) && x < V(0x1p60);
+    product_ *= select(is_usual, x, V(1.0));
+    if (!all_lanes(is_usual)) sum_ -= select(is_usual, V(0.0), log(x));
+    note_factor(60);
   }
 
   template <class Value, class... Rest>
@@ -49,9 +53,16 @@ struct Total {
   }
 
  private:
+  TERCET_HD void note_factor(int most_bits) {
+    if ((bits_ += most_bits) < 940) return;
+    sum_ = value();
+    product_ = V(1.0);
+    bits_ = 0;
+  }
+
   V sum_ = V(0.0);
   V product_ = V(1.0);
-  int factors_ = 0;
+  int bits_ = 0;  // The most that the product's exponent can have.
 };
 
 template <class Real, class Shape = AnyShape>
@@ -162,7 +173,7 @@ class Evaluation : public Replay<Real, Shape> {
   }
 
   TERCET_HD void unwind([[maybe_unused]] int mark) const {
-    if constexpr (is_reverse) this->tape().unwind(mark);
+    if constexpr (is_reverse) this->tape().unwind_row(mark);
   }
 
   Share share_;

@@ -68,6 +68,8 @@ struct LocationAndScale : Unbounded<half> {
 
 template <bool half>
 struct Normal : LocationAndScale<half> {
+  static constexpr bool divides_by_scale = true;  // And b is all that its normalizer reads.
+
   TERCET_HD static void kernel(auto& out, const auto& x, const auto& mean, const auto& sd,
                                auto /*c*/, auto /*d*/) {
     spend<decltype(wider(wider(x, mean), sd))>(5 + cost::division);

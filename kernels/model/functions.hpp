@@ -24,8 +24,8 @@ struct SoftPlus {
   V slope;
 
   TERCET_HD explicit SoftPlus(const V& x) {
-    const V small = exp(-fabs(x));
-    value = larger(x, V(0.0)) + log1p(small);
+    const V small = quick_exp(-fabs(x));
+    value = larger(x, V(0.0)) + quick_log1p(small);
     slope = select(x > V(0.0), V(1.0), small) / (1.0 + small);
   }
 };
@@ -54,12 +54,12 @@ concept AnyNumber = is_number<A>;
 #define TERCET_LIBRARY_FUNCTION(name, value, slope, operations) \
   using ::name;                                                 \
   TERCET_FUNCTION_OF(AnyNumber, name, value, slope, operations)
-TERCET_LIBRARY_FUNCTION(exp, exp(x), y, cost::exponential)
+TERCET_LIBRARY_FUNCTION(exp, quick_exp(x), y, cost::exponential)
 TERCET_LIBRARY_FUNCTION(expm1, expm1(x), y + 1.0, cost::exponential)
-TERCET_LIBRARY_FUNCTION(log, log(x), 1.0 / x, cost::logarithm)
-TERCET_LIBRARY_FUNCTION(log10, log(x) * 0.434294481903251827651, 0.434294481903251827651 / x,
+TERCET_LIBRARY_FUNCTION(log, quick_log(x), 1.0 / x, cost::logarithm)
+TERCET_LIBRARY_FUNCTION(log10, quick_log(x) * 0.434294481903251827651, 0.434294481903251827651 / x,
                         cost::logarithm)
-TERCET_LIBRARY_FUNCTION(log1p, log1p(x), 1.0 / (1.0 + x), cost::logarithm)
+TERCET_LIBRARY_FUNCTION(log1p, quick_log1p(x), 1.0 / (1.0 + x), cost::logarithm)
 TERCET_LIBRARY_FUNCTION(sqrt, sqrt(x), 0.5 / y, cost::root)
 TERCET_LIBRARY_FUNCTION(fabs, fabs(x), select(x < V(0.0), V(-1.0), V(1.0)), 0)
 TERCET_LIBRARY_FUNCTION(abs, fabs(x), select(x < V(0.0), V(-1.0), V(1.0)), 0)
@@ -135,8 +135,8 @@ requires NumberPair<A, B> TERCET_HD auto pow(const A& base, const B& power) {
     }
   }
   spend<decltype(wider(base, power))>(cost::logarithm + cost::exponential);
-  const V log_base(log(raw(base)));
-  const V y = select(V(raw(power)) == V(0.0), V(1.0), exp(raw(power) * log_base));
+  const V log_base(quick_log(raw(base)));
+  const V y = select(V(raw(power)) == V(0.0), V(1.0), quick_exp(raw(power) * log_base));
   const auto zero = x == V(0.0);
   return chain(y, select(zero, x, raw(power) * y / x), base, select(zero, x, y * log_base), power);
 }
@@ -167,8 +167,9 @@ TERCET_HD auto log_sum_exp(const A& a, const B& b) {
   spend<decltype(wider(a, b))>(cost::special);
   const V top = larger(V(raw(a)), V(raw(b)));
   const V gap = select(top > V(-inf), V(raw(a) - raw(b)), V(0.0));
-  const V share = values::SoftPlus<V>(gap).slope;
-  return chain(top + log1p(exp(-fabs(gap))), share, a, 1.0 - share, b);
+  const V small = quick_exp(-fabs(gap));
+  const V share = select(gap > V(0.0), V(1.0), small) / (1.0 + small);
+  return chain(top + quick_log1p(small), share, a, 1.0 - share, b);
 }
 
 TERCET_ELEMENTWISE(hypot, hypot(a, b))

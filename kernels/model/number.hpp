@@ -26,6 +26,22 @@ struct Forward {
     for (V& tangent : tangents) tangent = V(0.0);
   }
 
+#ifndef __CUDACC__
+  // GCC copies a whole array of lanes in pieces of 128 bits, and the next full load of one stalls.
+  Forward(const Forward& other) { *this = other; }
+  Forward& operator=(const Forward& other) {
+#pragma GCC unroll 16
+    for (int k = 0; k < N; ++k) {
+      if constexpr (requires { tangents[k].data; }) {
+        tangents[k].data = other.tangents[k].data;
+      } else {
+        tangents[k] = other.tangents[k];
+      }
+    }
+    return *this;
+  }
+#endif
+
   TERCET_HD static Forward along(int axis) {
     Forward result;
     for (int k = 0; k < N; ++k) result.tangents[k] = V(k == axis ? 1.0 : 0.0);

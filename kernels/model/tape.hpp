@@ -11,6 +11,10 @@ struct Number;
 template <class V>
 struct Reverse;
 
+// So many rows of a matrix share each load of a vector in SIMD lanes. A GPU's thread has no lanes.
+template <class V>
+inline constexpr int rows_per_block = lanes_of<V> > 1 ? 8 : 1;
+
 // Nodes 1 to `inputs` are the parameters. Node 0 stands for all constants, and soaks up their
 // adjoints.
 template <class V>
@@ -81,9 +85,16 @@ class Tape {
 
   // Passes the adjoints of the nodes from `mark` on to their parents, and forgets those nodes.
   TERCET_HD void unwind(int mark) {
+    unwind_row(mark);
+    pass_on_block();
+  }
+
+  // The same within a loop over rows. The adjoints of products may wait for those of later rows.
+  TERCET_HD void unwind_row(int mark) {
     most_ = larger_of(most_, size_);
     TERCET_UNROLL_SIZED
     for (int node = overflowed() ? 0 : size_ - 1; node >= mark; --node) {
+      if (lanes_of<V> != 1 && node < block_.end) pass_on_block();
       const V adjoint = adjoints_[node];
       const Node parents = nodes_[node];
       if (parents.first < 0) {
@@ -101,9 +112,10 @@ class Tape {
       if (parents.row != nullptr) {
         if constexpr (lanes_of<V> == 1) {
           if (parents.second == outside) *const_cast<double*>(parents.row) = adjoint;
+          add_rows<1>(&parents.row, &adjoint, adjoints_ + parents.first, parents.second);
+        } else {
+          add_to_block(parents, adjoint);
         }
-        V* run = adjoints_ + parents.first;
-        for (int j = 0; j < parents.second; ++j) run[j] += parents.row[j] * adjoint;
         continue;
       }
       // A branch that select() did not take may have a NaN slope, and must pass on nothing.
@@ -117,6 +129,56 @@ class Tape {
 
  private:
   TERCET_HD static int larger_of(int a, int b) { return a > b ? a : b; }
+
+  // Products with one run of nodes, whose adjoints have yet to be passed on.
+  struct Block {
+    V adjoints[rows_per_block<V>];
+    const double* rows[rows_per_block<V>];
+    int count = 0;
+    int first = 0;
+    int end = 0;
+  };
+
+  template <int count>
+  TERCET_HD static void add_rows(const double* const* rows, const V* adjoints, V* run, int length) {
+    V factors[count];
+    const double* own[count];
+    for (int k = 0; k < count; ++k) {
+      factors[k] = adjoints[k];
+      own[k] = rows[k];
+    }
+    for (int j = 0; j < length; ++j) {
+      V sum = run[j];
+      for (int k = 0; k < count; ++k) sum += own[k][j] * factors[k];
+      run[j] = sum;
+    }
+  }
+
+  TERCET_HD void add_to_block(const Node& product, const V& adjoint) {
+    const int end = product.first + product.second;
+    if (block_.count == rows_per_block<V> || block_.first != product.first || block_.end != end)
+      pass_on_block();
+    block_.first = product.first;
+    block_.end = end;
+    block_.rows[block_.count] = product.row;
+    block_.adjoints[block_.count++] = adjoint;
+  }
+
+  TERCET_HD void pass_on_block() {
+    if constexpr (lanes_of<V> != 1) {
+      if (block_.count > 0) add_block(block_, adjoints_);
+      block_.count = block_.end = 0;
+    }
+  }
+
+  TERCET_OUT_OF_LINE static void add_block(const Block& block, V* adjoints) {
+    V* run = adjoints + block.first;
+    const int length = block.end - block.first;
+    if (block.count == rows_per_block<V>)
+      return add_rows<rows_per_block<V>>(block.rows, block.adjoints, run, length);
+    for (int k = 0; k < block.count; ++k)
+      add_rows<1>(block.rows + k, block.adjoints + k, run, length);
+  }
 
   // Out of line, since most models have none and would compile it for each of their densities.
 #ifdef __CUDACC__
@@ -150,6 +212,7 @@ class Tape {
   int capacity_;
   int size_;
   int most_;
+  Block block_;
 };
 
 }  // namespace tercet::model

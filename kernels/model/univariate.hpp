@@ -52,7 +52,11 @@ TERCET_HD int merged_size(int line, int one, int other) {
 template <class Out, class X, class Of>
 TERCET_HD void score(Out& out, const X& x, const Of& of, int i) {
   of.kernel(out, x, i);
-  out.add(of.normalizer(x, i));
+  if constexpr (requires { of.add_normalizer(out, i); }) {
+    of.add_normalizer(out, i);
+  } else {
+    out.add(of.normalizer(x, i));
+  }
 }
 
 // function(distribution, numbers...), which is a vector if any of them is.

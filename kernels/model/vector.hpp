@@ -242,7 +242,19 @@ TERCET_HD V dot_values(const double* row, const Values& values, int count) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-// One node on a tape, whatever the length.
+// One node on a tape, whatever the length. Not for forward mode.
+template <class Real>
+TERCET_HD Real with_slopes_of_dot(const typename Real::Value& value, const Column& row,
+                                  const Stored<Real>& x) {
+  if constexpr (is_tracked<Real>) {
+    if (x.size() == 0) return 0.0;
+    const auto first = x.tracks[0];
+    return {value, {first.tape, first.tape->record_dot(row.values, first.node, x.size())}};
+  } else {
+    return {value, {}};
+  }
+}
+
 template <class Real>
 TERCET_HD Real dot(const Column& row, const Stored<Real>& x) {
   using V = typename Real::Value;
@@ -261,15 +273,10 @@ TERCET_HD Real dot(const Column& row, const Stored<Real>& x) {
       return known;
     }
   }
-  if constexpr (is_reverse) {
-    if (count == 0) return 0.0;
-    const Reverse<V> first = x.tracks[0];
-    return {dot_values<V>(row.values, x.values, count),
-            {first.tape, first.tape->record_dot(row.values, first.node, count)}};
-  } else if constexpr (is_tracked<Real>) {
+  if constexpr (is_tracked<Real> && !is_reverse) {
     return sum(row * x);
   } else {
-    return {dot_values<V>(row.values, x.values, count), {}};
+    return with_slopes_of_dot(dot_values<V>(row.values, x.values, count), row, x);
   }
 }
 
@@ -299,6 +306,67 @@ TERCET_HD auto operator*(const Matrix& matrix, const A& x) {
   return lazy(matrix.rows(), [matrix, x = hold(x)](int i) { return dot(matrix.row({i, 0}), x); });
 }
 
+// The products of x with `block` rows from `first` on. Beyond the matrix, the first is repeated.
+template <int block, class V>
+TERCET_HD void multiply_rows(const Matrix& matrix, int first, const V* x, V* products) {
+  const double* rows[block];
+  V sums[block];
+  for (int k = 0; k < block; ++k) {
+    rows[k] = matrix.row({first + k < matrix.rows() ? first + k : first, 0}).values;
+    sums[k] = V(0.0);
+  }
+  TERCET_UNROLL_SIZED
+  for (int j = 0; j < matrix.columns(); ++j) {
+    for (int k = 0; k < block; ++k) sums[k] += rows[k][j] * x[j];
+  }
+  for (int k = 0; k < block; ++k) products[k] = sums[k];
+}
+
+// A matrix times stored numbers in SIMD lanes. While its elements are read in order, it computes a
+// block of them at a time.
+template <class Real>
+class RowProducts {
+  using V = typename Real::Value;
+  static constexpr int block = rows_per_block<V>;
+
+ public:
+  using IsVector = void;
+
+  RowProducts(const Matrix& matrix, const Stored<Real>& x) : matrix_(matrix), x_(x) {}
+
+  int size() const { return matrix_.rows(); }
+  auto operator[](const Indices& indices) const { return gather(*this, indices); }
+
+  Real operator[](Position i) const {
+    const Column row = matrix_.row(i);
+    if (i.index == end_) {
+      multiply_rows<block>(matrix_, first_ = end_, x_.values, products_);
+      end_ += block;
+    } else if (i.index < first_ || i.index > end_) {
+      products_[0] = dot_values<V>(row.values, x_.values, row.size());
+      first_ = i.index;
+      end_ = first_ + 1;
+    }
+    return with_slopes_of_dot(products_[i.index - first_], row, x_);
+  }
+
+ private:
+  Matrix matrix_;
+  Stored<Real> x_;
+  mutable V products_[block] = {};
+  mutable int first_ = 0;
+  mutable int end_ = 0;
+};
+
+template <class Real>
+concept MultipliesInBlocks = rows_per_block<typename Real::Value>
+!= 1 && (!is_tracked<Real> || is_same<typename Real::Track, Reverse<typename Real::Value>>);
+
+template <MultipliesInBlocks Real>
+RowProducts<Real> operator*(const Matrix& matrix, const Stored<Real>& x) {
+  return {matrix, x};
+}
+
 // x' A x for a symmetric A. Its gradient, 2 A x, comes with the value.
 template <class Real>
 TERCET_HD Real quadratic_form(const Matrix& matrix, const Stored<Real>& x) {
@@ -325,16 +393,8 @@ TERCET_HD Real quadratic_form(const Matrix& matrix, const Stored<Real>& x) {
   Real total(0.0);
   TERCET_UNROLL_SIZED
   for (int first = 0; first < n; first += block) {
-    const double* rows[block];
     V products[block];
-    for (int k = 0; k < block; ++k) {
-      rows[k] = matrix.row({first + k < n ? first + k : first, 0}).values;
-      products[k] = V(0.0);
-    }
-    TERCET_UNROLL_SIZED
-    for (int j = 0; j < n; ++j) {
-      for (int k = 0; k < block; ++k) products[k] += rows[k][j] * x.values[j];
-    }
+    multiply_rows<block>(matrix, first, x.values, products);
     for (int k = 0; k < block && first + k < n; ++k) {
       const Real own = x[{first + k, 0}];
       total = chain(total.value + own.value * products[k], 1.0, total, 2.0 * products[k], own);

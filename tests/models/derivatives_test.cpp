@@ -31,8 +31,8 @@ Slopes forward(const Function& function, double x, double y) {
 template <class V, class Function>
 Slopes reverse(const Function& function, double x, double y) {
   using Real = Number<V, Reverse<V>>;
-  std::vector<V> memory(Tape<V>::bytes_for(100) / sizeof(V) + 1);
-  Tape<V> tape(memory.data(), 100, 2);
+  std::vector<V> memory(Tape<V>::bytes_for(200) / sizeof(V) + 1);
+  Tape<V> tape(memory.data(), 200, 2);
   const Real result = function(Real(V(x), {&tape, 1}), Real(V(y), {&tape, 2}));
   tape.adjoint(result.track.node) += V(1.0);
   tape.unwind(3);
@@ -87,6 +87,52 @@ TEST(Total, ManyFactorsShareALogarithmWithoutOverflow) {
   Total<Number<double, Untracked>> total;
   for (int k = 0; k < 5500; ++k) total.less_log1p(k % 10 == 0 ? 0.5 : 1.0);
   EXPECT_NEAR(total.value(), -550 * std::log(1.5) - 4950 * std::log(2), 1e-10);
+}
+
+TEST(Total, ScalesOfAnySizeShareALogarithm) {
+  Total<Number<Lanes, Untracked>> total;
+  double exact = 0;
+  for (int k = 0; k < 400; ++k) {
+    const double scale = k % 37 == 0 ? 1e-250 : k < 200 ? 1e17 : 3e-18;
+    total.less_log(Lanes(scale));
+    total.less_log1p(Lanes(1.0));
+    exact -= std::log(2 * scale);
+  }
+  EXPECT_NEAR(first_lane(total.value()), exact, 1e-9);
+  total.less_log(Lanes(-1.0));
+  EXPECT_TRUE(std::isnan(first_lane(total.value())));
+}
+
+// The rows are read in order, by jumps and twice over, and the vector is itself a result.
+TEST(Derivatives, OfRowsTimesAVectorInBlocks) {
+  check("rows", [](auto x, auto y) {
+    constexpr int rows = 21;
+    std::vector<double> entries(3 * rows);
+    for (std::size_t k = 0; k < entries.size(); ++k) entries[k] = std::sin(1.0 + k * k);
+    static const std::vector<double> kept = entries;
+    using Real = decltype(x);
+    const auto sum_of = [&](const auto& product_at, const auto& end_row) {
+      for (int i = 0; i < rows; ++i) end_row(square(product_at(i)));
+      for (const int i : {7, 7, 20, 0, 1, 2, 19, 3}) end_row(sin(product_at(i)));
+    };
+    Real total = 0.0;
+    const Real items[] = {x * y, x - y, y * y};
+    if constexpr (is_same<Real, double>) {
+      sum_of([&](int i) { return dot_values<double>(&kept[3 * i], items, 3); },
+             [&](double term) { total += term; });
+    } else {
+      typename Real::Value values[3];
+      typename Real::Track tracks[3];
+      for (int k = 0; k < 3; ++k) {
+        const Real own = 1.0 * items[k];
+        values[k] = own.value;
+        tracks[k] = own.track;
+      }
+      const auto products = Matrix{kept.data(), rows, 3} * Stored<Real>{values, tracks, 3};
+      sum_of([&](int i) { return products[i]; }, [&](const Real& term) { total += term; });
+    }
+    return total;
+  });
 }
 
 TEST(Tape, SaysWhenItOverflowsAndStaysWithinItsMemory) {

@@ -6,6 +6,7 @@
 
 #include "host/cpu/model_batch.hpp"
 #include "host/models/header/interface.hpp"
+#include "kernels/model/recording.hpp"
 
 namespace tercet::model {
 
@@ -20,7 +21,7 @@ struct HostKernel : KernelBase<Program, capacity, linear> {
   using Base = KernelBase<Program, capacity, linear>;
   using Base::latents, Base::team_size;
 
-  Parallel* parallel;
+  const Shards* shards;
 
   int size() const { return latents; }
 
@@ -95,32 +96,36 @@ struct HostKernel : KernelBase<Program, capacity, linear> {
     return memory.data();
   }
 
-  // In a fixed order, so that the sum does not depend on the threads.
   template <class Real, class V = typename Real::Value>
   V sum_of_shards(const V* parameters, typename Real::Value* gradient) const {
     if (team_size == 1) return shard<Real>(0, parameters, gradient);
-    const int stride = 1 + (is_tracked<Real> ? capacity : 0);
-    std::vector<V> parts(team_size * stride);
-    auto task = [&](int rank) {
-      parts[rank * stride] = shard<Real>(rank, parameters, parts.data() + rank * stride + 1);
+    const auto run = [](const void* kernel, int rank, const double* point, double* answer) {
+      V* const parts = reinterpret_cast<V*>(answer);
+      parts[0] = static_cast<const HostKernel*>(kernel)->template shard<Real>(
+          rank, reinterpret_cast<const V*>(point), parts + 1);
     };
-    parallel->run(
-        team_size, [](void* state, int rank) { (*static_cast<decltype(task)*>(state))(rank); },
-        &task);
-    for (int rank = 1; rank < team_size; ++rank) {
-      for (int k = 0; k < stride; ++k) parts[k] += parts[rank * stride + k];
-    }
-    for (int k = 0; is_tracked<Real> && k < latents; ++k) gradient[k] = parts[1 + k];
-    return parts[0];
+    const int slopes = is_tracked<Real> ? latents : 0;
+    const ShardedCall call = {run, this, latents * lanes_of<V>, (1 + slopes) * lanes_of<V>};
+    const V* const sum =
+        reinterpret_cast<const V*>(shards->sum(call, reinterpret_cast<const double*>(parameters)));
+    for (int k = 0; k < slopes; ++k) gradient[k] = sum[1 + k];
+    return sum[0];
   }
 };
+
+// Flat, so that the compiler sees that the observations are not needed, and drops them.
+template <class Program>
+TERCET_FLATTEN void fill_outputs(const Layout& layout, const double* latents, void* cells,
+                                 double* outputs) {
+  record_outputs<Program>(layout, latents, cells, outputs, 1, nullptr);
+}
 
 template <class Program, int capacity, class V, Differentiation method, int linear = 0>
 constexpr FastProgram fast_program() {
   using Kernel = HostKernel<Program, capacity, method, linear>;
   return {capacity,
-          [](const Layout& layout, const Prior* priors, Parallel* parallel) -> BatchFunction* {
-            return new ModelBatch<Kernel, V>(Kernel{{layout}, parallel},
+          [](const Layout& layout, const Prior* priors, const Shards* shards) -> BatchFunction* {
+            return new ModelBatch<Kernel, V>(Kernel{{layout}, shards},
                                              {priors, priors + layout.latents});
           },
           [](const Layout& layout, const double* latents) {
@@ -132,7 +137,8 @@ constexpr FastProgram fast_program() {
                   0, values.data(), gradient.data(), &nodes);
             }
             return nodes;
-          }};
+          },
+          fill_outputs<Program>};
 }
 
 }  // namespace tercet::model

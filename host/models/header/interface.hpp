@@ -59,21 +59,32 @@ struct ScalarProgram {
                  model::Observations* pointwise);
 };
 
-// Runs the shards of one evaluation.
-class Parallel {
+// One evaluation in SIMD lanes, as a sum over shards of the rows. Sizes count doubles.
+struct ShardedCall {
+  // Writes the log likelihood and then, if there is room, its gradient.
+  void (*run)(const void* kernel, int shard, const double* parameters, double* answer);
+  const void* kernel;
+  int parameters_size;
+  int answer_size;
+};
+
+class Shards {
  public:
-  virtual ~Parallel() = default;
-  virtual void run(int count, void (*task)(void* state, int index), void* state) = 0;
+  virtual ~Shards() = default;
+  // Returns the sum of the shards' answers, aligned for SIMD lanes.
+  virtual const double* sum(const ShardedCall& call, const double* parameters) const = 0;
 };
 
 // A model compiled for speed.
 struct FastProgram {
   int most_latents;
 
-  // The caller owns the result. The layout's table, and `parallel`, must outlive it.
-  BatchFunction* (*make_batch)(const model::Layout&, const Prior* priors, Parallel* parallel);
+  // The caller owns the result. The layout's table, and `shards`, must outlive it.
+  BatchFunction* (*make_batch)(const model::Layout&, const Prior* priors, const Shards* shards);
   // The length of tape that a gradient needs at these values.
   int (*tape_nodes)(const model::Layout&, const double* latents);
+  // As ScalarProgram::record, less all that no output depends on.
+  void (*outputs)(const model::Layout&, const double* latents, void* cells, double* outputs);
 };
 
 }  // namespace tercet

@@ -8,34 +8,17 @@
 #include "cuda/gpu_backend.hpp"
 #include "host/base/input_error.hpp"
 #include "host/models/header/header_gpu_model.hpp"
+#include "host/models/header/sharded_batch.hpp"
 
 namespace tercet {
 namespace {
 
-class PooledBatch final : public BatchFunction, private Parallel {
- public:
-  PooledBatch(const FastProgram& program, const model::Layout& layout,
-              std::span<const Prior> priors, ThreadPool& pool)
-      : pool_(pool),
-        shards_(layout.team_size),
-        inner_(program.make_batch(layout, priors.data(), this)) {}
-
-  int lanes() const override { return inner_->lanes(); }
-  int shards() const override { return shards_; }
-  int extra_count(Space space, int dim) const override { return inner_->extra_count(space, dim); }
-  void evaluate(Space space, const PointBatch& batch) const override {
-    inner_->evaluate(space, batch);
-  }
-
- private:
-  void run(int count, void (*task)(void*, int), void* state) override {
-    pool_.for_each(count, [&](int index) { task(state, index); });
-  }
-
-  ThreadPool& pool_;
-  int shards_;
-  std::unique_ptr<BatchFunction> inner_;
-};
+void* plain_cells(const model::Layout& layout) {
+  using Plain = model::Replay<model::Number<double, model::Untracked>>;
+  thread_local std::vector<double> cells;
+  cells.resize(Plain::bytes_for(layout.cells, layout.stores) / sizeof(double) + 1);
+  return cells.data();
+}
 
 }  // namespace
 
@@ -104,7 +87,7 @@ std::string UserModel::note() const {
 
 std::unique_ptr<BatchFunction> UserModel::batch_function(std::span<const Prior> priors,
                                                          ThreadPool& pool) const {
-  return std::make_unique<PooledBatch>(fast_.program, declared_.layout, priors, pool);
+  return make_sharded_batch(fast_.program, declared_.layout, priors, pool);
 }
 
 GpuProgram UserModel::gpu_program(std::span<const Prior> priors) const {
@@ -129,14 +112,14 @@ std::unique_ptr<Backend> UserModel::gpu_backend(std::shared_ptr<Gpu> gpu,
       {priors, declared_.layout.first_coefficient, declared_.layout.coefficients});
 }
 
+void UserModel::record(const double* latents, double* outputs) const {
+  fast_.program.outputs(declared_.layout, latents, plain_cells(declared_.layout), outputs);
+}
+
 void UserModel::replay(const double* latents, double* outputs,
                        model::Observations* pointwise) const {
-  using Plain = model::Replay<model::Number<double, model::Untracked>>;
-  thread_local std::vector<double> cells;
-  const model::Layout& layout = declared_.layout;
-  cells.resize(Plain::bytes_for(layout.cells, layout.stores) / sizeof(double) + 1);
   try {
-    scalar_.record(layout, latents, cells.data(), outputs, pointwise);
+    scalar_.record(declared_.layout, latents, plain_cells(declared_.layout), outputs, pointwise);
   } catch (const model::Mistake& mistake) {
     throw InputError(describe(mistake, name_));
   }

@@ -42,7 +42,7 @@ class UserModel {
                                        std::span<const Prior> priors) const;
 
   // Both run the model at all latents, as ScalarProgram::record does, and are thread-safe.
-  void record(const double* latents, double* outputs) const { replay(latents, outputs, nullptr); }
+  void record(const double* latents, double* outputs) const;
   void replay(const double* latents, double* outputs, model::Observations* pointwise) const;
 
  private:

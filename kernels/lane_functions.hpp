@@ -2,17 +2,51 @@
 // between integers and doubles one lane at a time, and which they leave only the extreme values.
 #pragma once
 
-#include "kernels/special.hpp"
+#include "kernels/portable.hpp"
 
-namespace tercet::graph {
+namespace tercet {
+
+#ifdef __CUDACC__
+template <class T>
+TERCET_HD T exp_in_lanes(const T& y);
+#else
+// For |y| up to 700. A Taylor series, which is ready sooner than xsimd's exp with its division.
+template <class T>
+TERCET_HD T exp_in_lanes(const T& y) {
+  const T k = rint(y * 1.442695040888963407360);
+  const T r = (y - k * 0x1.62e42feep-1) - k * 0x1.a39ef35793c76p-33;  // The two parts of ln 2.
+  const T r2 = r * r;
+  const T r4 = r2 * r2;
+  const T low = (1.0 + r) + r2 * (0.5 + r * (1.0 / 6));
+  const T middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
+  const T high = (1.0 / 40320 + r * (1.0 / 362880)) + r2 * (1.0 / 3628800 + r * (1.0 / 39916800)) +
+                 r4 * (1.0 / 479001600);
+  // Adding 2^52 leaves k's biased exponent in the low bits, from where it shifts into 2^k.
+  using Bits [[gnu::vector_size(sizeof(T))]] = u64;
+  const T biased = k + (0x1p52 + 1023);
+  const T power =
+      __builtin_bit_cast(decltype(biased.data), __builtin_bit_cast(Bits, biased.data) << 52);
+  return ((low + r4 * middle) + (r4 * r4) * high) * power;
+}
+#endif
+
+// e^-|x|, no less than e^-700.
+template <class T>
+TERCET_HD T exp_of_minus_abs(const T& x) {
+  const T y = larger(-fabs(x), T(-700.0));
+  if constexpr (sizeof(T) == sizeof(double)) {
+    return exp(y);
+  } else {
+    return exp_in_lanes(y);
+  }
+}
 
 template <class T>
 TERCET_HD T quick_exp(const T& x) {
   if constexpr (lanes_of<T> == 1) {
     return exp(x);
   } else {
-    const T falling = exp_of_minus_abs(x);
-    const T value = select(x > T(0.0), 1.0 / falling, falling);
+    const T value = exp_in_lanes(x);
     const auto is_usual = fabs(x) < T(700.0);
     return all_lanes(is_usual) ? value : select(is_usual, value, exp(x));
   }
@@ -53,4 +87,4 @@ TERCET_HD T quick_log1p(const T& x) {
   }
 }
 
-}  // namespace tercet::graph
+}  // namespace tercet
