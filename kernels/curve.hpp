@@ -29,7 +29,10 @@ struct CurveLayout {
 // and z / sqrt(1 + 0.4 z^2), which levels off in the tails.
 TERCET_HD constexpr int plain_feature(int k) { return 2 * k + 1; }
 TERCET_HD constexpr int level_feature(int k) { return 2 * k + 2; }
-TERCET_HD double leveling(double z) { return 1 / sqrt(1 + 0.4 * z * z); }
+template <class T>
+TERCET_HD T leveling(const T& z) {
+  return 1.0 / sqrt(1.0 + 0.4 * z * z);
+}
 
 template <class Dim>
 class Curve {

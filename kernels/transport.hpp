@@ -47,28 +47,35 @@ struct Defense {
   static constexpr double all_freedom = 2;
 };
 
-// Eight running sums, so that a CPU can keep them in lanes.
-TERCET_HD double inner_product(const double* a, const double* b, int size) {
-  double sums[8] = {};
+// Eight running sums, so that a CPU can keep them in lanes. T is double or a SIMD batch.
+template <class A, class T>
+TERCET_HD T inner_product(const A* a, const T* b, int size) {
+  constexpr int ways = lanes_of<T> == 1 ? 8 : 4;
+  T sums[ways];
+  TERCET_UNROLL
+  for (T& sum : sums) sum = T(0.0);
   int i = 0;
-  for (; i + 8 <= size; i += 8) {
+  for (; i + ways <= size; i += ways) {
     TERCET_UNROLL
-    for (int k = 0; k < 8; ++k) sums[k] += a[i + k] * b[i + k];
+    for (int k = 0; k < ways; ++k) sums[k] += a[i + k] * b[i + k];
   }
-  double sum =
-      ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
+  TERCET_UNROLL
+  for (int k = 4; k < ways; ++k) sums[k - 4] += sums[k];
+  T sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
   for (; i < size; ++i) sum += a[i] * b[i];
   return sum;
 }
 
+inline constexpr int map_work_vectors = 6;
+
+// One map, applied to a point or to one in each SIMD lane.
+template <class T>
 class MapView {
   using Of = TransportLayout;
 
  public:
-  static constexpr int work_vectors = 6;
-
   // `work` keeps the last point that was mapped, in either direction, for pull_back().
-  TERCET_HD MapView(const double* numbers, int dim, double* work)
+  TERCET_HD MapView(const double* numbers, int dim, T* work)
       : numbers_(numbers), work_(work), dim_(dim) {}
 
   TERCET_HD double freedom() const { return numbers_[Of::freedom]; }
@@ -76,100 +83,107 @@ class MapView {
   TERCET_HD const double* center() const { return numbers_ + Of::size; }
   TERCET_HD const double* width() const { return center() + dim_; }
 
-  TERCET_HD bool is_near(const Prior* priors, const double* x) const {
+  TERCET_HD auto is_far(const Prior* priors, const T* x) const {
     constexpr double most_widths = 60;
-    for (int i = 0; i < dim_; ++i) {
-      if (!priors[i].periodic && fabs(x[i] - center()[i]) > most_widths * width()[i]) return false;
+    auto is_beyond = T(0.0) > T(0.0);
+    for (int i = 0; i < dim_ && !all_lanes(is_beyond); ++i) {
+      if (priors[i].periodic) continue;
+      is_beyond = is_beyond || fabs(x[i] - center()[i]) > T(most_widths * width()[i]);
     }
-    return true;
+    return is_beyond;
   }
 
   // Both return ln |dx / dy|.
-  TERCET_HD double forward(const double* y, double* x) const {
+  TERCET_HD T forward(const T* y, T* x) const {
     for (int i = 0; i < dim_; ++i) z()[i] = numbers_[Of::scale] * y[i];
     stretch(z(), false);
-    double log_volume = numbers_[Of::log_volume];
+    T log_volume(numbers_[Of::log_volume]);
     for (int k = 0; k < count(Of::nodes); ++k) {
       const double* own = node(k);
       const auto i = static_cast<int>(own[Of::index]);
-      double r = own[Of::shift] + z()[i];
-      double wave = 0;
+      T r = own[Of::shift] + z()[i];
+      T wave(0.0);
       if (own[Of::weight] > 0) {
-        wave = sinh(within(own[Of::weight] * z()[i] + own[Of::skew], 60));
+        const T growth = quick_exp(within(own[Of::weight] * z()[i] + own[Of::skew], 60));
+        wave = 0.5 * (growth - 1.0 / growth);
         r = own[Of::shift] + own[Of::gain] * wave;
       }
-      const double log_scale = log_scale_of(own);
-      log_volume += note_node(own, log_scale, r, wave);
+      const T log_scale = log_scale_of(own);
+      log_volume += note_node(own, log_scale, scale_of(own, log_scale), r, wave);
       z()[i] = total(own[Of::means], own[Of::scales]) + residuals()[i];
     }
     multiply(0, z(), offsets());
     for (int i = 0; i < dim_; ++i) {
-      const double t = offsets()[i] *= width()[i];
+      const T t = offsets()[i] *= width()[i];
       const double b = warps()[i];
-      x[i] = center()[i] + (b < 0 ? t : b * t < 1 ? log1p(t / (1 - b * t)) : infinity());
+      x[i] = center()[i] +
+             (b < 0 ? t : select(b * t < T(1.0), quick_log1p(t / (1.0 - b * t)), T(infinity())));
     }
     return log_volume + log_warp_volume();
   }
 
   // Periodic coordinates are taken on the turn that is nearest to the centre.
-  TERCET_HD double inverse(const Prior* priors, const double* x, double* y) const {
+  TERCET_HD T inverse(const Prior* priors, const T* x, T* y) const {
     for (int i = 0; i < dim_; ++i) {
-      double offset = x[i] - center()[i];
+      T offset = x[i] - center()[i];
       if (priors != nullptr && priors[i].periodic) offset -= two_pi * rint(offset / two_pi);
       if (warps()[i] >= 0) {
-        const double growth = expm1(smaller(offset, 300.0));
-        offset = growth / (1 + warps()[i] * growth);
+        const T growth = expm1(smaller(offset, T(300.0)));
+        offset = growth / (1.0 + warps()[i] * growth);
       }
       offsets()[i] = offset;
       y[i] = offset / width()[i];
     }
     multiply(1, y, z());
     for (int i = 0; i < dim_; ++i) y[i] = z()[i];
-    double log_volume = numbers_[Of::log_volume] + log_warp_volume();
+    T log_volume = numbers_[Of::log_volume] + log_warp_volume();
     for (int k = 0; k < count(Of::nodes); ++k) {
       const double* own = node(k);
       const auto i = static_cast<int>(own[Of::index]);
-      const double log_scale = log_scale_of(own);
-      const double r = (z()[i] - total(own[Of::means], own[Of::scales])) * exp(-log_scale);
+      const T log_scale = log_scale_of(own);
+      const T scale = scale_of(own, log_scale);
+      const T r = (z()[i] - total(own[Of::means], own[Of::scales])) / scale;
       y[i] = r - own[Of::shift];
-      double wave = 0;
+      T wave(0.0);
       if (own[Of::weight] > 0) {
-        wave = (r - own[Of::shift]) / own[Of::gain];
-        y[i] = (asinh(wave) - own[Of::skew]) / own[Of::weight];
+        wave = (r - own[Of::shift]) * (1 / own[Of::gain]);
+        const T size = quick_log(fabs(wave) + sqrt(1.0 + wave * wave));  // |asinh(wave)|
+        y[i] = (select(wave < T(0.0), -size, size) - own[Of::skew]) * (1 / own[Of::weight]);
       }
-      log_volume += note_node(own, log_scale, r, wave);
+      log_volume += note_node(own, log_scale, scale, r, wave);
     }
     stretch(y, true);
-    for (int i = 0; i < dim_; ++i) y[i] /= numbers_[Of::scale];
+    const double inverse_scale = 1 / numbers_[Of::scale];
+    for (int i = 0; i < dim_; ++i) y[i] *= inverse_scale;
     return log_volume;
   }
 
   // Turns the gradient of ln p in x into that of ln p + ln |dx / dy| in y, in place.
-  TERCET_HD void pull_back(double* slopes) const {
+  TERCET_HD void pull_back(T* slopes) const {
     for (int i = 0; i < dim_; ++i) {
       if (const double b = warps()[i]; b >= 0) {
-        const double t = offsets()[i];
-        slopes[i] = (slopes[i] + 2 * b * (1 + (1 - b) * t) - 1) / warp_slope(i);
+        const T t = offsets()[i];
+        slopes[i] = (slopes[i] + 2 * b * (1.0 + (1 - b) * t) - 1.0) / warp_slope(i);
       }
       slopes[i] *= width()[i];
     }
     if (count(Of::frames) > 0) {
       for (int i = 0; i < dim_; ++i) {
         spare()[i] = slopes[i];
-        slopes[i] = 0;
+        slopes[i] = T(0.0);
       }
       for (int i = 0; i < dim_; ++i) {
         const double* row = frame() + i64{i} * dim_;
-        const double slope = spare()[i];
+        const T slope = spare()[i];
         for (int j = 0; j < dim_; ++j) slopes[j] += slope * row[j];
       }
     }
     for (int k = count(Of::nodes) - 1; k >= 0; --k) {
       const double* own = node(k);
       const auto i = static_cast<int>(own[Of::index]);
-      const double slope = slopes[i];
+      const T slope = slopes[i];
       add_adjoints(own[Of::means], own[Of::scales], slope, slopes);
-      add_adjoints(own[Of::scales], own[Of::end], slope * residuals()[i] + 1, slopes);
+      add_adjoints(own[Of::scales], own[Of::end], slope * residuals()[i] + 1.0, slopes);
       slopes[i] = slope * rises()[i] + bends()[i];
     }
     stretch(slopes, false);
@@ -177,28 +191,29 @@ class MapView {
   }
 
   // The log density of the fitted shape at |y|^2.
-  TERCET_HD double log_shape(double radius2) const {
+  TERCET_HD T log_shape(const T& radius2) const {
     return numbers_[Of::log_norm] -
-           0.5 * (is_normal() ? radius2 : (freedom() + dim_) * log1p(radius2 / freedom()));
+           0.5 * (is_normal() ? radius2
+                              : (freedom() + dim_) * quick_log1p(radius2 * (1 / freedom())));
   }
 
   // The same with the defensive parts.
-  TERCET_HD double log_base(const double* y) const {
+  TERCET_HD T log_base(const T* y) const {
     constexpr double shrink = 1 - 1 / (Defense::one_width * Defense::one_width);
-    const double radius2 = inner_product(y, y, dim_);
-    double farthest2 = 0;
+    constexpr double wide_variance = Defense::all_width * Defense::all_width * Defense::all_freedom;
+    const T radius2 = inner_product(y, y, dim_);
+    T farthest2(0.0);
     for (int i = 0; i < dim_; ++i) farthest2 = larger(farthest2, y[i] * y[i]);
-    const double wide2 = radius2 / (Defense::all_width * Defense::all_width);
-    const double log_wide = numbers_[Of::log_wide_norm] - 0.5 * (Defense::all_freedom + dim_) *
-                                                              log1p(wide2 / Defense::all_freedom);
-    const double log_one = log_shape(radius2 - shrink * farthest2);
-    if (log_wide > log_one + 30) return log_wide + log(Defense::all_share);
-    const double top = larger(log_wide, log_one);
-    double one = 0;
-    for (int i = 0; i < dim_; ++i) one += exp(log_shape(radius2 - shrink * y[i] * y[i]) - top);
-    return top + log((1 - Defense::one_share - Defense::all_share) * exp(log_shape(radius2) - top) +
-                     Defense::one_share / Defense::one_width * one / dim_ +
-                     Defense::all_share * exp(log_wide - top));
+    const T log_wide = numbers_[Of::log_wide_norm] - 0.5 * (Defense::all_freedom + dim_) *
+                                                         quick_log1p(radius2 * (1 / wide_variance));
+    const T top = larger(log_wide, log_shape(radius2 - shrink * farthest2));
+    T one(0.0);
+    for (int i = 0; i < dim_; ++i)
+      one += exp_of_minus_abs(log_shape(radius2 - shrink * y[i] * y[i]) - top);
+    return top + quick_log((1 - Defense::one_share - Defense::all_share) *
+                               exp_of_minus_abs(log_shape(radius2) - top) +
+                           Defense::one_share / Defense::one_width / dim_ * one +
+                           Defense::all_share * exp_of_minus_abs(log_wide - top));
   }
 
   TERCET_HD void draw_base(Random& random, double* y) const {
@@ -213,8 +228,8 @@ class MapView {
   }
 
  private:
-  TERCET_HD static double within(double x, double limit) {
-    return smaller(larger(x, -limit), limit);
+  TERCET_HD static T within(const T& x, double limit) {
+    return smaller(larger(x, T(-limit)), T(limit));
   }
 
   TERCET_HD int count(int field) const { return static_cast<int>(numbers_[field]); }
@@ -226,91 +241,97 @@ class MapView {
     return frame() + i64{count(Of::frames)} * dim_ * dim_ + i64{k} * Of::node_size;
   }
 
-  TERCET_HD double* z() const { return work_; }
-  TERCET_HD double* residuals() const { return work_ + dim_; }
-  TERCET_HD double* rises() const { return work_ + 2 * dim_; }    // dz / de
-  TERCET_HD double* bends() const { return work_ + 3 * dim_; }    // d ln(dz / de) / de
-  TERCET_HD double* offsets() const { return work_ + 4 * dim_; }  // t
-  TERCET_HD double* spare() const { return work_ + 5 * dim_; }
+  TERCET_HD T* z() const { return work_; }
+  TERCET_HD T* residuals() const { return work_ + dim_; }
+  TERCET_HD T* rises() const { return work_ + 2 * dim_; }    // dz / de
+  TERCET_HD T* bends() const { return work_ + 3 * dim_; }    // d ln(dz / de) / de
+  TERCET_HD T* offsets() const { return work_ + 4 * dim_; }  // t
+  TERCET_HD T* spare() const { return work_ + 5 * dim_; }
 
   // By the frame, or by its inverse.
-  TERCET_HD void multiply(int which, const double* in, double* out) const {
+  TERCET_HD void multiply(int which, const T* in, T* out) const {
     const double* matrix = frame() + i64{which} * dim_ * dim_;
     const bool has_frame = count(Of::frames) > 0;
     for (int i = 0; i < dim_; ++i)
       out[i] = has_frame ? inner_product(matrix + i64{i} * dim_, in, dim_) : in[i];
   }
 
-  // dt / dx
-  TERCET_HD double warp_slope(int i) const {
+  // dt / dx, for a coordinate with a b.
+  TERCET_HD T warp_slope(int i) const {
     const double b = warps()[i];
-    return b < 0 ? 1 : (1 + (1 - b) * offsets()[i]) * (1 - b * offsets()[i]);
+    return (1.0 + (1 - b) * offsets()[i]) * (1.0 - b * offsets()[i]);
   }
 
-  TERCET_HD double log_warp_volume() const {
-    double sum = 0;
-    double product = 1;
+  TERCET_HD T log_warp_volume() const {
+    T sum(0.0);
+    T product(1.0);
     for (int i = 0; i < dim_; ++i) {
+      if (warps()[i] < 0) continue;
       product *= warp_slope(i);
-      if (product > 1e-100 && product < 1e100) continue;
-      sum += log(product);
-      product = 1;
+      const auto is_in_range = product > T(1e-100) && product < T(1e100);
+      if (all_lanes(is_in_range)) continue;
+      sum += select(is_in_range, T(0.0), log(product));
+      product = select(is_in_range, product, T(1.0));
     }
-    return -sum - log(product);
+    return -sum - quick_log(product);
   }
 
-  TERCET_HD double log_scale_of(const double* own) const {
+  TERCET_HD T log_scale_of(const double* own) const {
     return within(total(own[Of::scales], own[Of::end]), 40);
   }
 
-  // Returns ln(dz / de). `wave` is the sinh in r.
-  TERCET_HD double note_node(const double* own, double log_scale, double r, double wave) const {
-    const auto i = static_cast<int>(own[Of::index]);
-    const double scale = exp(log_scale);
-    residuals()[i] = scale * r;
-    rises()[i] = scale;
-    bends()[i] = 0;
-    if (own[Of::weight] == 0) return log_scale;
-    const double cosine = sqrt(1 + wave * wave);
-    const double rise = own[Of::gain] * own[Of::weight] * cosine;
-    rises()[i] *= rise;
-    bends()[i] = own[Of::weight] * wave / cosine;
-    return log_scale + log(rise);
+  TERCET_HD static T scale_of(const double* own, const T& log_scale) {
+    return own[Of::scales] < own[Of::end] ? quick_exp(log_scale) : T(1.0);
   }
 
-  TERCET_HD void stretch(double* values, bool undoes) const {
+  // Returns ln(dz / de). `wave` is the sinh in r.
+  TERCET_HD T note_node(const double* own, const T& log_scale, const T& scale, const T& r,
+                        const T& wave) const {
+    const auto i = static_cast<int>(own[Of::index]);
+    residuals()[i] = scale * r;
+    rises()[i] = scale;
+    bends()[i] = T(0.0);
+    if (own[Of::weight] == 0) return log_scale;
+    const T cosine = sqrt(1.0 + wave * wave);
+    const T rise = own[Of::gain] * own[Of::weight] * cosine;
+    rises()[i] *= rise;
+    bends()[i] = own[Of::weight] * wave / cosine;
+    return log_scale + quick_log(rise);
+  }
+
+  TERCET_HD void stretch(T* values, bool undoes) const {
     const double* gains = warps() + dim_;
     const int rank = count(Of::rank);
     for (int k = 0; k < rank; ++k) {
       const double* axis = gains + rank + i64{k} * dim_;
-      const double along =
+      const T along =
           (undoes ? -gains[k] / (1 + gains[k]) : gains[k]) * inner_product(axis, values, dim_);
       for (int i = 0; i < dim_; ++i) values[i] += along * axis[i];
     }
   }
 
-  TERCET_HD double feature(double number) const {
+  TERCET_HD T feature(double number) const {
     const auto which = static_cast<int>(number);
-    if (which == 0) return 1;
-    const double value = z()[(which - 1) / 2];
+    if (which == 0) return T(1.0);
+    const T value = z()[(which - 1) / 2];
     return which % 2 == 1 ? value : value * leveling(value);
   }
 
-  TERCET_HD void add_to_feature(double number, double slope, double* adjoints) const {
+  TERCET_HD void add_to_feature(double number, const T& slope, T* adjoints) const {
     const auto which = static_cast<int>(number);
     if (which == 0) return;
-    const double shrink = which % 2 == 1 ? 1 : leveling(z()[(which - 1) / 2]);
+    const T shrink = which % 2 == 1 ? T(1.0) : leveling(z()[(which - 1) / 2]);
     adjoints[(which - 1) / 2] += slope * shrink * shrink * shrink;
   }
 
-  TERCET_HD double total(double first, double end) const {
-    double sum = 0;
+  TERCET_HD T total(double first, double end) const {
+    T sum(0.0);
     for (auto at = static_cast<int>(first); at < static_cast<int>(end); at += 3)
       sum += numbers_[at + 2] * feature(numbers_[at]) * feature(numbers_[at + 1]);
     return sum;
   }
 
-  TERCET_HD void add_adjoints(double first, double end, double slope, double* adjoints) const {
+  TERCET_HD void add_adjoints(double first, double end, const T& slope, T* adjoints) const {
     for (auto at = static_cast<int>(first); at < static_cast<int>(end); at += 3) {
       const double* term = numbers_ + at;
       add_to_feature(term[0], slope * term[2] * feature(term[1]), adjoints);
@@ -319,7 +340,7 @@ class MapView {
   }
 
   const double* numbers_;
-  double* work_;
+  T* work_;
   int dim_;
 };
 
@@ -337,44 +358,51 @@ struct ReferencePart {
 
 // q(x) = sum over k of share_k q_k(x), where q_k is the image of map k's base.
 struct Reference {
-  static constexpr int work_vectors = MapView::work_vectors + 1;
+  static constexpr int work_vectors = map_work_vectors + 1;
 
   const double* numbers;
   const ReferencePart* parts;
   int count;
 
-  TERCET_HD MapView map(int k, int dim, double* work) const {
+  template <class T>
+  TERCET_HD MapView<T> map(int k, int dim, T* work) const {
     return {numbers + parts[k].offset, dim, work};
   }
 
   // ln (share_k q_k(x)).
-  TERCET_HD double log_term(int k, const Prior* priors, const double* x, int dim,
-                            double* work) const {
-    const MapView own = map(k, dim, work + dim);
-    const double log_volume = own.inverse(priors, x, work);
-    const double term = parts[k].log_share + own.log_base(work) - log_volume;
-    return term < infinity() ? term : -infinity();
+  template <class T>
+  TERCET_HD T log_term(int k, const Prior* priors, const T* x, int dim, T* work) const {
+    const MapView<T> own = map(k, dim, work + dim);
+    const T log_volume = own.inverse(priors, x, work);
+    const T term = parts[k].log_share + own.log_base(work) - log_volume;
+    return select(term < T(infinity()), term, T(-infinity()));
   }
 
   // ln q(x), given the term of one part, or of none if `known` is -1. To save time, the parts that
   // are near a point share it among themselves. So it is infinite if the known part has no share in
   // it.
-  TERCET_HD double log_density(const Prior* priors, const double* x, int dim, double* work,
-                               int known = -1, double known_term = -infinity()) const {
-    const auto is_near = [&](int k) { return map(k, dim, work).is_near(priors, x); };
-    bool has_near = count == 1 || (known >= 0 && is_near(known));
-    for (int k = 0; k < count && !has_near; ++k) {
-      has_near = is_near(k);
-      if (has_near && known >= 0) return infinity();
-    }
-    double sum = known_term;
+  template <class T>
+  TERCET_HD T log_density(const Prior* priors, const T* x, int dim, T* work, int known = -1,
+                          const T& known_term = T(-infinity())) const {
+    if (count == 1) return known == 0 ? known_term : log_term(0, priors, x, dim, work);
+    const auto is_far = [&](int k) { return map(k, dim, work).is_far(priors, x); };
+    const auto is_far_from_known = known >= 0 ? is_far(known) : T(0.0) == T(0.0);
+    auto is_far_from_all = is_far_from_known;
+    for (int k = 0; k < count && !all_lanes(!is_far_from_all); ++k)
+      is_far_from_all = is_far_from_all && is_far(k);
+    T sum = known_term;
     for (int k = 0; k < count; ++k) {
-      if (k == known || (has_near && count > 1 && !is_near(k))) continue;
-      const double term = log_term(k, priors, x, dim, work);
-      const double top = larger(sum, term);
-      sum = smaller(sum, term) > top - 40 ? top + log1p(exp(smaller(sum, term) - top)) : top;
+      if (k == known) continue;
+      const auto is_left_out = !is_far_from_all && is_far(k);
+      if (all_lanes(is_left_out)) continue;
+      const T term = select(is_left_out, T(-infinity()), log_term(k, priors, x, dim, work));
+      const T top = larger(sum, term);
+      const auto matters = smaller(sum, term) > top - 40.0;
+      sum = all_lanes(!matters)
+                ? top
+                : select(matters, top + quick_log1p(exp_of_minus_abs(sum - term)), top);
     }
-    return sum;
+    return known < 0 ? sum : select(is_far_from_known && !is_far_from_all, T(infinity()), sum);
   }
 };
 

@@ -6,7 +6,8 @@
 #include <numeric>
 #include <optional>
 
-#include "host/base/watch.hpp"
+#include "host/cpu/anneal_lanes.hpp"
+#include "host/cpu/batch_call.hpp"
 #include "host/cpu/cpu_device.hpp"
 #include "host/cpu/hmc_lanes.hpp"
 
@@ -27,19 +28,12 @@ template <class Job, class Dim>
 [[gnu::flatten]] u64 drive_lanes(const Job& job, Dim dim, int next, int end, int slots,
                                  const BatchFunction& function, const Backend& backend) {
   using Worker = typename Job::template Worker<Dim, SoloTeam>;
-  const int lanes = function.lanes();
-  const int stride = round_up(slots, lanes);
-  const int answer_rows = 2 + function.extra_count(Job::space, dim);
   const int scratch_size = Job::scratch_size(dim);
-
+  BatchCall call(function, backend, Job::space, dim, slots);
   constexpr std::size_t cache_line = 64;
   std::pmr::monotonic_buffer_resource arena;
-  const auto allocate = [&](std::size_t count) {
-    return static_cast<double*>(arena.allocate(count * sizeof(double), cache_line));
-  };
-  double* const points = allocate(std::size_t(dim + answer_rows) * stride);
-  double* const answers = points + dim * stride;
-  double* const scratch = allocate(std::size_t(scratch_size) * slots);
+  auto* const scratch =
+      static_cast<double*>(arena.allocate(sizeof(double) * scratch_size * slots, cache_line));
 
   std::vector<std::optional<Worker>> workers(slots);
   std::vector<int> active(slots);
@@ -55,27 +49,11 @@ template <class Job, class Dim>
         worker.emplace(job, next++, dim, scratch + std::size_t(scratch_size) * slot, SoloTeam{});
       }
       if (point == nullptr) continue;
-      for (int i = 0; i < dim; ++i) points[i * stride + count] = point[i];
+      for (int i = 0; i < dim; ++i) call.point(i, count) = point[i];
       active[count++] = slot;
     }
-    for (int column = count; column % lanes != 0; ++column) {
-      for (int i = 0; i < dim; ++i) points[i * stride + column] = points[i * stride];
-    }
-    backend.interrupt.check();
-    {
-      const WatchedCall call;
-      function.evaluate(Job::space, {count, dim, stride, points, answers});
-    }
-    for (int k = 0; k < count; ++k) {
-      Answer answer = {answers[k], answers[stride + k], answers + 2 * stride + k, stride};
-      if (answer.is_fault()) [[unlikely]] {
-        std::vector<double> point(dim);
-        for (int i = 0; i < dim; ++i) point[i] = points[i * stride + k];
-        backend.report_fault(Job::space, std::move(point));
-        answer.log_like = -infinity();
-      }
-      workers[active[k]]->tell(answer);
-    }
+    call.evaluate(count);
+    for (int k = 0; k < count; ++k) workers[active[k]]->tell(call.answer(k));
   }
   return calls;
 }
@@ -133,6 +111,9 @@ class CpuBackend final : public Backend {
       const int count = std::min(per_task, job.workers - first);
       if constexpr (std::is_same_v<Job, HmcJob>) {
         calls += drive_hmc(job, first, first + count, slots, *function_, *this);
+      } else if constexpr (std::is_base_of_v<AnnealShape, Job>) {
+        calls += drive_particles(job, Job::space, first, first + count, std::min(slots, count),
+                                 *function_, *this);
       } else {
         calls +=
             drive_lanes(job, dim, first, first + count, std::min(slots, count), *function_, *this);

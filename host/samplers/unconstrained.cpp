@@ -28,18 +28,22 @@ Particles particles_of(const Target& target, const Draws& draws, std::span<const
 }
 
 Draws draws_of(RunContext& context, const Particles& particles) {
-  constexpr int per_task = 8;  // A cache line of each row.
+  constexpr i64 values_per_task = 1 << 14;
+  const i64 per_task = std::max<i64>(8, values_per_task / particles.dim);
   Draws draws(particles.dim, 1, particles.size(), 1);
-  context.pool.for_each((particles.dim + per_task - 1) / per_task, [&](int task) {
-    const int end = std::min(particles.dim, (task + 1) * per_task);
-    for (i64 k = 0; k < particles.size(); ++k) {
-      for (int i = task * per_task; i < end; ++i) {
-        draws.parameter(i)[k] = value_at(context.target.parameters[i].prior, Space::unconstrained,
-                                         particles.point(k)[i]);
-      }
-    }
-  });
-  std::ranges::copy(particles.column(ParticleRow::log_like), draws.trait(trait_log_like).begin());
+  context.pool.for_each(
+      static_cast<int>((particles.size() + per_task - 1) / per_task), [&](int task) {
+        const i64 first = task * per_task;
+        const i64 end = std::min(particles.size(), first + per_task);
+        for (int i = 0; i < particles.dim; ++i) {
+          const Prior& prior = context.target.parameters[i].prior;
+          const std::span<double> values = draws.parameter(i);
+          for (i64 k = first; k < end; ++k)
+            values[k] = value_at(prior, Space::unconstrained, particles.point(k)[i]);
+        }
+        const std::span<double> log_likes = draws.trait(trait_log_like);
+        for (i64 k = first; k < end; ++k) log_likes[k] = particles.at(k, ParticleRow::log_like);
+      });
   return draws;
 }
 

@@ -12,6 +12,9 @@ namespace {
 // With fewer effective draws, a mean of a skewed feature is too far from normal to be tested.
 constexpr double least_compared_ess = 100;
 
+// Chains are worth far fewer, so more weighted draws would make no comparison sharper.
+constexpr i64 most_compared_draws = 1 << 16;
+
 // A coordinate in robust sds from its median, levelling off at 5 so that every moment exists.
 class Score {
  public:
@@ -124,11 +127,12 @@ std::map<int, PartSamples> by_part(const WeightedParticles& weighted,
                      PartSamples{{&weighted.particles}, {&chains.particles}, {&chains.particles}})
         .first->second;
   };
-  for (i64 k = 0; k < weighted.particles.size(); ++k) {
+  const i64 count = std::min(weighted.particles.size(), most_compared_draws);
+  const double log_total = weighted.log_total + std::log(1.0 * count / weighted.particles.size());
+  for (i64 k = 0; k < count; ++k) {
     PartSamples& part = part_of(weighted.particles.label(k));
-    part.share_of_draws += 1.0 / weighted.particles.size();
-    const double weight =
-        std::exp(weighted.particles.at(k, ParticleRow::log_ratio) - weighted.log_total);
+    part.share_of_draws += 1.0 / count;
+    const double weight = std::exp(weighted.particles.at(k, ParticleRow::log_ratio) - log_total);
     if (weight > 1e-100) part.weighted.add(k, weight, false);
   }
   for (i64 k = 0; k < chains.particles.size(); ++k) {
@@ -278,9 +282,11 @@ ErrorWeights::ErrorWeights(const WeightedParticles& weighted, const ChainParticl
     : posterior(chains.particles.size()), variance(posterior), lost(posterior) {
   const std::map<int, PartSamples> parts = by_part(weighted, chains);
   double total = 0;
-  double largest = weighted.largest_share;
+  double highest = -infinity();
+  for (i64 k = 0; k < weighted.particles.size(); ++k)
+    highest = std::max(highest, weighted.particles.at(k, ParticleRow::log_ratio));
+  const double largest = std::max(weighted.largest_share, std::exp(highest - weighted.log_total));
   for (const auto& [label, part] : parts) {
-    for (const double weight : part.weighted.weights) largest = std::max(largest, weight);
     const double share = std::reduce(part.weighted.weights.begin(), part.weighted.weights.end());
     const Selection& own = part.weighed_chains;
     const double sum = std::reduce(own.weights.begin(), own.weights.end());

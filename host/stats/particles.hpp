@@ -1,10 +1,10 @@
-// Points of the unconstrained space with their densities, as kernels/anneal.hpp writes them.
+// Points of the unconstrained space with their densities, as kernels/particle.hpp writes them.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "kernels/anneal.hpp"
+#include "kernels/particle.hpp"
 
 namespace tercet {
 

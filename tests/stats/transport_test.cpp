@@ -27,7 +27,7 @@ TransportMap whole_map() {
 TEST(TransportMap, ItsInverseAndVolumeAndGradientMatchTheForwardMap) {
   constexpr double step = 1e-6;
   const TransportMap map = whole_map();
-  std::vector<double> work(std::size_t{MapView::work_vectors} * dim);
+  std::vector<double> work(std::size_t{map_work_vectors} * dim);
   const MapView view(map.numbers().data(), dim, work.data());
   const std::vector<double> ys = normal_draws(20, dim, 1, 1);
   const double pull[dim] = {1, -2, 0.5};  // The gradient of a density that is linear in x.
@@ -68,7 +68,7 @@ TEST(TransportMap, ItsInverseAndVolumeAndGradientMatchTheForwardMap) {
 TEST(TransportMap, ItsBaseDrawsFromItsOwnDensity) {
   constexpr int count = 200'000;
   const TransportMap map = whole_map();
-  const MapView view(map.numbers().data(), dim, nullptr);
+  const MapView<double> view(map.numbers().data(), dim, nullptr);
   for (const double sd : {1.0, 4.0}) {
     double sum = 0;
     double squares = 0;

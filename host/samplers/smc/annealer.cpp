@@ -88,6 +88,9 @@ AnnealedSample Annealer::sample(int stages, ImportanceGoal goal, double calls) {
         // A GPU, or many cores, need more at once.
         const int count = particles.size() < 1 << 17 || stages > 1 ? per_launch : 1 << 15;
         const Particles more = population.anneal(stream, particles.size(), count, stages);
+        // Growing costs a copy, so there is room for the usual shortfall from the start.
+        if (particles.size() == 0)
+          particles.rows.reserve(std::llround(1.5 * weights.planned_draws) * particles.width());
         particles.append(more.rows);
         append(weights.log_weights, more.column(ParticleRow::log_ratio));
       },

@@ -26,7 +26,9 @@ void add_slopes(const MatrixXd& z, const std::vector<MapTerm>& terms, const Arra
     for (const auto& [own, other] : {std::pair(first, second), {second, first}}) {
       if (own == 0) continue;
       ArrayXd slope = coefficient * factor * feature_of(z, other);
-      if (own % 2 == 0) slope *= z.col((own - 1) / 2).array().unaryExpr(&leveling).cube();
+      if (own % 2 == 0)
+        slope *=
+            z.col((own - 1) / 2).array().unaryExpr([](double x) { return leveling(x); }).cube();
       slopes.col((own - 1) / 2).array() += slope;
     }
   }

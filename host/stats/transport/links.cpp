@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "host/stats/transport/nodes.hpp"
 
@@ -22,14 +23,23 @@ struct Regression {
       design.col(k++) = feature_of(z, term.first) * feature_of(z, term.second);
   }
 
-  // By weighted least squares on the first rows. Returns the fit at all of them. With `prunes` it
-  // drops each term that gains too little, given that the weights are inverse variances.
-  ArrayXd fit(const ArrayXd& response, const ArrayXd& weights, bool prunes) {
+  // Of the first rows, for the fits that follow.
+  void weigh(const ArrayXd& weights) {
     const Index rows = weights.size();
-    const MatrixXd weighted = design.topRows(rows).array().colwise() * weights;
-    MatrixXd gram = weighted.transpose().lazyProduct(design.topRows(rows));
+    weighted = design.topRows(rows).array().colwise() * weights;
+    gram.resize(design.cols(), design.cols());
+    for (Index i = 0; i < design.cols(); ++i) {
+      for (Index j = 0; j <= i; ++j)
+        gram(i, j) = gram(j, i) = weighted.col(i).dot(design.col(j).head(rows));
+    }
     gram.diagonal() *= 1 + 1e-10;
-    const VectorXd moments = weighted.transpose().lazyProduct(response.head(rows).matrix());
+  }
+
+  // By weighted least squares. Returns the fit at all rows. With `prunes` it drops each term that
+  // gains too little, given that the weights are inverse variances.
+  ArrayXd fit(const ArrayXd& response, bool prunes) {
+    const Index rows = weighted.rows();
+    const VectorXd moments = weighted.transpose() * response.head(rows).matrix();
     std::vector<Index> kept(terms.size());
     std::iota(kept.begin(), kept.end(), 0);
     VectorXd solution;
@@ -51,12 +61,18 @@ struct Regression {
     for (Index k = 0; const Index old : kept)
       left.push_back({terms[old].first, terms[old].second, solution[k++]});
     terms = std::move(left);
-    if (prunes) design = design(Eigen::all, kept).eval();
-    return design.lazyProduct(solution);
+    if (prunes) {
+      design = design(Eigen::all, kept).eval();
+      weighted = weighted(Eigen::all, kept).eval();
+      gram = gram(kept, kept).eval();
+    }
+    return design * solution;
   }
 
   std::vector<MapTerm> terms;  // The first is the constant.
   MatrixXd design;
+  MatrixXd weighted;
+  MatrixXd gram;
 };
 
 struct NodeFit {
@@ -81,22 +97,26 @@ NodeFit fit_node(const MatrixXd& z, Index train, int child, const std::vector<in
   Regression mean(z, mean_terms);
   Regression scale(z, scale_terms);
   const ArrayXd x = z.col(child);
-  const ArrayXd ones = ArrayXd::Ones(std::min(train, most_fitted_rows));
-  ArrayXd weights = 1 / (1 + x.head(ones.size()).square());
+  const Index rows = std::min(train, most_fitted_rows);
+  mean.weigh(1 / (1 + x.head(rows).square()));
+  scale.weigh(ArrayXd::Constant(rows, 2));
   ArrayXd log_scale;
+  ArrayXd inverse_scale;
   ArrayXd residuals;
-  for (int pass = 0; pass < (parents.empty() ? 3 : passes); ++pass) {
+  for (int pass = 0, end = parents.empty() ? 3 : passes; pass < end; ++pass) {
     const bool prunes = pass == passes - 2;
-    const ArrayXd miss = x - mean.fit(x, weights, prunes);
+    const ArrayXd miss = x - mean.fit(x, prunes);
     // The mean of ln |r| is -0.635 for a standard normal r.
-    if (pass < 2) log_scale = scale.fit((miss.abs() + 1e-150).log() + 0.635, ones, false);
-    const ArrayXd squares = (miss * (-log_scale).exp()).square();
+    if (pass < 2) {
+      log_scale = scale.fit((miss.abs() + 1e-150).log() + 0.635, false);
+      inverse_scale = (-log_scale).exp();
+    }
+    const ArrayXd squares = (miss * inverse_scale).square();
     const ArrayXd trust = (residual_freedom + 1) / (residual_freedom + squares);
-    log_scale = scale.fit(log_scale + 0.6 * (trust * squares - 1), 2 * ones, prunes);
-    log_scale = log_scale.min(40.0).max(-40.0);
-    const ArrayXd inverse_scale = (-log_scale).exp();
-    weights = (trust * inverse_scale.square()).head(ones.size());
+    log_scale = scale.fit(log_scale + 0.6 * (trust * squares - 1), prunes).min(40.0).max(-40.0);
+    inverse_scale = (-log_scale).exp();
     residuals = miss * inverse_scale;
+    if (pass + 1 < end) mean.weigh((trust * inverse_scale.square()).head(rows));
   }
   const ArrayXd losses =
       log_scale + 0.5 * (residual_freedom + 1) * (1 + residuals.square() / residual_freedom).log();
@@ -198,7 +218,8 @@ class LinkFinder {
 
   bool try_link(int parent, int child) {
     std::vector<int> parents = parents_[child];
-    const double before = (parents.empty() ? fit_node(z_, train_, child, {}) : fits_[child]).score;
+    if (!fits_[child]) fits_[child] = fit_node(z_, train_, child, {});
+    const double before = fits_[child]->score;
     parents.push_back(parent);
     NodeFit fit = fit_node(z_, train_, child, parents);
     if (!(fit.score > before + 0.5 * least_link_gain)) return false;
@@ -213,7 +234,7 @@ class LinkFinder {
     if (is_listed[i] || parents_[i].empty()) return;
     is_listed[i] = true;
     for (const int parent : parents_[i]) list(parent, is_listed, all);
-    all.push_back(fits_[i].node);
+    all.push_back(fits_[i]->node);
   }
 
   const MatrixXd& z_;
@@ -222,7 +243,7 @@ class LinkFinder {
   MatrixXd plain_;
   MatrixXd squares_;  // Less their linear part.
   std::vector<std::vector<int>> parents_;
-  std::vector<NodeFit> fits_;
+  std::vector<std::optional<NodeFit>> fits_;
 };
 
 }  // namespace
@@ -230,7 +251,9 @@ class LinkFinder {
 ArrayXd feature_of(const MatrixXd& z, int feature) {
   if (feature == 0) return ArrayXd::Ones(z.rows());
   const ArrayXd column = z.col((feature - 1) / 2);
-  return feature % 2 == 1 ? column : ArrayXd(column * column.unaryExpr(&leveling));
+  return feature % 2 == 1
+             ? column
+             : ArrayXd(column * column.unaryExpr([](double x) { return leveling(x); }));
 }
 
 std::vector<MapNode> fit_links(MatrixXd& z, Index train) {

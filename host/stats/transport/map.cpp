@@ -5,6 +5,8 @@
 
 #include "host/stats/mixture/mixture.hpp"
 
+#include "host/stats/lanes.hpp"
+
 namespace tercet {
 
 TransportMap::TransportMap(const MapShape& shape)
@@ -48,48 +50,60 @@ TransportMap TransportMap::unwarped() const {
   return map;
 }
 
-template <class Use>
-void TransportMap::for_each_inverse(const Prior* priors, std::span<const double> points,
-                                    const Use& use) const {
-  std::vector<double> work(i64{dim_} * (1 + MapView::work_vectors));
-  const MapView map(numbers_.data(), dim_, &work[dim_]);
-  for (std::size_t at = 0; at < points.size(); at += dim_)
-    use(map, work.data(), map.inverse(priors, &points[at], work.data()));
+// `figures` gets the map, a batch of y and ln |dx / dy|, and writes `count` figures for each y.
+template <class Figures>
+std::vector<double> TransportMap::of_inverses(const Prior* priors, std::span<const double> points,
+                                              int count, const Figures& figures) const {
+  using diagnostics::Lanes;
+  constexpr i64 width = Lanes::size;
+  std::vector<Lanes> work(i64{dim_} * (2 + map_work_vectors));
+  Lanes* const x = work.data();
+  Lanes* const y = x + dim_;
+  const MapView map(numbers_.data(), dim_, y + dim_);
+  const i64 rows = std::ssize(points) / dim_;
+  std::vector<double> all(rows * count);
+  for (i64 first = 0; first < rows; first += width) {
+    for (int i = 0; i < dim_; ++i) {
+      decltype(x->data) lanes = {};
+      for (i64 k = 0; k < width; ++k) lanes[k] = points[std::min(first + k, rows - 1) * dim_ + i];
+      x[i] = lanes;
+    }
+    const Lanes log_volume = map.inverse(priors, x, y);
+    figures(map, y, log_volume, x);
+    for (i64 k = 0; k < width && first + k < rows; ++k) {
+      for (int i = 0; i < count; ++i) all[(first + k) * count + i] = x[i].data[k];
+    }
+  }
+  return all;
 }
 
 std::vector<double> TransportMap::whitened(const Prior* priors,
                                            std::span<const double> points) const {
-  std::vector<double> all;
-  for_each_inverse(priors, points,
-                   [&](const MapView& /*map*/, const double* y, double /*log_volume*/) {
-                     all.insert(all.end(), y, y + dim_);
-                   });
-  return all;
+  return of_inverses(priors, points, dim_,
+                     [&](auto /*map*/, const auto* y, auto /*log_volume*/, auto* out) {
+                       std::copy_n(y, dim_, out);
+                     });
 }
 
 std::vector<double> TransportMap::squared_radii(const Prior* priors,
                                                 std::span<const double> points) const {
-  std::vector<double> all;
-  for_each_inverse(priors, points,
-                   [&](const MapView& /*map*/, const double* y, double /*log_volume*/) {
-                     all.push_back(smaller(inner_product(y, y, dim_), 1e200));
-                   });
-  return all;
+  return of_inverses(priors, points, 1,
+                     [&]<class T>(auto /*map*/, const T* y, T /*log_volume*/, T* out) {
+                       *out = smaller(inner_product(y, y, dim_), T(1e200));
+                     });
 }
 
 std::vector<double> TransportMap::log_densities(const Prior* priors,
                                                 std::span<const double> points) const {
-  std::vector<double> all;
-  for_each_inverse(priors, points, [&](const MapView& map, const double* y, double log_volume) {
-    const double value = map.log_base(y) - log_volume;
-    all.push_back(std::isfinite(value) ? value : -1e100);
+  return of_inverses(priors, points, 1, []<class T>(auto map, const T* y, T log_volume, T* out) {
+    const T value = map.log_base(y) - log_volume;
+    *out = select(fabs(value) < T(infinity()), value, T(-1e100));
   });
-  return all;
 }
 
 std::vector<double> TransportMap::images_of(std::span<const double> ys,
                                             std::vector<double>* log_volumes) const {
-  std::vector<double> work(i64{dim_} * MapView::work_vectors);
+  std::vector<double> work(i64{dim_} * map_work_vectors);
   const MapView map(numbers_.data(), dim_, work.data());
   std::vector<double> points(ys.size());
   for (std::size_t at = 0; at < ys.size(); at += dim_) {

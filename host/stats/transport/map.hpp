@@ -69,8 +69,9 @@ class TransportMap {
   std::vector<double> draw(int count, double sd, u64 seed) const;
 
  private:
-  template <class Use>
-  void for_each_inverse(const Prior* priors, std::span<const double> points, const Use& use) const;
+  template <class Figures>
+  std::vector<double> of_inverses(const Prior* priors, std::span<const double> points, int count,
+                                  const Figures& figures) const;
 
   int dim_;
   std::vector<double> numbers_;
