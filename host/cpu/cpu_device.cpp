@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "host/base/large_vector.hpp"
-#include "host/cpu/radix_sort.hpp"
+#include "host/cpu/bucket_sort.hpp"
 
 namespace tercet {
 
@@ -52,7 +52,7 @@ void CpuDevice::share(int count, const std::function<void(int)>& task) {
 
 void CpuDevice::sort(const double* values, i64 count, double* sorted, u32* origins) {
   if (std::count_if(values, values + count, [](double x) { return std::isfinite(x); }) == count)
-    return radix_sort({values, values + count}, sorted, origins);
+    return bucket_sort(*this, {values, values + count}, sorted, origins);
   std::iota(origins, origins + count, 0);
   std::stable_sort(origins, origins + count, [&](u32 a, u32 b) { return values[a] < values[b]; });
   std::transform(origins, origins + count, sorted, [&](u32 origin) { return values[origin]; });

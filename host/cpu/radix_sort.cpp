@@ -79,8 +79,9 @@ void insertion_sort(std::span<double> values, std::span<std::uint32_t> origins) 
   }
 }
 
-// Orders values that shared a key. Sorting a long run again gives it keys at its own scale.
-void sort_run(std::span<double> values, std::span<std::uint32_t> origins) {
+}  // namespace
+
+void sort_with_origins(std::span<double> values, std::span<std::uint32_t> origins) {
   if (values.size() <= longest_insertion_sort) return insertion_sort(values, origins);
   std::vector<double> sorted(values.size());
   std::vector<std::uint32_t> places(values.size());
@@ -89,8 +90,6 @@ void sort_run(std::span<double> values, std::span<std::uint32_t> origins) {
   std::copy(sorted.begin(), sorted.end(), values.begin());
   std::copy(places.begin(), places.end(), origins.begin());
 }
-
-}  // namespace
 
 void radix_sort(std::span<const double> values, double* sorted, std::uint32_t* origins) {
   const std::size_t count = values.size();
@@ -113,7 +112,8 @@ void radix_sort(std::span<const double> values, double* sorted, std::uint32_t* o
     while (first > 0 && records[first - 1] >> index_bits == key) --first;
     while (i + 1 < count && records[i + 1] >> index_bits == key) ++i;
     const std::size_t length = i + 1 - first;
-    sort_run({&sorted[first], length}, {&origins[first], length});
+    // Sorting a long run of one key again gives it keys at its own scale.
+    sort_with_origins({&sorted[first], length}, {&origins[first], length});
   }
 }
 

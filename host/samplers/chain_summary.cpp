@@ -1,5 +1,6 @@
 #include "host/samplers/chain_summary.hpp"
 
+#include "host/samplers/each_column.hpp"
 #include "host/samplers/outputs.hpp"
 #include "host/stats/chains.hpp"
 #include "host/stats/mode_map.hpp"
@@ -11,15 +12,11 @@ namespace {
 std::vector<Marginal> summarize_each(RunContext& context, const Draws& draws,
                                      std::span<const std::span<const double>> columns,
                                      int chains_per_group) {
-  Device& device = draws.device();
   const auto count = static_cast<int>(columns.size());
   std::vector<Marginal> marginals(count);
-  const auto summarize = [&](int i) {
-    context.check_interrupt();
+  for_each_column(context, draws, count, [&](Device& device, int i) {
     marginals[i] = summarize_chains(device, columns[i], draws.chains(), chains_per_group);
-  };
-  &device == &host_device() ? context.pool.for_each(count, summarize)
-                            : device.share(count, summarize);
+  });
   return marginals;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/samplers/each_column.hpp"
 #include "host/stats/chains.hpp"
 #include "host/stats/judge.hpp"
 #include "host/stats/mode_map.hpp"
@@ -12,11 +13,11 @@
 namespace tercet {
 namespace {
 
-Marginal summarize_output(const Result& result, std::span<const double> values) {
+Marginal summarize_output(Device& device, const Result& result, std::span<const double> values) {
   const Draws& draws = result.draws;
   if (result.chains_per_group > 0)
-    return summarize_chains(draws.device(), values, draws.chains(), result.chains_per_group);
-  const Marginal marginal = summarize_weighted(draws.device(), values, draws.weights());
+    return summarize_chains(device, values, draws.chains(), result.chains_per_group);
+  const Marginal marginal = summarize_weighted(device, values, draws.weights());
   return std::isnan(marginal.mean) ? Marginal() : marginal;
 }
 
@@ -158,9 +159,8 @@ OutputSummary summarize_outputs(RunContext& context, Result& result) {
     }
   }
   result.marginals.resize(context.dim());
-  result.draws.device().share(static_cast<int>(left.size()), [&](int k) {
-    context.check_interrupt();
-    summary.marginals[left[k]] = summarize_output(result, summary.draws.parameter(left[k]));
+  for_each_column(context, result.draws, static_cast<int>(left.size()), [&](Device& device, int k) {
+    summary.marginals[left[k]] = summarize_output(device, result, summary.draws.parameter(left[k]));
   });
   keep_quantiles_whole(result.draws, summary);
   summarize_by_mode(context, result, summary);

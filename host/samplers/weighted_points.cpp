@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/samplers/each_column.hpp"
 #include "host/stats/mode_map.hpp"
 #include "host/stats/periodic.hpp"
 #include "host/stats/strata.hpp"
@@ -60,12 +61,9 @@ Result summarize_weighted_draws(RunContext& context, Draws weighted, Findings fi
   Draws& draws = result.draws = std::move(weighted);
   unroll_periodic(context.target, draws);
   result.marginals.resize(context.dim());
-  const auto summarize = [&](int i) {
-    context.check_interrupt();
-    result.marginals[i] = summarize_weighted(draws.device(), draws.parameter(i), draws.weights());
-  };
-  &draws.device() == &host_device() ? context.pool.for_each(context.dim(), summarize)
-                                    : draws.device().share(context.dim(), summarize);
+  for_each_column(context, draws, context.dim(), [&](Device& device, int i) {
+    result.marginals[i] = summarize_weighted(device, draws.parameter(i), draws.weights());
+  });
   const PointCloud cloud = draws.cloud();
   result.modes = mode_map_of(context.target, result).summarize(cloud);
   result.findings = std::move(findings);

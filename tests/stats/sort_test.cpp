@@ -30,7 +30,7 @@ void expect_stable_sort(int count, Draw draw) {
 TEST(Sort, AgreesWithTheStandardLibraryAtAnyScale) {
   synthetic::Random random;
   const auto sign = [&] { return random.uniform() < 0.5 ? -1.0 : 1.0; };
-  for (const int count : {0, 1, 2, 33, 20000}) {
+  for (const int count : {0, 1, 2, 33, 20000, 300000}) {
     expect_stable_sort(count, [&] { return random.cauchy(); });
     expect_stable_sort(count, [&] { return std::floor(3 * random.normal()); });
     expect_stable_sort(count, [&] { return sign() + 1e-12 * random.normal(); });
