@@ -52,8 +52,7 @@ struct Target {
 
   // If set, it fills the outputs of all draws at once, on the calling thread, in place of `record`.
   std::function<void(const Draws& draws, Draws& outputs)> record_all = {};
-  bool has_gradient = true;  // Otherwise one costs two calls for each parameter.
-  bool is_traced = false;
+  bool has_gradient = true;         // Otherwise one costs two calls for each parameter.
   std::vector<double> starts = {};  // [point][dim]: parameter values near which chains start.
 
   const linear::Regression* regression = nullptr;  // Of a linear model, for its own samplers.

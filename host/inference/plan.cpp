@@ -17,7 +17,8 @@ namespace {
 constexpr int most_walker_parameters = 40;
 // With so many numbers in the data, a call takes tens of microseconds and nested sampling seconds.
 constexpr double least_frugal_data = 1e5;
-// Nested sampling needs no gradient and no shape, so it comes first wherever it is this quick.
+// Nested sampling needs no gradient and no shape, so where it is this quick it serves a posterior
+// without the one or with several modes.
 constexpr double most_nested_seconds = 1.5;
 // Up to this variance of the log weights, draws from the Laplace approximation are nearly even.
 constexpr double most_normal_misfit = 1;
@@ -59,21 +60,19 @@ Choice choose(const Target& target, const Settings& settings, const ModeSearch* 
       (!target.has_gradient || search->candidates[0].misfit < most_frugal_misfit))
     return {Sampler::smc, "with it a slow likelihood needs fewer calls"};
   const bool is_small = !saves_calls(target, settings) && is_quick_to_map(target, *search);
-  // Untraced, it would get SMC, and tracing must not make it slower.
-  const bool is_plain = is_small && target.is_traced && search->modes == 1;
-  if (is_small && !is_plain)
+  if (is_small && (!target.has_gradient || search->modes > 1))
     return {Sampler::nested, "it can map this whole prior quickly, whatever the posterior's shape"};
   if (!target.has_gradient)
     return {Sampler::smc, "there is no gradient, and the prior is too large to map"};
   if (settings.log_z_err) return {Sampler::smc, "it can go on until ln Z is as precise as asked"};
+  // Only HMC can go far beyond the draws that memory holds.
+  if (search->modes == 1 && search->candidates[0].misfit < most_normal_misfit &&
+      settings.ess_target() * target.values_per_draw() < 1 << 25)
+    return {Sampler::smc, "the posterior is nearly normal"};
   if (!target.has_evidence())
     return {Sampler::automatic, "a prior is improper, so there is no evidence to compute"};
   if (search->modes > 1) return {Sampler::smc, "the posterior may have several modes"};
-  // Only HMC can go far beyond the draws that memory holds.
-  if (search->candidates[0].misfit < most_normal_misfit &&
-      settings.ess_target() * target.values_per_draw() < 1 << 25)
-    return {Sampler::smc, "the posterior is nearly normal"};
-  if (is_plain) return {Sampler::smc, "the search found one mode, which it maps in few calls"};
+  if (is_small) return {Sampler::smc, "the search found one mode, which it maps in few calls"};
   return {Sampler::automatic, "the search found one mode, and the prior is too large to map"};
 }
 

@@ -57,7 +57,8 @@ std::vector<double> Landscape::place_draws(std::size_t count) {
       const auto number = static_cast<u32>(placed_ + k);
       Random random(context.settings.seed, Purpose::search, number, 1);
       double* natural = &points[k * dim()];
-      for (int i = 0; i < dim(); ++i) natural[i] = priors[i].from_unit(random.uniform());
+      for (int i = 0; i < dim(); ++i)
+        natural[i] = quantiles_[i].from_unit(priors[i], random.uniform());
       if (number >= 64 || given.empty()) continue;
       move_near(context.target, row_of(given, number % (given.size() / dim()), dim()),
                 Space::natural, 1e-7 * number, random, natural);

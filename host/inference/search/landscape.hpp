@@ -1,6 +1,7 @@
 // The posterior as a search sees it. Arrays of points are [point][dim].
 #pragma once
 
+#include "host/inference/search/quantile_table.hpp"
 #include "host/samplers/call_log.hpp"
 
 namespace tercet::search {
@@ -66,6 +67,8 @@ class Landscape {
   u64 new_stream() { return hash_of({1.0 * ++streams_}, ~log.context.settings.seed); }
 
  private:
+  std::vector<QuantileTable> quantiles_ = {priors.begin(), priors.end()};
+
   std::vector<double> evaluate(Space space, std::span<const double> points);
   void add_barrier(std::span<const double> point, double* value_and_gradient) const;
   std::vector<double> place_draws(std::size_t count);

@@ -280,7 +280,6 @@ class Search {
         ++found_.modes;
     }
     found_.summits = maxima_.summits();
-    found_.modes += static_cast<int>(wide_.size());
     found_.candidates.insert(found_.candidates.end(), wide_.begin(), wide_.end());
     std::ranges::stable_sort(found_.candidates, std::greater(), &Candidate::log_mass);
     return std::move(found_);

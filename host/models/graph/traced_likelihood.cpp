@@ -41,7 +41,7 @@ std::unique_ptr<graph::Interpreter> TracedLikelihood::pointwise() const {
 
 void TracedLikelihood::describe(Target& target) const {
   const graph::Program& own = program();
-  target.has_gradient = target.is_traced = true;
+  target.has_gradient = true;
   // The interpreter takes as long for one addition as compiled code does for two.
   target.operations = 2 * std::max(own.gradient.cost, 3 * own.value.cost);
   target.data_size = static_cast<double>(own.constants.size());
