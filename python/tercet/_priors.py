@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -12,9 +12,12 @@ import numpy as np
 from ._arrays import Array, as_doubles
 from ._core import InputError
 from ._quantiles import has_slow_quantiles, tabulated
+from .joint_priors import as_joint
 
 Transform = Callable[[Array], Any]
-Priors = Mapping[str, Any] | Sequence[Any]
+Priors = Mapping[Any, Any] | Sequence[Any]
+# Each function takes the quantiles at its place in a point, and returns those parameters.
+Quantiles = Sequence[tuple[int | slice, Transform]]
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,9 @@ class Space:
     transform: Callable[[Array], Array] | None = None
     starts: Array | None = None
     exact_transform: Callable[[Array], Array] | None = None  # If `transform` interpolates.
-    # What `transform` is made of: quantile functions by parameter, or the user's own transform
-    # and whether that takes many points.
-    quantiles: Mapping[int, Transform] = field(default_factory=dict)
+    # What `transform` is made of: quantile functions, or the user's own transform and whether that
+    # takes many points.
+    quantiles: Quantiles = ()
     traceable: tuple[Transform, bool] | None = None
 
 
@@ -81,6 +84,8 @@ def prior_text(name: str, prior: Any) -> str:
         return prior
     if isinstance(prior, Real):
         return repr(float(prior))
+    if as_joint(prior):
+        return ""
     quantile = _quantile_function(prior)
     if quantile is None or getattr(prior, "numargs", 0) > 0:
         raise InputError(
@@ -106,30 +111,55 @@ def _checked_names(names: Sequence[str] | None, count: int | None) -> list[str]:
     return listed
 
 
-def _by_column(quantiles: Mapping[int, Transform], points: Array) -> Array:
-    for i, quantile in quantiles.items():
-        points[:, i] = quantile(points[:, i])
+def _by_column(quantiles: Quantiles, points: Array) -> Array:
+    for place, quantile in quantiles:
+        points[:, place] = quantile(points[:, place])
     return points
+
+
+def _by_element(priors: Mapping[Any, Any]) -> tuple[list[str], list[Any], Quantiles]:
+    """Each parameter's name and prior, and the joint priors. Those stand for several parameters."""
+    names: list[str] = []
+    each: list[Any] = []
+    joints = []
+    for key, prior in priors.items():
+        if joint := as_joint(prior):
+            own = list(key) if isinstance(key, tuple) else [f"{key}[{at}]" for at in joint.indices]
+            if len(own) != len(joint.indices):
+                raise InputError(f"the prior of {key} is of {len(joint.indices)} parameters.")
+            joints.append((slice(len(names), len(names) + len(own)), joint))
+        elif isinstance(key, tuple):
+            raise InputError(f"{key} need a joint prior. Otherwise give each name its own.")
+        else:
+            own = [key]
+        names += own
+        each += [prior] * len(own)
+    return names, each, joints
 
 
 def from_priors(priors: Priors, names: Sequence[str] | None, ndim: int | None) -> Space:
     if isinstance(priors, str) or (isinstance(priors, Mapping) and names is not None):
         raise InputError("give the priors as a dict by name, or as a list with names=.")
-    each = list(priors.values() if isinstance(priors, Mapping) else priors)
+    joints: Quantiles = []
+    if isinstance(priors, Mapping):
+        names, each, joints = _by_element(priors)
+    elif as_joint(priors) or any(map(as_joint, each := list(priors))):
+        raise InputError("give a joint prior in a dict of priors, under its parameters' name.")
     if ndim not in (None, len(each)):
         raise InputError(f"ndim is {ndim}, but there are {len(each)} priors. Leave it out.")
-    names = _checked_names(list(priors) if isinstance(priors, Mapping) else names, len(each))
+    names = _checked_names(names, len(each))
     texts = [prior_text(name, prior) for name, prior in zip(names, each, strict=True)]
-    exact = {
+    single = {
         i: quantile
         for i, text in enumerate(texts)
         if not text and (quantile := _quantile_function(each[i]))
     }
-    if not exact:
+    if not single and not joints:
         return Space(names, texts)
-    slow = {id(each[i]): i for i in exact if has_slow_quantiles(each[i])}
-    tables = {key: tabulated(each[i], exact[i]) for key, i in slow.items()}
-    fast = {i: tables.get(id(each[i]), quantile) for i, quantile in exact.items()}
+    slow = {id(each[i]): i for i in single if has_slow_quantiles(each[i])}
+    tables = {key: tabulated(each[i], single[i]) for key, i in slow.items()}
+    fast = [*((i, tables.get(id(each[i]), quantile)) for i, quantile in single.items()), *joints]
+    exact = [*single.items(), *joints]
     return Space(names, texts, partial(_by_column, fast), None, partial(_by_column, exact), exact)
 
 

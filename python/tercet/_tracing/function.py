@@ -179,8 +179,8 @@ class Tracer:
             transform, takes_many = self.space.traceable
             moved = copies.of(transform)(point[None] if takes_many else point)
             return converted(np.ravel(as_value(moved)), float)
-        for i, quantile in self.space.quantiles.items():
-            point[i] = copies.of(quantile)(point[i])
+        for place, quantile in self.space.quantiles:
+            point[place] = copies.of(quantile)(point[place])
         return point
 
     def _build(self, trace: Trace) -> _core.Likelihood:
