@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -94,6 +95,39 @@ def test_text_stays_text():
     assert set(re.findall(r"<(\w+)", page)) == {"table", "thead", "tbody", "tr", "th", "td"}
     cells = re.findall(r"<td[^>]*>(.*)</td>", page)
     assert len(cells) == 4 and cells[0] == r"[a_b](x) &amp; 5% | &lt;i&gt;\input{c}$"
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    names = ["θ_1", "[z]", "*a", 'Ω² & 5% "~^" #<|>{', "é\\$", "fixed"]
+    priors = dict.fromkeys(names, "normal(2e30,1e28)") | {"fixed": 1e-7, "M": "normal(0,1)"}
+    derived = {name: lambda p: p[-1] * np.ones(2) for name in ("P", "v")}
+    labels = {"M": "$M_⊙ / α$ − Å", "P": "$P_a$ [d]", "v": "speed", "v[1]": "own"}
+    return tercet.sample(lambda p: -(p[-1] ** 2), priors, derived=derived, labels=labels, **FEW)
+
+
+def test_symbols_become_commands_and_a_vectors_label_serves_its_elements(awkward):
+    rows = rows_of(awkward.table("latex", ["θ_1", "M", "P", "v", "fixed"]))[1:]
+    assert [row[0] for row in rows] == [
+        r"$\theta$\_1",
+        r"$M_{\odot} / {\alpha}$ $-$ Å",
+        "${P_a}_{0}$ [d]",
+        "${P_a}_{1}$ [d]",
+        "speed[0]",
+        "own",
+        "fixed",
+    ]
+    assert rows[-1][1] == r"$1 \times 10^{-7}$"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_latex_sets_it_without_a_package(awkward, tmp_path):
+    table = tercet.table({"ΛCDM": awkward, "[$w$]_1": awkward})
+    page = rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}"
+    (tmp_path / "table.tex").write_text(page, encoding="utf-8")
+    words = ["pdflatex", "-draftmode", "-halt-on-error", "table.tex"]
+    run = subprocess.run(words, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
+    assert run.returncode == 0, run.stdout
 
 
 def test_it_warns_of_what_a_table_hides():

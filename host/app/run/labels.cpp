@@ -31,16 +31,33 @@ std::string labelled_name(const std::string& text, const std::vector<std::string
   return longest;
 }
 
+// $\theta$ gives ${\theta}_{1}$, and otherwise the index follows in its brackets.
+std::string element_label(const std::string& label, std::string_view index) {
+  const std::size_t end = label.find('$', 1);
+  if (label[0] == '$' && index.find_first_not_of("0123456789,") == index.npos)
+    return fmt::format("${{{}}}_{{{}}}{}", label.substr(1, end - 1), index, label.substr(end));
+  std::string text = label + '[';
+  for (const char c : index) text += c == '$' ? "\\$" : std::string(1, c);
+  return text + ']';
+}
+
+// Empty unless the name is that of an element.
+std::string vector_of_element(const std::string& name) {
+  return name.ends_with(']') && name.find('[') != name.npos ? name.substr(0, name.find('[')) : "";
+}
+
 }  // namespace
 
 void add_labels(const RunRequest& request, Setup& setup) {
-  std::map<std::string, std::string> labels = resumed_labels(request);
-  if (labels.empty() && request.labels.empty()) return;
+  const std::map<std::string, std::string> resumed = resumed_labels(request);
+  if (resumed.empty() && request.labels.empty()) return;
   const std::vector<std::string> shown = setup.target.shown_names();
   // One set of labels can then serve runs that fix different parameters.
   std::vector<std::string> known = shown;
   for (const Parameter& parameter : setup.parameters) known.push_back(parameter.name);
   for (const auto& [name, prior] : setup.stated_priors) known.push_back(name);
+  for (const std::string& name : shown) known.push_back(vector_of_element(name));
+  std::map<std::string, std::string> labels;
   for (const std::string& text : request.labels) {
     const std::string name = labelled_name(text, known);
     if (name.empty()) {
@@ -56,7 +73,15 @@ void add_labels(const RunRequest& request, Setup& setup) {
     labels[name] = label;
   }
   for (const std::string& name : shown) {
-    if (labels.contains(name)) setup.labels.emplace_back(name, labels[name]);
+    const std::string vector = vector_of_element(name);
+    std::string label = resumed.contains(name) ? resumed.at(name) : "";
+    if (labels.contains(name)) {
+      label = labels[name];
+    } else if (labels.contains(vector)) {
+      const std::size_t first = vector.size() + 1;
+      label = element_label(labels[vector], name.substr(first, name.size() - first - 1));
+    }
+    if (label_fault(label).empty()) setup.labels.emplace_back(name, label);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/stats/marginal.hpp"
+#include "host/stats/whole_numbers.hpp"
 
 namespace tercet {
 namespace {
@@ -44,8 +45,7 @@ CentralInterval central_interval(std::vector<double> draws) {
     return *at;
   };
   const double median = quantile(0.5);
-  return {median, median - quantile(0.16), quantile(0.84) - median,
-          std::ranges::all_of(draws, [](double x) { return x == std::floor(x); })};
+  return {median, median - quantile(0.16), quantile(0.84) - median, are_whole(draws)};
 }
 
 std::string quoted_interval(const CentralInterval& interval) {

@@ -17,13 +17,19 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-// Each run's parameters, and then the derived quantities; or else the wanted ones in their order.
+// Each run's parameters, and then the derived quantities; or else the wanted ones in their order,
+// which may be fixed in all runs.
 std::vector<std::string> row_names(std::span<const RunRecord> runs,
                                    const std::vector<std::string>& wanted) {
   std::vector<std::string> all;
   for (const RunRecord& run : runs) std::ranges::copy(run.parameter_names(), back_inserter(all));
   for (const RunRecord& run : runs) std::ranges::copy(run.names, back_inserter(all));
   std::vector<std::string> chosen = wanted.empty() ? all : std::vector<std::string>();
+  for (const RunRecord& run : runs) {
+    for (const auto& [name, prior] : run.priors) {
+      if (table::parse_number(prior)) all.push_back(name);
+    }
+  }
   for (const std::string& each : wanted) {
     const std::size_t before = chosen.size();
     std::ranges::copy_if(all, back_inserter(chosen), [&](const std::string& name) {

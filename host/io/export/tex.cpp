@@ -39,6 +39,31 @@ std::string replaced(const std::vector<Token>& tokens, const Replacements& repla
   return text;
 }
 
+// pdfLaTeX stops at these characters. In its mathematics they are commands.
+std::string with_symbols_spelled(std::string text, char open, char close) {
+  static const Replacements symbols = {
+      {"α", "\\alpha"},    {"β", "\\beta"},       {"γ", "\\gamma"},
+      {"δ", "\\delta"},    {"ε", "\\varepsilon"}, {"ϵ", "\\epsilon"},
+      {"ζ", "\\zeta"},     {"η", "\\eta"},        {"θ", "\\theta"},
+      {"ϑ", "\\vartheta"}, {"ι", "\\iota"},       {"κ", "\\kappa"},
+      {"λ", "\\lambda"},   {"μ", "\\mu"},         {"ν", "\\nu"},
+      {"ξ", "\\xi"},       {"π", "\\pi"},         {"ϖ", "\\varpi"},
+      {"ρ", "\\rho"},      {"ϱ", "\\varrho"},     {"σ", "\\sigma"},
+      {"ς", "\\varsigma"}, {"τ", "\\tau"},        {"υ", "\\upsilon"},
+      {"φ", "\\varphi"},   {"ϕ", "\\phi"},        {"χ", "\\chi"},
+      {"ψ", "\\psi"},      {"ω", "\\omega"},      {"Γ", "\\Gamma"},
+      {"Δ", "\\Delta"},    {"Θ", "\\Theta"},      {"Λ", "\\Lambda"},
+      {"Ξ", "\\Xi"},       {"Π", "\\Pi"},         {"Σ", "\\Sigma"},
+      {"Υ", "\\Upsilon"},  {"Φ", "\\Phi"},        {"Ψ", "\\Psi"},
+      {"Ω", "\\Omega"},    {"⊙", "\\odot"},       {"☉", "\\odot"},
+      {"⊕", "\\oplus"},    {"ℓ", "\\ell"},        {"−", "-"}};
+  for (const auto& [symbol, command] : symbols) {
+    for (std::size_t at = text.find(symbol); at != text.npos; at = text.find(symbol, at))
+      text.replace(at, symbol.size(), open + std::string(command) + close);
+  }
+  return text;
+}
+
 template <class Text, class Math>
 std::string typeset(std::string_view name, std::string_view label, Text text, Math math) {
   std::vector<std::vector<Token>> parts = parts_of_label(label);
@@ -107,8 +132,11 @@ std::string as_latex(std::string_view name, std::string_view label) {
                                     {"}", "\\}"}};
   static const Replacements math = {{"&", "\\&"}, {"%", "\\%"}, {"#", "\\#"}};
   const std::string whole = typeset(
-      name, label, [](const auto& tokens) { return replaced(tokens, text); },
-      [](const auto& tokens) { return '$' + replaced(tokens, math) + '$'; });
+      name, label,
+      [](const auto& tokens) { return with_symbols_spelled(replaced(tokens, text), '$', '$'); },
+      [](const auto& tokens) {
+        return '$' + with_symbols_spelled(replaced(tokens, math), '{', '}') + '$';
+      });
   // A bracket or a star at the start of a row would be an argument of the line break before it.
   return whole.find_first_of("[*") == 0 ? "{}" + whole : whole;
 }
