@@ -86,7 +86,12 @@ class Ratios {
     double squares = in_body * inverse * inverse - 2 * inverse * body_.sum + body_.squares;
     for (std::size_t k = 0; k < fit.count; ++k)
       squares += std::pow(weights[k] * std::expm1(lowest_[raw + k] - least - log_mean), 2);
-    return {least + log_mean, fit.shape, likelihoods_.top + std::log(likelihoods_.sum / draws),
+    // Ties, as whole-number parameters make, can leave too few values for a fit. The largest of m
+    // ratios in a tail of the shape k is about m^k times their cutoff.
+    const double shape = std::isfinite(fit.shape)
+                             ? fit.shape
+                             : (lowest_.front() - least) / std::log(static_cast<double>(kept_));
+    return {least + log_mean, shape, likelihoods_.top + std::log(likelihoods_.sum / draws),
             std::max(squares, 0.0) / (total * total)};
   }
 

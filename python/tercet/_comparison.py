@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from ._arrays import Array
 from ._core import InputError
 from ._keywords import errors_with_keywords, with_keywords
 from ._result import Result, UnreliableWarning
+
+Compared = Result | Mapping[Any, Result]
 
 
 class _Comparison:
@@ -78,30 +80,36 @@ class CrossValidation(_Comparison):
         self.se_diff = self._each("se_diff")
         self.weights = self._each("weight")
         self.pointwise = self._each("pointwise")
-        # JSON has no infinity, which is the k of a tail that could not be fitted.
-        self.pareto_k = np.nan_to_num(self._each("pareto_k"), nan=np.inf)
+        self.pareto_k = self._each("pareto_k")
 
 
-def _names(results: Sequence[Result], names: Sequence[str] | None, fewest: int) -> list[str]:
-    if len(results) < fewest or not all(isinstance(each, Result) for each in results):
+def _named(
+    given: Sequence[Compared], names: Sequence[str] | None, fewest: int
+) -> tuple[list[Result], list[str], bool]:
+    """The results, their names, and whether the user gave those."""
+    if len(given) == 1 and isinstance(by_name := given[0], Mapping):
+        given, names = list(by_name.values()), names or list(by_name)
+    results = [each for each in given if isinstance(each, Result)]
+    if len(results) < max(fewest, len(given)):
         raise InputError(
-            f"give {fewest} or more results, each as an argument. tercet.load opens a saved one."
+            f"give {fewest} or more results, each as an argument or all in one dict by name. "
+            "tercet.load opens a saved one."
         )
     if names is None:
-        return [f"result {k + 1}" for k in range(len(results))]
+        return results, [f"result {k + 1}" for k in range(len(results))], False
     if isinstance(names, str) or len(names) != len(results):
         raise InputError(f"give names as a list, with one for each of the {len(results)} results.")
-    return list(map(str, names))
+    return results, list(map(str, names)), True
 
 
-def bayes(*results: Result, names: Sequence[str] | None = None) -> BayesFactors:
+def bayes(*results: Compared, names: Sequence[str] | None = None) -> BayesFactors:
     """The Bayes factor of each result's model over that of the first.
 
     Tercet cannot see the data of a function or an imported model, and says so in `notes`. Such runs
     must have fitted the same observations, with likelihoods that keep their normalising constants.
 
     Args:
-        *results: Two or more, each with an evidence.
+        *results: Two or more, each with an evidence; or one dict of them by name.
         names: What to call them. By default "result 1" and so on.
 
     Raises:
@@ -110,19 +118,20 @@ def bayes(*results: Result, names: Sequence[str] | None = None) -> BayesFactors:
     Warns:
         UnreliableWarning: One of the runs is unreliable.
     """
-    own = _names(results, names, 2)
+    runs, own, _ = _named(results, names, 2)
     with errors_with_keywords(own):
-        return BayesFactors(*_core.bayes_factors(list(map(Result._record, results, own))))
+        return BayesFactors(*_core.bayes_factors(list(map(Result._record, runs, own))))
 
 
-def loo(*results: Result, names: Sequence[str] | None = None) -> CrossValidation:
+def loo(*results: Compared, names: Sequence[str] | None = None) -> CrossValidation:
     """Leave-one-out cross-validation, by Pareto-smoothed importance sampling of the draws.
 
     It needs each observation's log likelihood. A function gives that through `pointwise=` in
     `sample`. A header or an imported model that is loaded or merged needs `pointwise=True`.
 
     Args:
-        *results: One, or several that were fitted to the same observations in the same order.
+        *results: One, or several that were fitted to the same observations in the same order;
+            or one dict of them by name.
         names: What to call them. By default "result 1" and so on.
 
     Raises:
@@ -131,15 +140,15 @@ def loo(*results: Result, names: Sequence[str] | None = None) -> CrossValidation
     Warns:
         UnreliableWarning: A run is unreliable, or an observation is too influential to leave out.
     """
-    own = _names(results, names, 1)
+    runs, own, _ = _named(results, names, 1)
     with errors_with_keywords(own):
-        scores = list(map(Result._loo, results, own))
-        records = list(map(Result._record, results, own))
+        scores = list(map(Result._loo, runs, own))
+        records = list(map(Result._record, runs, own))
         return CrossValidation(*_core.compare_predictions(records, scores))
 
 
 def table(
-    *results: Result,
+    *results: Compared,
     format: str = "latex",
     parameters: Sequence[str] | None = None,
     names: Sequence[str] | None = None,
@@ -147,15 +156,15 @@ def table(
     """As `Result.table`, with a column for each result.
 
     Args:
-        *results: One or more. Their parameters may differ.
+        *results: One or more, or one dict of them by their headings. Their parameters may differ.
         format: "latex" or "markdown".
         parameters: The parameters or vectors to show, in order. By default, all.
         names: The columns' headings, which may have LaTeX between dollar signs.
     """
-    own = _names(results, names, 1)
+    runs, own, has_names = _named(results, names, 1)
     wanted = [parameters] if isinstance(parameters, str) else list(parameters or [])
-    records = [each._record(name, with_draws=True) for each, name in zip(results, own, strict=True)]
-    text, doubts = _core.parameter_table(records, format, wanted, own if names else [])
+    records = [each._record(name, with_draws=True) for each, name in zip(runs, own, strict=True)]
+    text, doubts = _core.parameter_table(records, format, wanted, own if has_names else [])
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=2)
     return text

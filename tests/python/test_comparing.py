@@ -1,5 +1,6 @@
 """Cross-validation against ArviZ and exact answers, and Bayes factors."""
 
+import itertools
 import math
 
 import arviz
@@ -177,6 +178,21 @@ def test_the_command_compares_regressions_as_arviz_does(tmp_path):
     assert "the data have changed" in command("loo", *folders, status=2)
 
 
+def test_tied_ratios_are_judged_by_the_largest():
+    """As with a whole-number parameter, too few draws differ from the rest for a Pareto fit."""
+    calls = itertools.count()
+
+    def tied(point):
+        return [-1.5, -30] if next(calls) in (500, 900) else [-1, -1]
+
+    result = tercet.sample(lambda p: -(p[0] ** 2), ["normal(0,1)"], pointwise=tied, **FEW)
+    with pytest.warns(tercet.UnreliableWarning, match="for 1 of 2 observations"):
+        loo = tercet.loo(result)
+    assert loo.pareto_k[0, 0] < 0.2 and 0.7 < loo.pareto_k[0, 1] < np.inf
+    harmonic_mean = 1 / np.exp(-pointwise_of(result)[..., 0]).mean()
+    assert loo.pointwise[0, 0] == pytest.approx(math.log(harmonic_mean))
+
+
 def test_an_influential_observation_makes_it_unreliable(tmp_path):
     frame = FRAME.assign(c=np.arange(len(Y)) == 6, y=Y + 9 * (np.arange(len(Y)) == 6))
     result = tercet.sample("linear", data=frame, pointwise=True, **FEW)
@@ -218,6 +234,9 @@ def test_bayes_is_the_command_and_refuses_what_that_does(tmp_path):
     factors = tercet.bayes(lcdm, wcdm, names=[tmp_path / "lcdm", tmp_path / "wcdm"])
     assert factors.summary == command("bayes", *factors.names, "--json")
     assert factors.notes == []
+    assert (
+        tercet.bayes({tmp_path / "lcdm": lcdm, tmp_path / "wcdm": wcdm}).summary == factors.summary
+    )
     with pytest.raises(tercet.InputError, match='result 2 has no evidence.*sampler="auto"'):
         tercet.bayes(lcdm, tercet.sample("lcdm", sampler="nuts", **FEW))
     with pytest.raises(tercet.InputError, match="different data"):

@@ -40,8 +40,8 @@ std::optional<Setup> linear_again(const RunRecord& run) {
   if (run.data.rows == 0)
     refuse("{} has no separate observations. Give the model a term for each.", run.folder);
   refuse(
-      "{} lacks each observation's log likelihood. Add --pointwise to its command, or to tercet "
-      "resume, which needs no new draws.",
+      "{} lacks each observation's log likelihood. Run it with --pointwise. If it has a "
+      "checkpoint, tercet resume with that option needs no new draws.",
       run.folder);
 }
 
