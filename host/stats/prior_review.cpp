@@ -217,9 +217,9 @@ void note_unconstrained(const Target& target, Result& result) {
     for (const std::string& name : group) std::erase(loose, name);
   }
   if (loose.empty()) return;
-  result.notes.push_back(
-      fmt::format("The data leave {} nearly unconstrained: {} about the quantiles of its prior.",
-                  some_names(loose), loose.size() > 1 ? "each has" : "it has"));
+  result.notes.push_back(fmt::format(
+      "The data add little to the prior{} of {}: the posterior has about the same quantiles.",
+      loose.size() > 1 ? "s" : "", some_names(loose)));
 }
 
 }  // namespace

@@ -63,3 +63,24 @@ def test_only_a_ridge_that_the_priors_end_is_a_combination():
     # The correlation is -0.99999, yet the data fix both.
     line = {"a": "uniform(-1000,1000)", "b": "uniform(-10,10)"}
     assert reviewed(lambda x: -0.5 * np.sum((x[0] + x[1] * YEARS) ** 2), line)[1] == []
+
+
+def test_a_prior_that_the_data_hardly_change_is_named():
+    priors = {"a": "normal(0,0.1)", "b": "normal(0,9)"}
+    summary, (note,) = reviewed(lambda x: -0.5 * x @ x, priors)
+    assert summary["unconstrained"] == ["a"]
+    assert note.startswith("The data add little to the prior of a:")
+
+
+@pytest.mark.parametrize(
+    ("priors", "is_mentioned"),
+    [
+        ({"M": "periodic(-1,1)"}, True),
+        ({"M": "normal(0,0.1)", "H0": "normal(70,1)"}, False),
+    ],
+    ids=["three with an angle", "four"],
+)
+def test_a_grid_that_will_not_do_is_mentioned_only_with_few_parameters(priors, is_mentioned):
+    summary = tercet.sample("wcdm", priors, ess=1000, seed=1).summary
+    assert summary["sampler"] != "grid"
+    assert any("grid" in note for note in summary["notes"]) == is_mentioned
