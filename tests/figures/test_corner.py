@@ -53,6 +53,7 @@ def results(folders):
     [
         (10 * np.exp(0.5 * norm.ppf(np.linspace(0, 1, 2001)[1:-1])), r"x$=10.0^{+6.4}_{-3.9}$"),
         (np.linspace(-1, 1, 1001), r"x$=0.00\pm0.68$"),
+        (np.linspace(-1, 1, 1001) * 0.0998 / 0.68, r"x$=0.00\pm0.10$"),
         (np.linspace(1, 3, 1001) * 1e-9, r"x$=(2.00\pm0.68)\times10^{-9}$"),
         (2460000.5 + np.linspace(-1, 1, 1001) * 1e-4, r"x − 2460000$=0.500000\pm0.000068$"),
         (-np.log(np.linspace(1, 0, 2000, endpoint=False)), r"x$<2.99$ (95%)"),
@@ -61,6 +62,13 @@ def results(folders):
 )
 def test_a_title_has_the_median_and_its_interval(draws, title):
     assert titles_of(overlay([run_of({"x": draws})], Request())) == [title]
+
+
+def test_titles_agree_with_the_table(results):
+    for result in results:
+        quoted = re.findall(r"^(\w+) & \$(.*)\$", result.table().replace(r" \pm ", r"\pm"), re.M)
+        titles = list(filter(None, titles_of(corner(result))))
+        assert titles == [f"{name}$={interval}$" for name, interval in quoted]
 
 
 @pytest.mark.parametrize("count", [2, 5])
@@ -137,6 +145,11 @@ def test_labels_are_set_or_else_names_stay_text():
     figure = overlay([run_of({"a": A, "b": B, "c": C, "$x^$": A + B}, labels=labels)], Request())
     figure.draw_without_rendering()
     assert [axes.get_xlabel() for axes in figure.axes[-4:]] == [labels["a"], "b", "c", r"\$x^\$"]
+
+
+def test_a_label_with_a_backslash_needs_no_dollars():
+    (axes,) = overlay([run_of({"a": A})], Request(labels={"a": r"\Omega_m"})).axes
+    assert axes.get_xlabel() == r"$\Omega_m$"
 
 
 def test_labels_reach_the_report(bundle_of, sites, tmp_path):

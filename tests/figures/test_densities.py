@@ -127,3 +127,12 @@ def test_curves_are_right_up_to_their_ends(exact):
     truth = exact.pdf(places)
     # No worse than the error of a bin that holds a fifth of the draws.
     assert abs(density - truth).max() < ALLOWED_ERRORS * truth.max() / np.sqrt(DRAWS / 5)
+
+
+def test_a_rare_whole_number_leaves_no_specks():
+    random = np.random.default_rng(8)
+    k = np.append(random.integers(0, 3, 2000), [3, 3, 3, 4, 4, 4]).astype(float)
+    y = random.normal(size=len(k))
+    drawn = surface(k, y, (choose_scale("k", [k]), choose_scale("y", [y])), len(k))
+    assert drawn.x.max() > 4
+    assert drawn.density[drawn.x > 2.5].max() < min(drawn.levels.values())

@@ -18,6 +18,7 @@ SHARES = (0.95, 0.68)
 CELLS = 112
 CELLS_OF_A_CURVE = 256
 FEWEST_IN_ISLAND = 8  # Effective draws.
+FEWEST_IN_BAR = 30  # With fewer, a bar's own density would be spikes at its draws.
 HALF_BAR = 0.38  # Of the bar at a whole number.
 
 Curve = tuple[Array, Array]  # Coordinates, and the density at each.
@@ -138,13 +139,14 @@ def _bars(x: Array, y: Array, both_whole: bool, ess: float, in_view: float) -> S
         shares = np.zeros((len(values), CELLS_OF_A_CURVE))
         edges = np.linspace(y.min(), y.max(), CELLS_OF_A_CURVE + 1)
         for row, value in zip(shares, values, strict=True):
-            part = y[x == value]
+            share = np.mean(x == value)
+            part = y[x == value] if ess * share >= FEWEST_IN_BAR else y
             if _varies(part):
                 own, along = _curve(part, ess * len(part) / len(x))
                 below = np.append(0, np.cumsum(along * np.diff(own)))
-                row[:] = np.diff(np.interp(edges, own, below)) * len(part) / len(x)
+                row[:] = np.diff(np.interp(edges, own, below)) * share
             else:
-                row[_cell(part[:1], edges)] = len(part) / len(x)
+                row[_cell(part[:1], edges)] = share
         heights, density = _with_ends(edges), np.pad(shares, ((0, 0), (1, 1)), mode="edge")
     places, density = _spread_to_bars(values, density)
     mesh = np.meshgrid(places, heights, indexing="ij")

@@ -34,11 +34,10 @@ def estimate_of(draws: Array, scale: Scale, curve: Curve | None) -> str:
     if not scale.resolved:
         return ""
     is_whole = are_whole(draws)
-    points = np.quantile(
-        draws - (0 if scale.logarithmic else scale.origin),
-        [LOWER_LIMIT[0], CENTRAL[0], 0.5, CENTRAL[1], UPPER_LIMIT[1]],
-        method="inverted_cdf" if is_whole else "linear",
-    )
+    # The nearest draws, as in a table, so that the two agree to the last digit.
+    levels = np.array([LOWER_LIMIT[0], CENTRAL[0], 0.5, CENTRAL[1], UPPER_LIMIT[1]])
+    points = np.sort(draws)[(levels * (len(draws) - 1) + 0.5).astype(int)]
+    points = points - (0 if scale.logarithmic else scale.origin)
     lowest, low, median, high, highest = map(float, points)
     above, below = high - median, median - low
     if not math.isfinite(above + below):
@@ -48,7 +47,8 @@ def estimate_of(draws: Array, scale: Scale, curve: Curve | None) -> str:
     times = rf"\times10^{{{power}}}" if power else ""
     # Two digits of the smaller error, or six of a value that has none.
     error = min(above, below) or max(above, below) or size / 1e4 or 1
-    decimals = 0 if is_whole else 1 - math.floor(math.log10(error)) + power
+    first_place = int(f"{error:.1e}".partition("e")[2])  # Once rounded: that of 0.0996 is -1.
+    decimals = 0 if is_whole else 1 - first_place + power
 
     def digits(value: float) -> str:
         return f"{round(value / 10.0**power, decimals) + 0.0:.{max(decimals, 0)}f}"

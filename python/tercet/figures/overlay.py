@@ -71,7 +71,7 @@ def overlay(runs: Sequence[tuple[Record, Mapping[str, Array]]], request: Request
     scales = scales_of(
         [layer.sample for layer in layers],
         names,
-        labels | dict(request.labels),
+        labels | {name: _with_dollars(text) for name, text in request.labels.items()},
         {} if request.mode else truths,
         {name: _limits(name, ends) for name, ends in request.limits.items()},
     )
@@ -93,6 +93,11 @@ def truths_of(
             if each is not None:
                 truths[name] = _number(each, f"the true value of {name}")
     return truths
+
+
+def _with_dollars(label: str) -> str:
+    """As for a run's own labels: GetDist's users leave them out."""
+    return f"${label}$" if "\\" in label and "$" not in label else label
 
 
 def _paired(what: str, values: Any, names: list[str]) -> Iterable[tuple[str, Any]]:

@@ -181,7 +181,7 @@ def _letter(
     """Sets ticks and labels. Returns the inches that they need at the left, bottom and right."""
     across = ticks_along(scales, side, GAP)
     is_level = fit_level(across)
-    across = parted(across, None if is_level else TICK_HEIGHT / SLANT)
+    across = parted(across, None if is_level else 1.4 * TICK_HEIGHT / SLANT)
     up = parted(ticks_along(scales[:0:-1], side, GAP), 1.1 * TICK_HEIGHT)[::-1]
     slant: dict[str, Any] = {} if is_level else SLANTED
     widest = max((tick.width for row in across for tick in row), default=0)
