@@ -33,6 +33,11 @@ __all__ = [
 
 
 def _cells(value: Any) -> Array:
+    if hasattr(value, "to_value") and str(value.unit):
+        raise InputError(
+            f"tercet.numerics would ignore the unit {value.unit}. Convert with .to_value(), to "
+            "radians and to one unit for all times."
+        )
     array = cells_of(as_value(value)) if is_traced(value) else np.asarray(value)
     if array.dtype.kind not in "biuf" or np.ma.is_masked(value):
         raise InputError("tercet.numerics takes real numbers, none of which may be masked.")

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from astropy import units
 from graphs import assert_same_function
 from known import ROOT
 from scipy import linalg, optimize, special, stats
@@ -131,6 +132,7 @@ def test_a_vectorized_likelihood_is_traced_and_finds_the_exact_mean():
         (numerics.hmm_log_density, ([1, 0], [[0.9, 0.3], [0.1, 0.7]], np.eye(2)), "each row"),
         (numerics.eccentric_anomaly, (1j, 0.5), "real numbers"),
         (numerics.eccentric_anomaly, (np.ma.masked_less(Y, 0), 0.5), "masked"),
+        (numerics.true_anomaly, (90 * units.deg, 0.5), "ignore the unit deg"),
     ],
 )
 def test_bad_arguments_are_named(function, arguments, words):
