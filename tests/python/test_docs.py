@@ -4,12 +4,15 @@ The language of a fenced block says what is done with it:
 
     python   is run, in one namespace for the page.
     text     must be what the Python block before it printed.
+    latex    must be the table that the Python block before it printed.
     console  has commands, `$ tercet ...`, which are run, each followed by what it must print.
     cpp      is saved as a file if its first line names one, as in `// line.hpp`.
     sh       is not run, since it needs the reader's data. Its options of tercet must exist.
 
 Another SIMD width or stream of random numbers changes the draws. So quoted output is compared with
 the real one as an independent run would be, within their errors. `...` stands for omitted lines.
+
+A page may read the public data that docs/guides/models.md lists. It is skipped without them.
 """
 
 import contextlib
@@ -24,6 +27,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dark_energy import check_dark_energy
 from known import ALLOWED_ERRORS, ROOT
 
 import tercet
@@ -32,10 +36,13 @@ PAGES = [
     ROOT / "README.md",
     *sorted(page for page in ROOT.glob("docs/*/*.md") if page.parent.name != "internals"),
 ]
+SLOW_PAGES = {"counting-planets"}  # Each has a test file of its own.
+PUBLIC_DATA = Path(os.environ.get("TERCET_SHARED_DATA", ROOT.parent / "shared/data")).absolute()
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 NUMBER = r"(?<![\w.^])-?\d+(?:\.\d+)?(?:e[-+]?\d+)?(?![\w^])"
 WITH_ERROR = re.compile(rf"({NUMBER}) ± ({NUMBER})")
+INTERVAL = re.compile(r"\$\(?([-\d.]+)(?: \\pm (?=([\d.]+))|\^\{\+([\d.]+)\}_\{-)([\d.]+)(.*)")
 # The line that names the machine, and the one with the timings.
 UNCHECKED = re.compile(r"^$|^\.\.\.$|, seed \d+, |calls, .*\d m?s\b|s of sampling")
 # Sentences that may be reworded, and whose figures are a matter of tuning.
@@ -45,6 +52,8 @@ WORDING = re.compile(r"^(Note|Sampler|Diagnostics|Next):|^- |, seed \d+: ")
 ERRORS = ALLOWED_ERRORS + 1
 # A 5% quantile's error over the mean's. It is 2.1 for a normal, and more in a long tail.
 QUANTILE_ERROR = 3
+# That of a 16% point of 2,000 draws, in sds. No table in the manual rests on fewer.
+TABLE_ERROR = 0.034
 # For figures that have no stated error.
 FACTOR = 2  # An ESS, an error, or a cost.
 SHARE = 0.05  # Any other, such as the best fit's chi-squared.
@@ -120,6 +129,25 @@ def assert_quotes(quoted, real):
         )
 
 
+def same_cell(quoted, real):
+    intervals = INTERVAL.match(quoted), INTERVAL.match(real)
+    if not all(intervals):
+        return quoted == real
+    (*wanted, rest), (*found, real_rest) = (each.groups() for each in intervals)
+    wanted, found = (list(filter(None, each)) for each in (wanted, found))
+    tolerance = ERRORS * math.sqrt(2) * TABLE_ERROR * max(map(float, wanted[1:]))
+    return rest.lstrip("}") == real_rest.lstrip("}") and all(
+        are_within(*pair, tolerance) for pair in zip(wanted, found, strict=True)
+    )
+
+
+def assert_same_table(quoted, real):
+    cells = [re.split(r" & |\n", text.strip()) for text in (quoted, real)]
+    assert len(cells[0]) == len(cells[1]) and all(map(same_cell, *cells)), (
+        f"The page quotes\n{quoted}\nbut the output is\n{real}"
+    )
+
+
 def run_tercet(*arguments):
     command = [os.environ["TERCET_PROGRAM"], *arguments]
     return subprocess.run(command, capture_output=True, encoding="utf-8")
@@ -170,16 +198,30 @@ def check_choosing(names, text):
         assert (abs(np.log(ratios)) < math.log(FACTOR)).all(), f"{call} costs {costs}, not {row}"
 
 
-CHECKS = {"coming-from": check_coming_from, "choosing-a-sampler": check_choosing}
+CHECKS = {
+    "coming-from": check_coming_from,
+    "choosing-a-sampler": check_choosing,
+    "dark-energy": check_dark_energy,
+}
 
 
 def has_examples(page):
     return any(kind in ("python", "console") for kind, _ in BLOCK.findall(page.read_text()))
 
 
-@pytest.mark.filterwarnings("error::tercet.UnreliableWarning")
-@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.stem)
-def test_the_page_runs_and_prints_what_it_quotes(page, tmp_path, monkeypatch):
+def link_public_data(text, folder):
+    listing = (ROOT / "docs/guides/models.md").read_text().partition("## Public data")[2]
+    code = "".join(block for kind, block in BLOCK.findall(text) if kind in ("python", "console"))
+    for name in set(re.findall(r"`([^`/]+\.\w+)`", listing)):
+        if name in code:
+            if (file := next(PUBLIC_DATA.glob(f"*/{name}"), None)) is None:
+                pytest.skip(f"{name} is not in {PUBLIC_DATA}")
+            (folder / name).symlink_to(file)
+
+
+def follow(page, tmp_path, monkeypatch):
+    """Returns the names that the page's Python has made."""
+    link_public_data(page.read_text(), tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # Its compiling is the largest cost.
@@ -190,14 +232,27 @@ def test_the_page_runs_and_prints_what_it_quotes(page, tmp_path, monkeypatch):
                 exec(compile(block, page.name, "exec"), names)
         elif kind == "text":
             assert_quotes(block, printed.getvalue())
+        elif kind == "latex":
+            assert_same_table(block, printed.getvalue())
         elif kind == "console":
             for command, quoted in COMMAND.findall(block):
                 check_command(command, quoted)
         elif kind == "cpp" and (name := re.match(r"// (\w+\.hpp)\n", block)):
             Path(name[1]).write_text(block)
     assert all(each.verdict == "ok" for each in names.values() if isinstance(each, tercet.Result))
+    return names
+
+
+@pytest.mark.filterwarnings("error::tercet.UnreliableWarning")
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if has_examples(page) and page.stem not in SLOW_PAGES],
+    ids=lambda page: page.stem,
+)
+def test_the_page_runs_and_prints_what_it_quotes(page, tmp_path, monkeypatch):
+    names = follow(page, tmp_path, monkeypatch)
     if check := CHECKS.get(page.stem):
-        check(names, text)
+        check(names, page.read_text())
 
 
 def test_each_special_check_has_its_page():
@@ -244,3 +299,23 @@ def test_a_wrong_quotation_is_caught(right, wrong):
     assert_quotes(OUTPUT, OUTPUT)
     with pytest.raises(AssertionError):
         assert_quotes(OUTPUT.replace(right, wrong), OUTPUT)
+
+
+TABLE = r"""$w$ & $-1.01^{+0.29}_{-0.44}$ & $(71.1 \pm 1.8) \times 10^{30}$ & -- \\[3pt]"""
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("$w$", "$v$"),
+        ("-1.01", "-1.21"),
+        ("0.44", "0.29"),
+        ("1.8", "2.8"),
+        ("30", "29"),
+        ("--", ""),
+    ],
+)
+def test_a_wrong_table_is_caught(right, wrong):
+    assert_same_table(TABLE.replace("^{+0.29}_{-0.44}", r" \pm 0.36"), TABLE)
+    with pytest.raises(AssertionError):
+        assert_same_table(TABLE.replace(right, wrong), TABLE)
