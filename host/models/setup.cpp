@@ -25,22 +25,32 @@ void apply_prior(const std::string& text, std::vector<Parameter>& parameters,
     return each.name == name || each.name.starts_with(name + '[') ||
            each.name.starts_with(name + " (");
   };
+  // The latents of a simplex or a correlation matrix are not named as its elements are.
+  const auto is_latent_of_it = [&](const Parameter& each) {
+    return each.hidden &&
+           (is_meant(each) || (each.name.starts_with(name.substr(0, name.find('[')) + '[') &&
+                               std::ranges::none_of(parameters, is_meant)));
+  };
+  if (std::ranges::any_of(parameters, is_latent_of_it)) {
+    throw InputError(
+        fmt::format("the prior of {} cannot be replaced, since it is of whole numbers, is "
+                    "constrained, or depends on other parameters. Change it in the model's header.",
+                    name));
+  }
   if (std::ranges::none_of(parameters, is_meant)) {
-    std::vector<std::string> names = Target{parameters}.names();
-    names.resize(std::min<std::size_t>(names.size(), 30));
-    throw InputError(fmt::format("the model has no parameter '{}'. Choose one of {}.", name,
-                                 fmt::join(names, ", ")));
+    std::vector<std::string> names;
+    for (const Parameter& each : parameters) {
+      if (!each.hidden && names.size() < 30) names.push_back(each.name);
+    }
+    throw InputError(fmt::format("the model has no parameter '{}'. {}", name,
+                                 names.empty()
+                                     ? "Its priors can be changed only in its header."
+                                     : fmt::format("Choose one of {}.", fmt::join(names, ", "))));
   }
   if (!seen.insert(name).second)
     throw InputError(fmt::format("{} already has one. Keep one of them.", name));
   for (Parameter& parameter : parameters) {
     if (!is_meant(parameter)) continue;
-    if (parameter.hidden)
-      throw InputError(
-          fmt::format("the prior of {} depends on other parameters, or is discrete or constrained. "
-                      "Change it in "
-                      "the model's header.",
-                      name));
     parameter.prior = parse_prior(std::string_view(text).substr(equals + 1), parameter);
     parameter.scaled_from_data = false;
   }

@@ -17,7 +17,7 @@ STAT_TYPES = {"diverging": bool, "tree_depth": int, "n_steps": int}
 
 def _axes(labels: list[str]) -> list[list[Any]]:
     """Indices such as "2,3" that fill a matrix by rows make two axes, and anything else one."""
-    if not all(re.fullmatch(r"(0|[1-9][0-9]*)(,[1-9][0-9]*)*", label) for label in labels):
+    if not all(re.fullmatch(r"(0|[1-9][0-9]*)(,(0|[1-9][0-9]*))*", label) for label in labels):
         return [labels]
     indices = [tuple(map(int, label.split(","))) for label in labels]
     axes = [list(dict.fromkeys(axis)) for axis in zip(*indices, strict=False)]

@@ -40,6 +40,19 @@ def _shown_names(summary: Summary) -> list[str]:
     return [name for name in summary["parameters"] if name in kept]
 
 
+def _mode_columns(summary: Summary) -> list[str]:
+    """The parameters in which the modes differ most from the heaviest, in its sds."""
+    first, *others = summary["modes"]
+
+    def distance(name: str) -> float:
+        centers = [mode["center"][name] for mode in others if mode["center"][name] is not None]
+        gap = max((abs(each - (first["center"][name] or 0)) for each in centers), default=0)
+        return float(gap / (first["sd"][name] or math.inf))
+
+    kept = sorted(summary["parameters"], key=distance, reverse=True)[:MOST_MODE_COLUMNS]
+    return [name for name in summary["parameters"] if name in kept]
+
+
 def _tables(summary: Summary) -> list[list[list[str]]]:
     names = list(summary["parameters"])
     rows = [["", "mean", "sd", "mcse", "5%", "50%", "95%", "ESS", "R-hat"]]
@@ -54,7 +67,7 @@ def _tables(summary: Summary) -> list[list[list[str]]]:
         rows.append([f"and {len(names) - MOST_ROWS} more"] + [""] * (len(rows[0]) - 1))
     if len(summary["modes"]) < 2:
         return [rows]
-    names = names[:MOST_MODE_COLUMNS]
+    names = _mode_columns(summary)
     modes = [["mode", "weight", *names]]
     for number, mode in enumerate(summary["modes"][:MOST_ROWS], 1):
         places = [_with_error(mode["center"][name], mode["sd"][name]) for name in names]

@@ -70,6 +70,29 @@ def test_a_constrained_site_has_an_evidence(make):
     assert_matches(tercet.sample(make(), seed=2), {"p[1]": (share.mean(), share.std())}, log_z)
 
 
+@pytest.mark.parametrize("kind", ["Censored", "Truncated", "Mixture"])
+def test_pymcs_derived_distributions(kind):
+    y, grid = Y.clip(max=2), np.linspace(-15, 15, 3001)
+    normal = scipy.stats.norm(grid[:, None])
+    with pm.Model() as model:
+        inner = pm.Normal.dist(pm.Normal("mu", 0, 2), 1)
+        if kind == "Mixture":
+            pm.Mixture("y", [0.3, 0.7], [inner, pm.Normal.dist(0, 3)], observed=y)
+        else:
+            getattr(pm, kind)("y", inner, lower=None, upper=2, observed=y)
+    terms = {
+        "Censored": np.where(y < 2, normal.pdf(y), normal.sf(2)),
+        "Truncated": normal.pdf(y) / normal.cdf(2),
+        "Mixture": 0.3 * normal.pdf(y) + 0.7 * scipy.stats.norm.pdf(y, 0, 3),
+    }[kind]
+    posterior = 0.01 * terms.prod(axis=1) * scipy.stats.norm.pdf(grid, 0, 2)
+    result = tercet.sample(tercet.from_pymc(model), seed=4)
+    assert_matches(result, {}, np.log(posterior.sum()))
+    loo = tercet.loo(result)
+    exact = -np.log(posterior @ (1 / terms) / posterior.sum()).sum()
+    assert abs(loo.elpd_loo[0] - exact) < 4 * loo.mcse[0]
+
+
 def test_an_improper_prior_has_none():
     def model():
         mu = numpyro.sample("mu", dist.ImproperUniform(dist.constraints.real, (), ()))

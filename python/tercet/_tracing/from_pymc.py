@@ -9,7 +9,8 @@ import pytensor.tensor as pt
 from pymc.distributions.transforms import _default_transform
 from pymc.sampling.jax import get_jaxified_graph
 from pytensor.graph.fg import FunctionGraph
-from pytensor.graph.replace import graph_replace
+from pytensor.graph.replace import clone_replace, graph_replace
+from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import ancestors
 
@@ -58,8 +59,22 @@ def _site_of(model: Any, variable: Any, shape: tuple[int, ...], size: int) -> Si
     return Site(variable.name, shape, [IN_LIKELIHOOD] * size)
 
 
-def _log_density(variable: Any, value: Any) -> Any:
-    return pymc.logp(variable, value, warn_rvs=False)
+def _log_density(model: Any, variable: Any, value: Any) -> Any:
+    """PyMC would copy and reshape the variables that it depends on, so they are hidden from it."""
+    hidden = {each: each.type() for each in model.basic_RVs if each is not variable}
+    stand_in = value.type()
+    density = pymc.logp(clone_replace(variable, hidden), stand_in, warn_rvs=False)
+    back = {new: old for old, new in hidden.items()} | {stand_in: value}
+    return graph_replace(density, back, strict=False)
+
+
+def _plain_erfcx(_: Any, node: Any) -> list[Any]:
+    """The tails of a normal need it, and PyTensor has no translation of its own to JAX."""
+    (x,) = node.inputs
+    near, far = pt.minimum(x, 25), pt.maximum(x, 25)
+    u = 0.5 / far**2
+    series = (1 - u * (1 - 3 * u * (1 - 5 * u * (1 - 7 * u)))) / (far * np.sqrt(np.pi))
+    return [pt.where(x < 25, pt.exp(near**2) * pt.erfc(near), series).astype(node.out.dtype)]
 
 
 def _import(model: Any) -> ImportedModel:
@@ -86,15 +101,15 @@ def _import(model: Any) -> ImportedModel:
         transform = model.rvs_to_transforms[variable]
         if site.can_be_centered:
             loc, scale = variable.owner.op.dist_params(variable.owner)
-            parts.append(pt.where(centered, _log_density(variable, value), 0).sum())
+            parts.append(pt.where(centered, _log_density(model, variable, value), 0).sum())
             value = pt.where(centered, value, loc + scale * value)
         elif not site.is_own_latent:
             if transform is not None:
                 parts.append(transform.log_jac_det(value, *variable.owner.inputs).sum())
                 value = transform.backward(value, *variable.owner.inputs)
-            parts.append(_log_density(variable, value).sum())
+            parts.append(_log_density(model, variable, value).sum())
         values[variable] = variable.type.filter_variable(pt.cast(value, variable.dtype))
-    terms = [_log_density(each, values[each]) for each in model.observed_RVs]
+    terms = [_log_density(model, each, values[each]) for each in model.observed_RVs]
     total = sum(
         (each.sum() for each in [*parts, *terms, *model.potentials]),
         pt.constant(0.0, dtype="float64"),
@@ -103,13 +118,17 @@ def _import(model: Any) -> ImportedModel:
     outputs = [total, *(values.get(each, each) for each in shown), *terms]
     # A value may hold the variables before it, so the last is replaced first.
     for variable in [*model.observed_RVs, *reversed(model.free_RVs)]:
-        # The densities of mixtures hold copies.
+        # Replacing one makes copies of those that depend on it.
         kind = variable.name, type(variable.owner.op)
         copies = [x for x in ancestors(outputs) if x.owner and (x.name, type(x.owner.op)) == kind]
         outputs = graph_replace(outputs, dict.fromkeys(copies, values[variable]), strict=False)
     # This also takes shapes from the parameters of random variables that are never drawn.
     graph = FunctionGraph(outputs=outputs, copy_inputs=False, copy_orphans=False)
-    outputs = rewrite_graph(graph, include=("ShapeOpt", "canonicalize")).outputs
+    outputs = rewrite_graph(
+        graph,
+        include=("ShapeOpt", "canonicalize"),
+        custom_rewrite=in2out(node_rewriter([pt.erfcx])(_plain_erfcx)),
+    ).outputs
     function = get_jaxified_graph([latents, is_centered], outputs)
     order = [each.name for each in shown]
 

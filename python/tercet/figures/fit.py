@@ -72,7 +72,8 @@ def fit_plates(run: Record, source: Source) -> list[Plate]:
         )
         caption += f" The fit adds a jitter of {fit['jitter']:.2g}." * (fit["jitter"] > 0)
     else:
-        top.set_ylabel("distance modulus μ")
+        has_offset = run["summary"]["priors"].get("M", "0") != "0"
+        top.set_ylabel("magnitude μ + M" if has_offset else "distance modulus μ")
         bottom.set(xscale="log", xlim=curve_x[[0, -1]], xlabel="redshift z")
         label_logarithmic(bottom.xaxis)
     figure.align_ylabels()
