@@ -36,6 +36,8 @@ class Adaptation {
   double most_calls = infinity();  // Of the log. No further round begins beyond them.
 
  private:
+  static constexpr int most_rounds = 24;
+
   int chains_per_part() const;
   FittedMap fit(const Particles& draws, const TransportMap* earlier = nullptr,
                 bool tries_frame = false) const;
