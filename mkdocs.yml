@@ -67,6 +67,10 @@ nav:
       - guides/many-data-sets.md
       - guides/mpi.md
       - guides/gpu.md
+  - Worked examples:
+      - guides/dark-energy.md
+      - guides/counting-planets.md
+      - guides/hierarchical-regression.md
   - Reference:
       - reference/glossary.md
       - reference/commands.md

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "host/app/cli/commands.hpp"
 #include "host/app/cli/standard_output.hpp"
@@ -53,16 +54,34 @@ void add_roles(std::string& text, const table::Reading& reading) {
     text += fmt::format("Columns: {}\n", printable(fmt::to_string(fmt::join(roles, ", "))));
 }
 
+// The parameters in which the modes differ most from the heaviest, in its sds.
+std::vector<std::size_t> mode_columns(const std::vector<Mode>& modes, std::size_t count) {
+  const auto distance = [&](std::size_t i) {
+    double most = 0;
+    for (const Mode& mode : modes) {
+      const double sds = std::abs(mode.center[i] - modes[0].center[i]) / modes[0].sd[i];
+      if (std::isfinite(sds)) most = std::max(most, sds);
+    }
+    return most;
+  };
+  std::vector<std::size_t> columns(count);
+  std::iota(columns.begin(), columns.end(), 0);
+  std::ranges::stable_sort(columns, std::greater(), distance);
+  columns.resize(std::min(count, most_mode_columns));
+  std::ranges::sort(columns);
+  return columns;
+}
+
 void add_modes(std::string& text, std::span<const std::string> names,
                const std::vector<Mode>& modes) {
-  names = names.first(std::min(names.size(), most_mode_columns));
+  const std::vector<std::size_t> columns = mode_columns(modes, names.size());
   std::vector<std::vector<std::string>> rows = {{"mode", "weight"}};
-  rows[0].insert(rows[0].end(), names.begin(), names.end());
+  for (const std::size_t i : columns) rows[0].push_back(names[i]);
   for (const Mode& mode : std::span(modes).first(std::min(modes.size(), most_modes_shown))) {
     auto& row = rows.emplace_back();
     row = {std::to_string(rows.size() - 1),
            decimals(mode.weight, 4) + " ± " + decimals(mode.weight_err, 4)};
-    for (std::size_t i = 0; i < names.size(); ++i) {
+    for (const std::size_t i : columns) {
       row.push_back(to_scale(mode.center[i], mode.sd[i], 2) + " ± " +
                     to_scale(mode.sd[i], mode.sd[i], 2));
     }
