@@ -59,12 +59,7 @@ std::pair<Data, table::Reading> read_data(const ModelRequest& request, const Pro
   table::Selection selection = select_columns(rows, roles, columns, request.where);
   Data data = {std::move(selection.columns)};
   if (has_total) data.columns.erase(roles[2].name);
-  const std::string& matrix = has_total ? request.covariance_file : request.systematics_file;
-  if (!matrix.empty()) {
-    data.covariance =
-        parse_covariance(table::read_text_file(matrix, request.reading.encoding), matrix,
-                         rows.row_count(), selection.kept_rows, request.reading.decimal);
-  }
+  data.covariance = read_covariance(request, rows.row_count(), selection.kept_rows);
   return {std::move(data), std::move(selection.reading)};
 }
 
@@ -160,6 +155,15 @@ class BuiltInModel final : public Model {
 };
 
 }  // namespace
+
+std::vector<double> read_covariance(const ModelRequest& request, std::size_t total_rows,
+                                    std::span<const std::size_t> kept_rows) {
+  const std::string& matrix =
+      request.covariance_file.empty() ? request.systematics_file : request.covariance_file;
+  if (matrix.empty()) return {};
+  return parse_covariance(table::read_text_file(matrix, request.reading.encoding), matrix,
+                          total_rows, kept_rows, request.reading.decimal);
+}
 
 const Problem& find_problem(const std::string& name) {
   const auto found = std::ranges::find(built_in_problems(), name, &Problem::name);

@@ -38,6 +38,10 @@ struct ModelInputs {
 // Fills the log likelihood of each row, given every parameter by name. Thread-safe.
 using RowTerms = std::function<void(const std::map<std::string, double>& point, double* values)>;
 
+// Fills the mean of each row, given every parameter by name, and returns the scatter that adds to
+// the quoted errors. Thread-safe.
+using RowMeans = std::function<double(const std::map<std::string, double>& point, double* means)>;
+
 using Review = std::function<void(const Fitted&, bool was_cut_short)>;
 
 struct Problem {
@@ -64,6 +68,8 @@ struct Problem {
   Estimate (*period_of)(const RunRecord&) = nullptr;
   // For data without a covariance.
   RowTerms (*row_terms)(const Setup&) = nullptr;
+  // For predictions, at the fitted rows or at others.
+  RowMeans (*row_means)(const Setup&, const Columns& rows) = nullptr;
 };
 
 std::span<const Problem> built_in_problems();

@@ -10,6 +10,7 @@
 #include "problems/sinusoid/folded_curve.hpp"
 #include "problems/sinusoid/review.hpp"
 #include "problems/sinusoid/roles.hpp"
+#include "problems/sinusoid/row_means.hpp"
 #include "problems/sinusoid/scales.hpp"
 
 namespace tercet {
@@ -122,7 +123,8 @@ Problem sinusoid_problem() {
           .fitted_curve = folded_curve,
           .recall_options = recall_harmonics,
           .period_of = period_of_first_mode,
-          .row_terms = row_terms};
+          .row_terms = row_terms,
+          .row_means = sinusoid_means};
 }
 
 }  // namespace tercet

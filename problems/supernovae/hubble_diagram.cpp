@@ -38,6 +38,20 @@ RowTerms supernova_terms(const Setup& setup) {
   };
 }
 
+RowMeans supernova_means(const Setup& /*setup*/, const Columns& rows) {
+  const auto column = [&](const std::string& role) -> Eigen::ArrayXd {
+    return Eigen::ArrayXd::Map(rows.at(role).data(), std::ssize(rows.at(role)));
+  };
+  const Eigen::ArrayXd z = column("z");
+  const Eigen::ArrayXd shifts =
+      hubble_flow_moduli(z, column(rows.contains("z_hel") ? "z_hel" : "z")) -
+      hubble_flow_moduli(z, z);
+  return [curve = moduli_at(z), shifts](const FittedCurve::Point& point, double* means) {
+    Eigen::ArrayXd::Map(means, shifts.size()) = curve(point) + shifts;
+    return 0.0;
+  };
+}
+
 FittedCurve hubble_diagram(const Setup& setup, const RunRecord& run, const SavedTable& draws) {
   using Eigen::ArrayXd;
   const Data& data = *setup.model->fitted_data();

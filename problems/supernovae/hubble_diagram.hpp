@@ -9,5 +9,6 @@ namespace tercet {
 FittedCurve hubble_diagram(const Setup& setup, const RunRecord& run, const SavedTable& draws);
 
 RowTerms supernova_terms(const Setup& setup);
+RowMeans supernova_means(const Setup& setup, const Columns& rows);
 
 }  // namespace tercet

@@ -117,16 +117,16 @@ void refine_wcdm(const Data& /*data*/, std::span<Parameter> all) {
 
 Problem lcdm_problem() {
   return {
-      "lcdm",  reference_csv,  supernova_roles(), kernel<LcdmModel>, inputs<false>,  refine_lcdm,
-      true,    false,          finish_supernovae, without_z_hel,     hubble_diagram, nullptr,
-      nullptr, supernova_terms};
+      "lcdm",  reference_csv,   supernova_roles(), kernel<LcdmModel>, inputs<false>,  refine_lcdm,
+      true,    false,           finish_supernovae, without_z_hel,     hubble_diagram, nullptr,
+      nullptr, supernova_terms, supernova_means};
 }
 
 Problem wcdm_problem() {
   return {
-      "wcdm",  reference_csv,  supernova_roles(), kernel<WcdmModel>, inputs<true>,   refine_wcdm,
-      true,    false,          finish_supernovae, without_z_hel,     hubble_diagram, nullptr,
-      nullptr, supernova_terms};
+      "wcdm",  reference_csv,   supernova_roles(), kernel<WcdmModel>, inputs<true>,   refine_wcdm,
+      true,    false,           finish_supernovae, without_z_hel,     hubble_diagram, nullptr,
+      nullptr, supernova_terms, supernova_means};
 }
 
 }  // namespace tercet

@@ -13,6 +13,7 @@
 #include "python/bindings/data.hpp"
 #include "python/bindings/function.hpp"
 #include "python/bindings/graph.hpp"
+#include "python/bindings/prediction.hpp"
 #include "python/bindings/sampling.hpp"
 
 namespace tercet::python {
@@ -59,6 +60,7 @@ void bind(nb::module_& module) {
   bind_graph(module);
   bind_function(module);
   bind_sampling(module);
+  bind_prediction(module);
 }
 
 }  // namespace

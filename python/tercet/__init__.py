@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ._core import InputError, __version__
     from ._corner import corner
     from ._many import sample_many, sample_on_ranks
+    from ._prediction import Prediction
     from ._result import Result, UnreliableWarning, load, merge
     from ._sample import sample
     from ._tracing.from_numpyro import from_numpyro
@@ -24,6 +25,7 @@ __all__ = [
     "BayesFactors",
     "CrossValidation",
     "InputError",
+    "Prediction",
     "Result",
     "UnreliableWarning",
     "__version__",
@@ -45,6 +47,7 @@ _HOMES = {
     "CrossValidation": "_comparison",
     "InputError": "_core",
     "__version__": "_core",
+    "Prediction": "_prediction",
     "Result": "_result",
     "UnreliableWarning": "_result",
     "bayes": "_comparison",

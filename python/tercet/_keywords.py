@@ -1,5 +1,6 @@
-"""Rewords the core's messages, which name options as the command line does, for `sample`."""
+"""Turns keywords into the core's options, and the options in its messages back into keywords."""
 
+import os
 import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,11 +8,17 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._core import InputError
 
+OptionValue = bool | int | float | str
+OptionValues = dict[str, list[OptionValue]]
+
 # What each option takes: "" for a flag, "a|b" for a choice, or a word such as N or FILE.
-TYPES = _core.run_options()
+RUN_TYPES = _core.run_options()
+TYPES = RUN_TYPES | {"fitted": "FILE", "model": "FILE"}  # With those of predict.
 RENAMED = {"prior": "priors", "label": "labels"}
 DICTS = ("prior", "columns", "init", "label")
 COMMANDS = {"tercet run --out": "--out", "tercet resume": "--resume"}
@@ -24,10 +31,27 @@ WORD_END = r"(?=[,.;:)]?(?:\s|$))"
 VALUE = r"'[^']*'|none|[^\s=]+=(?:\.\.\.|\S+?)|\S*?(?:\d|\w\.\w)\S*?"
 
 
+def _values(value: Any) -> list[OptionValue]:
+    """A keyword's values, in the types that the core's options take."""
+    if isinstance(value, list | tuple):
+        return [each for item in value for each in _values(item)]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool | int | float):
+        return [] if value is None else [value]
+    if isinstance(value, Mapping):
+        return [",".join(f"{key}={each}" for key, each in value.items())]
+    return [os.fspath(value) if isinstance(value, os.PathLike) else str(value)]
+
+
+def option_values(keywords: Mapping[str, Any]) -> OptionValues:
+    return {"--" + name.replace("_", "-"): _values(value) for name, value in keywords.items()}
+
+
 def require_keywords(names: Iterable[str]) -> None:
-    known = [RENAMED.get(name, name).replace("-", "_") for name in TYPES]
+    known = [RENAMED.get(name, name).replace("-", "_") for name in RUN_TYPES]
     for name in names:
-        if name.replace("_", "-") not in TYPES:
+        if name.replace("_", "-") not in RUN_TYPES:
             hints = "".join(f" Did you mean {it}=?" for it in get_close_matches(name, known, 1))
             raise InputError(f"sample() has no keyword {name}=.{hints}")
 

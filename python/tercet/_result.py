@@ -7,7 +7,7 @@ import shutil
 import warnings
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -20,7 +20,10 @@ from ._arrays import Array
 from ._arviz import to_arviz
 from ._core import InputError
 from ._keywords import errors_with_keywords, reworded
+from ._predict import CoreCall, Wish, predict, predicts_unasked
+from ._prediction import Prediction
 from ._progress import hears_ctrl_c
+from ._simulators import Simulate, Simulator
 
 if TYPE_CHECKING:
     from .figures import Report
@@ -71,10 +74,13 @@ class Result:
             options as Python keywords, where the saved file has the command's flags.
     """
 
-    def __init__(self, summary: str, source: _core.Sampling | Path) -> None:
+    def __init__(
+        self, summary: str, source: _core.Sampling | Path, model: CoreCall | Simulator | None = None
+    ) -> None:
         self.summary: dict[str, Any] = reworded(json.loads(summary))
         self._saved_summary = summary
         self._source = source
+        self._model = model
 
     @property
     def verdict(self) -> str:
@@ -132,24 +138,84 @@ class Result:
         """
         return {name: values[0] for name, values in self._columns("dead_points.csv").items()}
 
-    def to_arviz(self, log_likelihood: bool = True) -> Any:
-        """Converts the draws and `sample_stats` to ArviZ's data. Install `arviz` to use it.
+    def predict(
+        self,
+        data: Any = None,
+        *,
+        prior: bool = False,
+        draws: int | None = None,
+        seed: int | None = None,
+        simulate: Simulate | None = None,
+        observed: Any = None,
+        model: Any = None,
+        fitted: Any = None,
+        **options: Any,
+    ) -> Prediction:
+        """Simulates data from the model, to check its fit or to predict new rows.
+
+        Args:
+            data: New data, in any form that `sample` takes. They may lack the response. For an
+                imported model, a dict that replaces arguments of NumPyro's function or PyMC's
+                `Data`. By default, the fitted data.
+            prior: Whether to draw the parameters from their prior, and not from the posterior.
+            draws: How many data sets to simulate. By default one for each draw of the posterior, or
+                1000 for the prior; but fewer if they would pass 256 MiB.
+            seed: By default, that of the run.
+            simulate: For a likelihood function: `simulate(point, rng)` returns an array, or a dict
+                of arrays, that it draws with the NumPy generator `rng`. It takes one point, as the
+                likelihood does. With new data it is called as `simulate(point, rng, data)`.
+            observed: The values to set beside those of `simulate`, in the same form.
+            model: For a loaded run: the imported model, or the path of a header that has moved.
+            fitted: For a loaded run of a header or `linear`: the data that it fitted, if they were
+                in memory or have moved.
+            **options: `threads`, and the options of `tercet predict` for new data, such as
+                `columns` and `covariance`.
+
+        Raises:
+            InputError: The model cannot simulate, the new data do not suit it, or `prior` is asked
+                of an improper one.
+        """
+        options |= {"draws": draws, "seed": seed}
+        return predict(self, Wish(data, prior, simulate, observed, model, fitted, options))
+
+    def to_arviz(
+        self,
+        log_likelihood: bool = True,
+        predictive: bool | None = None,
+        predictions: Prediction | Sequence[Prediction] = (),
+    ) -> Any:
+        """Converts the draws, `sample_stats` and predictions to ArviZ's data. It needs `arviz`.
 
         Args:
             log_likelihood: Whether to include each observation's log likelihood, which
                 `arviz.loo` needs. The model must have separate observations, and a loaded run
                 must have been made with `pointwise=`. A fresh result leaves it out, with a
                 warning, if it has over 2^28 values.
+            predictive: Whether to simulate the groups `posterior_predictive`, `prior` and
+                `prior_predictive`, and add `observed_data`. By default those are added that can be
+                had, but a loaded run's header is not run. True raises InputError if the posterior's
+                cannot be. A prior that cannot be drawn from is left out in either case.
+            predictions: What `predict` returned, to take its group's place. Draws from the
+                posterior for new data become the group `predictions`.
         """
+        given = [predictions] if isinstance(predictions, Prediction) else list(predictions)
+        if predictive or (predictive is None and predicts_unasked(self)):
+            for is_prior in {False, True} - {each.is_prior for each in given if not each.is_new}:
+                with nullcontext() if predictive and not is_prior else suppress(InputError):
+                    given.append(self.predict(prior=is_prior))
         pointwise = self._pointwise() if log_likelihood else None
-        return to_arviz(self.summary, self.draws, self.sample_stats, pointwise)
+        return to_arviz(self.summary, self.draws, self.sample_stats, pointwise, given)
 
-    def plot(self, parameters: Sequence[str] | None = None) -> "Report":
+    def plot(
+        self, parameters: Sequence[str] | None = None, prediction: Prediction | None = None
+    ) -> "Report":
         """Draws the same figures as `tercet plot`. For a paper's corner plot, see `corner`.
 
         Args:
             parameters: Up to 16 parameters, or a vector, to show in the corner plot and the
                 traces. By default they show all of up to 10 parameters, and otherwise 6.
+            prediction: What `predict` returned, for the figure "predictive". By default the
+                posterior's is made, if it can be without running a loaded run's header.
 
         Returns:
             Matplotlib figures by name, such as "corner". A notebook shows them all, and their
@@ -158,11 +224,19 @@ class Result:
         from .figures import draw
 
         names = [parameters] if isinstance(parameters, str) else list(parameters or [])
+        remarks = []
+        if prediction is None and predicts_unasked(self):
+            try:
+                prediction = predict(self, Wish(most_values=_core.MOST_PLOTTED_VALUES))
+            except InputError as refusal:
+                remarks.append(f"There is no predictive check: {refusal}")
         with self._folder() as folder, TemporaryDirectory() as bundle:
             with errors_with_keywords([str(folder), *names]):
                 _core.gather_figures(folder, Path(bundle), names)
             Path(bundle, "summary.json").write_text(json.dumps(self.summary))
-            return draw(bundle)
+            return draw(
+                bundle, prediction=prediction._for_figure() if prediction else None, remarks=remarks
+            )
 
     def table(self, format: str = "latex", parameters: Sequence[str] | None = None) -> str:
         """A table for a paper, of each median and the distances to its 16 and 84% points.

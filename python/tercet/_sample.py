@@ -10,21 +10,28 @@ from concurrent.futures import Future, wait
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
-
-import numpy as np
 
 from . import _core
 from ._call import Call, Function
 from ._core import InputError
 from ._data import data_for
 from ._function import Evaluator, Pool
-from ._keywords import errors_with_keywords, require_keywords, with_keywords
+from ._keywords import (
+    OptionValues,
+    errors_with_keywords,
+    option_values,
+    require_keywords,
+    with_keywords,
+)
 from ._linear import linear_data, with_column_lists
+from ._predict import CoreCall
 from ._priors import Priors, Space, Transform, from_priors, from_starts, from_transform, prior_text
 from ._progress import hears_ctrl_c, is_watched, showing_progress
 from ._quantities import Quantities, Wanted
 from ._result import Result, UnreliableWarning
+from ._simulators import FunctionSimulator, Simulate, Simulator
 
 if TYPE_CHECKING:
     from ._tracing.imported import ImportedModel
@@ -37,22 +44,8 @@ SECONDS_TO_STOP = 0.7
 NO_TIME_LIMIT = 1e9
 
 
-def _values(value: Any) -> list[bool | int | float | str]:
-    """A keyword's values, in the types that the core's options take."""
-    if isinstance(value, list | tuple):
-        return [each for item in value for each in _values(item)]
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, bool | int | float):
-        return [] if value is None else [value]
-    if isinstance(value, Mapping):
-        return [",".join(f"{key}={each}" for key, each in value.items())]
-    return [os.fspath(value) if isinstance(value, os.PathLike) else str(value)]
-
-
-def _options(model: str, keywords: Mapping[str, Any]) -> dict[str, list[bool | int | float | str]]:
-    named = {"--" + name.replace("_", "-"): _values(value) for name, value in keywords.items()}
-    return {"MODEL": [model], **named}
+def _options(model: str, keywords: Mapping[str, Any]) -> OptionValues:
+    return {"MODEL": [model], **option_values(keywords)}
 
 
 def _texts(value: Any) -> list[str]:
@@ -77,7 +70,7 @@ def _space(priors: Any, transform: Any, start: Any, names: Any, ndim: int | None
     return from_priors(priors, names, ndim)
 
 
-def _model_sampling(model: str, priors: Any, data: Any, options: dict[str, Any]) -> _core.Sampling:
+def _core_call(model: str, priors: Any, data: Any, options: dict[str, Any]) -> CoreCall:
     if priors is not None and not isinstance(priors, Mapping):
         raise InputError(f"give the priors of {model} as a dict by name.")
     texts = []
@@ -92,9 +85,8 @@ def _model_sampling(model: str, priors: Any, data: Any, options: dict[str, Any])
         in_memory, options = linear_data(data, options)
     else:
         in_memory = data_for(model, data, options)
-    return _core.Sampling(
-        _options(model, options | {"prior": [options.get("prior"), texts]}), in_memory, None
-    )
+    values = _options(model, options | {"prior": [options.get("prior"), texts]})
+    return CoreCall(values, in_memory, Path.cwd())
 
 
 def _run_here(sampling: _core.Sampling) -> None:
@@ -232,6 +224,8 @@ def sample(
     derived: Mapping[str, Function] | None = None,
     blobs: Sequence[str | None] | None = None,
     pointwise: Function | bool = False,
+    simulate: Simulate | None = None,
+    observed: Any = None,
     labels: Mapping[str, str] | None = None,
     pool: Pool | None = None,
     batch_size: int = 1024,
@@ -274,6 +268,9 @@ def sample(
             dict. An empty list keeps none.
         pointwise: For `loo`, a function that is called as `model` is, and returns the log
             likelihood of each observation. For other models, True saves those with the result.
+        simulate: For a function, how to simulate its data, as in `Result.predict`. Given here, it
+            also serves the figures and ArviZ.
+        observed: The values to set beside those of `simulate`.
         labels: By name, what figures, tables and exports show in its place. LaTeX goes between
             dollar signs.
         pool: Anything with a `map` method, such as a multiprocessing.Pool, over which to spread
@@ -308,6 +305,7 @@ def sample(
     own = _texts([model, path, priors, names, *options.values()])
     given = {name: value for name, value in options.items() if value is not None}
     runner = _Runner(is_watched() if progress is None else progress)
+    kept: CoreCall | Simulator
     earlier = _resumed_quantities(given)
     with errors_with_keywords(own):
         if trace not in ("auto", True, False):
@@ -324,7 +322,12 @@ def sample(
             evaluator = Evaluator(call, vectorized, batch_size, pool)
             wanted = Wanted(derived or {}, blobs, pointwise if callable(pointwise) else None)
             sampling = _sample_function(evaluator, space, wanted, trace, given, runner)
+            kept = FunctionSimulator(space, simulate, observed)
         else:
+            if simulate is not None or observed is not None:
+                raise InputError(
+                    f"{model} simulates its own data. Leave out simulate= and observed=."
+                )
             if derived or blobs or callable(pointwise):
                 raise InputError(
                     f"derived=, blobs= and a function for pointwise= do not apply to {model}. "
@@ -334,15 +337,17 @@ def sample(
             if vectorized or gradient or args or any(each is not None for each in unused):
                 raise InputError(f"{model} takes only priors, data= and the options of tercet run.")
             if isinstance(model, str | os.PathLike):
-                sampling = _model_sampling(os.fspath(model), priors, data, options)
+                kept = _core_call(os.fspath(model), priors, data, options)
+                sampling = _core.Sampling(kept.options, kept.data, None)
             elif priors is not None or data is not None:
                 raise InputError(f"{model} has its own priors and data. Leave them out.")
             else:
                 sampling = _core.Sampling(_options(model.language, given), None, None, model.core())
+                kept = model.simulator
             runner.run(
                 sampling, _run_in_thread if isinstance(model, str | os.PathLike) else _run_here
             )
-    result = Result(sampling.summary(), sampling)
+    result = Result(sampling.summary(), sampling, kept)
     for notice in sampling.notices:
         warnings.warn(with_keywords(notice, own), stacklevel=2)
     # A folder cannot hold the functions that made them.

@@ -9,11 +9,11 @@ namespace tercet {
 int run_cli(const std::vector<std::string>& words) {
   hold_standard_streams();
   try {
-    const int status =
-        dispatch({run_command(), resume_command(), merge_command(), compare_command(),
-                  diagnose_command(), bayes_command(), loo_command(), table_command(),
-                  plot_command(), export_command(), bench_command(), devices_command()},
-                 words);
+    const int status = dispatch(
+        {run_command(), resume_command(), merge_command(), compare_command(), diagnose_command(),
+         bayes_command(), loo_command(), predict_command(), table_command(), plot_command(),
+         export_command(), bench_command(), devices_command()},
+        words);
     require_printed();
     leave_ranks();
     return status;

@@ -15,6 +15,7 @@ Command compare_command();
 Command diagnose_command();
 Command bayes_command();
 Command loo_command();
+Command predict_command();
 Command table_command();
 Command plot_command();
 Command export_command();

@@ -49,6 +49,7 @@ struct PlotCommand {
   std::vector<std::string> others;
   std::string out;
   bool overwrite = false;
+  bool predicts = false;
   std::vector<std::string> truths, legend, labels, limits, colors;
   bool no_fill = false, no_titles = false;
   std::optional<int> mode;
@@ -62,6 +63,7 @@ struct PlotCommand {
                  "Default: DIR/figures, or corner.pdf for several runs");
     options.flag("--overwrite", overwrite, "Replace earlier figures in --out");
     options.texts("--truth", truths, "Mark a true value, as in Om=0.3");
+    options.flag("--predict", predicts, "Compile and run a model's header, for a predictive check");
     const Options alone = options.group("The corner plot alone");
     alone.texts("--legend", legend, "A name for each run in turn. Default: its folder");
     alone.texts("--label", labels, R"(A text for an axis, as in 'Om=$\Omega_m$')");
@@ -104,6 +106,7 @@ struct PlotCommand {
 
   void draw_corner(const std::vector<std::string>& folders,
                    const std::vector<std::string>& parameters, const Path& file) const {
+    if (predicts) refuse("--predict is for the report of one run. Leave it out.");
     Json asked = request(file);
     asked.update({{"parameters", parameters},
                   {"legend", legend.empty() && folders.size() > 1 ? folders : legend},
@@ -125,11 +128,13 @@ struct PlotCommand {
         no_titles || mode)
       refuse("an option that you gave is for the corner plot alone. Add --out corner.pdf.");
     const Json asked = request({});
-    const OutputFolder to = {out.empty() ? Path(folder) / "figures" : Path(out), figure_patterns};
+    OutputFolder to = {out.empty() ? Path(folder) / "figures" : Path(out), figure_patterns};
+    to.patterns.emplace_back("predictive.png");
     if (!out.empty() && !overwrite) to.require_vacant();
     const Painter painter;
     ThreadPool pool(available_threads());
-    gather_figures(folder, painter.bundle(), parameters, pool, ProgressBar().callback());
+    gather_figures(folder, painter.bundle(), parameters, pool, ProgressBar().callback(),
+                   predicts ? Predicts::always : Predicts::without_header);
     deliver(painter.draw(asked), to);
   }
 

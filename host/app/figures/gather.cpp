@@ -8,6 +8,8 @@
 #include "host/app/figures/exact.hpp"
 #include "host/app/figures/shown.hpp"
 #include "host/app/measure/comparison.hpp"
+#include "host/app/prediction/prediction.hpp"
+#include "host/app/prediction/recall.hpp"
 #include "host/app/run/set_up.hpp"
 #include "host/base/refuse.hpp"
 #include "host/base/whole_file.hpp"
@@ -137,6 +139,32 @@ Json gather_run(const RunRecord& run, const std::vector<std::string>& parameters
   return contents;
 }
 
+// In the form that python/tercet/figures/predictive.py reads.
+void add_prediction(const RunRecord& run, Predicts predicts, Bundle& bundle, Json& contents) {
+  if (predicts == Predicts::never || (predicts != Predicts::always && is_of_python(run))) return;
+  if (predicts != Predicts::always && is_of_header(run)) {
+    contents["remarks"].push_back("For a predictive check, which runs the header, add --predict.");
+    return;
+  }
+  try {
+    const Prediction prediction = predict(run, {.most_values = most_plotted_values});
+    Json responses = Json::array();
+    for (const Response& response : prediction.responses) {
+      responses.push_back({{"name", response.name},
+                           {"size", response.size()},
+                           {"is_whole", response.is_whole},
+                           {"observed", bundle.array(response.compared())}});
+    }
+    contents["prediction"] = {{"is_prior", false},
+                              {"notes", prediction.notes},
+                              {"responses", responses},
+                              {"values", bundle.array(prediction.values)}};
+  } catch (const InputError& error) {
+    if (predicts == Predicts::always) throw;
+    contents["remarks"].push_back(fmt::format("There is no predictive check: {}", error.what()));
+  }
+}
+
 Json gather_comparison(const fs::path& file, Bundle& bundle, ThreadPool& pool,
                        const Progress& progress) {
   try {
@@ -158,7 +186,7 @@ Json gather_comparison(const fs::path& file, Bundle& bundle, ThreadPool& pool,
 
 void gather_figures(const fs::path& folder, const fs::path& bundle,
                     const std::vector<std::string>& parameters, ThreadPool& pool,
-                    const Progress& progress) {
+                    const Progress& progress, Predicts predicts) {
   Bundle writer(bundle);
   if (fs::exists(folder / comparison_file_name) && !fs::exists(folder / summary_file_name)) {
     if (!parameters.empty())
@@ -166,7 +194,10 @@ void gather_figures(const fs::path& folder, const fs::path& bundle,
     writer.finish(gather_comparison(folder / comparison_file_name, writer, pool, progress));
     return;
   }
-  writer.finish(gather_run(load_run(folder), parameters, writer, pool, progress));
+  const RunRecord run = load_run(folder);
+  Json contents = gather_run(run, parameters, writer, pool, progress);
+  add_prediction(run, predicts, writer, contents);
+  writer.finish(contents);
   fs::copy_file(folder / summary_file_name, bundle / summary_file_name);
 }
 

@@ -5,6 +5,8 @@ list(APPEND own_headers
   cuda/card/run_kernel.cuh cuda/entry_point.hpp cuda/simulated/run_kernel.hpp cuda/thread_layout.hpp
   host/cpu/batch_function.hpp host/cpu/model_batch.hpp
   host/models/header/fast_program.hpp host/models/header/interface.hpp host/models/header/scalar_program.hpp
+  host/models/header/prediction/laws.hpp host/models/header/prediction/simulating_program.hpp
+  host/models/header/prediction/simulation.hpp host/models/prediction/law.hpp
   tercet/model.hpp tercet/numerics.hpp)
 list(TRANSFORM own_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE own_paths)
 add_custom_command(OUTPUT embedded_headers.cpp

@@ -10,6 +10,7 @@
 #include "host/base/stopwatch.hpp"
 #include "host/base/watch.hpp"
 #include "host/models/header/compiler_log.hpp"
+#include "host/models/header/prediction/simulation.hpp"
 #include "host/models/header/watched_files.hpp"
 
 namespace tercet {
@@ -93,12 +94,12 @@ const void* ModelCompiler::entry_point(std::string_view kind, const Build& build
   }
 }
 
-ScalarProgram ModelCompiler::scalar() {
+const void* ModelCompiler::checked_program(std::string_view kind, std::string_view header,
+                                           std::string_view function) const {
   const auto build = [&](const fs::path& folder) {
-    const std::string source = fmt::format(
-        "#include <host/models/header/scalar_program.hpp>\n{} = "
-        "tercet::model::scalar_program<TercetModel>();\n",
-        entry_declaration);
+    const std::string source =
+        fmt::format("#include <host/models/header/{}>\n{} = tercet::model::{}<TercetModel>();\n",
+                    header, entry_declaration, function);
     const ProcessResult result = toolchain_.compile(
         source,
         {"-O1", "-DTERCET_CHECK_MODEL", "-shared", "-Wl,-z,defs", "-o", folder / "model.so"},
@@ -107,7 +108,17 @@ ScalarProgram ModelCompiler::scalar() {
     return CacheEntry{whole_library(folder / "model.so")};
   };
   std::string note;
-  return *static_cast<const ScalarProgram*>(entry_point("scalar", build, note));
+  return entry_point(kind, build, note);
+}
+
+ScalarProgram ModelCompiler::scalar() {
+  return *static_cast<const ScalarProgram*>(
+      checked_program("scalar", "scalar_program.hpp", "scalar_program"));
+}
+
+SimulatingProgram ModelCompiler::simulator() const {
+  return *static_cast<const SimulatingProgram*>(
+      checked_program("simulator", "prediction/simulating_program.hpp", "simulating_program"));
 }
 
 // The entry's note is the fitness, as a digit, and the obstacle.

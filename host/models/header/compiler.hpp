@@ -13,6 +13,8 @@
 
 namespace tercet {
 
+struct SimulatingProgram;
+
 enum class Fitness { lanes, one_point, no_derivatives };
 
 struct FastBuild {
@@ -34,6 +36,7 @@ class ModelCompiler {
 
   // Throws InputError, with the user's own line first.
   ScalarProgram scalar();
+  SimulatingProgram simulator() const;
 
   // The best that the model allows, for its counts of parameters.
   FastBuild fast(const model::Layout& layout);
@@ -52,6 +55,9 @@ class ModelCompiler {
   std::string name_of(std::string_view kind) const;
   CacheEntry built(std::string_view kind, const Build& build) const;
   const void* entry_point(std::string_view kind, const Build& build, std::string& note) const;
+  // A program on plain doubles, which reports the model's mistakes.
+  const void* checked_program(std::string_view kind, std::string_view header,
+                              std::string_view function) const;
 
   Toolchain toolchain_;
   BuildInputs inputs_;

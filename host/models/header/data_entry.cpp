@@ -20,7 +20,8 @@ DataEntry categories_of(const std::vector<std::string>& texts) {
   return entry;
 }
 
-// In the form of DataKind::column_with_gaps. The labels are the missing rows' numbers.
+}  // namespace
+
 DataEntry with_gaps(std::vector<double> values) {
   DataEntry entry = {{}, 0, static_cast<int>(values.size())};
   std::vector<double> places;
@@ -38,8 +39,6 @@ DataEntry with_gaps(std::vector<double> values) {
     entry.values.insert(entry.values.end(), run->begin(), run->end());
   return entry;
 }
-
-}  // namespace
 
 DataEntry read_entry(ModelData& data, const std::string& name, model::DataKind kind) {
   using model::DataKind;

@@ -13,6 +13,9 @@ struct DataEntry {
   std::vector<std::string> labels = {};
 };
 
+// In the form of DataKind::column_with_gaps. The labels are the missing rows' numbers.
+DataEntry with_gaps(std::vector<double> values);
+
 // Throws InputError.
 DataEntry read_entry(ModelData& data, const std::string& name, model::DataKind kind);
 

@@ -286,13 +286,8 @@ class Trial final : public Declarations {
   }
 
   std::string spell(Name name) const {
-    if (name.element < 0) return name.key.text;
-    const int row = name.element / std::max(name.columns, 1);
-    const bool is_labelled = name.labels >= 0 && !named_[name.labels].entry->labels.empty();
-    return fmt::format(
-        "{}[{}{}]", name.key.text,
-        is_labelled ? named_[name.labels].entry->labels[row] : std::to_string(row + 1),
-        name.columns > 0 ? fmt::format(",{}", name.element % name.columns + 1) : "");
+    return name.labels < 0 ? spell_name(name, {})
+                           : spell_name(name, named_[name.labels].entry->labels);
   }
 
   std::string claim(Name name) {
@@ -367,6 +362,14 @@ void center_latents(const std::vector<bool>& centered, Declaration& declared) {
     latent.prior = flat(0, 1);
     latent.is_centered = true;
   }
+}
+
+std::string spell_name(Name name, std::span<const std::string> labels) {
+  if (name.element < 0) return name.key.text;
+  const int row = name.element / std::max(name.columns, 1);
+  return fmt::format("{}[{}{}]", name.key.text,
+                     labels.empty() ? std::to_string(row + 1) : labels[row],
+                     name.columns > 0 ? fmt::format(",{}", name.element % name.columns + 1) : "");
 }
 
 std::string describe(const model::Mistake& mistake, const std::string& file) {

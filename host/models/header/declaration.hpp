@@ -46,6 +46,9 @@ void center_latents(const std::vector<bool>& centered, Declaration& declared);
 // `file` is for messages. Throws InputError.
 Declaration declare_model(const ScalarProgram& program, ModelData& data, const std::string& file);
 
+// Such as theta[2], or with labels theta[north].
+std::string spell_name(model::Name name, std::span<const std::string> labels);
+
 // Such as "line.hpp:12: an index is out of range."
 std::string describe(const model::Mistake& mistake, const std::string& file);
 

@@ -68,28 +68,6 @@ class HeaderModel final : public Model {
   std::shared_ptr<const UserModel> model_;
 };
 
-// JSON if its name or first character says so, and otherwise a table.
-std::unique_ptr<ModelData> open_model_data(const ModelRequest& request,
-                                           const std::map<std::string, std::string>& renames) {
-  const std::string& file = request.data_file;
-  if (request.arrays) return data_in_memory(*request.arrays, request.reading);
-  if (file.empty()) return data_in_memory({}, {}, "Give them with --data FILE.");
-  std::optional<std::string> text;
-  if (!request.rows && !request.table) {
-    text = read_data_file(request);
-    const std::size_t first = text->find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-    if (file.ends_with(".json") || (first != text->npos && (*text)[first] == '{')) {
-      if (!request.where.empty())
-        refuse("--where chooses the rows of a table, and {} is JSON. Leave it out.", file);
-      return json_data(*text, file, renames, request.reading);
-    }
-  }
-  auto open = [&request, text = std::move(text)](const table::Wanted& wanted) mutable {
-    return open_table(request, wanted, std::move(text));
-  };
-  return table_data(std::move(open), file, renames, request.where);
-}
-
 // The shown columns, less the latents that are fixed.
 void add_outputs(Setup& setup, const std::shared_ptr<UserModel>& model) {
   const Declaration& declared = model->declaration();
@@ -120,13 +98,34 @@ void add_outputs(Setup& setup, const std::shared_ptr<UserModel>& model) {
 
 }  // namespace
 
+std::unique_ptr<ModelData> open_model_data(const ModelRequest& request) {
+  const std::map<std::string, std::string> renames = parse_assignments(request.columns);
+  const std::string& file = request.data_file;
+  if (request.arrays) return data_in_memory(*request.arrays, request.reading);
+  if (file.empty()) return data_in_memory({}, {}, "Give them with --data FILE.");
+  std::optional<std::string> text;
+  if (!request.rows && !request.table) {
+    text = read_data_file(request);
+    const std::size_t first = text->find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+    if (file.ends_with(".json") || (first != text->npos && (*text)[first] == '{')) {
+      if (!request.where.empty())
+        refuse("--where chooses the rows of a table, and {} is JSON. Leave it out.", file);
+      return json_data(*text, file, renames, request.reading);
+    }
+  }
+  auto open = [&request, text = std::move(text)](const table::Wanted& wanted) mutable {
+    return open_table(request, wanted, std::move(text));
+  };
+  return table_data(std::move(open), file, renames, request.where);
+}
+
 std::shared_ptr<UserModel> load_header(const ModelRequest& request, table::Reading& reading) {
   if (request.reading.drop_missing)
     throw InputError(
         "--drop-missing does not apply to a model's header. Choose rows with --where, or infer "
         "the missing values with m.impute().");
   const std::map<std::string, std::string> renames = parse_assignments(request.columns);
-  const std::unique_ptr<ModelData> data = open_model_data(request, renames);
+  const std::unique_ptr<ModelData> data = open_model_data(request);
   auto model = std::make_shared<UserModel>(request.model, request.compile_flags, *data);
   const std::set<std::string>& names = model->declaration().data_names;
   for (const auto& [name, column] : renames) {

@@ -6,6 +6,9 @@
 
 namespace tercet {
 
+// JSON if its name or first character says so, and otherwise a table. The request must outlive it.
+std::unique_ptr<ModelData> open_model_data(const ModelRequest& request);
+
 std::shared_ptr<UserModel> load_header(const ModelRequest& request, table::Reading& reading);
 Setup set_up(const ModelRequest& request, const std::shared_ptr<UserModel>& model);
 

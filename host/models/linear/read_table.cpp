@@ -19,9 +19,6 @@ using table::Table;
 
 constexpr std::size_t most_levels = 10'000;
 
-// In numerical order if they are numbers, so that the order of the rows does not matter.
-using Level = std::pair<double, std::string>;
-
 struct Variable {
   std::size_t column;
   bool is_named_categorical = false;
@@ -31,15 +28,6 @@ struct Variable {
   std::map<Level, std::string> spellings = {};
   std::size_t numbers = 0;
 };
-
-// 1.0 is the level 1. An identifier, such as 007 or one of 19 digits, is only its own text.
-Level level_of(std::string_view cell, bool is_text) {
-  Level level = table::label_order(cell);
-  const bool is_padded = cell.size() > 1 && cell[0] == '0' && table::is_digit(cell[1]);
-  if (!is_text && !is_padded && std::abs(level.first) < 0x1p53)
-    level.second = fmt::format("{}", level.first);
-  return level;
-}
 
 std::vector<std::size_t> listed_columns(const Table& table, const std::string& list,
                                         std::string_view option) {
@@ -132,6 +120,16 @@ class Reader {
     data.reading = table_.reading;
     data.reading.roles = {{"response", table_.name_of(variables_[0].column)}};
     return data;
+  }
+
+  std::vector<Coding> codings() const {
+    std::vector<Coding> all;
+    all.reserve(variables_.size());
+    for (const Variable& each : variables_) {
+      all.push_back({table_.columns()[each.column].name, each.column, each.is_text,
+                     each.is_categorical ? each.levels : std::map<Level, int>()});
+    }
+    return all;
   }
 
  private:
@@ -263,8 +261,20 @@ class Reader {
 
 }  // namespace
 
-Dataset read_table(const Table& table, const Options& options, std::span<const std::string> where) {
-  return Reader(table.subset(table::rows_where(table, where)), options).read();
+Level level_of(std::string_view cell, bool is_text) {
+  Level level = table::label_order(cell);
+  const bool is_padded = cell.size() > 1 && cell[0] == '0' && table::is_digit(cell[1]);
+  if (!is_text && !is_padded && std::abs(level.first) < 0x1p53)
+    level.second = fmt::format("{}", level.first);
+  return level;
+}
+
+Dataset read_table(const Table& table, const Options& options, std::span<const std::string> where,
+                   std::vector<Coding>* codings) {
+  Reader reader(table.subset(table::rows_where(table, where)), options);
+  Dataset data = reader.read();
+  if (codings != nullptr) *codings = reader.codings();
+  return data;
 }
 
 }  // namespace tercet::linear

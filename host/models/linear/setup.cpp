@@ -117,26 +117,6 @@ class LinearModel final : public Model {
   mutable std::optional<linear::GeneralForm> general_form_;
 };
 
-linear::Dataset read_dataset(const ModelRequest& request) {
-  linear::Options options = request.linear;
-  options.keeps_all_rows = request.needs_pointwise;
-  const std::string& file = request.data_file;
-  if (!request.arrays && !file.ends_with(".npy")) {
-    if (file.empty())
-      refuse("linear needs a table. Give one with --data FILE, and its response with --response.");
-    return linear::read_table(open_table(request), options, request.where);
-  }
-  if (!request.where.empty())
-    refuse("--where chooses the rows of a table. Prepare the matrix instead.");
-  if (!request.arrays) return linear::read_npy(file, options, request.reading);
-  const auto x = request.arrays->find("X");
-  const auto y = request.arrays->find("y");
-  if (x == request.arrays->end() || y == request.arrays->end() ||
-      x->second.values.size() != y->second.values.size() * x->second.columns)
-    refuse("linear needs a table, or the arrays X and y, with a row of X for each value of y.");
-  return linear::read_arrays(x->second.values, y->second.values, options, request.reading);
-}
-
 Target target_of(const std::shared_ptr<const LinearModel>& likelihood) {
   const linear::Regression& model = likelihood->model;
   Target target;
@@ -159,12 +139,32 @@ Target target_of(const std::shared_ptr<const LinearModel>& likelihood) {
 
 }  // namespace
 
+linear::Dataset read_dataset(const ModelRequest& request, std::vector<linear::Coding>* codings) {
+  linear::Options options = request.linear;
+  options.keeps_all_rows = request.needs_pointwise;
+  const std::string& file = request.data_file;
+  if (!request.arrays && !file.ends_with(".npy")) {
+    if (file.empty())
+      refuse("linear needs a table. Give one with --data FILE, and its response with --response.");
+    return linear::read_table(open_table(request), options, request.where, codings);
+  }
+  if (!request.where.empty())
+    refuse("--where chooses the rows of a table. Prepare the matrix instead.");
+  if (!request.arrays) return linear::read_npy(file, options, request.reading);
+  const auto x = request.arrays->find("X");
+  const auto y = request.arrays->find("y");
+  if (x == request.arrays->end() || y == request.arrays->end() ||
+      x->second.values.size() != y->second.values.size() * x->second.columns)
+    refuse("linear needs a table, or the arrays X and y, with a row of X for each value of y.");
+  return linear::read_arrays(x->second.values, y->second.values, options, request.reading);
+}
+
 Setup set_up_linear(const ModelRequest& request) {
   if (!request.columns.empty())
     refuse(
         "linear chooses its columns with --response, --predictors and --exclude, not --columns.");
   const linear::PriorChoices choices = parse_linear_priors(request.priors, request.linear.family);
-  linear::Dataset data = read_dataset(request);
+  linear::Dataset data = read_dataset(request, nullptr);
   Setup setup;
   setup.request = request;
   setup.rows = data.rows;

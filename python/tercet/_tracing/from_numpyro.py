@@ -11,6 +11,7 @@ from .._core import InputError
 from . import jaxpr
 from .function import tracing
 from .imported import IN_LIKELIHOOD, STANDARD, ImportedModel, Site, partly_centered, texts
+from .simulate_numpyro import NumpyroSimulator
 from .trace import Trace, Untraceable
 from .values import Array, has_nodes, plain
 
@@ -167,4 +168,5 @@ def from_numpyro(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Imp
             pointwise,
         )
 
-    return ImportedModel("numpyro", sites, density, order, is_normalized)
+    simulator = NumpyroSimulator(model, args, kwargs, sites, is_normalized)
+    return ImportedModel("numpyro", sites, density, order, is_normalized, simulator)

@@ -16,6 +16,7 @@ from pytensor.graph.traversal import ancestors
 from .._core import InputError
 from .imported import IN_LIKELIHOOD, STANDARD, ImportedModel, Site, texts
 from .jaxpr import double_precision
+from .simulate_pymc import PymcSimulator
 
 # Tercet's own form of a prior, and its arguments from those of PyMC's operation; or None.
 FORMS: dict[str, tuple[str, Any]] = {
@@ -122,7 +123,8 @@ def _import(model: Any) -> ImportedModel:
         and type(each.owner.op).__name__ not in ("FlatRV", "HalfFlatRV")
         for each in model.free_RVs
     )
-    return ImportedModel("pymc", sites, density, order, is_normalized)
+    simulator = PymcSimulator(model, sites, is_normalized)
+    return ImportedModel("pymc", sites, density, order, is_normalized, simulator)
 
 
 def from_pymc(model: Any = None) -> ImportedModel:

@@ -3,16 +3,18 @@
 import hashlib
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from .. import _core
 from .._arrays import Array
 from .._core import InputError
+from .._data import has_names, is_pandas, named_columns
+from .._simulators import Simulator
 from . import jaxpr
 from .function import CHECKED, PROBES, TOLERANCE, differences, tracing
 from .trace import Trace, Untraceable
@@ -51,6 +53,45 @@ def element_names(name: str, shape: tuple[int, ...]) -> list[str]:
     return [f"{name}[{','.join(map(str, at))}]" if at else name for at in np.ndindex(shape)]
 
 
+def by_site(elements: Mapping[str, Array], sites: Sequence[Site]) -> dict[str, Array]:
+    """Gathers the elements into an array for each site, whose first axis is the draw."""
+    found = {}
+    for site in sites:
+        names = element_names(site.name, site.shape)
+        if lacking := [name for name in names if name not in elements]:
+            raise InputError(f"the run has no {lacking[0]}. Give the model that it fitted.")
+        found[site.name] = np.stack([elements[x] for x in names], -1).reshape(-1, *site.shape)
+    return found
+
+
+def by_element(sites: Mapping[str, Array]) -> dict[str, Array]:
+    return {
+        element: column
+        for name, x in sites.items()
+        for element, column in zip(
+            element_names(name, x.shape[1:]), x.reshape(len(x), -1).T, strict=True
+        )
+    }
+
+
+def new_values(data: Any, known: Sequence[str], kind: str) -> dict[str, Any]:
+    """A frame may have other columns too, but a dict's other keys are mistakes."""
+    given = dict(named_columns(data)) if has_names(data) else {}
+    strays = set(given) - set(known) if isinstance(data, Mapping) else set()
+    if strays or not set(given) & set(known):
+        raise InputError(
+            f"give the new data as a dict, by the names of the model's {kind}: {known}."
+        )
+    return {k: x.to_numpy() if is_pandas(x) else x for k, x in given.items() if k in known}
+
+
+def refuse_prior(obstacles: str) -> NoReturn:
+    raise InputError(
+        f"the model has {obstacles}, so its prior cannot be drawn from. Give every variable a "
+        "proper distribution, with no further terms."
+    )
+
+
 def partly_centered(latents: Any, is_centered: Any, loc: Any, scale: Any) -> tuple[Any, Any]:
     """A normal site's value, and the log density of its centred elements."""
     jnp = sys.modules["jax.numpy"]
@@ -69,6 +110,7 @@ class ImportedModel:
     density: Density
     order: Sequence[str]  # Of the sites and deterministic quantities.
     is_normalized: bool
+    simulator: Simulator
 
     def __str__(self) -> str:
         return f"a model from {self.language}"

@@ -11,24 +11,44 @@ from .intervals import interval_plates
 from .labels import label_in_html
 from .modes import mode_plates
 from .nested import nested_plates
+from .predictive import predictive_plates
 from .report import Markup, Report, bullets, table
 from .style import Source, abbreviated, to_scale, with_error
 
 MOST_ROWS = 100
+KINDS = (
+    fit_plates,
+    corner_plates,
+    interval_plates,
+    mode_plates,
+    trace_plates,
+    nested_plates,
+    predictive_plates,
+)
+
+
+def _title(summary: Record) -> str:
+    title = PurePath(summary["model"]).name
+    if (file := summary["data"]["file"]) and file != "<data>":
+        title += f" on {PurePath(file).name}"
+    return title
+
+
+def _sampler(summary: Record) -> str:
+    return f"{summary['sampler']}{' (classic)' * summary['classic']}, seed {summary['seed']}"
+
+
+def source_of(summary: Record) -> Source:
+    origin = f"{_title(summary)}, {_sampler(summary)}"
+    return Source(origin, summary["verdict"] != "ok", summary.get("labels", {}))
 
 
 def report_run(run: Record) -> Report:
     summary = run["summary"]
-    title = PurePath(summary["model"]).name
-    if (file := summary["data"]["file"]) and file != "<data>":
-        title += f" on {PurePath(file).name}"
-    sampler = summary["sampler"] + (" (classic)" if summary["classic"] else "")
-    origin = f"{title}, {sampler}, seed {summary['seed']}"
-    source = Source(origin, summary["verdict"] != "ok", summary.get("labels", {}))
-    kinds = (fit_plates, corner_plates, interval_plates, mode_plates, trace_plates, nested_plates)
-    plates = [plate for kind in kinds for plate in kind(run, source)]
+    source = source_of(summary)
+    plates = [plate for kind in KINDS for plate in kind(run, source)]
 
-    facts = [f"{sampler}, seed {summary['seed']}: {summary['method']}"]
+    facts = [f"{_sampler(summary)}: {summary['method']}"]
     if summary["log_z"] is not None:
         facts.append(f"ln Z = {with_error(summary['log_z'], summary['log_z_err'])}")
     if run["exact_log_z"] is not None:
@@ -40,7 +60,7 @@ def report_run(run: Record) -> Report:
         + bullets(facts + summary["notes"] + run["remarks"])
         + _parameter_table(summary)
     )
-    return Report(title, opening, plates)
+    return Report(_title(summary), opening, plates)
 
 
 def _parameter_table(summary: Record) -> str:
