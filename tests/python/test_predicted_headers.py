@@ -1,5 +1,6 @@
 """Predictive draws of models in headers, against exact distributions."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -49,15 +50,24 @@ FITTED = pandas.DataFrame(
         "y": [1.0, 3, -1, 4, 4.5, 2],
     }
 )
-NEW = pandas.DataFrame({"t": [9.0, 9, 2, 7], "group": list("c__b")}).assign(x=[1, np.nan, 0, 0])
+NEW = pandas.DataFrame({"t": [9.0, 9, 2, 7], "group": list("cddb")}).assign(x=[1, np.nan, 0, 0])
 
 
 @pytest.fixture(scope="module")
-def families():
+def families(tmp_path_factory):
+    """Any draws will do, so a function's stand in for those of a header that is slow to compile."""
+    folder = tmp_path_factory.mktemp("families")
     data = {name: value for name, (value, _) in FAMILIES.items()} | OTHERS
-    with pytest.warns(tercet.UnreliableWarning):  # Any draws will do.
-        options = dict(sampler="nuts", chains=2, draws=50, seed=1)
-        return tercet.sample(HEADERS / "families.hpp", data=data, **options)
+    (folder / "data.json").write_text(json.dumps(data))
+    names = ["rising[1]", "rising[2]", "alpha", "shares[1]", "shares[2]", "shares[3]"]
+    names += ["R[1,2]", "R[1,3]", "R[2,3]", "tilted", "half", "shaped", "twice"]
+    priors = dict.fromkeys(names, "uniform(0.1,0.7)")
+    tercet.sample(lambda point: -point[0], priors, sampler="nuts", ess=400, seed=1).save(folder)
+    summary = json.loads((folder / "summary.json").read_text())
+    summary |= {"model": str(HEADERS / "families.hpp"), "priors": {}}
+    summary["data"]["file"] = str(folder / "data.json")
+    (folder / "summary.json").write_text(json.dumps(summary))
+    return tercet.load(folder)
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +101,7 @@ def test_vectors_are_drawn_whole_at_the_saved_parameters(families):
     assert (prediction["tallies"].sum(-1) == 40).all()
     for k in range(3):
         assert_follows(prediction["parts"][..., k], stats.beta(k + 1, 5 - k))
-        share = at[f"shares[{k + 1}]"]
+        share = at[f"shares[{k + 1}]"] / sum(at[f"shares[{j}]"] for j in (1, 2, 3))
         z = (prediction["tallies"][..., k] - 40 * share) / np.sqrt(40 * share * (1 - share))
         assert_mean(z, 0)
         assert_mean(z**2, 1)
@@ -149,7 +159,7 @@ def test_new_rows_have_new_groups_new_gaps_and_the_fitted_origin(groups):
     prediction = groups[0].predict(NEW)
     assert_normal(prediction["y"], *exact_for(NEW))
     assert "y" not in prediction.observed
-    assert any("level[_]" in note for note in prediction.notes)
+    assert any("level[d]" in note for note in prediction.notes)
     one = NEW[:1].assign(y=7.0)
     assert_normal(groups[0].predict(one)["y"], *exact_for(one))
     assert groups[0].predict(one).observed["y"] == 7
@@ -167,9 +177,11 @@ def test_the_command_and_any_threads_give_the_same_draws(groups, tmp_path):
     NEW.to_csv(tmp_path / "new.csv", index=False)
     own = result.predict(NEW, seed=5, draws=400, threads=1)
     words = ["--data", tmp_path / "new.csv", "--seed", 5, "--draws", 400, "--out", tmp_path]
-    printed = command("predict", folder / "fit", *words, "--threads", 3, "--json")
+    printed = command("predict", folder / "fit", *words, "--json")
     saved = pandas.read_csv(tmp_path / "predictive_draws.csv", float_precision="round_trip")
-    np.testing.assert_array_equal(saved.filter(like="y["), own["y"].reshape(-1, 4))
+    # The program and the package are linked apart, and may round differently.
+    np.testing.assert_allclose(saved.filter(like="y["), own["y"].reshape(-1, 4), 0, 1e-12)
+    np.testing.assert_array_equal(result.predict(NEW, seed=5, draws=400, threads=3)["y"], own["y"])
     np.testing.assert_allclose(printed["responses"]["y"]["sd"], own["y"].std((0, 1), ddof=1))
     assert (result.predict(NEW, seed=6, draws=400)["y"] != own["y"]).all()
     assert "--overwrite" in command("predict", folder / "fit", *words, status=2)
@@ -196,7 +208,7 @@ def test_arviz_gets_every_group_and_a_loaded_header_runs_only_on_request(groups)
     assert data.prior["level"].shape == (1, 1000, 3)
     assert data.prior_predictive["y"].shape == (1, 1000, 6)
     np.testing.assert_array_equal(data.observed_data["y"], FITTED.y)
-    arviz.plot_ppc(data, var_names="y", num_pp_samples=3)
+    arviz.plot_ppc(data.isel(draw=slice(5)), var_names="y", num_pp_samples=3)
     loaded = tercet.load(folder / "fit")
     assert "posterior_predictive" not in loaded.to_arviz()
     assert "posterior_predictive" in loaded.to_arviz(predictive=True)

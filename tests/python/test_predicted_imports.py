@@ -63,7 +63,7 @@ def test_a_prior_with_further_terms_is_refused():
         numpyro.factor("tilt", numpyro.sample("a", dist.Normal()))
 
     with pm.Model() as model:
-        pm.Potential("tilt", pm.Normal("a"))
+        pm.Potential("tilt", 2 * pm.Normal("a"))
     for imported in (tercet.from_numpyro(tilted), tercet.from_pymc(model)):
         with pytest.raises(tercet.InputError, match="prior cannot be drawn from"):
             imported.simulator.prior(10, 1)

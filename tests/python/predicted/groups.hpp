@@ -9,7 +9,7 @@ TERCET_MODEL(Groups, m) {
   Real slope = m.parameter("slope", Normal(0, 1));
   auto level = m.parameters("level", group, Normal(mu, 2));
   auto x = m.impute("x", Normal(0, 1));
-  // Far from 0, the rows lean on their own mean, which no new data can match.
-  double lean = t[0] > 100 ? sum(t) / t.size() - origin + 0.1 * t.size() : 0;
+  // Late rows depend on each other, so they cannot be predicted.
+  double lean = sum(t) > 100 ? sum(t) / t.size() : 0;
   m.observe(m.column("y"), Normal(level[group] + slope * (t - origin) + x + lean, 0.5));
 }
