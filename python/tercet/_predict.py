@@ -1,7 +1,8 @@
 """Chooses how a result predicts: in the core, or through a simulator in Python."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,7 +17,7 @@ from ._keywords import OptionValues, errors_with_keywords, option_values
 from ._linear import linear_data
 from ._prediction import Prediction
 from ._progress import hears_ctrl_c
-from ._simulators import Arrays, FunctionSimulator, Simulate, Simulator, predict_with, space_in
+from ._simulators import FunctionSimulator, Simulate, Simulator, predict_with, space_in
 
 if TYPE_CHECKING:
     from ._result import Result
@@ -122,6 +123,20 @@ def _simulator(result: "Result", wish: Wish) -> Simulator:
     return replace(own, function=wish.simulate or own.function, given=given)
 
 
+@contextmanager
+def _blaming_framework(simulator: Simulator) -> Iterator[None]:
+    """NumPyro and PyMC raise all kinds of error for what they cannot draw."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError) or isinstance(simulator, FunctionSimulator):
+            raise
+        raise InputError(
+            f"the model cannot simulate these data ({error!r}). Each of its distributions must "
+            "have a sampler, and its shapes must follow the data."
+        ) from error
+
+
 def predict(result: "Result", wish: Wish) -> Prediction:
     summary = result.summary
     own = [str(each) for each in (wish.data, wish.model, wish.fitted) if _is_path(each)]
@@ -134,9 +149,11 @@ def predict(result: "Result", wish: Wish) -> Prediction:
             raise InputError("fitted= and the options for tables do not apply to this model.")
         simulator = _simulator(result, wish)
         request = _request(summary, replace(wish, data=None, model=None))
-        posterior: Arrays = result.draws
         record = result._record("the result")
-        return predict_with(simulator, request, record, summary, posterior, wish.data, wish.prior)
+        with _blaming_framework(simulator):
+            return predict_with(
+                simulator, request, record, summary, result.draws, wish.data, wish.prior
+            )
 
 
 def predicts_unasked(result: "Result") -> bool:

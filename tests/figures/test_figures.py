@@ -134,13 +134,13 @@ def test_a_missed_mode_is_shown(bundle_of: BundleOf, saved: Saved) -> None:
 
 def test_each_figure_of_an_unreliable_run_says_so(bundle_of: BundleOf, saved: Saved) -> None:
     report = draw(bundle_of(saved("lcdm", "--chains", 2, "--draws", 20, status=3)))
-    assert list(report) == ["fit", "corner", "traces"]
+    assert list(report) == ["fit", "corner", "traces", "predictive"]
     assert all("UNRELIABLE" in texts_of(figure) for figure in report.values())
 
 
 def test_an_old_run_is_drawn(bundle_of: BundleOf) -> None:
     report = draw(bundle_of(ROOT / "tests/data/format-1"))
-    assert list(report) == ["fit", "corner", "corner-mode", "modes"]
+    assert list(report) == ["fit", "corner", "corner-mode", "modes", "predictive"]
     assert "9.5% (exact 9.0%)" in texts_of(report["modes"])
 
 

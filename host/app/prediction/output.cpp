@@ -39,6 +39,7 @@ std::string checks_text(const Response& response, const ResponseSummary& summary
       {printable(response.name), "observed", "5%", "50%", "95%", "p"}};
   for (const PredictiveCheck& check : summary.checks) {
     const Spread& spread = check.simulated;
+    if (spread.sd == 0 && spread.q50 == check.observed) continue;  // As the least of 0s and 1s.
     std::vector<std::string>& row = rows.emplace_back(1, std::string(check.statistic));
     for (const double value : {check.observed, spread.q05, spread.q50, spread.q95})
       row.push_back(to_scale(value, shown_scale(spread), 2));
@@ -131,10 +132,10 @@ PredictionOutput::PredictionOutput(const Prediction& prediction, ThreadPool& poo
     : prediction_(prediction), summaries_(summarize_responses(prediction, pool)) {}
 
 std::string PredictionOutput::text() const {
-  std::string text = fmt::format("{} predictive draws for {} data, seed {}, {} of them\n",
-                                 prediction_.is_prior ? "Prior" : "Posterior",
-                                 prediction_.is_new ? "new" : "the fitted", prediction_.plan.seed,
-                                 prediction_.count());
+  std::string text =
+      fmt::format("{} predictive, seed {}, {} draws for {} data\n",
+                  prediction_.is_prior ? "Prior" : "Posterior", prediction_.plan.seed,
+                  prediction_.count(), prediction_.is_new ? "new" : "the fitted");
   const std::size_t shown = std::min(summaries_.size(), most_responses_printed);
   for (std::size_t r = 0; r < shown; ++r) {
     const Response& response = prediction_.responses[r];

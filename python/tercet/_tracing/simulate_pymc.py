@@ -14,9 +14,7 @@ from .imported import Site, by_element, by_site, new_values, refuse_prior
 
 
 def _sampler(inputs: list[Any], outputs: list[Any], seed: list[int]) -> Any:
-    return pymc.pytensorf.compile(
-        inputs, outputs, random_seed=seed, on_unused_input="ignore"
-    )
+    return pymc.pytensorf.compile(inputs, outputs, random_seed=seed, on_unused_input="ignore")
 
 
 class PymcSimulator:

@@ -24,6 +24,7 @@ from .style import (
 
 MOST_RESPONSES = 4
 MOST_DRAWS = 1000
+MOST_VALUES = 1 << 23
 MOST_SINGLE_ROWS = 250
 MOST_BINS = 40
 GROUPS = 20
@@ -40,7 +41,8 @@ class _Response:
 def _responses(prediction: Record) -> list[_Response]:
     """Without the values that are missing, and the draws that are not finite."""
     sizes = [each["size"] for each in prediction["responses"]]
-    values = thinned(prediction["values"].reshape(-1, sum(sizes)), MOST_DRAWS)
+    most_draws = int(np.clip(MOST_VALUES // sum(sizes), 20, MOST_DRAWS))
+    values = thinned(prediction["values"].reshape(-1, sum(sizes)), most_draws)
     found = []
     parts = np.split(values, np.cumsum(sizes)[:-1], axis=1)
     for each, draws in zip(prediction["responses"], parts, strict=True):
@@ -132,7 +134,7 @@ def _histograms(axes: Axes, response: _Response) -> None:
     if response.observed is not None:
         _points(axes, (edges[1:] + edges[:-1]) / 2, counts(response.observed), band)
     axes.set(xlabel=literal(response.name), ylabel="number of values")
-    axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
+    axes.set_ylim(-0.02 * axes.dataLim.y1, 1.06 * axes.dataLim.y1 or 1)
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=response.is_whole))
 
@@ -144,14 +146,16 @@ def _bars(axes: Axes, x: Array, band: Array) -> None:
 
 
 def _residuals(axes: Axes, response: _Response, observed: Array) -> None:
-    name = literal(response.name)
-    means = response.draws.mean(axis=0)
-    order = np.argsort(means, kind="stable")
-    # One outcome of 0 or 1 says little, and thousands of bars would hide each other.
-    is_binary = response.is_whole and np.ptp(response.draws) <= 1
+    draws, means = response.draws, response.draws.mean(axis=0)
     count = len(means)
-    if count > MOST_SINGLE_ROWS or is_binary:
+    # Where the rows share one distribution, their means differ only by chance.
+    are_alike = means.std() < 2 * np.median(draws.std(axis=0)) / np.sqrt(len(draws))
+    # One outcome of 0 or 1 says little, and thousands of bars would hide each other.
+    if count > MOST_SINGLE_ROWS or (response.is_whole and np.ptp(draws) <= 1):
         count = int(np.clip(count // 10, 1, GROUPS))
+        # Other draws must choose the groups, or their noise would show as a trend.
+        means, draws = draws[::2].mean(axis=0), draws[len(draws) > 1 :: 2]
+    order = np.arange(len(means)) if are_alike else np.argsort(means, kind="stable")
     starts = np.arange(count) * len(means) // count
     sizes = np.diff(starts, append=len(means))
 
@@ -159,17 +163,11 @@ def _residuals(axes: Axes, response: _Response, observed: Array) -> None:
         sums: Array = np.add.reduceat(values[..., order], starts, axis=-1)
         return sums / sizes
 
-    x = grouped(means)
-    band = _band(grouped(response.draws) - x)
-    label = f"predicted mean of {name}"
-    misses = grouped(observed) - x
-    # Where the rows share one distribution, their means differ only by chance.
-    noise = np.median(response.draws.std(axis=0)) / np.sqrt(len(response.draws))
-    if means.std() < 2 * noise:
-        order = np.arange(len(means))
-        x, label = starts + (sizes + 1) / 2, f"row of {name}"
-        band = _band(grouped(response.draws) - grouped(means))
-        misses = grouped(observed - means)
+    simulated = grouped(draws)
+    centers = simulated.mean(axis=0)
+    band, misses = _band(simulated - centers), grouped(observed) - centers
+    x = starts + (sizes + 1) / 2 if are_alike else centers
+    label = f"{'row' if are_alike else 'predicted mean'} of {literal(response.name)}"
     _bars(axes, x, band)
     inside = _points(axes, x, misses, band)
     what = "values" if count == len(means) else f"means of {len(means) // count:,} values"

@@ -60,8 +60,8 @@ void add_notes(const BoundModel& model, std::vector<std::string>& notes) {
   }
   if (const std::size_t count = model.unfitted.size(); count > 0) {
     notes.push_back(fmt::format(
-        "The fit has no {}{}, so each draw takes {} from the header's prior, given the others.",
-        model.unfitted[0], count > 1 ? fmt::format(" nor {} more", count - 1) : "",
+        "The fit lacks {}{}, so each draw takes {} from the header's prior, given the others.",
+        model.unfitted[0], count > 1 ? fmt::format(" and {} more", count - 1) : "",
         count > 1 ? "them" : "it"));
   }
 }

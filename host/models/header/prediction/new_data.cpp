@@ -158,6 +158,11 @@ bool has_independent_rows(const LaidOutModel& fitted, const LaidOutModel& fresh,
 
 LaidOutModel on_new_data(const LaidOutModel& fitted, ModelData& data) {
   const NewEntries found = read_new_entries(*fitted.model, data);
+  const bool is_as_fitted = std::ranges::all_of(fitted.model->entries, [&](const auto& old) {
+    const DataEntry& own = *found.entries.at(old.first);
+    return std::ranges::count(found.lacking, old.first) > 0 ? own.height == old.second->height
+                                                            : own.values == old.second->values;
+  });
   // A precomputed number may be the reach of a table, which must follow the data, or an origin,
   // which must not.
   for (const BoundModel* constants : {static_cast<const BoundModel*>(nullptr), &*fitted.model}) {
@@ -165,15 +170,14 @@ LaidOutModel on_new_data(const LaidOutModel& fitted, ModelData& data) {
     LaidOutModel fresh = {
         std::make_shared<const BoundModel>(fitted.model->header, found.entries, options), {}};
     fresh.layout = lay_out_responses(*fresh.model, options);
-    if (!has_independent_rows(fitted, fresh, options)) continue;
+    if (!is_as_fitted && !has_independent_rows(fitted, fresh, options)) continue;
     if (constants != nullptr)
       fresh.notes.emplace_back("Constants from m.precompute keep their values from the fit.");
     for (const EntryKey& key : found.lacking) {
       fresh.notes.push_back(
           key.second == DataKind::column_with_gaps
               ? fmt::format("No {} could be read from the new data, so all were drawn.", key.first)
-              : fmt::format("No {} could be read from the new data, so nothing is checked.",
-                            key.first));
+              : fmt::format("The new data have no complete {}, so there is no check.", key.first));
       if (key.second == DataKind::column_with_gaps) continue;
       for (Response& response : fresh.layout.responses) response.observed = response.completed = {};
     }
