@@ -27,7 +27,8 @@ std::string choices_for(const table::Table& table, std::span<const Role> roles,
 }
 
 // Roles are cast beside the observed value. Without one, each is cast beside the predictor alone.
-Data read_new_data(const ModelRequest& request, const Problem& problem) {
+Data read_new_data(const ModelRequest& request, const Problem& problem,
+                   std::vector<std::string>& notes) {
   const table::Table table = open_table(request, role_names(problem.name));
   std::vector<Role> roles = problem.roles;
   for (Role& role : std::span(roles).subspan(1)) role.required = false;
@@ -39,7 +40,13 @@ Data read_new_data(const ModelRequest& request, const Problem& problem) {
     data.columns.merge(selection.columns);
     kept_rows = std::move(selection.kept_rows);
   };
-  read({roles[0], roles[1]});
+  try {
+    read({roles[0], roles[1]});
+  } catch (const InputError& fault) {
+    read({roles[0]});  // It throws again unless the fault is the observed value's.
+    notes.push_back(
+        fmt::format("There is no check, since {} cannot be read: {}", roles[1].name, fault.what()));
+  }
   if (data.columns.contains(roles[1].name)) {
     read(roles);
   } else {
@@ -72,12 +79,12 @@ QuotedErrors quoted_errors(const Data& data, const std::string& role, Eigen::Ind
 
 Predictor built_in_predictor(const Setup& fitted, const ModelRequest* fresh) {
   const Problem& problem = find_problem(fitted.request.model);
-  const Data data =
-      fresh != nullptr ? read_new_data(*fresh, problem) : *fitted.model->fitted_data();
+  Predictor predictor;
+  const Data data = fresh != nullptr ? read_new_data(*fresh, problem, predictor.notes)
+                                     : *fitted.model->fitted_data();
   const std::string& name = problem.roles[1].name;
   const std::string& error = problem.roles[2].name;
   const Eigen::Index rows = std::ssize(data.columns.at(problem.roles[0].name));
-  Predictor predictor;
   predictor.responses.push_back(response_of(
       name, rows, data.columns.contains(name) ? data.columns.at(name) : std::vector<double>()));
   if (fresh != nullptr && data.covariance.empty()) {

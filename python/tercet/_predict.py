@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -109,13 +109,13 @@ def _in_core(result: "Result", wish: Wish) -> Prediction:
 def _simulator(result: "Result", wish: Wish) -> Simulator:
     summary, own = result.summary, result._model
     if summary["model"] in IMPORTED and wish.simulate is None:
-        found: Simulator | None = getattr(wish.model, "simulator", None) if wish.model else own
+        found: Any = getattr(wish.model, "simulator", None) if wish.model else own
         if found is None or wish.observed is not None:
             raise InputError(
                 "an imported model has its own observed values, and a saved run does not hold it. "
                 f"Give only model=tercet.from_{summary['model']}(...), with the fitted data."
             )
-        return found
+        return cast(Simulator, found)
     if not isinstance(own, FunctionSimulator):
         own = FunctionSimulator(space_in(summary))
     # The fit's observed values belong to its own data.

@@ -127,7 +127,8 @@ def predict_with(
                 f"{shapes}. Give them the same names and shapes."
             )
     width = sum(map(math.prod, shapes.values())) + len(posterior)
-    plan = request.plan(summary["seed"], *next(iter(posterior.values())).shape, width)
+    chains, length = next(iter(posterior.values())).shape
+    plan = request.plan(summary["seed"], chains, length, width)
     picks = np.array(plan.picks)
     if is_prior:
         drawn = simulator.prior(len(picks), plan.seed)

@@ -66,6 +66,16 @@ def test_plot_writes_a_page_in_which_names_stay_text(program: Program, sites: Pa
     assert embedded == {file.read_bytes() for file in files}
 
 
+def test_a_header_is_run_for_a_predictive_check_only_on_request(
+    program: Program, sites: Path, tmp_path: Path
+) -> None:
+    program("plot", sites, "root", "--predict", "--out", tmp_path)
+    assert (tmp_path / "predictive.png").exists()
+    program("plot", sites, "root", "--out", tmp_path, "--overwrite")
+    assert not (tmp_path / "predictive.png").exists()
+    assert "add --predict" in (tmp_path / "report.html").read_text()
+
+
 def test_an_angle_is_shown_about_its_centre(bundle_of: BundleOf, sites: Path) -> None:
     report = draw(bundle_of(sites, "angle"))
     assert np.std(report["traces"].axes[0].lines[0].get_ydata()) < 0.6

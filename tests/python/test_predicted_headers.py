@@ -129,6 +129,7 @@ def test_prior_draws_heed_every_term_of_the_prior(families):
     assert_follows(stats.beta(alpha, 2 * alpha).cdf(at["shares[3]"]), stats.uniform())
     assert_follows(stats.beta(alpha + 0.5, alpha + 0.5, -1, 2).cdf(at["R[2,3]"]), stats.uniform())
     assert any("resampled" in note for note in prediction.notes)
+    assert any("resampled" in note for note in families.predict(prior=True, draws=1).notes)
 
 
 def joint_of(rows, is_replica=False):

@@ -108,7 +108,7 @@ def test_supernovae_keep_their_covariance_and_new_ones_need_only_redshifts(tmp_p
     new = {"z": np.array([0.1, 3]), "z_hel": np.array([0.11, 3])}
     exact = moduli(*new.values(), om, -0.8)
     np.testing.assert_allclose(result.predict(new)["mu"], exact, atol=1e-5, rtol=0)
-    noisy = result.predict(new | {"mu_err": [0.1, 0.3]})["mu"]
+    noisy = result.predict(new | {"mu": [np.nan, np.nan], "mu_err": [0.1, 0.3]})["mu"]
     assert_normal(noisy - exact, np.zeros(2), np.diag([0.01, 0.09]))
     assert_follows(result.predict(prior=True).parameters["Om"], stats.uniform(0.05, 0.55))
 

@@ -11,6 +11,7 @@ namespace {
 // Resampling from this many times the effective size adds a tenth to a variance.
 constexpr double surplus = 10;
 constexpr i64 most_candidate_values = i64{1} << 25;
+constexpr i64 fewest_candidates = 1000;  // A few would not show that their weights differ.
 constexpr i64 candidates_per_task = 64;
 
 struct CandidateWeights {
@@ -55,12 +56,13 @@ void draw_prior_points(const PriorSampler& sampler, Prediction& prediction, Thre
     return sampler(random, point);
   };
 
-  const i64 most = std::max<i64>(4 * surplus * count, most_candidate_values / (dim + 4));
+  const i64 least = std::max(count, fewest_candidates);
+  const i64 most = std::max<i64>(4 * surplus * least, most_candidate_values / (dim + 4));
   std::vector<double> logs;
   CandidateWeights found;
-  while (found.ess < (found.are_all_or_none ? 1 : surplus) * count && std::ssize(logs) < most) {
+  while (found.ess < (found.are_all_or_none ? 1 : surplus) * least && std::ssize(logs) < most) {
     const i64 begin = std::ssize(logs);
-    logs.resize(std::clamp(2 * begin, count, most));
+    logs.resize(std::clamp(2 * begin, least, most));
     for_range(begin, std::ssize(logs), [&](i64 k, std::vector<double>& point) {
       logs[k] = std::fmax(candidate(k, point.data()), -infinity());
     });
@@ -77,7 +79,7 @@ void draw_prior_points(const PriorSampler& sampler, Prediction& prediction, Thre
     prediction.notes.push_back(fmt::format(
         "The prior has terms of its own, so its draws were resampled from {:.0f} effective ones.",
         found.ess));
-  } else if (std::ssize(logs) > count) {
+  } else if (found.ess < std::ssize(logs)) {
     prediction.notes.push_back(fmt::format("The model excludes {:.3g}% of the declared priors.",
                                            100 - 100 * found.ess / std::ssize(logs)));
   }

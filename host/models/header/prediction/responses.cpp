@@ -141,7 +141,7 @@ bool is_same_law(const Law& one, const Law& other) {
 bool needs_entry(const BoundModel& model, const EntryKey& key) {
   DataEntry changed = *model.entries.at(key);
   const std::span<double> values = values_in(changed, key.second);
-  std::ranges::rotate(values, values.begin() + (values.empty() ? 0 : 1));
+  if (!values.empty()) std::rotate(values.begin(), values.begin() + 1, values.end());
   for (double& value : values)
     value = holds_indices(key.second) ? std::fmod(value + 1, changed.width) : value + 1;
   const auto seen = observe_with(model, key, std::move(changed), {});
