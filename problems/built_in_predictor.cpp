@@ -30,6 +30,7 @@ std::string choices_for(const table::Table& table, std::span<const Role> roles,
 Data read_new_data(const ModelRequest& request, const Problem& problem,
                    std::vector<std::string>& notes) {
   const table::Table table = open_table(request, role_names(problem.name));
+  notes = table.reading.notes;
   std::vector<Role> roles = problem.roles;
   for (Role& role : std::span(roles).subspan(1)) role.required = false;
   Data data;

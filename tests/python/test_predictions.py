@@ -44,6 +44,13 @@ def test_a_conjugate_regression_predicts_students_t():
         result.predict(NEW[["site"]])
 
 
+def test_a_line_that_the_reader_skips_is_reported(tmp_path):
+    (tmp_path / "new.csv").write_text("site,dose\na,1\n#c,5\nb,2\n")
+    prediction = fit_rows(ess=500).predict(tmp_path / "new.csv")
+    assert prediction["gain"].shape[-1] == 2
+    assert any("line 3" in note for note in prediction.notes)
+
+
 def test_a_matrix_with_fixed_parameters():
     x, y = design(ROWS)[:, 1:], ROWS.gain.to_numpy()
     priors = {"beta": "normal(0,2)", "beta[x1]": 2, "sigma": 0.5}

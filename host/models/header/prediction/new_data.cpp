@@ -171,6 +171,7 @@ LaidOutModel on_new_data(const LaidOutModel& fitted, ModelData& data) {
         std::make_shared<const BoundModel>(fitted.model->header, found.entries, options), {}};
     fresh.layout = lay_out_responses(*fresh.model, options);
     if (!is_as_fitted && !has_independent_rows(fitted, fresh, options)) continue;
+    fresh.notes = data.reading().notes;
     if (constants != nullptr)
       fresh.notes.emplace_back("Constants from m.precompute keep their values from the fit.");
     for (const EntryKey& key : found.lacking) {

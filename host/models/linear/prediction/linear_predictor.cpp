@@ -93,15 +93,16 @@ Predictor linear_predictor(const RunRecord& run, ModelRequest fitted, const Mode
   if (codings.empty()) codings = codings_by_place(*data);
   const linear::PriorChoices choices = parse_linear_priors(fitted.priors, fitted.linear.family);
   const std::vector<Sampled> sampled = find_sampled(run, *data, choices);
+  Predictor predictor;
   std::vector<double> given = std::move(data->given_rows);
-  if (fresh != nullptr) given = linear::read_new_rows(*fresh, codings, data->has_intercept);
+  if (fresh != nullptr)
+    given = linear::read_new_rows(*fresh, codings, data->has_intercept, predictor.notes);
 
   const i64 size = std::ssize(sampled) - 1;
   const i64 rows = std::ssize(given) / (size + 1);
   std::vector<double> observed(rows);
   for (i64 i = 0; i < rows; ++i) observed[i] = given[i * (size + 1) + size];
   if (std::ranges::all_of(observed, [](double y) { return std::isnan(y); })) observed.clear();
-  Predictor predictor;
   predictor.responses.push_back(
       response_of(codings[0].name.empty() ? "y" : codings[0].name, rows, std::move(observed)));
   predictor.simulate = [given = std::move(given), sampled, size, rows,

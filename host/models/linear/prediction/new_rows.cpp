@@ -56,8 +56,9 @@ void append_coded(const Coding& coding, table::Table::Row& row, std::size_t colu
 }  // namespace
 
 std::vector<double> read_new_rows(const ModelRequest& request, std::span<const Coding> codings,
-                                  bool has_intercept) {
+                                  bool has_intercept, std::vector<std::string>& notes) {
   const table::Table table = open_new_table(request, codings);
+  notes = table.reading.notes;
   const std::span<const Coding> predictors = codings.subspan(1);
   std::vector<std::size_t> columns;
   for (const Coding& coding : predictors) {
