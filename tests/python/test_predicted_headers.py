@@ -40,7 +40,7 @@ FAMILIES = {
     "flagged": (3, stats.expon(scale=0.5)),
 }
 OTHERS = {"cut_gamma": 10, "cut_poisson": 9, "limited": 2, "parts": [0.2, 0.3, 0.5]}
-OTHERS |= {"tallies": [20, 5, 15], "vectors": [[1, 2, 0], [4, 3, -1], [-2, -1, 3]]}
+OTHERS |= {"linear": [1], "tallies": [20, 5, 15], "vectors": [[1, 2, 0], [4, 3, -1], [-2, -1, 3]]}
 
 FITTED = pandas.DataFrame(
     {
@@ -60,7 +60,7 @@ def families(tmp_path_factory):
     data = {name: value for name, (value, _) in FAMILIES.items()} | OTHERS
     (folder / "data.json").write_text(json.dumps(data))
     names = ["rising[1]", "rising[2]", "alpha", "shares[1]", "shares[2]", "shares[3]"]
-    names += ["R[1,2]", "R[1,3]", "R[2,3]", "tilted", "half", "shaped", "twice"]
+    names += ["R[1,2]", "R[1,3]", "R[2,3]", "tilted", "half", "shaped", "gain", "twice"]
     priors = dict.fromkeys(names, "uniform(0.1,0.7)")
     tercet.sample(lambda point: -point[0], priors, sampler="nuts", ess=400, seed=1).save(folder)
     summary = json.loads((folder / "summary.json").read_text())
@@ -88,6 +88,9 @@ def test_each_family_is_drawn_from(families):
     assert_follows(stats.gamma(2).sf(cut) / stats.gamma(2).sf(9), stats.uniform())
     chances = stats.poisson(2).pmf(range(8, 13))
     assert_follows(whole, stats.rv_discrete(values=(range(8, 13), chances / chances.sum())))
+    assert_follows(
+        prediction["linear"][..., 0] - 3 * prediction.parameters["gain"], stats.norm(-6, 2)
+    )
     assert limited.max() == 0.5
     assert_mean(limited == 0.5, stats.norm.sf(0.5))
     assert prediction.summary["responses"]["limited"]["checks"]["mean"]["observed"] == 0.5

@@ -11,6 +11,7 @@ TERCET_MODEL(Families, m) {
   Real half = m.parameter("half", Normal(0, 1));
   m.exclude_if(half < 0);
   m.parameter("shaped", Gamma(alpha, 1));
+  m.coefficient("gain", Normal(0, 1), 2);
   m.derived("twice", 2 * alpha);
 
   m.observe(m.number("normal"), Normal(1, 2));
@@ -37,6 +38,7 @@ TERCET_MODEL(Families, m) {
   m.observe(m.number("cut_poisson"), truncated(Poisson(2), 8, 12));
   m.observe(m.number("limited"), censored(Normal(0, 1), -inf, 0.5));
   m.observe(m.number("flagged"), right_censored(Exponential(2), 1));
+  m.observe_linear(m.column("linear"), [](int /*i*/) { return Terms(4, 3); });
   m.observe(m.column("parts"), Dirichlet(vector_of(1, 2, 3)));
   m.observe(m.column("tallies"), Multinomial(shares));
   m.observe(m.matrix("vectors"), MultiNormal(1, 2, tied));
