@@ -66,6 +66,16 @@ def test_plot_writes_a_page_in_which_names_stay_text(program: Program, sites: Pa
     assert embedded == {file.read_bytes() for file in files}
 
 
+def test_a_header_is_run_for_a_predictive_check_only_on_request(
+    program: Program, sites: Path, tmp_path: Path
+) -> None:
+    program("plot", sites, "root", "--predict", "--out", tmp_path)
+    assert (tmp_path / "predictive.png").exists()
+    program("plot", sites, "root", "--out", tmp_path, "--overwrite")
+    assert not (tmp_path / "predictive.png").exists()
+    assert "add --predict" in (tmp_path / "report.html").read_text()
+
+
 def test_an_angle_is_shown_about_its_centre(bundle_of: BundleOf, sites: Path) -> None:
     report = draw(bundle_of(sites, "angle"))
     assert np.std(report["traces"].axes[0].lines[0].get_ydata()) < 0.6
@@ -134,13 +144,13 @@ def test_a_missed_mode_is_shown(bundle_of: BundleOf, saved: Saved) -> None:
 
 def test_each_figure_of_an_unreliable_run_says_so(bundle_of: BundleOf, saved: Saved) -> None:
     report = draw(bundle_of(saved("lcdm", "--chains", 2, "--draws", 20, status=3)))
-    assert list(report) == ["fit", "corner", "traces"]
+    assert list(report) == ["fit", "corner", "traces", "predictive"]
     assert all("UNRELIABLE" in texts_of(figure) for figure in report.values())
 
 
 def test_an_old_run_is_drawn(bundle_of: BundleOf) -> None:
     report = draw(bundle_of(ROOT / "tests/data/format-1"))
-    assert list(report) == ["fit", "corner", "corner-mode", "modes"]
+    assert list(report) == ["fit", "corner", "corner-mode", "modes", "predictive"]
     assert "9.5% (exact 9.0%)" in texts_of(report["modes"])
 
 
