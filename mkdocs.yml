@@ -62,6 +62,7 @@ nav:
       - guides/figures.md
       - guides/tables.md
       - guides/comparing-models.md
+      - guides/predictions.md
       - guides/long-runs.md
       - guides/merging.md
       - guides/many-data-sets.md

@@ -129,7 +129,6 @@ struct PlotCommand {
       refuse("an option that you gave is for the corner plot alone. Add --out corner.pdf.");
     const Json asked = request({});
     OutputFolder to = {out.empty() ? Path(folder) / "figures" : Path(out), figure_patterns};
-    to.patterns.emplace_back("predictive.png");
     if (!out.empty() && !overwrite) to.require_vacant();
     const Painter painter;
     ThreadPool pool(available_threads());

@@ -10,7 +10,7 @@ namespace tercet {
 // The names that tercet plot and tercet export write, as in a shell.
 using FilePatterns = std::vector<std::string>;
 inline const FilePatterns figure_patterns = {
-    "report.html", "@(corner|corner-mode|fit|intervals|modes|traces|nested).png",
+    "report.html", "@(corner|corner-mode|fit|intervals|modes|traces|nested|predictive).png",
     "@(@(posterior|modes)-@(lcdm|wcdm|sinusoid)|evidence|cost).png"};
 inline const FilePatterns getdist_patterns = {"run?(_+([0-9])).txt", "run.paramnames",
                                               "run.ranges"};

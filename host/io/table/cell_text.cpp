@@ -52,6 +52,20 @@ bool is_missing(std::string_view cell) {
   return is_error || std::ranges::count(markers, name_key(cell)) > 0;
 }
 
+bool begins_like_number(std::string_view cell) {
+  while (!cell.empty()) {
+    utf8proc_int32_t code = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(cell.data()),
+                                         std::ssize(cell), &code);
+    const utf8proc_category_t kind = length > 0 ? utf8proc_category(code) : UTF8PROC_CATEGORY_CN;
+    const bool is_sign = kind == UTF8PROC_CATEGORY_SM || kind == UTF8PROC_CATEGORY_SC ||
+                         kind == UTF8PROC_CATEGORY_PD || code == '.';
+    if (!is_sign) return kind == UTF8PROC_CATEGORY_ND;
+    cell.remove_prefix(length);
+  }
+  return false;
+}
+
 bool is_summary_label(std::string_view cell) {
   constexpr std::array<std::string_view, 13> labels{
       "total", "totals", "grandtotal", "subtotal", "sum",    "mean",   "average",

@@ -29,6 +29,9 @@ std::string header_key(std::string_view name);
 // Whether it is empty, a spreadsheet's error, or a usual way to write "no value".
 bool is_missing(std::string_view cell);
 
+// With a digit of any script, after any signs of mathematics or of a currency.
+bool begins_like_number(std::string_view cell);
+
 // Whether it is a label such as "Total", "Grand total" or "Mean:".
 bool is_summary_label(std::string_view cell);
 

@@ -21,8 +21,7 @@ bool is_fraction(std::string_view cell) { return parse_number(cell) && joins_num
 // Neither a number, a mistyped number nor a missing value.
 bool is_word(std::string_view cell) {
   if (is_missing(cell) || parse_number(cell) || joins_numbers(cell, ".,;|\t ")) return false;
-  const std::size_t start = cell.find_first_not_of("+-.<>~");
-  return start != cell.npos && !is_digit(cell[start]);
+  return cell.find_first_not_of("+-.<>~") != cell.npos && !begins_like_number(cell);
 }
 
 // Splits a line of names, keeping "mu (mag)" and an unquoted "Sigma[1,2]" whole.
