@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@
 namespace tercet {
 
 class Draws;
+struct TimeSeries;
 namespace linear {
 struct Regression;
 }
@@ -57,6 +59,7 @@ struct Target {
   std::vector<double> starts = {};  // [point][dim]: parameter values near which chains start.
 
   const linear::Regression* regression = nullptr;  // Of a linear model, for its own samplers.
+  std::shared_ptr<const TimeSeries> series = {};   // Of the sinusoid, for the grid's fast scan.
 
   double value_operations() const { return operations / 3; }  // Without the gradient.
 

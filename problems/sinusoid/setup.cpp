@@ -11,6 +11,7 @@
 #include "problems/sinusoid/review.hpp"
 #include "problems/sinusoid/roles.hpp"
 #include "problems/sinusoid/scales.hpp"
+#include "problems/sinusoid/spectrum/time_series.hpp"
 
 namespace tercet {
 namespace {
@@ -102,6 +103,19 @@ ModelInputs inputs(const Data& data, std::span<const Prior> priors) {
   return given;
 }
 
+Review finish_sinusoid(Setup& setup, const Data& data) {
+  if (!data.is_reference) {
+    const std::vector<Prior> priors = setup.priors();
+    auto arrays = inputs(data, priors).arrays;
+    setup.target.series = std::make_shared<TimeSeries>(
+        TimeSeries{std::move(arrays["t"].values), std::move(arrays["y"].values),
+                   std::move(arrays["variance"].values), arrays["span"].values[0],
+                   arrays["level"].values[0], data.harmonics,
+                   std::vector<Prior>(priors.begin() + 1, priors.end() - 1)});
+  }
+  return finish_period_search(setup, data);
+}
+
 RowTerms row_terms(const Setup& setup) {
   return sinusoid_terms(setup,
                         errors_of(*setup.model->fitted_data(), setup.parameters.back().prior));
@@ -117,7 +131,7 @@ Problem sinusoid_problem() {
           .inputs = inputs,
           .refine = refine,
           .takes_harmonics = true,
-          .finish = finish_period_search,
+          .finish = finish_sinusoid,
           .former_setup = before_widening,
           .fitted_curve = folded_curve,
           .recall_options = recall_harmonics,

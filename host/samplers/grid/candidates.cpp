@@ -20,7 +20,7 @@ Candidates::Candidates(Device& device, const Target& target, const Prior* priors
       count_(count),
       linear_(static_cast<int>(target.linear.size())),
       axes_(static_cast<int>(target.axes(Space::collapsed).size())),
-      cells_(device, mesh.cells),
+      cells_(device, std::ssize(mesh.cells) + std::ssize(mesh.floor.cells)),
       running_masses_(device),
       places_(device),
       points_(device, i64{count} * axes_ + 1),  // Not null even with no axes: null ends a worker.
@@ -32,10 +32,14 @@ Candidates::Candidates(Device& device, const Target& target, const Prior* priors
       linear_values_(device, i64{count} * linear_),
       columns_(device, i64{count} * (target.dim() + 1)) {
   std::vector<double> masses;
-  masses.reserve(mesh.cells.size());
+  masses.reserve(cells_.size());
   double total = 0;
-  for (const GridCell& cell : mesh.cells)
-    masses.push_back(total += std::exp(cell.log_ceiling + cell.log_volume - mesh.log_z));
+  for (const std::span<const GridCell> cells : {std::span(mesh.cells), std::span(mesh.floor.cells)}) {
+    if (cells.empty()) continue;
+    device.copy(Direction::upload, {cells_.data() + masses.size(), cells.data(), cells.size_bytes()});
+    for (const GridCell& cell : cells)
+      masses.push_back(total += std::exp(cell.log_ceiling + cell.log_volume - mesh.log_z));
+  }
   running_masses_.assign(masses);
   std::vector<int> places = target.axes(Space::collapsed);
   places.insert(places.end(), target.linear.begin(), target.linear.end());

@@ -29,7 +29,7 @@ class Candidates {
   int count_;
   int linear_;
   int axes_;
-  Mirror<const GridCell> cells_;
+  Buffer<GridCell> cells_;
   Buffer<double> running_masses_;
   Buffer<int> places_;
   Buffer<double> points_;

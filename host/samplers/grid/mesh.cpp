@@ -35,29 +35,19 @@ constexpr int cells_per_launch = 1 << 14;
 const double log_tolerance = std::log(1e-8);
 const double log_negligible = std::log(1e-14);
 
-// A cell is allowed ten times its size, for the copies that growth and a checkpoint make.
-i64 most_cells() {
-  return static_cast<i64>(std::min(4e6, memory_limit() / (10 * sizeof(GridCell))));
-}
-
-[[noreturn]] void refuse_size(std::string_view cause) {
-  throw GridRefusal(
-      fmt::format("a grid would need more than {} cells, since {}", most_cells(), cause));
-}
-
-// The first cells' edges along one axis, in the prior's natural coordinate.
-std::vector<double> axis_edges(const Parameter& parameter, int fewest_cells) {
+// The first cells' edges along a stretch of one axis, in the prior's natural coordinate.
+std::vector<double> axis_edges(const Parameter& parameter, int fewest_cells, Interval range) {
   const Prior& prior = parameter.prior;
   const bool scanned = parameter.scan_step > 0;
-  const Interval range = natural_range(prior, grid_reach(parameter));
+  const Interval whole = natural_range(prior, grid_reach(parameter));
   std::vector<double> edges = {range.low};
-  const double even_step = (range.high - range.low) / fewest_cells;
+  const double even_step = (whole.high - whole.low) / fewest_cells;
   while (edges.back() < range.high) {
     double next = edges.back() + even_step;
     if (scanned)
       next = std::min(next, prior.natural(prior.value(edges.back()) + parameter.scan_step));
-    if (std::ssize(edges) > most_cells())
-      refuse_size(fmt::format("the prior of {} is so wide", parameter.name));
+    if (std::ssize(edges) > most_grid_cells())
+      refuse_grid_size(fmt::format("the prior of {} is so wide", parameter.name));
     if (!(next > edges.back())) {
       throw GridRefusal(
           fmt::format("the prior of {} is too narrow to divide into cells", parameter.name));
@@ -67,23 +57,33 @@ std::vector<double> axis_edges(const Parameter& parameter, int fewest_cells) {
   return edges;
 }
 
-std::vector<GridCell> first_cells(const Target& target, const std::vector<int>& axes,
+// Along the scanned parameter they cover only the peaks, if any are given.
+std::vector<GridCell> first_cells(const Target& target, std::span<const Interval> peaks,
                                   Fineness fineness) {
-  const bool is_fine = fineness == Fineness::fine && target.data_size < most_fine_scan_data;
+  const std::vector<int> axes = target.axes(Space::collapsed);
+  const bool is_fine =
+      fineness == Fineness::fine && target.data_size < most_fine_scan_data && peaks.empty();
   const int scan_cells = is_fine ? fine_scan_cells : coarse_scan_cells;
   const int usual_cells = target.scanned() >= 0 ? 2 : axes.size() < 3 ? 16 : 8;
   std::vector<GridCell> cells(1);
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    const std::vector<double> edges = axis_edges(
-        target.parameters[axes[axis]], axes[axis] == target.scanned() ? scan_cells : usual_cells);
-    if (std::ssize(cells) * (std::ssize(edges) - 1) > most_cells())
-      refuse_size("the priors are so wide");
+    const Parameter& parameter = target.parameters[axes[axis]];
+    const bool is_scanned = axes[axis] == target.scanned();
+    const Interval whole = natural_range(parameter.prior, grid_reach(parameter));
+    std::vector<Interval> pieces;
+    for (const Interval& range : is_scanned && !peaks.empty() ? peaks : std::span(&whole, 1)) {
+      const std::vector<double> edges =
+          axis_edges(parameter, is_scanned ? scan_cells : usual_cells, range);
+      for (std::size_t k = 0; k + 1 < edges.size(); ++k) pieces.push_back({edges[k], edges[k + 1]});
+    }
+    if (std::ssize(cells) * std::ssize(pieces) > most_grid_cells())
+      refuse_grid_size("the priors are so wide");
     std::vector<GridCell> divided;
-    divided.reserve(cells.size() * (edges.size() - 1));
+    divided.reserve(cells.size() * pieces.size());
     for (GridCell cell : cells) {
-      for (std::size_t k = 0; k + 1 < edges.size(); ++k) {
-        cell.low[axis] = edges[k];
-        cell.width[axis] = edges[k + 1] - edges[k];
+      for (const auto [low, high] : pieces) {
+        cell.low[axis] = low;
+        cell.width[axis] = high - low;
         divided.push_back(cell);
       }
     }
@@ -104,7 +104,7 @@ GridJob job_for(const Target& target, const std::vector<int>& axes) {
 }
 
 // Evaluates the cells from `first` on, and moves `first` past them.
-void evaluate(RunContext& context, GridJob job, std::vector<GridCell>& cells, std::size_t& first,
+void evaluate(RunContext& context, const Mesh& mesh, GridJob job, std::vector<GridCell>& cells, std::size_t& first,
               std::string_view stage) {
   job.expected_steps = GridCell::node_count(job.dim);
   for (; first < cells.size(); first += job.workers) {
@@ -114,15 +114,16 @@ void evaluate(RunContext& context, GridJob job, std::vector<GridCell>& cells, st
     job.workers = static_cast<int>(std::min(per_launch, cells.size() - first));
     Mirror<GridCell> batch(context.device(), std::span(cells).subspan(first, job.workers));
     job.cells = batch.data();
-    context.run(job);
+    mesh.run(context, job);
     batch.fetch();
     context.report(stage, static_cast<double>(first + job.workers) / cells.size());
   }
 }
 
-double log_total(const std::vector<GridCell>& cells, double GridCell::*term) {
-  const double top = std::ranges::max(cells, {}, term).*term;
-  double sum = 0;
+double log_total(const std::vector<GridCell>& cells, double GridCell::*term,
+                 double log_rest = -infinity()) {
+  const double top = std::max(std::ranges::max(cells, {}, term).*term, log_rest);
+  double sum = log_rest > -infinity() ? std::exp(log_rest - top) : 0;
   for (const GridCell& cell : cells) {
     if (cell.*term > top - 50) sum += std::exp(cell.*term - top);
   }
@@ -176,7 +177,82 @@ void rescan_best(const Parameter& scanned, int axis, Mesh& mesh, std::vector<Gri
   });
 }
 
+// Each sweep splits the cells in most doubt, so that rival peaks are refined in step before the
+// floor is. No cell is dropped before the end: it comes back into play if the estimate of Z falls.
+void refine(RunContext& context, const std::string& stage_name, std::vector<GridCell> fresh,
+            Fineness fineness, Mesh& mesh) {
+  const std::vector<int> axes = context.target.axes(Space::collapsed);
+  const auto dim = static_cast<int>(axes.size());
+  const GridJob job = job_for(context.target, axes);
+  double most_splits = 1024;
+  std::size_t fresh_done = 0;
+  Stage stage(context, stage_name, [&](Fields& fields) {
+    fields("cells", mesh.cells);
+    fields("evaluated_cells", mesh.evaluated_cells);
+    fields("log_z", mesh.log_z);
+    fields("fresh_cells", fresh);
+    fields("fresh_done", fresh_done);
+    fields("most_splits", most_splits);
+    fields.require(!mesh.cells.empty() || !fresh.empty());
+  });
+  for (; !fresh.empty(); fresh_done = 0) {
+    evaluate(context, mesh, job, fresh, fresh_done, mesh.cells.empty() ? "grid" : "refining the grid");
+    mesh.evaluated_cells += std::ssize(fresh);
+    mesh.cells.insert(mesh.cells.end(), fresh.begin(), fresh.end());
+    mesh.log_z = log_total(mesh.cells, &GridCell::log_mass, mesh.floor.log_mass);
+    if (mesh.log_z == -infinity())
+      throw_nowhere_finite(mesh.evaluated_cells * GridCell::node_count(dim));
+    fresh.clear();
+    if (job.scanned_axis >= 0 && mesh.evaluated_cells == std::ssize(mesh.cells))
+      rescan_best(context.target.parameters[axes[job.scanned_axis]], job.scanned_axis, mesh, fresh);
+    // The peaks need be no more precise than the floor.
+    const double log_goal =
+        fineness == Fineness::coarse ? mesh.log_z + std::log(coarse_error) : mesh.floor.log_error;
+    if (log_goal > mesh.log_z + log_tolerance && fresh.empty() &&
+        log_total(mesh.cells, &GridCell::log_error) < log_goal)
+      break;
+    const double threshold = split_threshold(mesh, most_splits *= 1.2);
+    std::erase_if(mesh.cells, [&](const GridCell& cell) {
+      const bool in_doubt = cell.log_error >= threshold;
+      if (in_doubt) split(cell, fresh);
+      return in_doubt;
+    });
+    if (mesh.evaluated_cells + std::ssize(fresh) > most_grid_cells()) {
+      refuse_grid_size("the posterior is a thin ridge or has a hard edge");
+    }
+  }
+  stage.finish();
+  mesh.relative_error = std::exp(log_total(mesh.cells, &GridCell::log_error, mesh.floor.log_error) - mesh.log_z);
+  std::erase_if(mesh.cells,
+                [&](const GridCell& cell) { return cell.log_mass < mesh.log_z + log_negligible; });
+}
+
 }  // namespace
+
+// A cell is allowed ten times its size, for the copies that growth and a checkpoint make.
+i64 most_grid_cells() {
+  return static_cast<i64>(std::min(4e6, memory_limit() / (10 * sizeof(GridCell))));
+}
+
+[[noreturn]] void refuse_grid_size(std::string_view cause) {
+  throw GridRefusal(
+      fmt::format("a grid would need more than {} cells, since {}", most_grid_cells(), cause));
+}
+
+void Mesh::run(RunContext& context, const AnyJob& job) const {
+  if (!table) return context.run(job);
+  context.check_interrupt();
+  table->run(job);
+}
+
+void Mesh::evaluate(RunContext& context, Evaluations& at) const {
+  if (!table) return context.evaluate(at);
+  at.run_on(*table);
+}
+
+double fewest_grid_draws(Fineness fineness) {
+  return fineness == Fineness::fine ? 50000 : least_ess;
+}
 
 void require_within_limits(const RunContext& context) {
   if (!context.limit_reached()) return;
@@ -190,67 +266,33 @@ double grid_reach(const Parameter& parameter) {
   return parameter.prior.logarithmic ? 10 : 40;
 }
 
-// Each sweep splits the cells in most doubt, so that rival peaks are refined in step before the
-// floor is. No cell is dropped before the end: it comes back into play if the estimate of Z falls.
-Mesh build_mesh(RunContext& context, Fineness fineness) {
-  const std::vector<int> axes = context.target.axes(Space::collapsed);
-  const auto dim = static_cast<int>(axes.size());
+void require_grid_fits(const Target& target) {
+  const auto dim = static_cast<int>(target.axes(Space::collapsed).size());
   if (dim > max_grid_dim) {
     throw GridRefusal(fmt::format("a grid spans at most {} parameters, and this model needs {}",
                                   max_grid_dim, dim));
   }
-  for (const int i : context.target.linear) {
+  for (const int i : target.linear) {
     if (i < 0) continue;
-    const Prior& prior = context.target.parameters[i].prior;
+    const Prior& prior = target.parameters[i].prior;
     if (prior.logarithmic ||
         (prior.kind != PriorKind::uniform && prior.kind != PriorKind::normal)) {
       throw GridRefusal(fmt::format("{} can be integrated out only under a uniform or normal prior",
-                                    context.target.parameters[i].name));
+                                    target.parameters[i].name));
     }
   }
+}
 
-  const GridJob job = job_for(context.target, axes);
+Mesh build_mesh(RunContext& context, Fineness fineness) {
+  require_grid_fits(context.target);
   Mesh mesh;
-  double most_splits = 1024;
-  std::vector<GridCell> fresh = first_cells(context.target, axes, fineness);
-  std::size_t fresh_done = 0;
-  Stage stage(context, "mesh", [&](Fields& fields) {
-    fields("cells", mesh.cells);
-    fields("evaluated_cells", mesh.evaluated_cells);
-    fields("log_z", mesh.log_z);
-    fields("fresh_cells", fresh);
-    fields("fresh_done", fresh_done);
-    fields("most_splits", most_splits);
-    fields.require(!mesh.cells.empty() || !fresh.empty());
-  });
-  for (; !fresh.empty(); fresh_done = 0) {
-    evaluate(context, job, fresh, fresh_done, mesh.cells.empty() ? "grid" : "refining the grid");
-    mesh.evaluated_cells += std::ssize(fresh);
-    mesh.cells.insert(mesh.cells.end(), fresh.begin(), fresh.end());
-    mesh.log_z = log_total(mesh.cells, &GridCell::log_mass);
-    if (mesh.log_z == -infinity())
-      throw_nowhere_finite(mesh.evaluated_cells * GridCell::node_count(dim));
-    fresh.clear();
-    if (job.scanned_axis >= 0 && mesh.evaluated_cells == std::ssize(mesh.cells))
-      rescan_best(context.target.parameters[axes[job.scanned_axis]], job.scanned_axis, mesh, fresh);
-    if (fineness == Fineness::coarse && fresh.empty() &&
-        log_total(mesh.cells, &GridCell::log_error) < mesh.log_z + std::log(coarse_error))
-      break;
-    const double threshold = split_threshold(mesh, most_splits *= 1.2);
-    std::erase_if(mesh.cells, [&](const GridCell& cell) {
-      const bool in_doubt = cell.log_error >= threshold;
-      if (in_doubt) split(cell, fresh);
-      return in_doubt;
-    });
-    if (mesh.evaluated_cells + std::ssize(fresh) > most_cells()) {
-      refuse_size("the posterior is a thin ridge or has a hard edge");
-    }
-  }
-  stage.finish();
-  mesh.relative_error = std::exp(log_total(mesh.cells, &GridCell::log_error) - mesh.log_z);
-  std::erase_if(mesh.cells,
-                [&](const GridCell& cell) { return cell.log_mass < mesh.log_z + log_negligible; });
+  refine(context, "mesh", first_cells(context.target, {}, fineness), fineness, mesh);
   return mesh;
+}
+
+void refine_peaks(RunContext& context, std::span<const Interval> peaks, Fineness fineness,
+                  Mesh& mesh) {
+  refine(context, "peaks", first_cells(context.target, peaks, fineness), fineness, mesh);
 }
 
 }  // namespace tercet

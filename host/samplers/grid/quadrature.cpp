@@ -38,7 +38,8 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
   const auto dim = static_cast<int>(axes.size());
   const auto linear_count = static_cast<int>(target.linear.size());
   const int per_cell = GridCell::node_count(dim);
-  const i64 count = std::ssize(mesh.cells) * per_cell;
+  const i64 in_cells = std::ssize(mesh.cells) * per_cell;
+  const i64 count = in_cells + std::ssize(mesh.floor.nodes);
   if (count * (2 * target.dim() + 2) > max_stored_values) {
     throw GridRefusal("the posterior fills more grid nodes than can be stored");
   }
@@ -53,17 +54,25 @@ Quadrature evaluate_nodes(RunContext& context, const Mesh& mesh) {
     batch = per_cell * std::min(cells_per_batch, context.calls_per_launch() / per_cell);
     Evaluations at =
         context.allocate_points(Space::collapsed, static_cast<int>(std::min(batch, count - first)));
-    const auto cell_of = [&](int k) -> const GridCell& {
-      return mesh.cells[(first + k) / per_cell];
-    };
-    for (int k = 0; k < at.count; ++k) cell_of(k).locate(k % per_cell, at.point(k), dim);
-    context.evaluate(at);
+    std::vector<double> log_volumes(at.count);
+    for (int k = 0; k < at.count; ++k) {
+      if (first + k < in_cells) {
+        const GridCell& cell = mesh.cells[(first + k) / per_cell];
+        cell.locate(k % per_cell, at.point(k), dim);
+        log_volumes[k] = cell.log_volume;
+      } else {
+        const Floor::Node& node = mesh.floor.nodes[first + k - in_cells];
+        std::copy_n(node.point, dim, at.point(k));
+        log_volumes[k] = node.log_volume;
+      }
+    }
+    mesh.evaluate(context, at);
 
     for (int k = 0; k < at.count; ++k) {
       const i64 node = first + k;
       const double weight = weights.data()[node] =
-          GridCell::weight(k % per_cell, dim) *
-          std::exp(at.log_density(k) + cell_of(k).log_volume - mesh.log_z);
+          (node < in_cells ? GridCell::weight(k % per_cell, dim) : 1) *
+          std::exp(at.log_density(k) + log_volumes[k] - mesh.log_z);
       for (int axis = 0; axis < dim; ++axis) {
         result.nodes.parameter(axes[axis])[node] =
             target.parameters[axes[axis]].prior.value(at.point(k)[axis]);

@@ -8,7 +8,7 @@
 namespace tercet {
 
 struct Quadrature {
-  // Linear parameters stand at their conditional means. Weights sum to 1.
+  // Linear parameters stand at their conditional means. Weights sum to 1. A floor's are last.
   Draws nodes;
   // For each parameter its conditional variance at each node; empty for those on the grid.
   std::vector<std::vector<double>> variances;
