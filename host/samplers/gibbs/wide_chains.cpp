@@ -17,8 +17,13 @@ void serialize(Fields& fields, WideState& state) {
   fields("log_sigma", state.log_sigma);
   fields("log_scale", state.log_scale);
   fields("rounding", state.rounding);
-  fields.require(std::ranges::all_of(
-      state.hot, [&](int j) { return j >= 0 && j < std::ssize(state.values); }));
+  if (fields.has("favourites")) {
+    fields("favourites", state.favourites);
+    fields("merits", std::span(state.merits));
+  }
+  const auto is_index = [&](int j) { return j >= 0 && j < std::ssize(state.values); };
+  fields.require(std::ranges::all_of(state.hot, is_index) &&
+                 std::ranges::all_of(state.favourites, is_index));
 }
 
 WideNormals draw_normals(const WideData& data, int chain, u32 step) {
@@ -69,7 +74,7 @@ class WideChains final : public GibbsChains {
 
   // A step moves the slow parameters many times, so costly ones may be few.
   int usual_warmup() const override {
-    return draws_per_step() * steps_for(2e10, 12, 50) * (model_.shrinkage.is_horseshoe ? 5 : 1);
+    return draws_per_step() * steps_for(2e10, 12, 50) * (model_.shrinkage.is_horseshoe ? 3 : 1);
   }
 
   void make_draws(i64 first, int draws, const DrawSink& sink) override {
@@ -96,15 +101,35 @@ class WideChains final : public GibbsChains {
     return static_cast<int>(std::clamp<double>(operations / wide_step_work(model_), fewest, most));
   }
 
+  // That at which the prior accounts for the response's scatter: a coefficient's mean variance is
+  // about tau times the slab's width. From a far larger tau, with many variances at the slab's, a
+  // chain would take thousands of steps to come down.
+  double fitting_tau() const {
+    std::vector<double> rest(model_.y().begin(), model_.y().end());
+    double squared_norms = 1e-300;
+    for (int j = 0; j < model_.size(); ++j) {
+      add_multiple(-model_.means[j], model_.x().column(j), rest);
+      if (model_.sds[j] == 0) squared_norms += data_.squared_norms[j];
+    }
+    const double variance = squared_norm(rest) / squared_norms;
+    const double sd = std::sqrt(variance);
+    return std::clamp(variance * std::sqrt(model_.shrinkage.slab_precision), sd / model_.size(), sd);
+  }
+
   void start(const RoughFit& fit, WideState& state, Random random) const {
     const auto offsets = random.normal_pair();
     state.log_sigma = model_.noise.nearest(std::log(fit.sigma) + offsets.sine);
-    state.log_scale =
-        model_.shrinkage.nearest_log_scale(std::log(fit.shrunk_sd) + 0.5 * offsets.cosine);
+    const bool is_horseshoe = model_.shrinkage.is_horseshoe;
+    const double scale = is_horseshoe ? fitting_tau() : fit.shrunk_sd;
+    state.log_scale = model_.shrinkage.nearest_log_scale(std::log(scale) + 0.5 * offsets.cosine);
     state.values = model_.means;
     state.scores.resize(model_.size());
+    state.merits.resize(model_.size());
     for (int j = 0; j < model_.size(); ++j) {
-      const double variance = -2 * std::exp(2 * state.log_scale) * std::log(random.uniform());
+      const double u = random.uniform();
+      const double variance =
+          std::exp(2 * state.log_scale) *
+          (is_horseshoe ? std::pow(std::tan(two_pi / 4 * u), 2) : -2 * std::log(u));
       state.locals.push_back(1 / (model_.sds[j] > 0 ? model_.sds[j] * model_.sds[j] : variance));
     }
     choose_hot(state);

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/samplers/gibbs/wide_step.hpp"
+#include "host/samplers/gibbs/collapsed_locals.hpp"
 
 namespace tercet::linear {
 namespace {
-
-constexpr int swap_rounds = 4;
 
 class HorseshoeMoves {
  public:
@@ -83,6 +81,7 @@ class HorseshoeMoves {
 void move_horseshoe(const WideData& data, WideState& state, LaneRandom<double>& random) {
   HorseshoeMoves moves(data, state, random);
   moves.sweep();
+  const int swap_rounds = collapses_all_locals(data.model) ? 1 : 4;
   for (int round = 0; round < swap_rounds; ++round) moves.try_swaps();
 }
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/samplers/gibbs/collapsed_locals.hpp"
+#include "host/samplers/gibbs/wide_scale.hpp"
+
 namespace tercet::linear {
 namespace {
 
@@ -126,7 +129,7 @@ class Step {
     for (int draw = 0; !writer.is_warm_up() && draw < data_.draws_per_step; ++draw)
       writer(chain, first_draw + draw, &draws(0, draw), collapsed[draw].sigma,
              state_.log_scale + collapsed[draw].growth);
-    draw_locals();
+    draw_locals(writer.is_warm_up());
   }
 
  private:
@@ -164,9 +167,7 @@ class Step {
 
   void move_scales() {
     const Matrix rest = residual();
-    const ScaleMove<double> move(
-        shrinkage_, state_.log_scale, hot(),
-        {nullptr, cold_locals_.data(), static_cast<int>(cold_locals_.size())});
+    const auto move = wide_scale_move(shrinkage_, state_.log_scale, hot(), cold_locals_);
     double& log_sigma = state_.log_sigma;
     const auto of_data = [&](double x, double growth) {
       const double prior = model_.noise.is_free() ? model_.noise.log_kernel(x) : 0;
@@ -255,7 +256,18 @@ class Step {
     }
   }
 
-  void draw_locals() {
+  // The inverse of the rows' covariance from the noise and the cold coefficients.
+  Matrix cold_precision() const {
+    Matrix root(height_, height_);
+    for (i64 i = 0; i < height_; ++i) root(i, i) = 1;
+    matrix_.rotate_in(root.all());
+    Covariance(matrix_, std::exp(2 * state_.log_sigma), std::exp(2 * growth_)).whiten(root.all());
+    Matrix precision(height_, height_);
+    multiply_transposed(root.all(), root.all(), precision.all());
+    return precision;
+  }
+
+  void draw_locals(bool is_warm_up) {
     const double factor = std::exp(-2 * growth_);
     std::vector<double> values;
     std::vector<double> locals;
@@ -269,7 +281,10 @@ class Step {
     const Coefficients<double> shrunk = {values.data(), locals.data(),
                                          static_cast<int>(values.size())};
     state_.log_scale = next_log_scale(shrinkage_, state_.log_scale + growth_, shrunk, random_);
-    if (shrinkage_.is_horseshoe) return move_horseshoe(data_, state_, random_);
+    if (shrinkage_.is_horseshoe) {
+      move_collapsed_locals(data_, state_, cold_precision(), is_warm_up, random_);
+      return move_horseshoe(data_, state_, random_);
+    }
     const double scale = std::exp(state_.log_scale);
     for (int j = 0; j < model_.size(); ++j) {
       if (model_.sds[j] == 0)

@@ -21,6 +21,9 @@ struct WideState {
   double log_scale = 0;
   std::vector<double> scores;  // In warm-up, each coefficient's recent signal to noise.
   double rounding = 0;         // The largest relative error of a pivot since warm-up.
+  // Under the horseshoe: the predictors that warm-up found most often in the model, and how often.
+  std::vector<int> favourites;
+  std::vector<double> merits;
 };
 
 struct WideData {
