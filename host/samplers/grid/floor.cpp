@@ -11,7 +11,7 @@ namespace {
 // A strip with less than this share of Z is left out.
 const double log_negligible_strip = std::log(1e-18);
 // The error of the likelihoods themselves, from their sums and weights.
-constexpr double least_floor_error = 1e-4;
+constexpr double least_floor_error = 5e-4;
 
 // Of one strip, as shares of Z.
 struct Doubts {
@@ -41,9 +41,7 @@ Doubts doubts_of(const Strips& strips, std::size_t k, double log_z) {
   doubts.bound = below + volume * share(strip.log_ceiling);
   const double bend =
       std::abs(strips.all[left].log_mass + strips.all[right].log_mass - 2 * strip.log_mass);
-  // The Gauss rule's error for a normal posterior under an exponential tilt.
-  const double tilt = 1.0 * strip.tilt * strip.tilt;
-  doubts.bias = 0.5 * tilt * tilt * doubts.mass + below;
+  doubts.bias = strip.rule_error * doubts.mass + below;
   doubts.scatter = 2 * std::exp(-0.5 * two_pi * two_pi / (bend + 0.5)) * doubts.mass;
   doubts.is_rough = bend > 8 || doubts.bias > 0.02 * doubts.mass;
   return doubts;
@@ -136,7 +134,7 @@ Floor floor_between(const Strips& strips, const std::vector<int>& runs, double l
     if (std::ssize(floor.cells) > most_grid_cells()) refuse_grid_size("the priors are so wide");
   }
   floor.log_mass = log_z + std::log(mass);
-  floor.log_error = log_z + std::log(bias + 2 * std::sqrt(variance) + least_floor_error * mass);
+  floor.log_error = log_z + std::log(bias + 3 * std::sqrt(variance) + least_floor_error * mass);
   return floor;
 }
 

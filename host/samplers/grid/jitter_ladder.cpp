@@ -143,9 +143,9 @@ class LadderBuilder {
     double shortfall = infinity();
     for (const auto [place, weight] : gauss_rule(measure)) {
       Rung& rung = ladder_.rungs.emplace_back(rung_at(natural_at(std::lerp(z.low, z.high, place))));
-      const double fall = top - log_density(rung.natural);
-      rung.log_volume = std::log(weight) + fall;
-      shortfall = std::min(shortfall, fall);
+      rung.fall = top - log_density(rung.natural);
+      rung.log_volume = std::log(weight) + rung.fall;
+      shortfall = std::min(shortfall, rung.fall);
     }
     // The nodes are up to 1.4 sd apart, which leaves 0.25 for a top between two.
     for (Rung& rung : ladder_.rungs) rung.margin = 0.15 + std::max(0.25, shortfall);

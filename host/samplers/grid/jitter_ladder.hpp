@@ -14,6 +14,7 @@ struct Rung {
   double log_prior;
   double log_volume;  // The stretch of the natural coordinate that it stands for.
   double margin;      // By how much the log density may pass its own nearby.
+  double fall = 0;    // In the Gauss rule: of the log density without a signal, from its top.
 };
 
 // Without a signal the jitter's posterior lies within a box. A weak signal only tilts it, so the

@@ -9,7 +9,8 @@
 namespace tercet {
 namespace {
 
-constexpr double strips_per_scan_step = 2;
+// 4.5 for each cycle. A whole number would keep step with the fringes of two distant seasons.
+constexpr double strips_per_scan_step = 2.25;
 constexpr double fewest_strips = 256;
 constexpr int strip_window = 10;
 // It keeps the Gram matrix positive, since it is above the error of the sums.
@@ -17,7 +18,7 @@ constexpr double strip_ridge = 1e-8;
 constexpr double strip_tolerance = 5e-4;
 // Of a Cholesky pivot, as a share of what evenly spread phases give.
 constexpr double least_sound_pivot = 0.15;
-// Between two strips a wave of the highest frequency in the log likelihood turns by 90 degrees. It
+// Between two strips a wave of the highest frequency in the log likelihood turns by 80 degrees. It
 // then rises within a strip by at most 0.71 of its larger step to a neighbour.
 constexpr double rise_per_step = 0.75;
 
@@ -46,6 +47,16 @@ bool suits_strips(const Target& target, double strips) {
   return free_jitter(target) == nullptr ||
          (squares.high - squares.low > 1e-9 * (*middle + squares.high) &&
           squares.high < 1e20 * *middle);
+}
+
+// The relative error of a Gauss rule of six nodes under an exponential tilt, from the share of the
+// mass at an end node, and the tilt's rise from the next node to that one. The first term fits a
+// normal posterior, and the second one that is piled against that end.
+Lanes rule_error(const Lanes& share, const Lanes& rise) {
+  const Lanes square = share * share;
+  const Lanes steepness = smaller(larger(rise, Lanes(0.0)) / 4.5, Lanes(1.0));
+  const Lanes cube = steepness * steepness * steepness;
+  return smaller(0.5 * square * square, cube * cube * steepness);
 }
 
 template <int capacity>
@@ -100,6 +111,7 @@ class StripScan {
     const std::size_t sets = 3 * terms * harmonics;
     std::vector<FourierSums> transforms(plans_.begin(), plans_.end());
     std::vector<ComplexLanes> sums(sets * band_);  // [frequency][plain, then times y][k][term]
+    std::vector<WaveSums<capacity>> rungs = starts_;
     std::array<Column, 3> columns;
     columns.fill({std::vector<Lanes>(ladder_.rungs.size()), 0.0});
     for (i64 batch = first; batch < end; ++batch) {
@@ -118,23 +130,27 @@ class StripScan {
         }
       }
       for (int n = 0; n < band_; ++n) {
-        fill_column(&sums[n * sets], columns[n % 3]);
+        fill_column(&sums[n * sets], rungs, columns[n % 3]);
         if (n < 2) continue;
         judge(columns[(n - 2) % 3], columns[(n - 1) % 3], columns[n % 3], first_strip + n - 2);
       }
     }
   }
 
-  void fill_column(const ComplexLanes* sums, Column& column) const {
+  [[gnu::flatten]] void fill_column(const ComplexLanes* sums, std::span<WaveSums<capacity>> rungs, Column& column) const {
     const int harmonics = capacity == 1 ? 1 : series_.harmonics;
     const int size = 2 * harmonics + 1;
-    for (std::size_t rung = 0; rung < starts_.size(); ++rung) {
-      WaveSums<capacity> at = starts_[rung];
+    for (std::size_t rung = 0; rung < rungs.size(); ++rung) {
+      WaveSums<capacity>& at = rungs[rung];
       const ComplexLanes* next = sums;
       const auto combine = [&] {
-        ComplexLanes sum = {0.0, 0.0};
-        for (const Lanes& factor : factors_[rung]) sum += *next++ * factor;
-        return sum;
+        Lanes real = 0.0;
+        Lanes imaginary = 0.0;
+        for (const Lanes& factor : factors_[rung]) {
+          real += factor * next->real();
+          imaginary += factor * next++->imag();
+        }
+        return ComplexLanes(real, imaginary);
       };
       for (int k = 1; k <= 2 * harmonics; ++k) at.plain[k] = combine();
       for (int k = 1; k <= harmonics; ++k) at.times_y[k] = combine();
@@ -171,18 +187,21 @@ class StripScan {
       below = larger(below, select(falls, top, top + rung.margin) + rung.log_volume);
     }
     Lanes sum = 0.0;
-    Lanes at_end = 0.0;
-    for (int j = 0; j < edge; ++j) {
-      const Lanes share = exp_of_minus_abs(values[j] + ladder_.rungs[j].log_volume - largest);
-      sum += share;
-      if (edge > 1 && (j == 0 || j == edge - 1)) at_end = larger(at_end, share);
-    }
+    const auto mass_on = [&](int j) {
+      return exp_of_minus_abs(values[j] + ladder_.rungs[j].log_volume - largest);
+    };
+    for (int j = 0; j < edge; ++j) sum += mass_on(j);
+    const auto error_at = [&](int end, int next) {
+      return rule_error(mass_on(end) / sum, values[end] + ladder_.rungs[end].fall - values[next] -
+                                                ladder_.rungs[next].fall);
+    };
+    const Lanes error = edge > 1 ? error_at(0, 1) + error_at(edge - 1, edge - 2) : 0.0;
 
     const auto masses = each_of(largest + log(sum));
     const auto ceilings = each_of(ceiling);
     const auto bounds = each_of(below);
     const auto guesses = each_of(guess);
-    const auto tilts = each_of(at_end / sum);
+    const auto errors = each_of(error);
     const auto pivots = each_of(middle.least_pivot);
     for (std::size_t lane = 0; lane < Lanes::size; ++lane) {
       const std::size_t index = first_strip + lane * stride();
@@ -190,7 +209,7 @@ class StripScan {
       strips_.all[index] = {static_cast<float>(masses[lane]), static_cast<float>(ceilings[lane]),
                             static_cast<float>(bounds[lane]),
                             static_cast<float>(std::max(masses[lane], guesses[lane])),
-                            static_cast<float>(tilts[lane]), !(pivots[lane] > least_sound_pivot)};
+                            static_cast<float>(errors[lane]), !(pivots[lane] > least_sound_pivot)};
     }
   }
 

@@ -16,7 +16,7 @@ struct Strip {
   float log_ceiling;  // On the density within the box.
   float log_below;    // A bound on the mass below the box.
   float log_guess;    // Of the whole mass, however strong the signal.
-  float tilt;         // The larger share of the mass at an end of the Gauss rule.
+  float rule_error;   // Of the Gauss rule, as a share of the mass.
   // The times can hardly tell the model's terms apart, so a cusp may lie between two strips.
   bool is_degenerate;
 };

@@ -56,15 +56,27 @@ void FourierSums::fill(std::span<const double> values, ComplexLanes* sums, std::
   const int width = plan_.width;
   // The rest of the grid stays zero.
   std::fill(&grid_[band / 2 - width], &grid_[3 * band / 2 + width], ComplexLanes(0.0, 0.0));
+  // Plain pointers, since a store of lanes may alias any member.
   const double* shares = plan_.shares.data();
+  const int* first_cells = plan_.first_cells.data();
+  const ComplexLanes* shifts = shifts_.data();
+  ComplexLanes* grid = grid_.data();
   for (std::size_t i = 0; i < values.size(); ++i, shares += width) {
-    const ComplexLanes value = shifts_[i] * Lanes(values[i]);
-    ComplexLanes* cells = &grid_[plan_.first_cells[i]];
-    for (int cell = 0; cell < width; ++cell) cells[cell] += value * Lanes(shares[cell]);
+    const Lanes real = shifts[i].real() * values[i];
+    const Lanes imaginary = shifts[i].imag() * values[i];
+    ComplexLanes* cells = grid + first_cells[i];
+    for (int cell = 0; cell < width; ++cell) {
+      const Lanes share = shares[cell];
+      cells[cell].real(xsimd::fma(real, share, cells[cell].real()));
+      cells[cell].imag(xsimd::fma(imaginary, share, cells[cell].imag()));
+    }
   }
   transform_->fwd(spectrum_.data(), grid_.data(), std::ssize(grid_));
-  for (int k = 0; k < band; ++k)
-    sums[k * stride] = spectrum_[(k - band / 2) & (2 * band - 1)] * Lanes(plan_.corrections[k]);
+  for (int k = 0; k < band; ++k) {
+    const ComplexLanes& sum = spectrum_[(k - band / 2) & (2 * band - 1)];
+    sums[k * stride].real(sum.real() * plan_.corrections[k]);
+    sums[k * stride].imag(sum.imag() * plan_.corrections[k]);
+  }
 }
 
 }  // namespace tercet

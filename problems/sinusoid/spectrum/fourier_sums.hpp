@@ -7,12 +7,14 @@
 #include <complex>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "host/cpu/model_batch.hpp"
 
 namespace tercet {
 
+// Hot loops work on its parts, since GCC copies a whole one through memory in narrow pieces.
 using ComplexLanes = std::complex<Lanes>;
 
 // What all bands share.
@@ -58,9 +60,9 @@ class FourierSums {
 // Calls value(lane) for each lane.
 template <class Value>
 Lanes make_lanes(const Value& value) {
-  double values[Lanes::size];
-  for (std::size_t lane = 0; lane < Lanes::size; ++lane) values[lane] = value(lane);
-  return Lanes::load_unaligned(values);
+  return [&]<std::size_t... lane>(std::index_sequence<lane...>) {
+    return Lanes{static_cast<double>(value(lane))...};
+  }(std::make_index_sequence<Lanes::size>());
 }
 
 inline std::array<double, Lanes::size> each_of(const Lanes& lanes) {

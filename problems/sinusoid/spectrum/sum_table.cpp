@@ -160,14 +160,15 @@ class SumTable final : public BatchFunction {
       double values[Lanes::size][4 * RowWeights::most_terms];
       interpolate(harmonics_[k - 1], f * (k / step_), values);
       const auto combine = [&](int first_set) {
-        ComplexLanes sum = {0.0, 0.0};
+        Lanes real = 0.0;
+        Lanes imaginary = 0.0;
         for (int term = 0; term < terms; ++term) {
           const int at = 2 * (first_set + term);
-          sum += factors[term] *
-                 ComplexLanes(make_lanes([&](std::size_t lane) { return values[lane][at]; }),
-                              make_lanes([&](std::size_t lane) { return values[lane][at + 1]; }));
+          real += factors[term] * make_lanes([&](std::size_t lane) { return values[lane][at]; });
+          imaginary +=
+              factors[term] * make_lanes([&](std::size_t lane) { return values[lane][at + 1]; });
         }
-        return sum;
+        return ComplexLanes(real, imaginary);
       };
       sums.plain[k] = combine(0);
       if (k <= series_.harmonics) sums.times_y[k] = combine(terms);

@@ -26,7 +26,7 @@ struct WaveSums {
   }
 
   // As integrate_linear(). The diagonal grows by `ridge` times the sum of the weights.
-  [[gnu::flatten]] Lanes integrate(const TimeSeries& series, double ridge,
+  Lanes integrate(const TimeSeries& series, double ridge,
                                    Lanes* conditional) const {
     const int harmonics = capacity == 1 ? 1 : series.harmonics;
     const int offset = 2 * harmonics;
@@ -36,12 +36,12 @@ struct WaveSums {
       const int sine = 2 * j - 2;
       const int cosine = sine + 1;
       for (int k = 1; k <= j; ++k) {
-        const ComplexLanes sum = (plain[j + k] + plain[j - k]) * Lanes(0.5);
-        const ComplexLanes difference = (plain[j + k] - plain[j - k]) * Lanes(0.5);
-        gram[sine][2 * k - 2] = -difference.real();
-        gram[sine][2 * k - 1] = sum.imag();
-        gram[cosine][2 * k - 2] = difference.imag();
-        gram[cosine][2 * k - 1] = sum.real();
+        const ComplexLanes& sum = plain[j + k];
+        const ComplexLanes& difference = plain[j - k];
+        gram[sine][2 * k - 2] = 0.5 * (difference.real() - sum.real());
+        gram[sine][2 * k - 1] = 0.5 * (sum.imag() + difference.imag());
+        gram[cosine][2 * k - 2] = 0.5 * (sum.imag() - difference.imag());
+        gram[cosine][2 * k - 1] = 0.5 * (difference.real() + sum.real());
       }
       gram[offset][sine] = plain[j].imag();
       gram[offset][cosine] = plain[j].real();

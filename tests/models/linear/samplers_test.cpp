@@ -1,4 +1,5 @@
 #include <bit>
+#include <filesystem>
 #include <random>
 
 #include "host/app/measure/linear_cases.hpp"
@@ -154,6 +155,99 @@ TEST_P(Linear, ShrinkageMatchesNuts) {
       EXPECT_TRUE(compare(8000, 1)) << rows;
     }
   }
+}
+
+// With few rows, draws of the local scales from their prior can be weighted by the likelihood. Of
+// so many predictors, only some are favourites and the rest fill two slices.
+TEST(WideHorseshoe, MatchesImportanceSamplingFromThePrior) {
+  constexpr int rows = 3;
+  constexpr int size = 270;
+  constexpr double tau = 0.004;
+  constexpr double sigma = 0.3;
+  ModelRequest request = simulate({Family::lasso, rows, size}, 1);
+  request.linear.family = Family::horseshoe;
+  request.linear.no_standardize = true;
+  request.priors = {"sigma=0.3", "tau=0.004", "slab=5"};
+  auto arrays = *request.arrays;
+  const std::vector<double>& y = arrays["y"].values = {2, -1, 1.5};
+  const std::vector<double>& x = arrays["X"].values;
+  request.arrays = std::make_shared<const decltype(arrays)>(arrays);
+
+  // Of the sum of the coefficients' means given the scales, each signed as its pull on y.
+  using Vector = std::array<double, rows>;
+  const auto column = [&](int j) { return Vector{x[j], x[size + j], x[2 * size + j]}; };
+  const auto along = [](const Vector& a, const auto& b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+  };
+  std::mt19937_64 random(1);
+  std::cauchy_distribution<double> cauchy;
+  std::vector<std::pair<double, double>> weighted;
+  for (int draw = 0; draw < 40'000; ++draw) {
+    std::array<Vector, rows> covariance = {};
+    Vector signed_sum = {};
+    for (int j = 0; j < size; ++j) {
+      const double sd = tau * cauchy(random);
+      const double variance = 1 / (1 / (sd * sd) + 1.0 / 25);
+      const Vector c = column(j);
+      for (int i = 0; i < rows; ++i) {
+        signed_sum[i] += std::copysign(variance, along(c, y)) * c[i];
+        for (int k = 0; k < rows; ++k) covariance[i][k] += variance * c[i] * c[k];
+      }
+    }
+    for (int i = 0; i < rows; ++i) covariance[i][i] += sigma * sigma;
+    Vector solved = {};
+    double determinant = 0;
+    for (int i = 0; i < rows; ++i) {
+      const Vector& a = covariance[(i + 1) % rows];
+      const Vector& b = covariance[(i + 2) % rows];
+      const Vector cross = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2],
+                            a[0] * b[1] - a[1] * b[0]};
+      determinant = along(cross, covariance[i]);
+      solved[i] = along(cross, y) / determinant;
+    }
+    weighted.emplace_back(std::exp(-0.5 * along(solved, y)) / std::sqrt(determinant),
+                          along(solved, signed_sum));
+  }
+  double total = 0;
+  double mean = 0;
+  double variance = 0;
+  for (const auto& [weight, value] : weighted) total += weight;
+  for (const auto& [weight, value] : weighted) mean += weight * value / total;
+  for (const auto& [weight, value] : weighted)
+    variance += std::pow(weight * (value - mean) / total, 2);
+
+  const auto setup = set_up(request);
+  ThreadPool pool(2);
+  const Draws draws = run_model(setup, {.chains = 4, .warmup = 100, .draws = 3000},
+                                *make_backend(setup, DeviceChoice::cpu, pool), pool)
+                          .result.draws;
+  ASSERT_EQ(draws.dim(), size);
+  std::vector<double> sums(draws.count());
+  for (int j = 0; j < size; ++j) {
+    for (i64 k = 0; k < draws.count(); ++k)
+      sums[k] += std::copysign(1, along(column(j), y)) * draws.parameter(j)[k];
+  }
+  const Marginal found = summarize_chains(sums, draws.chains());
+  const double error = std::hypot(found.mcse, std::sqrt(variance));
+  EXPECT_NEAR(found.mean, mean, allowed_errors * error);
+  EXPECT_LT(error, 0.01 * mean);
+}
+
+// Its posterior of tau lies below 0.002, and some predictors are nearly the same.
+TEST(WideHorseshoe, SettlesAndMixesWithinAFewDozenStepsOnRiboflavin) {
+  const std::string file = TERCET_SHARED_DATA "/regression/riboflavin.csv";
+  if (!std::filesystem::exists(file)) GTEST_SKIP() << file << " is absent";
+  ModelRequest request = {.model = "linear", .data_file = file};
+  request.linear.family = Family::horseshoe;
+  const auto setup = set_up(request);
+  ThreadPool pool(2);
+  const Result result = run_model(setup, {.chains = 4, .warmup = 60, .draws = 200},
+                                  *make_backend(setup, DeviceChoice::cpu, pool), pool)
+                            .result;
+  EXPECT_LT(result.marginals.back().q95, 0.002);
+  const Marginal widest = std::ranges::max(
+      std::span(result.marginals).subspan(1, 4088), {}, [](const Marginal& each) { return each.sd; });
+  EXPECT_GT(widest.ess_bulk, 40);
 }
 
 TEST_P(Linear, HandDerivedGradientsAreTrue) {
