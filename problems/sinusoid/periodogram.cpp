@@ -49,7 +49,8 @@ std::vector<PeriodogramPeak> highest_peaks(std::span<const double> times,
     for (int k = 1; k < band - 1; ++k) {
       const Lanes middle = power_at(k);
       // The top of a peak is less than 9 / 8 of its highest value.
-      if (peaks.size() == count && xsimd::all(1.125 * middle < Lanes(peaks.front().power))) continue;
+      if (peaks.size() == count && xsimd::all(1.125 * middle < Lanes(peaks.front().power)))
+        continue;
       const Lanes before = power_at(k - 1);
       const Lanes after = power_at(k + 1);
       // The top of the parabola through the three.

@@ -107,11 +107,10 @@ Review finish_sinusoid(Setup& setup, const Data& data) {
   if (!data.is_reference) {
     const std::vector<Prior> priors = setup.priors();
     auto arrays = inputs(data, priors).arrays;
-    setup.target.series = std::make_shared<TimeSeries>(
-        TimeSeries{std::move(arrays["t"].values), std::move(arrays["y"].values),
-                   std::move(arrays["variance"].values), arrays["span"].values[0],
-                   arrays["level"].values[0], data.harmonics,
-                   std::vector<Prior>(priors.begin() + 1, priors.end() - 1)});
+    setup.target.series = std::make_shared<TimeSeries>(TimeSeries{
+        std::move(arrays["t"].values), std::move(arrays["y"].values),
+        std::move(arrays["variance"].values), arrays["span"].values[0], arrays["level"].values[0],
+        data.harmonics, std::vector<Prior>(priors.begin() + 1, priors.end() - 1)});
   }
   return finish_period_search(setup, data);
 }

@@ -13,6 +13,7 @@ TEST(FourierSums, MatchNaiveSumsAsWellAsTheirWindowPromises) {
   while (times.size() < 50) times.push_back(10 * random.uniform() - 5);
   std::vector<double> values(times.size());
   for (double& value : values) value = random.uniform();
+  constexpr double rounding = 3e-13;  // Of the naive phases, which pass 1,000.
   for (const int width : {3, 10, 14}) {
     const FourierPlan plan(times, 0.05, 128, width);
     FourierSums transform(plan);
@@ -24,7 +25,8 @@ TEST(FourierSums, MatchNaiveSumsAsWellAsTheirWindowPromises) {
         std::complex<double> miss(each_of(sums[k].real())[lane], each_of(sums[k].imag())[lane]);
         for (std::size_t i = 0; i < times.size(); ++i)
           miss -= std::polar(values[i], two_pi * (-1 + 7.3 * lane + k * plan.step) * times[i]);
-        ASSERT_LT(std::abs(miss), times.size() * std::pow(10.0, 1 - width)) << width << ' ' << k;
+        ASSERT_LT(std::abs(miss), times.size() * (std::pow(10.0, 1 - width) + rounding))
+            << width << ' ' << k;
       }
     }
   }
@@ -38,7 +40,7 @@ TEST(RowWeights, HoldAtEveryJitterHoweverTheErrorsDiffer) {
     while (series.variances.size() < 100)
       series.variances.push_back(1e-4 * std::pow(10.0, decades * random.uniform()));
     const RowWeights weights(series, {0, 50}, 5e-6);
-    EXPECT_LE(weights.size(), decades == 0 ? 1 : 32);
+    EXPECT_LT(weights.size(), decades == 0 ? 2 : RowWeights::most_terms);
     for (int trial = 0; trial < 50; ++trial) {
       const double x = trial == 0 ? 0 : 50 * std::pow(1e-8, random.uniform());
       double factors[RowWeights::most_terms];

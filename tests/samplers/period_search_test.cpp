@@ -62,13 +62,17 @@ testing::AssertionResult is_same_posterior(const Result& fast, const Result& who
     const Marginal& a = fast.marginals[i];
     const Marginal& b = whole.marginals[i];
     if (std::isnan(a.sd) || std::isnan(b.sd)) continue;  // Its tails are too heavy.
-    found.compare(fmt::format("mean {}", i), a.mean, std::hypot(a.mcse, b.mcse), b.mean,
+    // A survey's means are those of its fewer draws, which may all miss a light floor.
+    const bool is_drawn = fast.draws.count() < whole.draws.count();
+    const double error = is_drawn ? b.sd / std::sqrt(fast.draws.count()) : a.mcse;
+    found.compare(fmt::format("mean {}", i), a.mean, std::hypot(error, b.mcse), b.mean,
                   0.03 * b.sd);
   }
   for (const Mode& mode : whole.modes) {
     if (mode.weight < 0.03) continue;
-    const Mode same = std::ranges::min(
-        fast.modes, {}, [&](const Mode& each) { return std::abs(each.center[0] - mode.center[0]); });
+    const Mode same = std::ranges::min(fast.modes, {}, [&](const Mode& each) {
+      return std::abs(each.center[0] - mode.center[0]);
+    });
     found.compare(fmt::format("the weight at {}", mode.center[0]), same.weight,
                   std::hypot(same.weight_err, mode.weight_err), mode.weight, 0.02);
   }

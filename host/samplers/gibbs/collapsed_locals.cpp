@@ -157,8 +157,7 @@ class CollapsedLocals {
   // A birth proposes tau lambda = threshold / u^2 for a uniform u.
   void try_birth_or_death(int k) {
     const bool dies = is_large(local_at(k));
-    const double u =
-        dies ? std::sqrt(threshold_ * std::sqrt(local_at(k))) : random_.uniform();
+    const double u = dies ? std::sqrt(threshold_ * std::sqrt(local_at(k))) : random_.uniform();
     const double lambda = threshold_ / (tau_ * u * u);
     const double local = dies ? reserves_[k] : 1 / (tau_ * lambda * tau_ * lambda);
     const double odds_of_birth = 2 * lambda / ((1 + lambda * lambda) * u * small_angle_);

@@ -113,7 +113,8 @@ class WideChains final : public GibbsChains {
     }
     const double variance = squared_norm(rest) / squared_norms;
     const double sd = std::sqrt(variance);
-    return std::clamp(variance * std::sqrt(model_.shrinkage.slab_precision), sd / model_.size(), sd);
+    return std::clamp(variance * std::sqrt(model_.shrinkage.slab_precision), sd / model_.size(),
+                      sd);
   }
 
   void start(const RoughFit& fit, WideState& state, Random random) const {

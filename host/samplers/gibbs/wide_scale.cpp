@@ -18,7 +18,8 @@ std::function<double(double)> wide_scale_move(const Shrinkage& shrinkage, double
   if (packed.empty()) return rest;
   // The global prior counts once, so the lanes get one that is flat in the logarithm.
   Shrinkage flat = shrinkage;
-  flat.global = {{.kind = PriorKind::flat, .logarithmic = true, .low = -infinity(), .high = infinity()}};
+  flat.global = {
+      {.kind = PriorKind::flat, .logarithmic = true, .low = -infinity(), .high = infinity()}};
   return [=, packed = std::move(packed)](double step) mutable {
     const ScaleMove<Lanes> move(flat, log_scale, {nullptr, nullptr, 0},
                                 {nullptr, packed.data(), static_cast<int>(packed.size())});

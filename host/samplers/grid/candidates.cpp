@@ -34,9 +34,11 @@ Candidates::Candidates(Device& device, const Target& target, const Prior* priors
   std::vector<double> masses;
   masses.reserve(cells_.size());
   double total = 0;
-  for (const std::span<const GridCell> cells : {std::span(mesh.cells), std::span(mesh.floor.cells)}) {
+  for (const std::span<const GridCell> cells :
+       {std::span(mesh.cells), std::span(mesh.floor.cells)}) {
     if (cells.empty()) continue;
-    device.copy(Direction::upload, {cells_.data() + masses.size(), cells.data(), cells.size_bytes()});
+    device.copy(Direction::upload,
+                {cells_.data() + masses.size(), cells.data(), cells.size_bytes()});
     for (const GridCell& cell : cells)
       masses.push_back(total += std::exp(cell.log_ceiling + cell.log_volume - mesh.log_z));
   }

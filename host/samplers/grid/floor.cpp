@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "host/stats/weighted.hpp"
 
@@ -17,8 +18,8 @@ constexpr double least_floor_error = 5e-4;
 struct Doubts {
   double mass = 0;
   double bound = 0;
-  double bias = 0;     // These errors add up.
-  double scatter = 0;  // These have either sign.
+  double bias = 0;        // These errors add up.
+  double scatter = 0;     // These have either sign.
   bool is_rough = false;  // Then only the bound is known.
 };
 
@@ -146,14 +147,18 @@ void sample_floor(const Strips& strips, double log_z, Floor& floor) {
   for (const GridCell& cell : floor.cells)
     masses.push_back(std::exp(cell.log_mass - floor.log_mass));
   const double log_each = floor.log_mass - std::log(floor.samples);
-  const JitterLadder& ladder = strips.ladder;
+  // The Gauss rule is for the jitter's square, and would bias its mean. So the nodes are evenly
+  // spaced, from a start that the golden ratio moves on.
+  const int nodes = strips.ladder.rule_size > 1 ? 8 : 1;
+  double start = 0;
   for (const std::size_t pick : resample(masses, floor.samples, 0.5)) {
     const GridCell& cell = floor.cells[pick];
     const Prior& prior = strips.prior;
     const double f = 0.5 * (prior.value(cell.low[0]) + prior.value(cell.low[0] + cell.width[0]));
-    for (const Rung& rung : std::span(ladder.rungs).first(ladder.rule_size)) {
-      floor.nodes.push_back({{prior.natural(f), rung.natural},
-                             log_each - cell.log_mass + std::log(cell.width[0]) + rung.log_volume});
+    start = std::fmod(start + std::numbers::phi, 1);
+    for (int k = 0; k < nodes; ++k) {
+      floor.nodes.push_back({{prior.natural(f), cell.low[1] + cell.width[1] * (k + start) / nodes},
+                             log_each - cell.log_mass + cell.log_volume - std::log(nodes)});
     }
   }
 }

@@ -161,7 +161,8 @@ class LadderBuilder {
     double information = 0;
     for (const double variance : series_.variances)
       information += 0.5 * std::pow(least / (variance + upper.square), 2);
-    const double fall = std::max(fall_below, ladder_.quiet_log_density - log_density(upper.natural));
+    const double fall =
+        std::max(fall_below, ladder_.quiet_log_density - log_density(upper.natural));
     const double step = std::min(3.0, std::sqrt(fall / 4 / (margin_per_bend * information)));
     Rung lower = rung_at(natural_at(z - step));
     lower.log_volume = std::log(upper.natural - lower.natural);

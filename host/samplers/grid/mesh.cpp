@@ -104,8 +104,8 @@ GridJob job_for(const Target& target, const std::vector<int>& axes) {
 }
 
 // Evaluates the cells from `first` on, and moves `first` past them.
-void evaluate(RunContext& context, const Mesh& mesh, GridJob job, std::vector<GridCell>& cells, std::size_t& first,
-              std::string_view stage) {
+void evaluate(RunContext& context, const Mesh& mesh, GridJob job, std::vector<GridCell>& cells,
+              std::size_t& first, std::string_view stage) {
   job.expected_steps = GridCell::node_count(job.dim);
   for (; first < cells.size(); first += job.workers) {
     require_within_limits(context);
@@ -196,7 +196,8 @@ void refine(RunContext& context, const std::string& stage_name, std::vector<Grid
     fields.require(!mesh.cells.empty() || !fresh.empty());
   });
   for (; !fresh.empty(); fresh_done = 0) {
-    evaluate(context, mesh, job, fresh, fresh_done, mesh.cells.empty() ? "grid" : "refining the grid");
+    evaluate(context, mesh, job, fresh, fresh_done,
+             mesh.cells.empty() ? "grid" : "refining the grid");
     mesh.evaluated_cells += std::ssize(fresh);
     mesh.cells.insert(mesh.cells.end(), fresh.begin(), fresh.end());
     mesh.log_z = log_total(mesh.cells, &GridCell::log_mass, mesh.floor.log_mass);
@@ -222,7 +223,8 @@ void refine(RunContext& context, const std::string& stage_name, std::vector<Grid
     }
   }
   stage.finish();
-  mesh.relative_error = std::exp(log_total(mesh.cells, &GridCell::log_error, mesh.floor.log_error) - mesh.log_z);
+  mesh.relative_error =
+      std::exp(log_total(mesh.cells, &GridCell::log_error, mesh.floor.log_error) - mesh.log_z);
   std::erase_if(mesh.cells,
                 [&](const GridCell& cell) { return cell.log_mass < mesh.log_z + log_negligible; });
 }

@@ -13,8 +13,8 @@ GridDraws draw_by_rejection(RunContext& context, const Mesh& mesh, i64 wanted) {
   // A round reads at most so many numbers, which takes under a second, so a limit is heeded soon.
   constexpr double most_round_data = 4e8;
   const double data_size = mesh.table ? 0 : context.target.data_size;
-  const auto host_round = static_cast<i64>(
-      std::clamp<double>(most_round_data / (1 + data_size), 1024, smallest_round));
+  const auto host_round =
+      static_cast<i64>(std::clamp<double>(most_round_data / (1 + data_size), 1024, smallest_round));
   const i64 round_size = context.device().is_host()
                              ? host_round
                              : std::clamp<i64>(context.calls_per_launch(), smallest_round, 1 << 20);

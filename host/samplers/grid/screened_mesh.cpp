@@ -49,7 +49,8 @@ std::shared_ptr<Backend> table_for(RunContext& context, const Strips& strips,
   TableDomain domain = {{}, std::move(covered), jitter_squares(free_jitter(target))};
   for (const int i : target.axes(Space::collapsed))
     domain.axes.push_back(target.parameters[i].prior);
-  auto table = tabulate_sums(*target.series, domain, calls, context.pool, context.backend.interrupt);
+  auto table =
+      tabulate_sums(*target.series, domain, calls, context.pool, context.backend.interrupt);
   return table ? make_cpu_backend(std::move(table), context.pool) : nullptr;
 }
 

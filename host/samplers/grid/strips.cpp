@@ -137,7 +137,8 @@ class StripScan {
     }
   }
 
-  [[gnu::flatten]] void fill_column(const ComplexLanes* sums, std::span<WaveSums<capacity>> rungs, Column& column) const {
+  [[gnu::flatten]] void fill_column(const ComplexLanes* sums, std::span<WaveSums<capacity>> rungs,
+                                    Column& column) const {
     const int harmonics = capacity == 1 ? 1 : series_.harmonics;
     const int size = 2 * harmonics + 1;
     for (std::size_t rung = 0; rung < rungs.size(); ++rung) {
@@ -206,10 +207,12 @@ class StripScan {
     for (std::size_t lane = 0; lane < Lanes::size; ++lane) {
       const std::size_t index = first_strip + lane * stride();
       if (index >= strips_.all.size()) break;
-      strips_.all[index] = {static_cast<float>(masses[lane]), static_cast<float>(ceilings[lane]),
+      strips_.all[index] = {static_cast<float>(masses[lane]),
+                            static_cast<float>(ceilings[lane]),
                             static_cast<float>(bounds[lane]),
                             static_cast<float>(std::max(masses[lane], guesses[lane])),
-                            static_cast<float>(errors[lane]), !(pivots[lane] > least_sound_pivot)};
+                            static_cast<float>(errors[lane]),
+                            !(pivots[lane] > least_sound_pivot)};
     }
   }
 

@@ -27,7 +27,7 @@ FourierPlan::FourierPlan(std::span<const double> times, double step, int band, i
 
 // Large enough for the transform to outweigh the spreading, and small enough for the caches.
 int FourierPlan::best_band(std::size_t rows, double frequencies) {
-  const double wanted = std::clamp<double>(std::min<double>(rows, frequencies / 4), 128, 8192);
+  const double wanted = std::clamp<double>(std::min(0.5 * rows, frequencies / 4), 128, 8192);
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted)));
 }
 

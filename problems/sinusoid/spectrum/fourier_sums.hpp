@@ -62,7 +62,8 @@ template <class Value>
 Lanes make_lanes(const Value& value) {
   return [&]<std::size_t... lane>(std::index_sequence<lane...>) {
     return Lanes{static_cast<double>(value(lane))...};
-  }(std::make_index_sequence<Lanes::size>());
+  }
+  (std::make_index_sequence<Lanes::size>());
 }
 
 inline std::array<double, Lanes::size> each_of(const Lanes& lanes) {

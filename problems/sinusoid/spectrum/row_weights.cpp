@@ -68,8 +68,8 @@ void RowWeights::tabulate_norm(const TimeSeries& series, Interval range) {
 
 double RowWeights::log_norm(double x) const {
   const double place = (z_of(x) - lowest_z_) / piece_width;
-  const auto piece = std::clamp<i64>(static_cast<i64>(place), 0,
-                                     std::ssize(norm_series_) / piece_terms - 1);
+  const auto piece =
+      std::clamp<i64>(static_cast<i64>(place), 0, std::ssize(norm_series_) / piece_terms - 1);
   const double u = 2 * (place - static_cast<double>(piece)) - 1;
   const double* series = &norm_series_[piece * piece_terms];
   double last = 0;

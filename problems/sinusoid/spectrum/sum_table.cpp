@@ -17,8 +17,8 @@ constexpr double most_table_bytes = 1e9;
 // The sums at one multiple of f. Node n has the frequency n times the table's step. Bands of nodes
 // overlap by a window, and only those in use are kept.
 struct Harmonic {
-  int sets;         // The terms of the weights, and then the same times y if the model needs them.
-  int node_size;    // A real and an imaginary part for each set, padded to whole lanes.
+  int sets;       // The terms of the weights, and then the same times y if the model needs them.
+  int node_size;  // A real and an imaginary part for each set, padded to whole lanes.
   i64 lowest_band;
   std::vector<i64> bands;
   std::vector<int> slots;      // For each band from the lowest, its index above.
@@ -97,7 +97,9 @@ class SumTable final : public BatchFunction {
       }
       Lanes extras[conditional_size(2 * capacity + 1)];
       double* answers = batch.answers + column;
-      sums_at(values[0], values[1] * values[1]).integrate(series_, 0, extras).store_unaligned(answers);
+      sums_at(values[0], values[1] * values[1])
+          .integrate(series_, 0, extras)
+          .store_unaligned(answers);
       log_prior.store_unaligned(answers + batch.stride);
       for (int i = 0; i < extra_count(space, batch.dim); ++i)
         extras[i].store_unaligned(answers + (2 + i) * batch.stride);
@@ -106,7 +108,9 @@ class SumTable final : public BatchFunction {
 
  private:
   int stride() const { return band_ - table_window; }
-  i64 band_of(double first_node) const { return static_cast<i64>(std::floor(first_node / stride())); }
+  i64 band_of(double first_node) const {
+    return static_cast<i64>(std::floor(first_node / stride()));
+  }
   std::size_t size_of(const Harmonic& harmonic) const {
     return harmonic.bands.size() * band_ * harmonic.node_size;
   }

@@ -26,8 +26,7 @@ struct WaveSums {
   }
 
   // As integrate_linear(). The diagonal grows by `ridge` times the sum of the weights.
-  Lanes integrate(const TimeSeries& series, double ridge,
-                                   Lanes* conditional) const {
+  Lanes integrate(const TimeSeries& series, double ridge, Lanes* conditional) const {
     const int harmonics = capacity == 1 ? 1 : series.harmonics;
     const int offset = 2 * harmonics;
     LinearSystem<Lanes, most_coefficients> system;

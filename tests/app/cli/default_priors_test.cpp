@@ -142,7 +142,8 @@ TEST_F(DefaultPriors, WithoutErrorsTheJitterIsTheScatter) {
 
 TEST_F(DefaultPriors, ALongSearchEndsNearItsTimeLimit) {
   write_curve({.rows = 50'000, .gap = 0.02}, wave(0.31));
-  const Outcome outcome = tercet("run sinusoid --data curve.csv --harmonics 6 --max-seconds 0.3 --json");
+  const Outcome outcome =
+      tercet("run sinusoid --data curve.csv --harmonics 6 --max-seconds 0.3 --json");
   EXPECT_EQ(outcome.status, 3);
   // Unlike seconds, calls do not grow on a busy machine. One core makes 20,000 a second.
   EXPECT_LT(outcome.json()["likelihood_calls"], 6000 + 20'000 * outcome.json().value("threads", 1));

@@ -182,7 +182,7 @@ TEST(WideHorseshoe, MatchesImportanceSamplingFromThePrior) {
   std::mt19937_64 random(1);
   std::cauchy_distribution<double> cauchy;
   std::vector<std::pair<double, double>> weighted;
-  for (int draw = 0; draw < 40'000; ++draw) {
+  for (int draw = 0; draw < 80'000; ++draw) {
     std::array<Vector, rows> covariance = {};
     Vector signed_sum = {};
     for (int j = 0; j < size; ++j) {
@@ -218,7 +218,7 @@ TEST(WideHorseshoe, MatchesImportanceSamplingFromThePrior) {
 
   const auto setup = set_up(request);
   ThreadPool pool(2);
-  const Draws draws = run_model(setup, {.chains = 4, .warmup = 100, .draws = 3000},
+  const Draws draws = run_model(setup, {.chains = 4, .warmup = 100, .draws = 4000},
                                 *make_backend(setup, DeviceChoice::cpu, pool), pool)
                           .result.draws;
   ASSERT_EQ(draws.dim(), size);
@@ -245,8 +245,8 @@ TEST(WideHorseshoe, SettlesAndMixesWithinAFewDozenStepsOnRiboflavin) {
                                   *make_backend(setup, DeviceChoice::cpu, pool), pool)
                             .result;
   EXPECT_LT(result.marginals.back().q95, 0.002);
-  const Marginal widest = std::ranges::max(
-      std::span(result.marginals).subspan(1, 4088), {}, [](const Marginal& each) { return each.sd; });
+  const Marginal widest = std::ranges::max(std::span(result.marginals).subspan(1, 4088), {},
+                                           [](const Marginal& each) { return each.sd; });
   EXPECT_GT(widest.ess_bulk, 40);
 }
 
