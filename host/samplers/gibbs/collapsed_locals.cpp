@@ -22,10 +22,10 @@ constexpr double most_signal = 1e8;
 
 i64 slices_of(i64 predictors) { return (predictors + slice_size - 1) / slice_size; }
 
-// With a quarter of the slices, the rounds cost about as much as forming the covariance.
+// With an eighth of the slices, the rounds cost about as much as forming the covariance.
 i64 most_rounds(const Regression& model) {
-  const double affordable = 1e8 / (slice_size * std::pow(model.x().rows, 2));
-  return std::max(static_cast<i64>(affordable), 1 + slices_of(model.size()) / 4);
+  const double affordable = 3.2e7 / (slice_size * std::pow(model.x().rows, 2));
+  return std::max(static_cast<i64>(affordable), 1 + slices_of(model.size()) / 8);
 }
 
 class CollapsedLocals {
