@@ -11,7 +11,7 @@
 #include "problems/sinusoid/review.hpp"
 #include "problems/sinusoid/roles.hpp"
 #include "problems/sinusoid/scales.hpp"
-#include "problems/sinusoid/spectrum/time_series.hpp"
+#include "problems/spectrum/time_series.hpp"
 
 namespace tercet {
 namespace {

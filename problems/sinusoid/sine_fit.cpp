@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "kernels/special.hpp"
-#include "problems/sinusoid/periodogram.hpp"
 #include "problems/sinusoid/scales.hpp"
+#include "problems/spectrum/periodogram.hpp"
 
 namespace tercet {
 namespace {

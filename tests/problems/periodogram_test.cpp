@@ -1,4 +1,4 @@
-#include "problems/sinusoid/periodogram.hpp"
+#include "problems/spectrum/periodogram.hpp"
 
 #include <gtest/gtest.h>
 

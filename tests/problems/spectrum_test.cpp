@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "kernels/random.hpp"
-#include "problems/sinusoid/spectrum/fourier_sums.hpp"
-#include "problems/sinusoid/spectrum/row_weights.hpp"
+#include "problems/spectrum/fourier_sums.hpp"
+#include "problems/spectrum/row_weights.hpp"
 
 namespace tercet {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "host/samplers/grid/mesh.hpp"
-#include "problems/sinusoid/spectrum/wave_sums.hpp"
+#include "problems/spectrum/wave_sums.hpp"
 
 namespace tercet {
 namespace {

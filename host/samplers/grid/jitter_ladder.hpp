@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/base/parameter.hpp"
-#include "problems/sinusoid/spectrum/row_weights.hpp"
+#include "problems/spectrum/row_weights.hpp"
 
 namespace tercet {
 

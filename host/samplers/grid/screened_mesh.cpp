@@ -7,7 +7,7 @@
 #include "host/samplers/grid/floor.hpp"
 #include "host/samplers/stage.hpp"
 #include "host/stats/weighted.hpp"
-#include "problems/sinusoid/spectrum/sum_table.hpp"
+#include "problems/spectrum/sum_table.hpp"
 
 namespace tercet {
 namespace {

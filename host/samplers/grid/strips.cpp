@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "host/samplers/grid/mesh.hpp"
-#include "problems/sinusoid/spectrum/wave_sums.hpp"
+#include "problems/spectrum/wave_sums.hpp"
 
 namespace tercet {
 namespace {

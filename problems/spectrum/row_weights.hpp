@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "host/base/priors.hpp"
-#include "problems/sinusoid/spectrum/time_series.hpp"
+#include "problems/spectrum/time_series.hpp"
 
 namespace tercet {
 

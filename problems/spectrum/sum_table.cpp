@@ -1,11 +1,11 @@
-#include "problems/sinusoid/spectrum/sum_table.hpp"
+#include "problems/spectrum/sum_table.hpp"
 
 #include <algorithm>
 
 #include "host/base/large_vector.hpp"
 #include "host/base/memory.hpp"
-#include "problems/sinusoid/spectrum/wave_sums.hpp"
-#include "problems/sinusoid/spectrum/window.hpp"
+#include "problems/spectrum/wave_sums.hpp"
+#include "problems/spectrum/window.hpp"
 
 namespace tercet {
 namespace {

@@ -1,10 +1,10 @@
-#include "problems/sinusoid/periodogram.hpp"
+#include "problems/spectrum/periodogram.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "problems/sinusoid/spectrum/fourier_sums.hpp"
+#include "problems/spectrum/fourier_sums.hpp"
 
 namespace tercet {
 namespace {

@@ -1,10 +1,10 @@
-#include "problems/sinusoid/spectrum/fourier_sums.hpp"
+#include "problems/spectrum/fourier_sums.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <unsupported/Eigen/FFT>
 
-#include "problems/sinusoid/spectrum/window.hpp"
+#include "problems/spectrum/window.hpp"
 
 namespace tercet {
 

@@ -8,7 +8,7 @@
 #include "host/base/interrupt.hpp"
 #include "host/base/thread_pool.hpp"
 #include "host/cpu/batch_function.hpp"
-#include "problems/sinusoid/spectrum/row_weights.hpp"
+#include "problems/spectrum/row_weights.hpp"
 
 namespace tercet {
 

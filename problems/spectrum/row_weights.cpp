@@ -1,4 +1,4 @@
-#include "problems/sinusoid/spectrum/row_weights.hpp"
+#include "problems/spectrum/row_weights.hpp"
 
 #include <Eigen/Core>
 #include <algorithm>

@@ -3,8 +3,8 @@
 
 #include "kernels/linear.hpp"
 #include "problems/sinusoid/model.hpp"
-#include "problems/sinusoid/spectrum/fourier_sums.hpp"
-#include "problems/sinusoid/spectrum/row_weights.hpp"
+#include "problems/spectrum/fourier_sums.hpp"
+#include "problems/spectrum/row_weights.hpp"
 
 namespace tercet {
 
