@@ -102,6 +102,7 @@ TEST(PeriodSearch, IsRightWhereTheWholeRangeCounts) {
        {LightCurve{},
         {.rows = 61, .amplitude = 0.9, .is_nightly = true},
         {.rows = 62, .top = 0, .priors = {"f=loguniform(0.001,8)", "offset=9"}},
+        {.rows = 500, .top = 1, .priors = {"jitter=loguniform(1e-12,10)"}},
         {.rows = 300, .amplitude = 0.3, .priors = {"jitter=0.3"}}}) {
     const auto setup = curve.setup();
     const Result whole = search_whole_range(setup);

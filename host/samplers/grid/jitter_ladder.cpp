@@ -127,19 +127,36 @@ class LadderBuilder {
     }
   }
 
-  void add_rule() {
-    constexpr int cells = 32;
+  // The posterior at the nodes of so many cells across the box, with z scaled to [0, 1].
+  std::vector<WeightedPoint> measure_on(int cells, Interval z) {
     const auto [low, high] = ladder_.box;
-    const Interval z = {z_at(low), z_at(high)};
-    const double top = ladder_.quiet_log_density;
     std::vector<WeightedPoint> measure;
     for (int node = 0; node < 4 * cells; ++node) {
       const int cell = node / 4;
       const double at = std::lerp(low, high, (cell + GridCell::abscissa(node % 4)) / cells);
-      measure.push_back(
-          {(z_at(at) - z.low) / (z.high - z.low),
-           (high - low) / cells * GridCell::weight(node % 4, 1) * std::exp(log_density(at) - top)});
+      measure.push_back({(z_at(at) - z.low) / (z.high - z.low), log_density(at)});
+      ladder_.quiet_log_density = std::max(ladder_.quiet_log_density, measure.back().weight);
     }
+    for (int node = 0; WeightedPoint & point : measure) {
+      point.weight = (high - low) / cells * GridCell::weight(node++ % 4, 1) *
+                     std::exp(point.weight - ladder_.quiet_log_density);
+    }
+    return measure;
+  }
+
+  void add_rule() {
+    const Interval z = {z_at(ladder_.box.low), z_at(ladder_.box.high)};
+    // Under a logarithmic prior, a narrow peak may stand at the end of a long plateau.
+    std::vector<WeightedPoint> measure;
+    double log_total = infinity();
+    for (int cells = 16; cells <= 1 << 14; cells *= 2) {
+      measure = measure_on(cells, z);
+      double total = 0;
+      for (const WeightedPoint& point : measure) total += point.weight;
+      const double before = std::exchange(log_total, ladder_.quiet_log_density + std::log(total));
+      if (std::abs(log_total - before) < 1e-5) break;
+    }
+    const double top = ladder_.quiet_log_density;
     double shortfall = infinity();
     for (const auto [place, weight] : gauss_rule(measure)) {
       Rung& rung = ladder_.rungs.emplace_back(rung_at(natural_at(std::lerp(z.low, z.high, place))));
