@@ -45,6 +45,12 @@ TEST(HashMarks, ASpreadsheetsErrorIsNoComment) {
   }
 }
 
+TEST(FirstRow, AMistypedNumberIsNoUnit) {
+  for (const char* cell : {"\uFF11\uFF0E\uFF15", "$12", "\u22483", "\u0663"})
+    expect_question(fmt::format("id,y\noak,{}\nash,2\nelm,3\n", cell), "line 2");
+  EXPECT_EQ(column("id,y\nname,$M_\\odot$\nash,2\nelm,3\n", "y"), (Values{2, 3}));
+}
+
 TEST(HashMarks, ALabelInDoubtIsAskedAbout) {
   const std::string text = "id,t,y\nA,1,5\n#B,2,6\nA,3,7\n";
   expect_question(text, "line 3: '#B' may be a label");
