@@ -21,9 +21,10 @@ from typing import Any
 
 import nifty_ls
 import numpy as np
-import tercet
 from astropy.timeseries import LombScargle
 from numpy.typing import NDArray
+
+import tercet
 
 Curve = NDArray[np.float64]  # The rows t, y and y_err.
 TOOLS = ["Command", "Python", "nifty-ls", "astropy"]

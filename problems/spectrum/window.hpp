@@ -22,7 +22,7 @@ class Window {
   // The first of the cells that it covers around a place.
   template <class T>
   T first_cell(const T& place) const {
-    return ceil(place - 0.5 * width_);
+    return rint(place - 0.5 * (width_ - 1));
   }
 
   // At so many cells from its middle.
