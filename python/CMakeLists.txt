@@ -72,7 +72,7 @@ add_engine(${TERCET_ARCH})
 # Only the parts that use SIMD lanes or large matrices gain from being compiled again.
 foreach(arch ${TERCET_WIDER_ARCHES})
   set(objects "")
-  foreach(part cpu graph stats linear direct gibbs)
+  foreach(part cpu graph stats linear direct gibbs grid spectrum)
     if(TARGET tercet_${part})
       add_wider_part(tercet_${part}_${arch} tercet_${part} ${arch})
       list(APPEND objects $<TARGET_OBJECTS:tercet_${part}_${arch}>)

@@ -28,7 +28,7 @@ Workload::Workload(const Target& target, const Settings& settings, bool needs_co
   dim_ = target.dim();
   shards_ = shards_for_rows(target.longest_vector);
   summarized_values_ = ess * target.values_per_draw();
-  if (const int i = target.scanned(); i >= 0) {
+  if (const int i = target.scanned(); i >= 0 && !target.series) {
     const Interval range = value_range(target.parameters[i].prior, 4);
     const double nodes = 16 * (range.high - range.low) / target.parameters[i].scan_step;
     parts_.push_back({nodes, nodes, target.value_operations()});
