@@ -17,6 +17,7 @@ struct Distribution {
 
   static constexpr bool is_whole = requires { Of::is_whole; };
   static constexpr bool counts_ways = requires { Of::log_ways(0.0, 0.0); };
+  static constexpr bool divides_by_scale = requires { Of::divides_by_scale; };
   static constexpr bool is_vector = Vector<A> || Vector<B> || Vector<C> || Vector<D>;
   static constexpr bool has_vector_normalizer = Vector<B> || Vector<C> || Vector<D> || counts_ways;
   static constexpr bool is_dependent = is_number<A> || is_number<B> || is_number<C> || is_number<D>;
@@ -39,14 +40,16 @@ struct Distribution {
   }
 
   // The same, for a sum that can share one logarithm among many scales.
-  template <class Out>
-  requires(Of::divides_by_scale&& is_number<decltype(element(b, 0))>&& requires {
-    &Out::less_log;
-  }) TERCET_HD void add_normalizer(Out& out, int i) const {
-    const auto scale = element(b, i);
-    spend<decltype(scale)>(cost::division);
-    out.term(raw(Of::normalizer(1.0, 0.0, 0.0)), -1.0 / raw(scale), scale);
-    out.less_log(raw(scale));
+  template <class Out, class X>
+  TERCET_HD void add_normalizer(Out& out, const X& x, int i) const {
+    if constexpr (divides_by_scale && is_number<decltype(element(b, i))>) {
+      const auto scale = element(b, i);
+      spend<decltype(scale)>(cost::division);
+      out.term(raw(Of::normalizer(1.0, 0.0, 0.0)), -1.0 / raw(scale), scale);
+      out.less_log(raw(scale));
+    } else {
+      out.add(normalizer(x, i));
+    }
   }
 
   template <class Out, class X>

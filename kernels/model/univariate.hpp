@@ -34,6 +34,10 @@ struct Summand {
   TERCET_HD void less_log1p(const V& small) {
     term(-log1p(small), 0.0, total);
   }
+  template <class V>
+  TERCET_HD void less_log(const V& x) {
+    term(-quick_log(x), 0.0, total);
+  }
 };
 
 namespace family {
@@ -52,8 +56,8 @@ TERCET_HD int merged_size(int line, int one, int other) {
 template <class Out, class X, class Of>
 TERCET_HD void score(Out& out, const X& x, const Of& of, int i) {
   of.kernel(out, x, i);
-  if constexpr (requires { of.add_normalizer(out, i); }) {
-    of.add_normalizer(out, i);
+  if constexpr (requires { of.add_normalizer(out, x, i); }) {
+    of.add_normalizer(out, x, i);
   } else {
     out.add(of.normalizer(x, i));
   }
