@@ -58,6 +58,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_compile_options(tercet_base INTERFACE
     $<$<COMPILE_LANGUAGE:CXX>:-Wno-uninitialized -Wno-maybe-uninitialized>)
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # GCC notes each argument that it passes otherwise than GCC 9 did.
+  target_compile_options(tercet_base INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
+endif()
 # Where memory allows a gigabyte for each job, GCC collects its garbage later and ends sooner.
 cmake_host_system_information(RESULT machine QUERY TOTAL_PHYSICAL_MEMORY NUMBER_OF_LOGICAL_CORES)
 list(JOIN machine / mib_per_core)
