@@ -6,9 +6,11 @@
 
 namespace tercet {
 
-#ifdef __CUDACC__
+#ifdef __CUDACC__  // A GPU has no lanes, and its compiler takes no vector types.
 template <class T>
 TERCET_HD T exp_in_lanes(const T& y);
+template <class T>
+TERCET_HD T log_in_lanes(const T& x);
 #else
 // For |y| up to 700. A Taylor series, which is ready sooner than xsimd's exp with its division.
 template <class T>
@@ -27,6 +29,24 @@ TERCET_HD T exp_in_lanes(const T& y) {
   const T power =
       __builtin_bit_cast(decltype(biased.data), __builtin_bit_cast(Bits, biased.data) << 52);
   return ((low + r4 * middle) + (r4 * r4) * high) * power;
+}
+
+// For x = m 2^e with m near 1, ln m = 2 atanh((m - 1) / (m + 1)).
+template <class T>
+TERCET_HD T log_in_lanes(const T& x) {
+  using Bits [[gnu::vector_size(sizeof(T))]] = u64;
+  using Reals = decltype(x.data);
+  constexpr u64 root_of_half = 0x3fe6a09e667f3bcd;
+  const Bits moved = __builtin_bit_cast(Bits, x.data) + (0x3ff0000000000000 - root_of_half);
+  const T m = __builtin_bit_cast(Reals, (moved & 0xfffffffffffff) + root_of_half);
+  const T e = T(__builtin_bit_cast(Reals, moved >> 52 | 0x4330000000000000)) - (0x1p52 + 1023);
+  const T s = (m - 1.0) / (m + 1.0);
+  const T y = s * s;
+  const T y2 = y * y;
+  const T y4 = y2 * y2;
+  const T low = (2.0 / 3 + y * (2.0 / 5)) + y2 * (2.0 / 7 + y * (2.0 / 9));
+  const T high = (2.0 / 11 + y * (2.0 / 13)) + y2 * (2.0 / 15 + y * (2.0 / 17)) + y4 * (2.0 / 19);
+  return e * 0.693147180559945309417 + s * (2.0 + y * (low + y4 * high));
 }
 #endif
 
@@ -52,25 +72,12 @@ TERCET_HD T quick_exp(const T& x) {
   }
 }
 
-// For x = m 2^e with m near 1, ln m = 2 atanh((m - 1) / (m + 1)).
 template <class T>
 TERCET_HD T quick_log(const T& x) {
   if constexpr (lanes_of<T> == 1) {
     return log(x);
   } else {
-    using Bits [[gnu::vector_size(sizeof(T))]] = u64;
-    using Reals = decltype(x.data);
-    constexpr u64 root_of_half = 0x3fe6a09e667f3bcd;
-    const Bits moved = __builtin_bit_cast(Bits, x.data) + (0x3ff0000000000000 - root_of_half);
-    const T m = __builtin_bit_cast(Reals, (moved & 0xfffffffffffff) + root_of_half);
-    const T e = T(__builtin_bit_cast(Reals, moved >> 52 | 0x4330000000000000)) - (0x1p52 + 1023);
-    const T s = (m - 1.0) / (m + 1.0);
-    const T y = s * s;
-    const T y2 = y * y;
-    const T y4 = y2 * y2;
-    const T low = (2.0 / 3 + y * (2.0 / 5)) + y2 * (2.0 / 7 + y * (2.0 / 9));
-    const T high = (2.0 / 11 + y * (2.0 / 13)) + y2 * (2.0 / 15 + y * (2.0 / 17)) + y4 * (2.0 / 19);
-    const T value = e * 0.693147180559945309417 + s * (2.0 + y * (low + y4 * high));
+    const T value = log_in_lanes(x);
     const auto is_usual = x > T(0x1p-1022) && x < T(infinity());
     return all_lanes(is_usual) ? value : select(is_usual, value, log(x));
   }

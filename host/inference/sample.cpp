@@ -131,8 +131,11 @@ Result sample(RunContext& context) {
     return result;
   }
   const Stopwatch check_clock;
+  const double first_seconds = result.sampling_seconds;
   verify(context, result);
-  result.check_seconds = check_clock.seconds();
+  // Where SMC takes over, its time counts as sampling.
+  result.check_seconds =
+      std::max(0.0, check_clock.seconds() - (result.sampling_seconds - first_seconds));
   OutputSummary outputs =
       context.target.record ? summarize_outputs(context, result) : OutputSummary();
   apply_error_floors(result.error_floors, result.marginals, outputs.marginals);
