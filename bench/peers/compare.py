@@ -1,230 +1,152 @@
-"""Runs the samplers, scores their draws alike, and prints the tables. Start it through `run`."""
+"""Runs the heat and the final, and prints the tables. Start it through bench/side-by-side."""
 
 import json
 import math
+import multiprocessing
 import os
-import pickle
-import re
-import subprocess
+import signal
 import sys
-import tempfile
-import time
 import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-from job import Job, Sample
-from options import ROOT, SAMPLERS, parse
-from settings import SETTINGS, Setting
-from tables import Result, best, report
+from cases import CASES
+from entrants import TERCET, Setting, entrants
+from job import Job, Start
+from measure import time_seeds
+from options import parse
+from scoring import Answer, Goal, Run, median_speed
+from store import HEAT, Store
+from tables import report
 
-import problems
-from problems import Means, Problem
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", FutureWarning)
-    import arviz
-
-SMALL_MODEL_ESS = 20_000
-LEAST_LARGE_MODEL_ESS = 2_000
-MOST_STANDARD_ERRORS = 5
-NOT_INSTALLED = "not installed"
-# Only there to end a run that hangs: it has to cover compiling too.
-TIMEOUT_SECONDS = 900
+# All in CPU seconds for each core.
+LEAST_CAP, HEAT_CAP, FINAL_CAP = 0.5, 15, 150
+MOST_FINALISTS = 3
+ESS_WITH_EVIDENCE = 2000  # About what the peers reach on their way to ln Z.
 
 
-class RunFailed(Exception):
-    pass
+def in_child(work: Callable[[], None], log: Path) -> str:
+    """Says what went wrong. A fork shares the imports, and leaves no thread of a peer behind."""
+
+    def logged() -> None:
+        with log.open("w") as file:
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(file.fileno(), stream.fileno())
+        work()
+
+    child = multiprocessing.get_context("fork").Process(target=logged)
+    child.start()
+    child.join()
+    if child.exitcode == -signal.SIGXCPU:
+        return "out of time"
+    return f"failed, see logs/{log.name}" if child.exitcode else ""
 
 
-def execute(
-    command: list[str], log: Path, *, stdin: bytes = b"", accept: tuple[int, ...] = (0,)
-) -> subprocess.CompletedProcess[bytes]:
-    try:
-        done = subprocess.run(
-            command, input=stdin, capture_output=True, cwd=ROOT, timeout=TIMEOUT_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise RunFailed(f"not done in {TIMEOUT_SECONDS} s") from None
-    log.write_bytes(done.stdout + done.stderr)
-    if done.returncode not in accept:
-        raise RunFailed(f"exit status {done.returncode}, see logs/{log.name}")
-    return done
-
-
-def sample_peer(job: Job, log: Path) -> Sample:
-    with tempfile.TemporaryDirectory(dir=job.work) as folder:
-        output = Path(folder) / "sample.pickle"
-        script = Path(__file__).resolve().with_name("job.py")
-        execute([sys.executable, str(script), str(output)], log, stdin=pickle.dumps(job))
-        sample: Sample = pickle.loads(output.read_bytes())
-    return sample
-
-
-def sample_tercet(problem: Problem, ess: int, options: Namespace) -> Sample:
-    folder = options.work / "tercet" / problem.name
-    folder.parent.mkdir(exist_ok=True)
-    header = (f"examples/{problem.name}.hpp", "--data", problem.data, "--sampler", "nuts")
-    command = [
-        *(options.program, "run", *(problem.arguments or header)),
-        *("--ess", ess, "--seed", options.seed),
-        *("--threads", len(options.cores), "--json", "--out", folder, "--overwrite"),
-    ]
-    log = options.work / "logs" / f"{problem.name}-tercet.log"
-    # Status 3 is a finished run that one of Tercet's own checks objects to. The peers' warnings do
-    # not cost them their score either.
-    done = execute([str(word) for word in command], log, accept=(0, 3))
-    try:
-        summary = json.loads(done.stdout)
-        seconds = summary["seconds"]
-        table = pd.read_csv(folder / "draws.csv", comment="#").sort_values(["chain", "draw"])
-        table.columns = table.columns.str.replace("beta[x", "beta[", regex=False)
-        chains = [rows[problem.parameters].to_numpy(float) for _, rows in table.groupby("chain")]
-        length = min(len(chain) for chain in chains)
-        draws = np.stack([chain[:length] for chain in chains])
-        sampling, check = float(seconds["sampling"]), float(seconds["check"])
-    except (OSError, ValueError, KeyError) as error:
-        raise RunFailed(f"unreadable output: {error!r:.100}") from error
-    banner = subprocess.run([options.program, "--version"], capture_output=True, text=True).stdout
-    version = re.search(r"\d+\.\d+\S*", banner)
-    note = "its own checks warn" if done.returncode else ""
-    calls = summary["gradient_calls"] or None
-    return Sample(
-        draws, sampling, version[0] if version else "", seconds["compile"], calls, check, note
-    )
-
-
-def measure(result: Result, sample: Sample) -> None:
-    result.sample = sample
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "More chains")
-        dataset = arviz.dict_to_dataset({"x": sample.draws})
-    result.ess = float(np.min(arviz.ess(dataset, method="bulk")["x"].values))
-    errors = arviz.mcse(dataset, method="mean")["x"].values
-    if not (np.isfinite(result.ess) and np.all(errors > 0)):
-        result.fault = "draws are constant or not finite"
+def run(job: Job, store: Store, stage: str, seeds: range, cap: float) -> None:
+    setting = job.setting
+    if setting.sampler not in job.options.only:
         return
-    result.means = Means(sample.draws.mean(axis=(0, 1)), errors)
+    label = setting.sampler, setting.name
+    if job.options.again and stage != HEAT:
+        for old in store.runs(stage).get(label, []):
+            store.file(stage, *label, old.size, old.seed).unlink()
+
+    def missing() -> list[int]:
+        return [seed for seed in seeds if not store.file(stage, *label, job.size, seed).exists()]
+
+    if missing():
+        print(f"{job.model}, {stage}: {', '.join(label)}", file=sys.stderr, flush=True)
+        for module in setting.imports:
+            import_module(module)
+        log = job.work / "logs" / f"{job.model}-{stage}-{'-'.join(label)}.log"
+        work = partial(time_seeds, job, missing(), cap, partial(store.keep, stage))
+        fault = in_child(work, log)
+        for seed in missing():
+            store.keep(stage, Run(*label, job.size, seed, fault))
 
 
-def check_means(problem: Problem, results: list[Result]) -> None:
-    for result in results:
-        if result.means is None:
-            continue
-        others = {r.sampler: r.means for r in results if r.means and r.sampler != result.sampler}
-        references = [problem.reference] if problem.reference else list(others.values())
-        if references:
-            # The lower median, so that one wrong sampler does not take the others' scores with it.
-            distances = sorted(result.means.distance(means) for means in references)
-            result.distance = distances[(len(distances) - 1) // 2]
-            wrong = "wrong means" if problem.reference else "means disagree"
-            result.fault = "" if result.distance <= MOST_STANDARD_ERRORS else wrong
+def heat(job: Job, store: Store, settings: list[Setting]) -> None:
+    """A short run of each. It is stopped once it has taken longer than the leader needs in all."""
+    ess = job.case.ess
+    for setting in settings:
+        goals: list[Goal] = ["ess", "evidence"] if setting.gives_evidence else ["ess"]
+        leaders = [
+            min((each.forecast(goal, ess) for each in store.ranking(goal, ess)), default=math.inf)
+            for goal in goals
+        ]
+        cap = min(HEAT_CAP, max(LEAST_CAP, *leaders))
+        for size in (setting.size * factor for factor in (1, 4, 16)):
+            run(replace(job, setting=setting, size=size), store, HEAT, range(1), cap)
+            made = store.runs(HEAT).get((setting.sampler, setting.name), [])
+            last = next((each for each in made if each.size == size), None)
+            # A wrong answer gets a longer run, if that could still win.
+            if not last or last.is_right("ess") or 4 * last.cpu_seconds > cap:
+                break
 
 
-def attempt(problem: Problem, result: Result, sample: Callable[[], Sample]) -> Result:
-    print(f"{problem.name}: {SAMPLERS[result.sampler]}, {result.setting}", file=sys.stderr)
-    start = time.perf_counter()
+def final(job: Job, store: Store, settings: list[Setting]) -> None:
+    """Tercet, the heat's winner, and any runner-up that might beat what the winner then did."""
+    goal, ess, seeds = job.goal, job.case.ess, range(1, job.options.seeds + 1)
+    own = replace(job, size=ess if goal == "ess" else ESS_WITH_EVIDENCE)
+    run(own, store, goal, seeds, FINAL_CAP)
+    best = 0.0
+    for trial in store.ranking(goal, ess)[:MOST_FINALISTS]:
+        label, forecast = (trial.sampler, trial.setting), trial.forecast(goal, ess)
+        if best > 1.2 * (ess if goal == "ess" else 1) / forecast:
+            break
+        setting = next(each for each in settings if (each.sampler, each.name) == label)
+        size = max(100, round(trial.size * trial.growth(goal, ess)))
+        run(replace(job, setting=setting, size=size), store, goal, seeds, FINAL_CAP)
+        best = max(best, median_speed(store.runs(goal).get(label, []), goal, job.options.clock))
+
+
+def run_model(model: str, options: Namespace) -> None:
+    case, store = CASES[model], Store(options.work / "runs" / model)
     try:
-        made = sample()
-        result.process_seconds = time.perf_counter() - start
-        measure(result, made)
-    except RunFailed as error:
-        result.fault = f"failed: {error}"
-    return result
+        data = case.read()
+    except FileNotFoundError as error:
+        print(f"{model} is left out. Set TERCET_SHARED_DATA: {error}", file=sys.stderr)
+        return
+    file = store.folder / "answer.json"
+    if not file.exists():
+        print(f"{model}: the start and the answer", file=sys.stderr, flush=True)
+        log = options.work / "logs" / f"{model}-answer.log"
+        if fault := in_child(lambda: import_module("answers").save(model, options, file), log):
+            print(f"{model} is left out: its answer {fault}", file=sys.stderr)
+            return
+    stored = json.loads(file.read_text())
+    answer, start = Answer(**stored["answer"]), Start(**stored["start"])
+    job = Job(model, case, data, answer, start, TERCET, case.ess, "ess", options)
+    settings = entrants(model, case, len(start.mode))
+    if "heat" in options.stages:
+        heat(job, store, settings)
+    if "final" in options.stages:
+        final(job, store, settings)
+        if case.has_evidence:
+            final(replace(job, goal="evidence"), store, settings)
 
 
-def time_targets(
-    problem: Problem, result: Result, run: Callable[[float], Result], options: Namespace
-) -> None:
-    """`run` takes a multiple of the result's draws. It is repeated until the ESS is reached."""
-    for target in options.time_to_ess if problem.name in ("lcdm", "wcdm") and result.ess else []:
-        share = 1.2 * target / result.ess
-        while 0 < (short := run(share)).ess < target:
-            share *= 1.5
-        if short.sample:
-            result.seconds_to_ess[target] = short.sample.seconds
-
-
-def run_peer(peer: str, problem: Problem, options: Namespace) -> list[Result]:
-    settings = SETTINGS[peer].get(problem.name, [])
-    if settings and not (options.work / "installed" / peer).exists():
-        return [Result(peer, fault=NOT_INSTALLED)]
-
-    def run(setting: Setting, share: float = 1) -> Result:
-        log = options.work / "logs" / f"{problem.name}-{peer}-{settings.index(setting) + 1}.log"
-        setting = replace(setting, draws=max(20, round(setting.draws * options.scale * share)))
-        job = Job(peer, problem, setting, options.seed, len(options.cores), options.work)
-        return attempt(
-            problem, Result(peer, setting.describe(job.cores)), lambda: sample_peer(job, log)
-        )
-
-    results = [run(setting) for setting in settings]
-    if top := best(results):
-        time_targets(
-            problem, top, partial(run, settings[[r is top for r in results].index(True)]), options
-        )
-    return results
-
-
-def run_tercet(problem: Problem, best_peer: Result | None, options: Namespace) -> Result:
-    if not (options.program.is_file() and os.access(options.program, os.X_OK)):
-        return Result("tercet", fault="failed: no program, see --program")
-    if problem.name not in ("logistic", "correlated_normal"):
-        target = SMALL_MODEL_ESS * options.scale
-    else:
-        reached = best_peer.ess if best_peer and best_peer.score else 0
-        target = max(LEAST_LARGE_MODEL_ESS * options.scale, reached)
-
-    def run(share: float) -> Result:
-        ess = math.ceil(target * share)
-        return attempt(
-            problem, Result("tercet", f"--ess {ess}"), lambda: sample_tercet(problem, ess, options)
-        )
-
-    result = run(1)
-    time_targets(problem, result, run, options)
-    return result
-
-
-def run_model(problem: Problem, options: Namespace) -> list[Result]:
-    peers = [sampler for sampler in options.samplers if sampler != "tercet"]
-    results = [result for peer in peers for result in run_peer(peer, problem, options)]
-    check_means(problem, results)
-    if "tercet" in options.samplers:
-        results.append(run_tercet(problem, best(results), options))
-        check_means(problem, results)
-    return results
-
-
-def main() -> int:
+def main() -> None:
     options = parse()
+    models = options.models or [name for name, case in CASES.items() if case.is_in_headline]
+    if unknown := set(models) - set(CASES):
+        sys.exit(f"--models: {', '.join(unknown)} is not one of {', '.join(CASES)}")
     os.sched_setaffinity(0, map(int, options.cores))
-    # The chains already fill the cores, so threads inside BLAS would only get in their way.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    os.environ["JAX_NUM_CPU_DEVICES"] = str(len(options.cores))
-    os.environ.update(JAX_PLATFORMS="cpu", JAX_ENABLE_X64="1")
+    os.environ.update(JAX_NUM_CPU_DEVICES=str(len(options.cores)), JAX_PLATFORMS="cpu")
+    os.environ.update(JAX_ENABLE_X64="1", TERCET_CACHE=str(options.work / "tercet"))
     # Numba compiles the PyMC models; PyTensor's own C compiler would only slow that down.
     os.environ["PYTENSOR_FLAGS"] = f"base_compiledir={options.work / 'pytensor'},cxx="
-
-    runs: dict[str, list[Result]] = {}
-    for model in options.models:
-        try:
-            problem = problems.load(model, options.data, options.work)
-        except FileNotFoundError as error:
-            print(f"{model}: skipped, as {error.filename} is absent (--data)", file=sys.stderr)
-            runs[model] = []
-        else:
-            runs[model] = run_model(problem, options)
-    report(runs, options, arviz.__version__)
-
-    faults = {result.fault for results in runs.values() for result in results}
-    return 1 if faults - {"", NOT_INSTALLED} else 0
+    warnings.simplefilter("ignore")
+    import_module("jax_model")  # JAX reads the settings above as it is imported.
+    for model in models if {"heat", "final"} & set(options.stages) else []:
+        run_model(model, options)
+    if "report" in options.stages:
+        report(models, options)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -6,20 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
-from problems import simulate_correlated_normal, simulate_logistic
+from data_sets import as_lists, simulate_correlated_normal, simulate_logistic
 
 
 def simulate_schools() -> dict[str, Any]:
     """As in the eight schools, the errors are far larger than the differences between groups."""
     random = np.random.default_rng(1)
     sigma = random.uniform(9, 18, 8)
-    return {"J": 8, "y": random.normal(8, sigma).tolist(), "sigma": sigma.tolist()}
+    return {"J": 8, "y": random.normal(8, sigma), "sigma": sigma}
 
 
 # The example that holds each model, and its data.
 HEADERS: dict[str, tuple[str, Callable[[], dict[str, Any]]]] = {
-    "10-d normal": ("correlated_normal", lambda: {"precision": np.eye(10).tolist()}),
+    "10-d normal": ("correlated_normal", lambda: {"K": 10, "precision": np.eye(10)}),
     "Eight schools, simulated": ("eight_schools", simulate_schools),
     "Logistic, 5,000 x 20": ("logistic", lambda: simulate_logistic(5000, 20)),
     "Logistic, 50,000 x 100": ("logistic", lambda: simulate_logistic(50_000, 100)),
@@ -32,7 +31,7 @@ def header(name: str, folder: Path) -> list[str]:
     example, make_data = HEADERS[name]
     file = folder / f"{name}.json"
     if not file.exists():
-        file.write_text(json.dumps(make_data()))
+        file.write_text(json.dumps(as_lists(make_data())))
     return [f"examples/{example}.hpp", "--data", str(file)]
 
 

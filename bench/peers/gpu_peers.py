@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import densities
 import numpy as np
 from gpu_cases import HEADERS
 
@@ -19,9 +20,9 @@ try:
     import jax
     import jax.numpy as jnp
     from jax.flatten_util import ravel_pytree
+    from jax_model import numpyro_model
     from numpyro.infer import MCMC, NUTS
     from numpyro.infer.util import initialize_model
-    from peer_numpyro import MODELS
 except ImportError:
     sys.exit(4)
 
@@ -84,8 +85,7 @@ def main() -> int:
 
     jax.config.update("jax_enable_x64", True)
     example, make_data = HEADERS[options.case]
-    data = {k: np.array(v) if isinstance(v, list) else v for k, v in make_data().items()}
-    model = partial(MODELS[example], data)
+    model = numpyro_model(getattr(densities, example), make_data())
     sample = partial(peers[options.peer], model, options.chains, options.warmup, options.draws)
     key = jax.random.PRNGKey(1)
     try:

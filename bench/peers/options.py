@@ -1,21 +1,22 @@
-"""The command line. Run alone, it only checks the arguments, before anything is installed."""
+"""The command line. Run alone, it checks the arguments and prints the two folders."""
 
 import argparse
-import math
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-MODELS = (
-    *("lcdm", "wcdm", "eight_schools", "kidiq", "garch", "logistic", "correlated_normal"),
-    *("lm_c", "lm_l", "lm_ni"),
-)
+STAGES = ("heat", "final", "report")
 SAMPLERS = {
     "cmdstan": "CmdStan",
     "nutpie": "nutpie",
     "numpyro": "NumPyro",
     "blackjax": "BlackJAX",
+    "emcee": "emcee",
+    "pocomc": "pocoMC",
+    "dynesty": "dynesty",
+    "nautilus": "nautilus",
+    "ultranest": "UltraNest",
     "jags": "JAGS",
     "nimble": "NIMBLE",
     "tercet": "Tercet",
@@ -40,23 +41,43 @@ def absolute(text: str) -> Path:
 def parse() -> argparse.Namespace:
     allowed = [str(core) for core in sorted(os.sched_getaffinity(0))]
     parser = argparse.ArgumentParser(
-        prog="bench/peers/run",
-        description="Installs other Markov-chain samplers, times them beside Tercet on the same "
-        "cores, and prints the minimum bulk ESS per second as Markdown.",
-        epilog="Exit status: 1 if a run failed or its means were wrong, 2 for bad options, else 0.",
+        prog="bench/side-by-side",
+        description="Installs other samplers, times them beside Tercet on the same cores, and "
+        "prints the tables of docs/reference/performance.md. Finished runs are kept and not "
+        "repeated, so it can be interrupted.",
         allow_abbrev=False,
     )
     add = parser.add_argument
-    for option, known in (("--models", MODELS), ("--samplers", tuple(SAMPLERS))):
-        text = f"default: {','.join(known)}"
-        add(option, type=subset_of(known), default=list(known), metavar="A,B", help=text)
+    add(
+        "--stages",
+        type=subset_of(STAGES),
+        default=STAGES,
+        metavar="A,B",
+        help="heat ranks the peers, final times the best of them and Tercet, and report prints "
+        "(default: all three)",
+    )
+    add("--models", type=lambda text: text.split(","), metavar="A,B", help="default: the suite")
+    add(
+        "--only",
+        type=subset_of(tuple(SAMPLERS)),
+        default=list(SAMPLERS),
+        metavar="A,B",
+        help=f"the samplers to run, of {','.join(SAMPLERS)}",
+    )
+    add("--again", action="store_true", help="repeat the chosen runs of the final")
+    add("--seeds", type=int, default=5, metavar="N", help="in the final (default: 5)")
+    add(
+        "--clock",
+        choices=("wall", "cpu"),
+        default="wall",
+        help="for the final's scores; cpu is a rough guide on a busy machine (default: wall)",
+    )
     for option, default, text in (
-        ("--program", "build/release/tercet", "Tercet's executable"),
-        ("--data", "../shared/data", "the folder that holds posteriordb/"),
-        ("--work", "build/peers", "the folder for the peers, compiled models and logs"),
+        ("--build", "build/release", "holds Tercet's program and package; the default is built"),
+        ("--work", "build/side-by-side", "for the peers, compiled models, runs and logs"),
     ):
-        text = f"{text} (default: {default}, from the repository's root)"
-        add(option, type=absolute, default=(ROOT / default).resolve(), metavar="PATH", help=text)
+        text = f"{text} (default: {default})"
+        add(option, type=absolute, default=ROOT / default, metavar="FOLDER", help=text)
     add(
         "--cores",
         type=subset_of(allowed),
@@ -64,23 +85,12 @@ def parse() -> argparse.Namespace:
         metavar="A,B",
         help="the cores that every sampler runs on (default: the first two)",
     )
-    add("--seed", type=int, default=1, help="seeds the samplers, not the data (default: 1)")
-    add("--scale", type=float, default=1.0, help="multiplies draws and Tercet's ESS, not warm-up")
-    add(
-        "--time-to-ess",
-        type=int,
-        nargs="*",
-        default=[100, 10_000],
-        metavar="N",
-        help="on lcdm and wcdm, also time a run that just reaches each ESS (default: 100 10000)",
-    )
     options = parser.parse_args()
-    if not 0 < options.scale < math.inf:
-        parser.error("--scale must be a positive number")
-    if not 0 <= options.seed < 2**31:
-        parser.error("--seed must be from 0 to 2147483647")
+    if options.seeds < 1:
+        parser.error("--seeds must be at least 1")
     return options
 
 
 if __name__ == "__main__":
-    parse()
+    given = parse()
+    print(given.work, given.build, sep="\n")

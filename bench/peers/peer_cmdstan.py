@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import cmdstanpy
-from job import Job, Sample
+import numpy as np
+from job import Job, Sample, Sampler, Stopwatch
 
 # STAN_NO_RANGE_CHECKS also makes CmdStan build its sampler afresh, and so with these flags.
 FLAGS = ("CXXFLAGS_OPTIM=-march=native", "STAN_NO_RANGE_CHECKS=true", "STANCFLAGS=--O1")
@@ -36,42 +37,44 @@ def build(name: str, work: Path) -> Path:
     return program
 
 
-def total_seconds(csv: Path) -> float:
-    return float(re.findall(r"(\S+) seconds \(Total\)", csv.read_text()[-1000:])[0])
+def own_clock(csv: Path) -> list[float]:
+    """Of warm-up and of sampling. It leaves out reading the data, as the other peers' times do."""
+    return [float(x) for x in re.findall(r"(\S+) seconds \([WS]", csv.read_text()[-1000:])]
 
 
-def sample(job: Job) -> Sample:
+def nuts(job: Job) -> Sampler:
     cmdstanpy.set_cmdstan_path(str(job.work / "cmdstan" / "bin" / "cmdstan"))
-    program = build(job.problem.name, job.work)
+    program = build(job.model, job.work)
     model = cmdstanpy.CmdStanModel(exe_file=program)
-    data = job.data()
-    if "X" in data:
-        data["N"], data["K"] = data["X"].shape
-    if "precision" in data:
-        data["K"] = len(data["precision"])
-
-    setting = job.setting
-    with tempfile.TemporaryDirectory(dir=job.work) as folder:
-        fit = model.sample(
-            data,
-            chains=job.cores,
-            parallel_chains=job.cores,
-            seed=job.seed,
-            iter_warmup=setting.warmup,
-            iter_sampling=setting.draws,
-            metric={"diagonal": "diag_e", "dense": "dense_e"}[setting.metric],
-            output_dir=folder,
-            refresh=setting.warmup + setting.draws,
-            show_progress=False,
-            **setting.extra,
-        )
-        table = fit.draws().swapaxes(0, 1)
-        draws = table[:, :, [fit.column_names.index(name) for name in job.problem.parameters]]
-        # CmdStan's own clock leaves out reading the data, as the other samplers' times do.
-        seconds = max(total_seconds(file) for file in Path(folder).glob("*.csv"))
     info = model.exe_info()
-    version = ".".join(info[f"stan_version_{part}"] for part in ("major", "minor", "patch"))
-    calls = table[:, :, fit.column_names.index("n_leapfrog__")].sum()
-    return Sample(
-        draws, seconds, version, float(program.with_suffix(".seconds").read_text()), calls
-    )
+    declared = re.findall(r"\w+", program.with_suffix(".stan").read_text())
+    data = program.with_suffix(".json")
+    cmdstanpy.write_stan_json(str(data), {k: x for k, x in job.data.items() if k in declared})
+
+    def sample(seed: int, watch: Stopwatch) -> Sample:
+        with tempfile.TemporaryDirectory(dir=job.work) as folder:
+            with watch.running():
+                fit = model.sample(
+                    str(data),
+                    chains=job.cores,
+                    parallel_chains=job.cores,
+                    seed=seed,
+                    inits=job.start.values,
+                    iter_warmup=job.setting.warmup,
+                    iter_sampling=job.size,
+                    metric={"diagonal": "diag_e", "dense": "dense_e"}[job.setting.name],
+                    output_dir=folder,
+                    refresh=job.setting.warmup + job.size,
+                    show_progress=False,
+                    **job.setting.extra,
+                )
+            clocks = np.array([own_clock(file) for file in Path(folder).glob("*.csv")])
+            return Sample(
+                dict(zip(fit.column_names, fit.draws().T, strict=True)),
+                clocks[:, 0].sum() / clocks.sum(),
+                seconds=clocks.sum(axis=1).max(),
+                compile_seconds=float(program.with_suffix(".seconds").read_text()),
+                version=".".join(info[f"stan_version_{x}"] for x in ("major", "minor", "patch")),
+            )
+
+    return sample

@@ -1,116 +1,102 @@
-"""nutpie, with PyMC models compiled by Numba."""
+"""nutpie, with a PyMC model compiled by Numba or, for a model that needs a loop, with JAX."""
 
-import time
+from collections.abc import Callable
 from importlib.metadata import version
+from itertools import count
 from typing import Any
 
+import jax
 import numpy as np
 import nutpie
 import pyarrow
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from job import Job, Sample
+from jax_model import Unconstrained, of_each
+from job import Job, Sample, Sampler, Stopwatch
 
 
-def eight_schools(data: dict[str, Any]) -> None:
-    z = pm.Normal("z", shape=data["J"])
-    mu = pm.Normal("mu", 0, 5)
-    tau = pm.HalfCauchy("tau", 5)
-    theta = pm.Deterministic("theta", mu + tau * z)
-    pm.Normal("y", theta, data["sigma"].astype(float), observed=data["y"])
+class PyMC:
+    xp = pt
+
+    def __init__(self) -> None:
+        self.names = (f"term{i}" for i in count())
+
+    def sample(self, name: str, family: str, *arguments: Any, size: int | None = None) -> Any:
+        return getattr(pm, family)(name, *arguments, shape=size)
+
+    def observe(self, y: Any, family: str, *arguments: Any) -> None:
+        getattr(pm, family)(next(self.names), *arguments, observed=y)
+
+    def add(self, term: Any) -> None:
+        pm.Potential(next(self.names), term)
+
+    def derived(self, name: str, value: Any) -> Any:
+        return pm.Deterministic(name, value)
+
+    def constant(self, value: Any) -> Any:
+        return pytensor.gradient.disconnected_grad(value)
+
+    def recur(self, weight: Any, shocks: Any, count: int) -> Any:
+        """By doubling the lag, which is ten times as fast as a scan."""
+        lag = 1
+        while lag < count:
+            shocks = pt.inc_subtensor(shocks[lag:], weight * shocks[:-lag])
+            lag, weight = 2 * lag, weight**2
+        return shocks
+
+    def scan(self, step: Callable[[Any, Any], Any], first: Any, inputs: Any) -> Any:
+        raise NotImplementedError("a model with a loop goes through JAX")
 
 
-def kidiq(data: dict[str, Any]) -> None:
-    beta = pm.Flat("beta", shape=2)
-    sigma = pm.HalfCauchy("sigma", 2.5)
-    residual = data["kid_score"] - beta[0] - beta[1] * data["mom_iq"]
-    pm.Potential("y", -0.5 * pt.sum(residual**2) / sigma**2 - data["N"] * pt.log(sigma))
-
-
-def garch(data: dict[str, Any]) -> None:
-    mu = pm.Flat("mu")
-    alpha0 = pm.HalfFlat("alpha0")
-    alpha1 = pm.Uniform("alpha1")
-    beta1 = pm.Deterministic("beta1", (1 - alpha1) * pm.Uniform("share"))
-    squares = (data["y"] - mu) ** 2
-    variance = pt.concatenate([[data["sigma1"] ** 2], alpha0 + alpha1 * squares[:-1]])
-    # The recurrence is linear, so eight passes over the vector solve it, ten times as fast as scan.
-    lag, weight = 1, beta1
-    while lag < data["T"]:
-        variance = pt.inc_subtensor(variance[lag:], weight * variance[:-lag])
-        lag, weight = 2 * lag, weight**2
-    pm.Potential("jacobian", pt.log1p(-alpha1))
-    pm.Potential("y", -0.5 * pt.sum(squares / variance + pt.log(variance)))
-
-
-def logistic(data: dict[str, Any]) -> None:
-    beta = pm.Normal("beta", 0, 2.5, shape=data["X"].shape[1])
-    signed = np.asfortranarray((1 - 2 * data["y"])[:, None] * data["X"])
-    margin = pt.dot(signed, beta)
-    # This is softplus, spelt out so that the gradient can reuse its exponential.
-    pm.Potential("y", -pt.sum(0.5 * (margin + abs(margin)) + pt.log(1 + pt.exp(-abs(margin)))))
-
-
-def correlated_normal(data: dict[str, Any]) -> None:
-    x = pm.Flat("x", shape=len(data["precision"]))
-    # This is -x'Px/2, written so that its gradient, -Px, needs no second product.
-    fixed = pytensor.gradient.disconnected_grad(x)
-    pm.Potential("density", pt.dot(0.5 * fixed - x, pt.dot(data["precision"], fixed)))
-
-
-def observe_supernovae(data: dict[str, Any], slopes: Any, hubble: Any) -> None:
-    mu = 5 / np.log(10) * (pt.log(pt.dot(data["weights"], slopes)) - pt.log(hubble)) + 25
-    pm.Potential("mu", -0.5 * pt.sum(((data["mu"] - mu) / data["mu_err"]) ** 2))
-
-
-def lcdm(data: dict[str, Any]) -> None:
-    matter, hubble = pm.Uniform("Om", 0.05, 0.6), pm.Uniform("H0", 55.0, 85.0)
-    observe_supernovae(data, 1 / pt.sqrt(1 + matter * (data["cubes"] - 1)), hubble)
-
-
-def wcdm(data: dict[str, Any]) -> None:
-    matter = pm.Uniform("Om", 0.05, 0.6)
-    dark = pt.exp((1 + pm.Uniform("w", -2.5, -0.3)) * np.log(data["cubes"]))
-    observe_supernovae(data, 1 / pt.sqrt(matter * data["cubes"] + (1 - matter) * dark), 70.0)
-
-
-MODELS = {
-    f.__name__: f for f in (lcdm, wcdm, eight_schools, kidiq, garch, logistic, correlated_normal)
-}
-
-
-def sample(job: Job) -> Sample:
-    start = time.perf_counter()
-    with pm.Model(check_bounds=False) as model:
-        MODELS[job.problem.name](job.data())
-    compiled = nutpie.compile_pymc_model(model, backend="numba")
-    setting = job.setting
-    common = {
+def sampler(job: Job, compiled: Any, names: set[str], finish: Callable[[Any], Any]) -> Sampler:
+    options = {
         "chains": job.cores,
         "cores": job.cores,
-        "seed": job.seed,
-        # Converting the trace for ArviZ is not sampling.
-        "return_raw_trace": True,
+        "return_raw_trace": True,  # Converting the trace for ArviZ is not sampling.
         "progress_bar": False,
-        "low_rank_modified_mass_matrix": setting.metric == "low-rank",
-        **setting.extra,
+        "low_rank_modified_mass_matrix": job.setting.name == "low-rank",
+        **job.setting.extra,
     }
     # The function that draws starting points is compiled on its first call.
-    nutpie.sample(compiled, tune=10, draws=1, **{**common, "maxdepth": 1})
-    compiling = time.perf_counter() - start
+    nutpie.sample(compiled, tune=10, draws=1, **options | {"maxdepth": 1})
 
-    start = time.perf_counter()
-    trace = nutpie.sample(compiled, tune=setting.warmup, draws=setting.draws, **common)
-    seconds = time.perf_counter() - start
+    def sample(seed: int, watch: Stopwatch) -> Sample:
+        warmup = job.setting.warmup
+        with watch.running():
+            trace = nutpie.sample(compiled, tune=warmup, draws=job.size, seed=seed, **options)
+        chains, statistics = (list(map(pyarrow.record_batch, x)) for x in trace.get_arrow_trace())
+        steps = np.array([each["n_steps"].to_pylist() for each in statistics])
+        variables = {x: np.array([each[x].to_pylist()[warmup:] for each in chains]) for x in names}
+        versions = f"{version('nutpie')} (PyMC {version('pymc')}, Numba {version('numba')})"
+        return Sample(finish(variables), steps[:, :warmup].sum() / steps.sum(), version=versions)
 
-    chains, statistics = (
-        [pyarrow.record_batch(batch) for batch in part] for part in trace.get_arrow_trace()
+    return sample
+
+
+def from_pymc(job: Job) -> Sampler:
+    with pm.Model(check_bounds=False) as model:
+        job.case.density(PyMC(), job.data)
+    start = {x.name: np.array(job.start.values[x.name]) for x in model.free_RVs}
+    compiled = nutpie.compile_pymc_model(model, initial_points=start, jitter_rvs=set())
+    return sampler(job, compiled, {name.partition("[")[0] for name in job.answer.moments}, dict)
+
+
+def from_jax(job: Job) -> Sampler:
+    space = Unconstrained(job.case.density, job.data)
+    both, constrain = jax.jit(jax.value_and_grad(space.log_density)), of_each(space.values)
+
+    def log_density(point: Any) -> tuple[float, Any]:
+        value, gradient = both(point)
+        return float(value), np.asarray(gradient)
+
+    compiled = nutpie.compiled_pyfunc.from_pyfunc(
+        space.origin.size,
+        lambda: log_density,
+        lambda *_: lambda point: {"point": np.array(point)},
+        [np.dtype("float64")],
+        [space.origin.shape],
+        ["point"],
+        make_initial_point_fn=job.start.ball,
     )
-    calls = sum(sum(each["n_steps"].to_pylist()[-setting.draws :]) for each in statistics)
-    variables = {
-        name: np.array([chain[name].to_pylist()[-setting.draws :] for chain in chains])
-        for name in {parameter.partition("[")[0] for parameter in job.problem.parameters}
-    }
-    versions = f"{version('nutpie')} (PyMC {version('pymc')}, Numba {version('numba')})"
-    return Sample(job.gather(variables), seconds, versions, compiling, calls)
+    return sampler(job, compiled, {"point"}, lambda variables: constrain(variables["point"]))

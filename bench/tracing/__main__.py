@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 
 parser = argparse.ArgumentParser("bench/tracing/run", description=__doc__)
-parser.add_argument("table", choices=["functions", "headers", "imported"])
+parser.add_argument("table", choices=["functions", "headers"])
 parser.add_argument("cases", nargs="*", help="by default, all")
 options = parser.parse_args()
 for row in import_module(f"tracing.{options.table}").table(options.cases):

@@ -1,13 +1,14 @@
+// The reduction to a few nodes of problems/supernovae/distance_fit.hpp.
 data {
-  int N;
   int K;
   vector[K] cubes;
-  matrix[N, K] weights;
-  vector[N] mu;
-  vector[N] mu_err;
+  matrix[K, K] integration;
+  matrix[K, K] R;
+  vector[K] q;
 }
 transformed data {
   vector[K] logs = log(cubes);
+  matrix[K, K] scaled = integration / 70;
 }
 parameters {
   real<lower=0.05, upper=0.6> Om;
@@ -15,5 +16,5 @@ parameters {
 }
 model {
   vector[K] slopes = inv_sqrt(Om * cubes + (1 - Om) * exp((1 + w) * logs));
-  mu ~ normal(5 / log(10) * log(weights * slopes) + (25 - 5 * log10(70)), mu_err);
+  target += -0.5 * squared_distance(q, R * log(scaled * slopes));
 }
