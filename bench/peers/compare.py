@@ -51,8 +51,8 @@ def run(job: Job, store: Store, stage: str, seeds: range, cap: float) -> None:
     if setting.sampler not in job.options.only:
         return
     label = setting.sampler, setting.name
-    if job.options.again and stage != HEAT:
-        for old in store.runs(stage).get(label, []):
+    for old in store.runs(stage).get(label, []):
+        if old.fault.startswith("failed") or (job.options.again and stage != HEAT):
             store.file(stage, *label, old.size, old.seed).unlink()
 
     def missing() -> list[int]:

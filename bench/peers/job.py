@@ -2,6 +2,7 @@
 
 import math
 import resource
+import signal
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
@@ -92,7 +93,12 @@ class Stopwatch:
         limit = math.ceil(time.process_time() + self.cap)
         resource.setrlimit(resource.RLIMIT_CPU, (limit, before[1]))
         start, cpu_start = time.perf_counter(), cpu_seconds()
-        yield
+        try:
+            yield
+        except RuntimeError:
+            if cpu_seconds() - cpu_start > self.cap:  # The system ended a program that it had run.
+                signal.raise_signal(signal.SIGXCPU)
+            raise
         self.seconds += time.perf_counter() - start
         self.cpu_seconds += cpu_seconds() - cpu_start
         resource.setrlimit(resource.RLIMIT_CPU, before)

@@ -116,8 +116,7 @@ def nested(job: Job) -> Sampler:
         num_delete=job.size // 10,
     )
 
-    @jax.jit
-    def step(key: jax.Array, state: Any) -> tuple[Any, ...]:
+    def advance(key: jax.Array, state: Any) -> tuple[Any, ...]:
         key, own = jax.random.split(key)
         state, dead = algorithm.step(own, state)
         is_done = state.integrator.logZ_live - state.integrator.logZ < np.log(LOG_Z_ERR)
@@ -127,7 +126,8 @@ def nested(job: Job) -> Sampler:
         points = np.random.default_rng(seed).random((job.size, dimensions))
         return jax.random.key(seed), init(points)
 
-    init, transform = jax.jit(algorithm.init), of_each(lambda x: at(x).values)
+    init, step = jax.jit(algorithm.init), jax.jit(advance)
+    transform = of_each(lambda x: at(x).values)
     step(*step(*first(0))[:2])
 
     def sample(seed: int, watch: Stopwatch) -> Sample:

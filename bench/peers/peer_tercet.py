@@ -29,9 +29,11 @@ def arguments_for(job: Job) -> dict[str, Any]:
     file = job.work / "data" / job.model
     file.parent.mkdir(exist_ok=True)
     if case.family:
-        np.save(file, np.column_stack([job.data["X"], job.data["y"]]))
-        options = {"family": case.family, "no_intercept": True, "response": job.data["K"] + 1}
-        return {"model": "linear", "data": f"{file}.npy", **options}
+        names = ",".join([*(f"x{j + 1}" for j in range(job.data["K"])), "y"])
+        rows = np.column_stack([job.data["X"], job.data["y"]])
+        np.savetxt(f"{file}.csv", rows, "%.10g", ",", header=names, comments="")
+        options = {"family": case.family, "no_intercept": True}
+        return {"model": "linear", "data": f"{file}.csv", **options}
     if case.engine == "built-in":
         return {"model": job.model}
     file.with_suffix(".json").write_text(json.dumps(as_lists(job.data)))
