@@ -15,7 +15,7 @@ from options import ROOT
 from posteriors import real_data
 from scoring import Answer
 
-# In place of Tercet's default, where a peer would need more than ten seconds to reach that.
+# In place of Tercet's default, on the models where that would keep the peers busy for too long.
 LOWER_ESS = 4000
 
 
