@@ -28,7 +28,7 @@ class Case:
     known: Callable[[], Answer] | None = None  # Otherwise a long run of a peer gives the answer.
     has_evidence: bool = False
     is_multimodal: bool = False
-    needs_scan: bool = False
+    is_jax_only: bool = False  # PyMC is slow to run its loop, or to compile it.
     is_in_headline: bool = True
     header: str = ""  # By default, the example of the same name.
     family: str = ""  # Of a linear model.
@@ -87,11 +87,11 @@ CASES = {
     "hudson_lynx_hare": posteriordb(
         "hudson_lynx_hare",
         ess=LOWER_ESS,
-        needs_scan=True,
+        is_jax_only=True,
         guess={"rate": [0.6, 0.8], "hunt": [0.03, 0.03], "z_init": [30.0, 4.0]},
         differs="JAX takes fixed steps; Tercet and Stan hold the error to 1e-6.",
     ),
-    "hmm_example": posteriordb("hmm_example", needs_scan=True, guess={"low": 3.0, "high": 10.0}),
+    "hmm_example": posteriordb("hmm_example", is_jax_only=True, guess={"low": 3.0, "high": 10.0}),
     "line": Case(
         densities.line, "header", partial(data_sets.table, "examples/line.csv"), has_evidence=True
     ),
@@ -108,6 +108,7 @@ CASES = {
         "header",
         partial(data_sets.velocities, real_data.DATA / "time-series/164922_fixed.txt"),
         LOWER_ESS,
+        is_jax_only=True,
         guess={"log_period": np.log(1200), "K": 7.0, "e": 0.1, "longitude": 1.2, "jitter": 3.0},
         differs="The peers are given the period's peak, and take two Newton steps on the orbit.",
     ),

@@ -42,7 +42,7 @@ def with_gradients(model: str, case: Case, dimensions: int) -> list[Setting]:
         warmup = 1000 if name == "dense" and dimensions > 15 else 400
         return Setting(sampler, name, prepare, draws, warmup, extra=extra)
 
-    nutpie = "peer_nutpie.from_jax" if case.needs_scan else "peer_nutpie.from_pymc"
+    nutpie = "peer_nutpie.from_jax" if case.is_jax_only else "peer_nutpie.from_pymc"
     metrics = ["dense", "diagonal"] if dimensions <= MOST_DENSE else ["diagonal"]
     settings = [nuts("nutpie", name, nutpie, "maxdepth") for name in ("low-rank", "diagonal")]
     settings += [nuts("numpyro", name, "peer_jax.numpyro", "max_tree_depth") for name in metrics]

@@ -1,4 +1,4 @@
-"""nutpie, with a PyMC model compiled by Numba or, for a model that needs a loop, with JAX."""
+"""nutpie, with a PyMC model compiled by Numba or, for a model with a loop, with JAX."""
 
 from collections.abc import Callable
 from importlib.metadata import version

@@ -42,7 +42,9 @@ def arguments_for(job: Job) -> dict[str, Any]:
 
 
 def sampling_and_checks(summary: dict[str, Any]) -> float:
-    return float(summary["seconds"]["sampling"] + summary["seconds"]["check"])
+    """The two overlap when SMC takes over after a check."""
+    seconds = summary["seconds"]
+    return float(min(seconds["sampling"] + seconds["check"], seconds["total"] - seconds["compile"]))
 
 
 def overhead_of_command(job: Job, arguments: dict[str, Any]) -> float:
