@@ -65,13 +65,13 @@ Choice choose(const Target& target, const Settings& settings, const ModeSearch* 
   if (!target.has_gradient)
     return {Sampler::smc, "there is no gradient, and the prior is too large to map"};
   if (settings.log_z_err) return {Sampler::smc, "it can go on until ln Z is as precise as asked"};
-  // Only HMC can go far beyond the draws that memory holds.
-  if (search->modes == 1 && search->candidates[0].misfit < most_normal_misfit &&
-      settings.ess_target() * target.values_per_draw() < 1 << 25)
-    return {Sampler::smc, "the posterior is nearly normal"};
   if (!target.has_evidence())
     return {Sampler::automatic, "a prior is improper, so there is no evidence to compute"};
   if (search->modes > 1) return {Sampler::smc, "the posterior may have several modes"};
+  // Only HMC can go far beyond the draws that memory holds.
+  if (search->candidates[0].misfit < most_normal_misfit &&
+      settings.ess_target() * target.values_per_draw() < 1 << 25)
+    return {Sampler::smc, "the posterior is nearly normal"};
   if (is_small) return {Sampler::smc, "the search found one mode, which it maps in few calls"};
   return {Sampler::automatic, "the search found one mode, and the prior is too large to map"};
 }

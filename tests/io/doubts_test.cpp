@@ -47,8 +47,8 @@ TEST(HashMarks, ASpreadsheetsErrorIsNoComment) {
 
 TEST(FirstRow, AMistypedNumberIsNoUnit) {
   for (const char* cell : {"\uFF11\uFF0E\uFF15", "$12", "\u22483", "\u0663"})
-    expect_question(fmt::format("id,y\noak,{}\nash,2\nelm,3\n", cell), "line 2");
-  EXPECT_EQ(column("id,y\nname,$M_\\odot$\nash,2\nelm,3\n", "y"), (Values{2, 3}));
+    expect_question(fmt::format("id,t,y\noak,{0},{0}\nash,1,2\nelm,2,3\n", cell), "line 2");
+  EXPECT_EQ(column("id,t,y\nname,d,$M_\\odot$\nash,1,2\nelm,2,3\n", "y"), (Values{2, 3}));
 }
 
 TEST(HashMarks, ALabelInDoubtIsAskedAbout) {

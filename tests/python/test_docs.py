@@ -43,6 +43,8 @@ COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 NUMBER = r"(?<![\w.^])-?\d+(?:\.\d+)?(?:e[-+]?\d+)?(?![\w^])"
 WITH_ERROR = re.compile(rf"({NUMBER}) ± ({NUMBER})")
 INTERVAL = re.compile(r"\$\(?([-\d.]+)(?: \\pm (?=([\d.]+))|\^\{\+([\d.]+)\}_\{-)([\d.]+)(.*)")
+# The largest Pareto k of a row of LOO, which scatters by 0.1 or more between runs.
+LARGEST_K = re.compile(rf"(?<=\d)\s+({NUMBER})(?=\s+(?:best|{NUMBER} ± {NUMBER})\s+{NUMBER}$)")
 # The line that names the machine, and the one with the timings.
 UNCHECKED = re.compile(r"^$|^\.\.\.$|, seed \d+, |calls, .*\d m?s\b|s of sampling")
 # Sentences that may be reworded, and whose figures are a matter of tuning.
@@ -117,6 +119,10 @@ def same_line(quoted, real):
         return quoted.split()[0] in real.split()[:1] and same_words(quoted, real, 1 / 3)
     if row := parameter_row(quoted):
         return bool(real_row := parameter_row(real)) and same_parameter(row, real_row)
+    if (k := LARGEST_K.search(quoted)) and (real_k := LARGEST_K.search(real)):
+        if (float(k[1]) > 0.7) != (float(real_k[1]) > 0.7):
+            return False
+        quoted, real = LARGEST_K.sub("", quoted), LARGEST_K.sub("", real)
     return same_words(quoted, real, 2 / 3) and same_figures(quoted, real)
 
 
