@@ -67,7 +67,8 @@ Choice choose(const Target& target, const Settings& settings, const ModeSearch* 
   if (settings.log_z_err) return {Sampler::smc, "it can go on until ln Z is as precise as asked"};
   if (!target.has_evidence())
     return {Sampler::automatic, "a prior is improper, so there is no evidence to compute"};
-  if (search->modes > 1) return {Sampler::smc, "the posterior may have several modes"};
+  if (search->modes > 1 || search->has_floor)
+    return {Sampler::smc, "the posterior may have several modes"};
   // Only HMC can go far beyond the draws that memory holds.
   if (search->candidates[0].misfit < most_normal_misfit &&
       settings.ess_target() * target.values_per_draw() < 1 << 25)

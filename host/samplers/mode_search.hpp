@@ -41,6 +41,7 @@ struct ModeSearch {
   std::vector<Candidate> candidates;  // By falling mass.
   std::vector<Summit> summits;
   int modes = 0;            // Peaks that matter, and do not overlap.
+  bool has_floor = false;   // A broad slab beside them, or the mouth of a funnel.
   double information = 0;   // In nats, as the first candidate gives it.
   double finite_share = 1;  // Of the prior, where the likelihood is not zero.
   i64 prior_draws = 0;

@@ -112,7 +112,7 @@ TERCET_MODEL(Stiff, m) {
 }
 
 TEST(Programs, ALowRankMetricHandlesOverAThousandParameters) {
-  const Fit fit = sample<Stiff, 1200>({}, {.ess = 2000});
+  const Fit fit = sample<Stiff, 1200>({}, {.sampler = Sampler::nuts, .ess = 2000});
   EXPECT_NE(fit.result.method.find("low-rank"), std::string::npos);
   EXPECT_LT(fit.result.statistic("gradients_per_draw"), 40);
   const double sd = std::sqrt(1 + (99 - 1000 / 1001.0) / 1200);

@@ -280,6 +280,7 @@ class Search {
         ++found_.modes;
     }
     found_.summits = maxima_.summits();
+    found_.has_floor = !wide_.empty();
     found_.candidates.insert(found_.candidates.end(), wide_.begin(), wide_.end());
     std::ranges::stable_sort(found_.candidates, std::greater(), &Candidate::log_mass);
     return std::move(found_);
