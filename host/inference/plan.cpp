@@ -24,6 +24,8 @@ constexpr double most_nested_seconds = 1.5;
 constexpr double most_normal_misfit = 1;
 // Up to this one, a fitted reference takes fewer calls than NUTS does.
 constexpr double most_frugal_misfit = 30;
+// NUTS diverges in a funnel. Up to this size, SMC from the start is sooner than SMC after it.
+constexpr int most_funnel_parameters = 32;
 
 struct Choice {
   Sampler sampler;  // If automatic, NUTS or HMC.
@@ -69,6 +71,8 @@ Choice choose(const Target& target, const Settings& settings, const ModeSearch* 
     return {Sampler::automatic, "a prior is improper, so there is no evidence to compute"};
   if (search->modes > 1 || search->has_floor)
     return {Sampler::smc, "the posterior may have several modes"};
+  if (search->candidates[0].is_in_bulk && target.dim() <= most_funnel_parameters)
+    return {Sampler::smc, "the posterior's peak is not where its mass is, as in a funnel"};
   // Only HMC can go far beyond the draws that memory holds.
   if (search->candidates[0].misfit < most_normal_misfit &&
       settings.ess_target() * target.values_per_draw() < 1 << 25)
