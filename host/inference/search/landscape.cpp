@@ -185,11 +185,13 @@ std::vector<std::size_t> highest(std::span<const double> scores, std::size_t mos
   for (std::size_t k = 0; k < scores.size(); ++k) {
     if (scores[k] > least) order.push_back(k);
   }
-  const auto end = order.begin() + static_cast<i64>(std::min(most, order.size()));
-  std::partial_sort(order.begin(), end, order.end(), [&](std::size_t a, std::size_t b) {
+  const auto is_higher = [&](std::size_t a, std::size_t b) {
     return std::pair(scores[b], a) < std::pair(scores[a], b);
-  });
+  };
+  const auto end = order.begin() + static_cast<i64>(std::min(most, order.size()));
+  std::ranges::nth_element(order, end, is_higher);
   order.erase(end, order.end());
+  std::ranges::sort(order, is_higher);
   return order;
 }
 

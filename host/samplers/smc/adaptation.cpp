@@ -48,7 +48,7 @@ Particles with_tail_draws(const Part& part) {
 
 int Adaptation::chains_per_part() const {
   const bool is_frugal = log_.context.settings.frugal.value_or(false);
-  return is_frugal || population_.parts.size() > 3 ? 64 : 128;
+  return is_frugal || population_.parts.size() > 3 ? fewest_chains : 2 * fewest_chains;
 }
 
 FittedMap Adaptation::fit(const Particles& draws, const TransportMap* earlier,
@@ -64,13 +64,30 @@ void Adaptation::start_chains(int k, const Particles& starts) {
   population_.update();
 }
 
+// With log weights of this sd, an importance sample needs exp(sd^2) times its ESS. A frame is tried
+// unless its fit would take longer than the excess. The times are nominal, so that a seed repeats.
+bool Adaptation::may_frame_pay(double spread, i64 draws) const {
+  constexpr double least_spread = 0.4;
+  constexpr int most_quickly_framed_parameters = 16;
+  constexpr double fit_seconds_per_value = 1.3e-6;
+  constexpr double summary_seconds_per_value = 1e-7;
+  const RunContext& context = log_.context;
+  const int dim = population_.dim();
+  const double excess_seconds =
+      default_ess * std::expm1(spread * spread) *
+      (context.target.nominal_seconds(false) + summary_seconds_per_value * dim);
+  return spread > least_spread &&
+         (dim <= most_quickly_framed_parameters || context.settings.frugal.value_or(false) ||
+          excess_seconds > fit_seconds_per_value * draws * dim);
+}
+
 void Adaptation::judge_round(Part& part) const {
   const int dim = population_.dim();
   const std::vector<double> log_ratios = part.draws.column(ParticleRow::log_ratio);
   const double spread = (quantile_of(log_ratios, 0.84) - quantile_of(log_ratios, 0.16)) / 2;
   part.between = share_between_chains(part.draws, part.chains());
-  FittedMap fit =
-      this->fit(with_tail_draws(part), &part.map, spread > 0.4 || part.tail_draws.size() > 0);
+  FittedMap fit = this->fit(with_tail_draws(part), &part.map,
+                            may_frame_pay(spread, part.draws.size()) || part.tail_draws.size() > 0);
   // The mean of ln w exceeds ln Z by the divergence of the map from the posterior.
   const double earlier_log_mass = part.log_mass;
   part.log_mass = quantile_of(log_ratios, 0.5) + part.tuning.log_share -

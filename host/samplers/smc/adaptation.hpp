@@ -37,6 +37,7 @@ class Adaptation {
 
  private:
   static constexpr int most_rounds = 24;
+  static constexpr int fewest_chains = 64;  // Of a part.
 
   int chains_per_part() const;
   FittedMap fit(const Particles& draws, const TransportMap* earlier = nullptr,
@@ -44,10 +45,12 @@ class Adaptation {
   bool may_go_on() const;
   bool is_covered(const Candidate& candidate, double most_log_weight) const;
   bool restore_abandoned();
-  void add_candidate(const Candidate& candidate);
+  void add_candidate(const Candidate& candidate, bool is_visitor = false);
   bool add_summit(std::vector<Summit>& left);
+  void settle_visitors();
   void visit(std::vector<Summit> summits);
   void start_chains(int k, const Particles& starts);
+  bool may_frame_pay(double spread, i64 draws) const;
   void judge_round(Part& part) const;
   bool has_come_home(const Part& visitor) const;
   void split(int k);

@@ -56,17 +56,18 @@ bool Adaptation::is_covered(const Candidate& candidate, double most_log_weight) 
          most_log_weight;
 }
 
-void Adaptation::add_candidate(const Candidate& candidate) {
+void Adaptation::add_candidate(const Candidate& candidate, bool is_visitor) {
   const int dim = population_.dim();
   const auto k = static_cast<int>(population_.parts.size());
-  const std::vector<double> points =
-      candidate.map.draw(chains_per_part(), 0.9, population_.new_stream());
+  const std::vector<double> points = candidate.map.draw(
+      is_visitor ? fewest_chains : chains_per_part(), 0.9, population_.new_stream());
   Particles starts = {dim};
   for (std::size_t at = 0; at < points.size(); at += dim) {
     starts.append(at == 0 ? candidate.map.center() : std::span(points).subspan(at, dim));
     starts.rows.resize(starts.rows.size() + ParticleRow::size);
   }
   population_.parts.push_back({candidate.map, candidate.log_mass});
+  population_.parts.back().is_visitor = is_visitor;
   population_.update();
   start_chains(k, starts);
   // Where the posterior is not normal, draws of its Laplace approximation can be far off.
@@ -99,10 +100,15 @@ bool Adaptation::add_summit(std::vector<Summit>& left) {
       chosen->log_density + TransportMap(shape).log_volume() + dim * half_log_two_pi;
   for (double& each : shape.width)
     each *= std::exp(std::clamp((log_z - log_mass) / dim, -20.0, 0.0));
-  add_candidate({TransportMap(shape), log_z - 5, chosen->log_density});
-  population_.parts.back().is_visitor = true;
+  add_candidate({TransportMap(shape), log_z - 5, chosen->log_density}, true);
   left.erase(chosen);
   return true;
+}
+
+// Those that have not come home by then are parts like any other.
+void Adaptation::settle_visitors() {
+  settle();
+  for (Part& part : population_.parts) part.is_visitor = false;
 }
 
 // Only chains can tell a mode of its own from the neck of a funnel. A few go out at a time, for as
@@ -114,8 +120,7 @@ void Adaptation::visit(std::vector<Summit> summits) {
     int added = 0;
     while (added < per_pass && add_summit(summits)) ++added;
     if (added == 0) return;
-    settle();
-    for (Part& part : population_.parts) part.is_visitor = false;
+    settle_visitors();
     gain = population_.log_z() - before;
   }
 }
@@ -132,6 +137,7 @@ Findings Adaptation::add_candidates(const ModeSearch& search) {
   std::stable_partition(left.begin(), left.end(), std::not_fn(&Candidate::is_follower));
   std::vector<Part>& parts = population_.parts;
   std::vector<const Candidate*> late;
+  const bool has_draws = !parts.empty();
   double bar = ordinary_log_weight;
   for (std::size_t most = 6; !left.empty() && (parts.empty() || !log_.limit_reached()); most *= 2) {
     const std::size_t end = std::min(parts.size() + most, most_parts);
@@ -149,11 +155,13 @@ Findings Adaptation::add_candidates(const ModeSearch& search) {
       // A gap along a known ridge is no sign of further modes.
       if (is_late(left.front()) && !is_covered(*left.front(), log_weight_of_gap))
         late.push_back(left.front());
-      add_candidate(*left.front());
-      added_.push_back(left.front());
+      const Candidate& next = *left.front();
+      // Such a candidate says no more than a summit does, and may be the neck of a known mode.
+      add_candidate(next, has_draws && next.is_rough() && !next.is_in_bulk);
+      added_.push_back(&next);
     }
     const bool was_full = parts.size() == end;
-    settle();
+    settle_visitors();
     // Every part adds to the time of every call, and a ridge has no last candidate.
     if (was_full && population_.log_z() < before + 0.1) bar = log_weight_of_gap;
   }
