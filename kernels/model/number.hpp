@@ -29,6 +29,7 @@ struct Forward {
 #ifndef __CUDACC__
   // GCC copies a whole array of lanes in pieces of 128 bits, and the next full load of one stalls.
   Forward(const Forward& other) { *this = other; }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): each element is copied on its own.
   Forward& operator=(const Forward& other) {
 #pragma GCC unroll 16
     for (int k = 0; k < N; ++k) {
