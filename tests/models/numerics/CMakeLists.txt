@@ -3,7 +3,8 @@ tercet_test(numerics_test
           interpolation_test.cpp kepler_test.cpp mistakes_test.cpp
   LIBRARIES deps::Eigen3 deps::xsimd)
 target_compile_definitions(numerics_test PRIVATE TERCET_CHECK_MODEL)
-target_compile_options(numerics_test PRIVATE -O0)  # It runs for seconds, and has many templates.
+# It runs for seconds, and has many templates. At -O0, GCC cannot compile xsimd 8 for AVX-512.
+target_compile_options(numerics_test PRIVATE -Og)
 
 tercet_test(numerics_gpu_test SOURCES gpu_test.cpp LIBRARIES tercet_host)
 add_dependencies(numerics_gpu_test tercet)
