@@ -54,6 +54,8 @@ struct Target {
 
   // If set, it fills the outputs of all draws at once, on the calling thread, in place of `record`.
   std::function<void(const Draws& draws, Draws& outputs)> record_all = {};
+  // A function's prior transform of points [point][dim], without its derived quantities.
+  std::function<std::vector<double>(std::vector<double> points)> transform = {};
   bool has_gradient = true;         // Otherwise one costs two calls for each parameter.
   std::vector<double> starts = {};  // [point][dim]: parameter values near which chains start.
 

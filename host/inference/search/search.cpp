@@ -128,20 +128,47 @@ class Search {
     if (&next != &maxima_.best() && maxima_.is_notable(next))
       add(zoom_in(landscape_, next, effort_.zoom));
     maxima_.climb_from(std::move(starts));
+    const bool is_rugged = scan_while_gaining(maxima_);
+    reorder_while_gaining();
+    add_copies();
+    return is_rugged;
+  }
 
-    // While a scan finds a far better mode, as of one planet after another, the next starts there.
+  // While a scan finds a far better mode, as of one planet after another, the next starts there.
+  // Says whether some coordinate is rugged.
+  bool scan_while_gaining(Maxima& maxima) {
     bool is_rugged = false;
     double before = -infinity();
     for (int pass = 0;
-         pass < 8 && maxima_.best().candidate.log_mass > before + 2 && (pass == 0 || is_rugged);
+         pass < 8 && maxima.best().candidate.log_mass > before + 2 && (pass == 0 || is_rugged);
          ++pass) {
-      before = maxima_.best().candidate.log_mass;
-      Scanned scanned = scan_coordinates(landscape_, Maximum(maxima_.best()), effort_.scan);
-      is_rugged = scanned.is_rugged;
-      maxima_.climb_from(std::move(scanned.starts));
+      before = maxima.best().candidate.log_mass;
+      Scanned scanned = scan_coordinates(landscape_, Maximum(maxima.best()), effort_.scan);
+      is_rugged = !scanned.rugged.empty();
+      rugged_.merge(scanned.rugged);
+      maxima.climb_from(std::move(scanned.starts));
     }
-    add_copies();
     return is_rugged;
+  }
+
+  // Each start is scanned on its own, since it lies below the best mode until it finds a peak.
+  void reorder_while_gaining() {
+    while (!rugged_.empty() && landscape_.dim() <= 100 && !landscape_.is_stopped() &&
+           maxima_.best().candidate.log_mass > reordered_log_mass_ + 0.5) {
+      reordered_log_mass_ = maxima_.best().candidate.log_mass;
+      for (const Start& start :
+           hand_over_peaks(landscape_, Maximum(maxima_.best()), rugged_, effort_.swaps)) {
+        Maxima own(landscape_);
+        own.climb_from({start});
+        if (own.all().empty()) continue;
+        scan_while_gaining(own);
+        Starts peaks;
+        for (const Maximum& each : own.all()) {
+          if (maxima_.is_notable(each)) peaks.push_back({each.top, each.widths});
+        }
+        maxima_.climb_from(std::move(peaks));
+      }
+    }
   }
 
   // More of them, if none is known and few are possible.
@@ -294,6 +321,8 @@ class Search {
   double stand_in_ = -infinity();
   std::vector<Candidate> wide_;
   double copied_log_mass_ = -infinity();
+  double reordered_log_mass_ = -infinity();
+  std::set<int> rugged_;
   ModeSearch found_;
 };
 

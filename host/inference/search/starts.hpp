@@ -1,6 +1,8 @@
 // Ways to find points that lie uphill of a mode that is not yet known.
 #pragma once
 
+#include <set>
+
 #include "host/inference/search/laplace.hpp"
 
 namespace tercet::search {
@@ -27,7 +29,7 @@ struct ScanSizes {
 
 struct Scanned {
   Starts starts;
-  bool is_rugged = false;
+  std::set<int> rugged;  // Coordinates.
 };
 
 Scanned scan_coordinates(Landscape& landscape, const Maximum& maximum, ScanSizes sizes);
@@ -35,10 +37,18 @@ Scanned scan_coordinates(Landscape& landscape, const Maximum& maximum, ScanSizes
 // Pairs of coordinates to exchange.
 using Swap = std::vector<std::pair<int, int>>;
 
-// The exchanges of neighbouring groups of like parameters, such as those of two planets, under
-// which the density at the maximum stays highest.
+// Of neighbouring groups of like parameters, such as those of two planets.
+std::vector<Swap> possible_swaps(std::span<const Prior> priors, std::size_t most);
+
+// Those under which the density at the maximum stays highest.
 std::vector<Swap> likely_symmetries(Landscape& landscape, const Maximum& maximum,
                                     std::size_t most_tried);
 Start swapped(const Landscape& landscape, const Maximum& maximum, const Swap& swap);
+
+// A period that is kept in order cannot pass its neighbours on the way to a better peak. In these
+// starts, groups have handed their peaks on, so that the weakest is free in each place of the
+// order.
+Starts hand_over_peaks(Landscape& landscape, const Maximum& maximum, const std::set<int>& rugged,
+                       std::size_t most_swaps);
 
 }  // namespace tercet::search

@@ -260,13 +260,15 @@ void add_outputs(Setup& setup, const std::shared_ptr<const UserFunction>& functi
     target.shown.push_back({true, static_cast<int>(target.outputs.size())});
     target.outputs.push_back({name, false});
   }
-  record_through(setup, [=, priors = setup.priors()](std::vector<double> points) {
+  const auto transform = [function, priors = setup.priors()](std::vector<double> points) {
     wrap_angles(priors, points);
-    if (function->transform && function->traced) {
-      points = function->traced->outputs(points);
-    } else if (function->transform) {
-      function->transform(points);
-    }
+    if (function->transform && function->traced) return function->traced->outputs(points);
+    if (function->transform) function->transform(points);
+    return points;
+  };
+  if (function->transform && function->size() == target.dim()) target.transform = transform;
+  record_through(setup, [=, priors = setup.priors()](std::vector<double> points) {
+    points = transform(std::move(points));
     const std::size_t count = points.size() / priors.size();
     const std::size_t width = function->quantities.names.size();
     std::vector<double> derived(count * width);
