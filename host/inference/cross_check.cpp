@@ -167,7 +167,9 @@ class CrossCheck {
     const std::optional<int> stages = annealer_.choose_stages(1);
     if (!stages) return std::nullopt;
     const double calls = std::max(0.3 * own_calls_, 0.1 / context_.target.nominal_seconds(false));
-    return annealer_.sample(*stages, {ess}, calls);
+    // Annealed weights scatter by their paths alone, which the chains measure on the way back.
+    return annealer_.sample(*stages, {.ess = ess, .has_chains = *stages > 1 && !is_weighted()},
+                            calls);
   }
 
   // A part that the answer lacks or underrates. The weight of those too light to count goes into
@@ -216,7 +218,7 @@ class CrossCheck {
     if (auto doubt = find_disagreement(sample.weighted, chains, annealer_.population.priors(),
                                        names_, false_alarms()))
       return doubt;
-    if (const bool has_lost_tail = widen_by_weights(sample.weighted);
+    if (const bool has_lost_tail = widen_by_weights(sample);
         sample.is_uneven || (has_lost_tail && may_replace_))
       return Finding{Rule::methods_disagree, "", not_applicable, not_applicable, {}, {"tail"}};
     if (may_replace_ && context_.target.has_evidence()) {
@@ -228,7 +230,8 @@ class CrossCheck {
   }
 
   // Says whether much of some sd lies where the chains never went.
-  bool widen_by_weights(const WeightedParticles& weighted) {
+  bool widen_by_weights(const smc::AnnealedSample& sample) {
+    const WeightedParticles& weighted = sample.weighted;
     const Draws drawn = draws_of(context_, weighted.particles);
     const Draws of_chains = draws_of(context_, excerpt_.particles);
     const std::vector<double> weights =
@@ -244,9 +247,10 @@ class CrossCheck {
       const ChainErrors errors(drawn.parameter(i), weights, of_chains.parameter(i),
                                std::max(own.ess_bulk, own.ess_tail));
       result_.error_floors[i] = errors.floor;
+      // One lucky path is extreme in some coordinate, if there are many.
+      const double lost = errors.lost_sd - (sample.stages > 1 ? errors.largest_loss : 0);
       // Where the sd rests on a few draws, no method would do better.
-      has_lost[i] =
-          static_cast<char>(own.mcse_sd < 3 * own.mcse && errors.lost_sd > 2 * own.mcse_sd);
+      has_lost[i] = static_cast<char>(own.mcse_sd < 3 * own.mcse && lost > 2 * own.mcse_sd);
     });
     return std::ranges::count(has_lost, 1) > 0;
   }

@@ -339,15 +339,20 @@ ChainErrors::ChainErrors(std::span<const double> values, std::span<const double>
   const double variance = mean_of([&](double x) { return std::pow(x - mean, 2); });
   if (!(variance > 0 && variance < infinity())) return;
   const auto range = std::ranges::minmax(of_chains);
+  const auto is_lost = [&](double x) {
+    return x < range.min - of_chains[0] || x > range.max - of_chains[0];
+  };
   const auto lost = [&](const auto& deviation) {
-    return mean_of([&](double x) {
-      return x < range.min - of_chains[0] || x > range.max - of_chains[0] ? deviation(x) : 0;
-    });
+    return mean_of([&](double x) { return is_lost(x) ? deviation(x) : 0; });
   };
   const auto of_sd = [&](double x) {
     return 0.5 * (std::pow(x - mean, 2) - variance) / std::sqrt(variance);
   };
   lost_sd = lost(of_sd);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (const double x = values[k] - of_chains[0]; is_lost(x))
+      largest_loss = std::max(largest_loss, weights[k] * of_sd(x));
+  }
   const double spread = mean_of([&](double x) { return std::pow(of_sd(x), 2); });
   floor = {std::abs(lost([&](double x) { return x - mean; })),
            std::hypot(std::sqrt(spread / ess), lost_sd)};

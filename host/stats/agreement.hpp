@@ -53,6 +53,7 @@ struct ChainErrors {
 
   ErrorFloor floor = {};
   double lost_sd = 0;
+  double largest_loss = 0;  // One draw's part of that.
 };
 
 // The share of a feature's variance that lies between the means of chains, at the worst of the
