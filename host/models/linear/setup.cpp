@@ -25,7 +25,10 @@ class DeferredBackend final : public Backend {
 
   Device& device() override { return gpu_ ? *gpu_ : loaded_ ? loaded_->device() : host_device(); }
   Gpu* gpu() override { return gpu_.get(); }
-  void load() override { loaded_ = make_(); }
+  // Once only, since a later run's buffers already lie on the loaded one's device.
+  void load() override {
+    if (!loaded_) loaded_ = make_();
+  }
   int full_width() const override { return inner().full_width(); }
 
   std::optional<double> calls_per_launch() const override { return inner().calls_per_launch(); }

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <random>
 
-#include "host/app/measure/linear_cases.hpp"
+#include "host/app/measure/linear_comparison.hpp"
 #include "host/app/run/set_up.hpp"
 #include "host/inference/run.hpp"
 #include "host/models/gradient_check.hpp"
@@ -368,6 +368,18 @@ TEST_P(Linear, ShrinkagePassesSimulationBasedCalibration) {
       // Passed once in 100,000 at 7 degrees of freedom.
       EXPECT_LT(chi2, 35.3) << rows << " rows, parameter " << &ranks - counts.data();
     }
+  }
+}
+
+// It runs each sampler several times on one backend.
+TEST(LinearComparison, ScoresEverySamplerOnAPublishedCase) {
+  ThreadPool pool(2);
+  const std::vector<LinearScore> scores =
+      compare_linear_samplers({linear::Family::weak, 100, 4}, {1, {.seed = 1, .ess = 2000}}, pool);
+  ASSERT_EQ(scores.size(), 3);
+  for (const LinearScore& score : scores) {
+    EXPECT_EQ(score.ok_runs, 1) << score.name;
+    EXPECT_LT(score.error, 5 / std::sqrt(2000.0)) << score.name;
   }
 }
 
