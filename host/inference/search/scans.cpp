@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "host/inference/search/line.hpp"
 #include "host/inference/search/starts.hpp"
@@ -43,7 +42,8 @@ Scanned scan_coordinates(Landscape& landscape, const Maximum& maximum, ScanSizes
     };
     const auto add_starts = [&](const Line& line, const std::vector<double>& values) {
       const std::vector<std::size_t> peaks = other_peaks(values, 1);
-      for (const std::size_t stratum : peaks | std::views::take(2))
+      for (const std::size_t stratum :
+           std::span(peaks).first(std::min<std::size_t>(peaks.size(), 2)))
         scanned.starts.push_back({line.unconstrained(static_cast<int>(stratum)), maximum.widths});
       return peaks.size();
     };
