@@ -37,13 +37,6 @@ std::optional<Vacated> vacate(Landscape& landscape, const Point& natural, int fr
   return {};
 }
 
-Point exchanged(Point natural, const Swap& swap, std::pair<int, int> kept = {}) {
-  for (const std::pair<int, int>& pair : swap) {
-    if (pair != kept) std::swap(natural[pair.first], natural[pair.second]);
-  }
-  return natural;
-}
-
 class HandOvers {
  public:
   HandOvers(Landscape& landscape, std::set<int> periods, std::size_t most_swaps)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/stats/particles.hpp"
+
 namespace tercet::search {
 
 Line::Line(Landscape& landscape, Point natural, int i, int count, bool is_rugged)
@@ -29,8 +31,7 @@ void Line::find_loose_companions() {
     std::vector<double> values = landscape_.log_likes(points);
     std::erase(values, -infinity());
     if (values.empty()) return std::pair(-infinity(), -infinity());
-    std::ranges::sort(values);
-    return std::pair(values[values.size() / 4], values[3 * values.size() / 4]);
+    return std::pair(quantile_of(values, 0.25), quantile_of(values, 0.75));
   };
   const auto [low, high] = quartiles_of(plain);
   const u64 stream = landscape_.new_stream();

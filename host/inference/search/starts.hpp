@@ -37,6 +37,9 @@ Scanned scan_coordinates(Landscape& landscape, const Maximum& maximum, ScanSizes
 // Pairs of coordinates to exchange.
 using Swap = std::vector<std::pair<int, int>>;
 
+// Every pair but `kept` changes places.
+Point exchanged(Point values, const Swap& swap, std::pair<int, int> kept = {});
+
 // Of neighbouring groups of like parameters, such as those of two planets.
 std::vector<Swap> possible_swaps(std::span<const Prior> priors, std::size_t most);
 

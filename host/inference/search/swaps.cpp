@@ -61,14 +61,16 @@ std::vector<Swap> possible_swaps(std::span<const Prior> priors, std::size_t most
   return distinct;
 }
 
-Start swapped(const Landscape& landscape, const Maximum& maximum, const Swap& swap) {
-  Point natural = landscape.natural_of(maximum.top);
-  Point scales = maximum.widths;
-  for (const auto& [i, j] : swap) {
-    std::swap(natural[i], natural[j]);
-    std::swap(scales[i], scales[j]);
+Point exchanged(Point values, const Swap& swap, std::pair<int, int> kept) {
+  for (const std::pair<int, int>& pair : swap) {
+    if (pair != kept) std::swap(values[pair.first], values[pair.second]);
   }
-  return {landscape.unconstrained_of(natural), scales};
+  return values;
+}
+
+Start swapped(const Landscape& landscape, const Maximum& maximum, const Swap& swap) {
+  return {landscape.unconstrained_of(exchanged(landscape.natural_of(maximum.top), swap)),
+          exchanged(maximum.widths, swap)};
 }
 
 std::vector<Swap> likely_symmetries(Landscape& landscape, const Maximum& maximum,
